@@ -1,0 +1,116 @@
+import { DecodeError, type DecodeErrorCode } from "../format/errors.ts";
+import { indexWidth } from "../format/layout.ts";
+import type { BinaryInput } from "../format/options.ts";
+import type { Tag } from "../format/tags.ts";
+
+/** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
+export const COPIED_MAX_BYTES = 4096;
+
+/** The bytes of any view or buffer, without copying. A detached one has none. */
+export function bytesOf(input: BinaryInput): Uint8Array {
+  if (input instanceof Uint8Array) return input;
+  if (typeof input?.byteLength !== "number") throw new TypeError("expected a typed array, DataView or ArrayBuffer");
+  if (input.byteLength === 0) return new Uint8Array(0);
+  return ArrayBuffer.isView(input)
+    ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)
+    : new Uint8Array(input);
+}
+
+/** A cursor that never reads past the end of its input. Little-endian throughout. */
+export class Reader {
+  readonly #scratch = new Uint8Array(COPIED_MAX_BYTES);
+  readonly #scratchView = new DataView(this.#scratch.buffer);
+  /** Never a Buffer, so `slice` copies. May go on past `end`. */
+  bytes: Uint8Array = this.#scratch;
+  view: DataView = this.#scratchView;
+  offset = 0;
+  end = 0;
+
+  begin(input: Uint8Array): void {
+    const { length } = input;
+    this.offset = 0;
+    this.end = length;
+    if (length > COPIED_MAX_BYTES) {
+      this.bytes = new Uint8Array(input.buffer, input.byteOffset, length);
+      this.view = new DataView(input.buffer, input.byteOffset, length);
+    } else if (length > 0) this.#scratch.set(input);
+  }
+
+  /** Lets go of the input. */
+  reset(): void {
+    this.bytes = this.#scratch;
+    this.view = this.#scratchView;
+  }
+
+  fail(code: DecodeErrorCode, reason: string, offset: number, cause?: unknown): never {
+    throw new DecodeError(code, reason, offset, cause === undefined ? undefined : { cause });
+  }
+
+  /** Steps over `byteLength` bytes and returns where they start. */
+  take(byteLength: number): number {
+    const at = this.offset;
+    if (byteLength > this.end - at) this.#truncated(byteLength);
+    this.offset = at + byteLength;
+    return at;
+  }
+
+  #truncated(byteLength: number): never {
+    this.fail("TRUNCATED", `the input ends early: ${byteLength} needed, ${this.end - this.offset} left`, this.offset);
+  }
+
+  u8(): number {
+    return this.bytes[this.take(1)];
+  }
+
+  tag(): Tag {
+    return this.bytes[this.take(1)];
+  }
+
+  /** A `u8` that must not be above `max`. */
+  choice(what: string, max: number): number {
+    const value = this.u8();
+    return value <= max ? value : this.fail("MALFORMED", `invalid ${what} ${value}`, this.offset - 1);
+  }
+
+  i32(): number {
+    return this.view.getInt32(this.take(4), true);
+  }
+
+  u32(): number {
+    return this.view.getUint32(this.take(4), true);
+  }
+
+  /** Rounded above 2^53, where it is too large for any length anyway. */
+  u64(): number {
+    const low = this.u32();
+    const high = this.u32();
+    return high === 0 ? low : low + high * 0x1_0000_0000;
+  }
+
+  f64(): number {
+    return this.view.getFloat64(this.take(8), true);
+  }
+
+  /** An index into a pool of `poolSize` entries. */
+  index(pool: string, poolSize: number): number {
+    const width = indexWidth(poolSize);
+    const at = this.take(width);
+    const { view } = this;
+    const index = width === 1 ? view.getUint8(at) : width === 2 ? view.getUint16(at, true) : view.getUint32(at, true);
+    return index < poolSize ? index : this.#badIndex(pool, index, poolSize, at);
+  }
+
+  #badIndex(pool: string, index: number, poolSize: number, at: number): never {
+    this.fail("MALFORMED", `${pool} #${index} is referenced, but only ${poolSize} have been read`, at);
+  }
+
+  /** A view of the next `byteLength` bytes, valid until the call ends. */
+  borrow(byteLength: number): Uint8Array {
+    return this.bytes.subarray(this.take(byteLength), this.offset);
+  }
+
+  /** Layout: `u32` length, bytes. Returns a copy. */
+  sized(): Uint8Array<ArrayBuffer> {
+    return this.borrow(this.u32()).slice();
+  }
+}

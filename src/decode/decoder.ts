@@ -1,0 +1,77 @@
+import { Reader } from "../bytes/reader.ts";
+import { StringReader } from "../bytes/string-reader.ts";
+import { Tag, Version } from "../format/tags.ts";
+import { Frame, type Phase } from "./frame.ts";
+
+/** How rich mode, ports and async values take part in the walk. */
+export interface DecodePlugin {
+  /** Reads the body of a tag that the walker cannot. Returns `undefined` if it cannot either. */
+  readForeign?(tag: Tag): object | undefined;
+  /** Hears of each container once it is full. */
+  closed?(container: object): void;
+  /** Reads the body of the annex, and returns the finished value. */
+  readAnnex?(root: unknown, annexVersion: number): unknown;
+}
+
+const NO_PLUGIN: DecodePlugin = {};
+
+/** The part of the walker that is costly to make, and is reused between calls. */
+export class Scratch {
+  readonly input = new Reader();
+  readonly strings: StringReader = new StringReader(this.input);
+}
+
+/** The walker's state for one payload. */
+export class Decoder {
+  readonly input: Reader;
+  readonly strings: StringReader;
+  readonly objects: object[] = [];
+  plugin = NO_PLUGIN;
+  version = 0;
+  maxDepth = 0;
+  /** The innermost open container. */
+  frame: Frame | undefined;
+  /** Array slots that may still be allocated ahead of their elements. */
+  slotBudget = 0;
+  reservedBytes = 0;
+
+  constructor(scratch: Scratch) {
+    this.input = scratch.input;
+    this.strings = scratch.strings;
+  }
+
+  readReference(): object {
+    return this.objects[this.input.index("object", this.objects.length)];
+  }
+
+  /** Asks the plugin about a tag that the walker does not know. */
+  delegate(tag: Tag): object {
+    const at = this.input.offset - 1;
+    const value = this.plugin.readForeign?.(tag);
+    if (value !== undefined) return this.rememberSince14(value);
+    if (tag === Tag.CryptoKey) this.input.fail("NEEDS_ASYNC", "use deserializeAsync to read a CryptoKey", at);
+    return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
+  }
+
+  remember<T extends object>(object: T): T {
+    this.objects.push(object);
+    return object;
+  }
+
+  /** For the types that version 13 keeps out of the pool. */
+  rememberSince14<T extends object>(object: T): T {
+    return this.version > Version.Legacy ? this.remember(object) : object;
+  }
+
+  open<T extends object>(target: T, phase: Phase): T {
+    const frame = new Frame(this.frame, target, phase);
+    if (frame.depth > this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    this.frame = frame;
+    return target;
+  }
+
+  close(frame: Frame): void {
+    this.frame = frame.parent;
+    this.plugin.closed?.(frame.target);
+  }
+}

@@ -1,0 +1,68 @@
+import { ENVELOPE_MAGIC, indexWidth } from "../format/layout.ts";
+import { Mark, Tag } from "../format/tags.ts";
+import type { Encoder } from "./encoder.ts";
+import { Kind, kindOf, looksOrdinary } from "./kinds.ts";
+
+/** Magic, version, and the start of `[value, buffers]` up to the value. */
+export const ENVELOPE_HEAD_BYTES = 18;
+
+/** Pushes the objects that Bun's scan would go on to. Runs no getter. */
+function pushChildren(stack: unknown[], item: object): void {
+  const kind = Array.isArray(item) || looksOrdinary(item) ? Kind.Object : kindOf(item);
+  if (kind === Kind.Map) Map.prototype.forEach.call(item, (value, key) => stack.push(key, value));
+  else if (kind === Kind.Set) Set.prototype.forEach.call(item, (member) => stack.push(member));
+  else if (kind !== Kind.View || item instanceof DataView) {
+    for (const key of Object.keys(item)) stack.push(Object.getOwnPropertyDescriptor(item, key)?.value);
+  }
+}
+
+/**
+ * The Buffers that were written, in the order of Bun's scan: last in, first out, through data properties only.
+ * Unlike Bun's, it runs after the walk, so a value without Buffers is never scanned.
+ */
+function listBuffers(encoder: Encoder, root: unknown): object[] {
+  if (encoder.listsEveryBuffer && encoder.buffers.length === 1) return encoder.buffers;
+  const unlisted = new Set<unknown>(encoder.buffers);
+  const listed: unknown[] = [];
+  const seen = new Set<object>();
+  const stack = [root];
+  while (stack.length > 0 && unlisted.size > 0) {
+    const item = stack.pop();
+    if (typeof item !== "object" || item === null) continue;
+    if (unlisted.delete(item)) listed.push(item);
+    else if (seen.size < seen.add(item).size) pushChildren(stack, item);
+  }
+  return (encoder.listsEveryBuffer ? listed.concat([...unlisted]) : listed) as object[];
+}
+
+/** The outer array takes pool index 0, so each reference goes up by one, and widens if the pool was just full. */
+function shiftReferences(encoder: Encoder): void {
+  const { out, references } = encoder;
+  for (let i = 0; i < references.length; i += 3) {
+    const at = references[i];
+    const width = indexWidth(references[i + 2]);
+    for (let byte = 0; byte < width; byte++) out.bytes[at + byte] = (references[i + 1] + 1) >> (byte * 8);
+    if (indexWidth(references[i + 2] + 1) > width) out.insert(at + width, new Uint8Array(width));
+  }
+  encoder.poolShift = 1;
+}
+
+/** Turns the value just written into `[value, buffers]`, if it has a Buffer to list. Returns whether it did. */
+export function wrapInEnvelope(encoder: Encoder, root: unknown, version: number): boolean {
+  const buffers = listBuffers(encoder, root);
+  if (buffers.length === 0) return false;
+  const { out } = encoder;
+  out.bytes.set([...ENVELOPE_MAGIC, version, 0, 0, 0, Tag.Array, 2, 0, 0, 0, 0, 0, 0, 0]);
+  shiftReferences(encoder);
+  out.u32(1);
+  encoder.objects.skip();
+  out.u8(Tag.Array);
+  out.u32(buffers.length);
+  buffers.forEach((buffer, index) => {
+    out.u32(index);
+    encoder.enter(buffer);
+  });
+  out.u32(Mark.End);
+  out.u32(Mark.End);
+  return true;
+}

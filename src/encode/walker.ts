@@ -1,0 +1,143 @@
+import { isIndex } from "../format/layout.ts";
+import { Mark, Tag } from "../format/tags.ts";
+import { extraKeysOf } from "./array-keys.ts";
+import { ABSENT, type Encoder, located } from "./encoder.ts";
+import { type Frame, Phase } from "./frame.ts";
+import { writeValue } from "./value.ts";
+
+const { hasOwnProperty: hasOwn } = Object.prototype;
+
+/** Writes `root` and all it holds. `base` is where it sits, for paths and depth. */
+export function walk(encoder: Encoder, root: unknown, base?: Frame): void {
+  let frame = base;
+  try {
+    frame = writeValue(encoder, root, base) ?? base;
+    while (frame !== base) frame = advance(encoder, frame as Frame);
+  } catch (error) {
+    throw located(error, frame);
+  }
+}
+
+/** Writes children until one opens a container or the phase ends. Returns the frame to go on with. */
+function advance(encoder: Encoder, frame: Frame): Frame | undefined {
+  switch (frame.phase) {
+    case Phase.Properties:
+      return writeProperties(encoder, frame);
+    case Phase.Elements:
+      return writeElements(encoder, frame);
+    case Phase.SparseElements:
+      return writeSparseElements(encoder, frame);
+    case Phase.Members:
+      return writeMembers(encoder, frame);
+    case Phase.Cause:
+      return (frame.index++ === 0 && writeValue(encoder, frame.held, frame)) || frame.parent;
+    default:
+      return writeEntries(encoder, frame);
+  }
+}
+
+/** Layout: (key, value)…, end mark. */
+function writeProperties(encoder: Encoder, frame: Frame): Frame | undefined {
+  const { source, keys } = frame;
+  while (frame.index < keys.length) {
+    const key = keys[frame.index++];
+    // An earlier getter may have deleted it.
+    if (!hasOwn.call(source, key)) continue;
+    const value = encoder.visit(encoder.get(source, key), frame);
+    if (value === ABSENT) continue;
+    encoder.strings.writeKey(key);
+    const child = writeValue(encoder, value, frame);
+    if (child !== undefined) return child;
+  }
+  encoder.out.u32(Mark.End);
+  return frame.parent;
+}
+
+function writeElements(encoder: Encoder, frame: Frame): Frame | undefined {
+  const { source, length } = frame;
+  while (frame.index < length) {
+    const index = frame.index++;
+    if (!hasOwn.call(source, index)) {
+      // From the first hole on, go by the keys: the length may be billions.
+      frame.keys = Object.getOwnPropertyNames(source).filter((key) => isIndex(key) && +key > index && +key < length);
+      frame.index = 0;
+      frame.phase = Phase.SparseElements;
+      return frame;
+    }
+    const child = writeElement(encoder, frame, index);
+    if (child !== undefined) return child;
+  }
+  return endElements(encoder, frame, extraKeysOf(source as unknown[]));
+}
+
+function writeSparseElements(encoder: Encoder, frame: Frame): Frame | undefined {
+  const { source, keys } = frame;
+  // One index equals the properties mark, so that element and the next are written as properties.
+  while (frame.index < keys.length && +keys[frame.index] !== Mark.ArrayProperties) {
+    const index = +keys[frame.index++];
+    const child = hasOwn.call(source, index) ? writeElement(encoder, frame, index) : undefined;
+    if (child !== undefined) return child;
+  }
+  return endElements(encoder, frame, keys.slice(frame.index).concat(extraKeysOf(source as unknown[])));
+}
+
+function writeElement(encoder: Encoder, frame: Frame, index: number): Frame | undefined {
+  const value = encoder.visit(encoder.get(frame.source, index), frame);
+  if (value === ABSENT) return undefined;
+  encoder.out.u32(index);
+  return writeValue(encoder, value, frame);
+}
+
+function endElements(encoder: Encoder, frame: Frame, keys: readonly string[]): Frame | undefined {
+  encoder.out.u32(keys.length === 0 ? Mark.End : Mark.ArrayProperties);
+  return keys.length === 0 ? frame.parent : startProperties(frame, keys);
+}
+
+function startProperties(frame: Frame, keys: readonly string[]): Frame {
+  frame.phase = Phase.Properties;
+  frame.keys = keys;
+  frame.index = 0;
+  return frame;
+}
+
+/** The phase says which half of the held entry was started last. */
+function writeEntries(encoder: Encoder, frame: Frame): Frame {
+  for (;;) {
+    let child: Frame | undefined;
+    if (frame.phase === Phase.MapKey) {
+      frame.phase = Phase.MapValue;
+      child = writeValue(encoder, (frame.held as unknown[])[1], frame);
+    } else {
+      const next = (frame.iterator as Iterator<unknown[]>).next();
+      if (next.done) break;
+      if (holdEntry(encoder, frame, next.value)) child = writeValue(encoder, next.value[0], frame);
+    }
+    if (child !== undefined) return child;
+  }
+  encoder.out.u8(Tag.MapEnd);
+  return startProperties(frame, Object.keys(frame.source));
+}
+
+/** Visits both halves before either is written, since skipping one skips the entry. */
+function holdEntry(encoder: Encoder, frame: Frame, entry: unknown[]): boolean {
+  frame.index++;
+  frame.held = entry;
+  entry[1] = encoder.visit(entry[1], frame);
+  if (entry[1] === ABSENT) return false;
+  frame.phase = Phase.MapKey;
+  entry[0] = encoder.visit(entry[0], frame);
+  if (entry[0] === ABSENT) frame.phase = Phase.MapValue;
+  return entry[0] !== ABSENT;
+}
+
+function writeMembers(encoder: Encoder, frame: Frame): Frame {
+  const iterator = frame.iterator as Iterator<unknown>;
+  for (let next = iterator.next(); !next.done; next = iterator.next()) {
+    frame.index++;
+    const value = encoder.visit(next.value, frame);
+    const child = value === ABSENT ? undefined : writeValue(encoder, value, frame);
+    if (child !== undefined) return child;
+  }
+  encoder.out.u8(Tag.SetEnd);
+  return startProperties(frame, Object.keys(frame.source));
+}

@@ -1,0 +1,69 @@
+/** Limits that hold in both directions. */
+export interface Limits {
+  /** The most containers that may be nested; a cause counts as one. Default 1,000,000. */
+  maxDepth?: number;
+  /** The largest payload, in bytes. Default and maximum 2^31 − 1. */
+  maxBytes?: number;
+}
+
+/** Options for reading. */
+export type DeserializeOptions = Limits;
+
+/** Options for writing. */
+export interface SerializeOptions extends Limits {
+  /**
+   * The newest version the reader knows. 15 (the default) and 16 keep causes, and stay at 14 without one.
+   * 14 (Bun 1.4) and 13 (Bun 1.3) omit causes.
+   */
+  maxVersion?: 13 | 14 | 15 | 16;
+  /** Whether Buffers stay Buffers, as in Bun's `node:v8`. `false` gives the bare bytes of `bun:jsc`. Default `true`. */
+  envelope?: boolean;
+  /**
+   * Which views are written without the rest of their ArrayBuffer: Buffers alone (`"trim-buffers"`, the default,
+   * since Node cuts them from a pool of unrelated data), all (`"trim"`) or none (`"whole"`, Bun's rule).
+   */
+  backingStores?: "trim-buffers" | "trim" | "whole";
+  /** Called with each Error whose cause `maxVersion` leaves out. */
+  onOmittedCause?: (error: Error) => void;
+  /** The longest BigInt, in 64-bit words. Default: no limit. Bun reads up to 16,384. */
+  maxBigIntWords?: number;
+}
+
+/** A pair of functions that streams, ports, channels and logs can use in place of the core's. */
+export interface Codec {
+  /** Returns bytes that the caller owns. */
+  serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer>;
+  /** Returns a value that shares no memory with `input`. */
+  deserialize(input: BinaryInput, options?: DeserializeOptions): unknown;
+}
+
+/** Anything that holds bytes. */
+export type BinaryInput = ArrayBufferView | ArrayBufferLike;
+
+export const MAX_DEPTH = 1_000_000;
+export const MAX_BYTES = 0x7fffffff;
+
+/** Address space that the resizable buffers of one payload may reserve together: 64 GiB. */
+export const MAX_RESERVED_BYTES = 0x10_0000_0000;
+
+/** Each resizable buffer is a memory mapping, of which a process has few, so each counts as at least 4 MiB. */
+export function reservedBytes(maxByteLength: number): number {
+  return Math.max(maxByteLength, 0x40_0000);
+}
+
+export function badOption(name: string, value: unknown, expected: string): never {
+  throw new RangeError(`${name} must be ${expected}, not ${typeof value === "string" ? `"${value}"` : String(value)}`);
+}
+
+/** Checks a numeric limit. `Infinity` stands for the most that the format allows. */
+export function limitOption(name: string, value: number | undefined, fallback: number): number {
+  if (value === undefined) return fallback;
+  if (!(value > 0) || Math.floor(value) !== value) badOption(name, value, "a positive integer");
+  return Math.min(value, MAX_BYTES);
+}
+
+/** Checks an option with a few allowed values, of which the first is the default. */
+export function choiceOption<T>(name: string, value: T | undefined, choices: readonly T[]): T {
+  if (value === undefined) return choices[0];
+  return choices.includes(value) ? value : badOption(name, value, `one of ${choices.join(", ")}`);
+}

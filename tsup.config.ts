@@ -1,0 +1,12 @@
+import { defineConfig } from "tsup";
+
+export default defineConfig({
+  entry: { index: "src/index.ts" },
+  format: ["esm", "cjs"],
+  target: "es2022",
+  // Entry points share chunks, so each class exists once per module format.
+  splitting: true,
+  removeNodeProtocol: false,
+  dts: true,
+  clean: true,
+});
