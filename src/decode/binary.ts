@@ -1,14 +1,11 @@
 import { copyOf } from "../bytes/platform.ts";
 import { ELEMENT_BYTES, VIEW_NAMES } from "../format/layout.ts";
 import { MAX_RESERVED_BYTES, reservedBytes } from "../format/options.ts";
-import { Tag } from "../format/tags.ts";
+import { Mark, Tag } from "../format/tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { globalType } from "./host.ts";
 
 type ViewConstructor = new (store: ArrayBufferLike, byteOffset: number, length?: number) => ArrayBufferView;
-
-/** All 64 bits set, as `Reader#u64` rounds it: the length of a view that follows its buffer's. */
-const TRACKING = 0x1_0000_0000_0000_0000;
 
 export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   const { input } = decoder;
@@ -55,10 +52,12 @@ export function readView(decoder: Decoder): ArrayBufferView {
   const kind = input.choice("view kind", VIEW_NAMES.length - 1);
   const byteOffset = input.u64();
   const byteLength = input.u64();
+  // All 64 bits are set for a view that follows its buffer's length.
+  const isUnbounded = byteLength > Mark.End && input.view.getBigInt64(input.offset - 8) === -1n;
   const store = readStore(decoder);
   const View = globalType<ViewConstructor>(input, VIEW_NAMES[kind], at);
   const step = ELEMENT_BYTES[kind];
-  const tracks = byteLength === TRACKING && (store.resizable || (store as { growable?: boolean }).growable);
+  const tracks = isUnbounded && (store.resizable || (store as { growable?: boolean }).growable);
   const fixedLength = tracks ? 0 : byteLength;
   if (byteOffset % step !== 0 || fixedLength % step !== 0 || byteOffset + fixedLength > store.byteLength) {
     input.fail("MALFORMED", "a view is misaligned or outside its buffer", at);

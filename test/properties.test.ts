@@ -1,0 +1,53 @@
+import { execFileSync } from "node:child_process";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { deserialize, serialize } from "../src/index.ts";
+import { fromHex, toHex } from "./support/bytes.mjs";
+import { graphs, sampleGraphs } from "./support/graphs.mjs";
+import { BUN, child } from "./support/programs.mjs";
+import { snapshot } from "./support/snapshot.mjs";
+
+const holds = (causes, check) => fc.assert(fc.property(graphs({ causes }), check), { seed: 15, numRuns: 500 });
+const versionOf = (bytes) => bytes[bytes[0] === 0xff ? 5 : 0];
+
+test.each([15, 16])("a round trip keeps values and identity at maxVersion %i", (maxVersion) => {
+  holds(true, (value) => {
+    expect(snapshot(deserialize(serialize(value, { maxVersion })))).toBe(snapshot(value));
+  });
+});
+
+test("the version is 15 exactly when a cause is encoded", () => {
+  const seen = new Set();
+  holds(true, (value) => {
+    const expected = /^ *cause: /m.test(snapshot(value)) ? 15 : 14;
+    seen.add(expected);
+    expect(versionOf(serialize(value))).toBe(expected);
+  });
+  expect(seen.size).toBe(2);
+});
+
+test("maxVersion 14 omits causes and nothing else", () => {
+  holds(true, (value) => {
+    expect(snapshot(deserialize(serialize(value, { maxVersion: 14 })))).toBe(snapshot(value, { causes: false }));
+  });
+});
+
+// Node 20's structuredClone cannot read a cause that leads back to its own Error.
+test("the result agrees with structuredClone", () => {
+  holds(false, (value) => {
+    expect(snapshot(deserialize(serialize(value, { envelope: false })))).toBe(snapshot(structuredClone(value)));
+  });
+});
+
+test("Bun reads our bytes, and we read Bun's", () => {
+  const values = sampleGraphs();
+  const input = JSON.stringify(values.map((value) => toHex(serialize(value))));
+  const { read, written } = JSON.parse(execFileSync(BUN, [child("bun-codec")], { input, maxBuffer: 1e8 }));
+  expect(read).toEqual(values.map((value) => snapshot(value)));
+  expect(written).toHaveLength(values.length);
+  written.forEach(([hex, expected], i) => {
+    const value = deserialize(fromHex(hex));
+    expect(snapshot(value)).toBe(expected);
+    expect(toHex(serialize(value))).toBe(toHex(serialize(values[i])));
+  });
+});
