@@ -1,0 +1,18 @@
+import { deserialize, serialize } from "clonewire";
+import { Packr } from "msgpackr";
+import type { Contender } from "./measure.ts";
+
+const packr: Packr = new Packr({ structuredClone: true });
+const utf8Encoder: TextEncoder = new TextEncoder();
+const utf8Decoder: TextDecoder = new TextDecoder();
+
+/** Those that run everywhere. Ours comes first. */
+export const PORTABLE_CONTENDERS: Contender[] = [
+  { name: "clonewire", encode: (value) => serialize(value), decode: (bytes) => deserialize(bytes) },
+  { name: "msgpackr", encode: (value) => packr.pack(value), decode: (bytes) => packr.unpack(bytes) },
+  {
+    name: "JSON",
+    encode: (value) => utf8Encoder.encode(JSON.stringify(value)),
+    decode: (bytes) => JSON.parse(utf8Decoder.decode(bytes)),
+  },
+];

@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { parse } from "acorn";
+import { type Sources, type Workload, workloadsFrom } from "./shapes.ts";
+
+const require: NodeJS.Require = createRequire(import.meta.url);
+const LANGUAGES: string[] = ["rus", "cmn_hans", "arb", "hin", "jpn", "ell_monotonic", "kor", "tha", "heb", "vie"];
+
+function read(path: string): string {
+  return readFileSync(new URL(`../node_modules/${path}`, import.meta.url), "utf8");
+}
+
+/** The paragraphs of the Universal Declaration of Human Rights in one language. */
+function declaration(language: string): string[] {
+  return Array.from(read(`udhr/declaration/${language}.html`).matchAll(/<p>([^<]+)<\/p>/g), (match) => match[1]);
+}
+
+/** The public data sets, as JSON, so that a browser can be handed the same ones. */
+export function loadSources(): Sources {
+  const events: { name: string; examples: unknown[] }[] = require("@octokit/webhooks-examples");
+  const example = (name: string): unknown => events.find((event) => event.name === name)?.examples[0];
+  const sources: Sources = {
+    push: example("push"),
+    pullRequest: example("pull_request"),
+    mime: require("mime-db"),
+    atlas: require("world-atlas/countries-110m.json"),
+    syntax: parse(read("benchmark/benchmark.js"), { ecmaVersion: 2022 }),
+    english: declaration("eng"),
+    translations: LANGUAGES.map(declaration),
+  };
+  return JSON.parse(JSON.stringify(sources));
+}
+
+export function loadWorkloads(): Workload[] {
+  return workloadsFrom(loadSources());
+}
