@@ -62,7 +62,7 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
       const [name, encoding] = isWide(text) ? ["Utf16", "utf16le"] : ["Latin1", "latin1"];
       const expected = Buffer.concat([Buffer.of(9), Buffer.from(text, encoding), Buffer.of(9)]);
       const bytes = new Uint8Array(expected.length).fill(9);
-      codec[`write${name}`](bytes, 1, text);
+      codec[`write${name}`](bytes, 1, text, bytes.length - 2);
       expect(expected.equals(bytes)).toBe(true);
       expect(codec[`read${name}`](bytes, 1, bytes.length - 1) === text).toBe(true);
     }

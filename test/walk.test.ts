@@ -128,9 +128,14 @@ describe("errors", () => {
     });
   });
 
-  test("the own properties are Bun's, and no stack is made up", () => {
+  test("no position or stack is made up", () => {
     const { stackTraceLimit } = Error;
-    expect(Object.getOwnPropertyNames(copy(new Error("m")))).toEqual(["message", "line", "column", "stack"]);
+    expect(Object.getOwnPropertyNames(copy(new Error("m")))).toEqual(["stack", "message"]);
+    expect(copy(bareError({ line: 3, sourceURL: "u", stack: "s" }))).toMatchObject({
+      line: 3,
+      column: 0,
+      sourceURL: "u",
+    });
     expect(Object.getOwnPropertyNames(copy(bareError({ message: "m" })))).toEqual(["message"]);
     expect(Error.stackTraceLimit).toBe(stackTraceLimit);
   });

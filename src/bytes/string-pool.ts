@@ -3,6 +3,11 @@ const INITIAL_SLOTS = 0x1000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
 
+/** Adds a 32-bit word to a hash. */
+export function mix(hash: number, word: number): number {
+  return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1 | 0);
+}
+
 /**
  * Numbers the strings of one payload by content.
  *

@@ -1,5 +1,6 @@
 import { Mark } from "../format/tags.ts";
 import type { Reader } from "./reader.ts";
+import { mix } from "./string-pool.ts";
 import { textCodec } from "./text.ts";
 
 /**
@@ -11,10 +12,14 @@ export const WINDOW_BYTES = 2048;
 export const SLICED_MAX_CHARS = 256;
 /** Keys up to this length are cached between calls, one in each slot. */
 export const CACHED_KEY_MAX_CHARS = 32;
-const KEY_SLOT_BITS = 12;
-const WORDS_PER_KEY = 8;
-/** The number of pool entries for which `assignable` is worked out only once. */
-const CHECKED_KEYS = 4096;
+
+/** An enum, because its members are inlined. */
+enum KeyCache {
+  SlotBits = 12,
+  WordsPerSlot = 9,
+  /** The number of pool entries for which `assignable` is worked out only once. */
+  CheckedKeys = 4096,
+}
 
 /** Reads strings and keeps the payload's string pool. */
 export class StringReader {
@@ -27,11 +32,12 @@ export class StringReader {
   readonly #input: Reader;
   #window = "";
   #windowStart = 0;
+  #windowEnd = 0;
   /** Cached keys are already interned by the engine, which makes storing under them much faster. */
-  readonly #keys: string[] = new Array(1 << KEY_SLOT_BITS).fill("");
-  readonly #keyWords = new Int32Array(WORDS_PER_KEY << KEY_SLOT_BITS);
+  readonly #keys: string[] = new Array(1 << KeyCache.SlotBits).fill("");
+  readonly #keyWords = new Int32Array(KeyCache.WordsPerSlot << KeyCache.SlotBits);
   /** By pool index: the payload in which that string was found to be assignable. */
-  readonly #assignableIn = new Float64Array(CHECKED_KEYS);
+  readonly #assignableIn = new Float64Array(KeyCache.CheckedKeys);
   #payload = 1;
 
   constructor(input: Reader) {
@@ -42,7 +48,7 @@ export class StringReader {
   reset(): void {
     this.pool = [];
     this.#window = "";
-    this.#windowStart = 0;
+    this.#windowEnd = 0;
     this.#payload++;
   }
 
@@ -74,35 +80,33 @@ export class StringReader {
       pool.push(length > 0 && length <= CACHED_KEY_MAX_CHARS ? this.#readCachedKey(length) : this.#readText(header));
     }
     const key = pool[index];
-    this.assignable = (index < CHECKED_KEYS && this.#assignableIn[index] === this.#payload) || this.#check(key, index);
+    this.assignable =
+      (index < KeyCache.CheckedKeys && this.#assignableIn[index] === this.#payload) || this.#check(key, index);
     return key;
   }
 
   #check(key: string, index: number): boolean {
-    const first = key.charCodeAt(0);
+    const first = String.prototype.charCodeAt.call(key, 0);
     if ((first >= 0x30 && first <= 0x39) || key in Object.prototype) return false;
-    if (index < CHECKED_KEYS) this.#assignableIn[index] = this.#payload;
+    if (index < KeyCache.CheckedKeys) this.#assignableIn[index] = this.#payload;
     return true;
   }
 
-  /** Compares whole words, counted back from the key's end; the last may overlap the header, which is equal too. */
+  /** Compares whole words: the header, then the key's, of which the last overlaps what is before it. */
   #readCachedKey(length: number): string {
     const start = this.#input.take(length);
     const { view } = this.#input;
     const last = start + length - 4;
-    const wordCount = (length + 3) >> 2;
-    let hash = length;
-    for (let i = 0; i < wordCount; i++)
-      hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(last - i * 4, true), 0x9e3779b1);
-    const slot = hash >>> (32 - KEY_SLOT_BITS);
+    const tail = view.getInt32(last, true);
+    const slot = mix(mix(length, tail), view.getInt32(start - 4 + (length >> 1), true)) >>> (32 - KeyCache.SlotBits);
     const words = this.#keyWords;
-    let difference = this.#keys[slot].length ^ length;
-    for (let i = 0; i < wordCount; i++) {
-      const word = view.getInt32(last - i * 4, true);
-      difference |= words[slot * WORDS_PER_KEY + i] ^ word;
-      words[slot * WORDS_PER_KEY + i] = word;
-    }
-    if (difference !== 0) this.#keys[slot] = this.#readLatin1(start, length);
+    const base = slot * KeyCache.WordsPerSlot;
+    let difference = words[base] ^ tail;
+    for (let at = start - 4, i = base + 1; at < last; at += 4) difference |= words[i++] ^ view.getInt32(at, true);
+    if (difference === 0) return this.#keys[slot];
+    words[base] = tail;
+    for (let at = start - 4, i = base + 1; at < last; at += 4) words[i++] = view.getInt32(at, true);
+    this.#keys[slot] = this.#readLatin1(start, length);
     return this.#keys[slot];
   }
 
@@ -116,12 +120,13 @@ export class StringReader {
 
   #readLatin1(start: number, length: number): string {
     const input = this.#input;
-    if (start + length > this.#windowStart + this.#window.length) {
+    if (start + length > this.#windowEnd) {
       if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(input.bytes, start, start + length);
-      this.#window = textCodec.readLatin1(input.bytes, start, Math.min(start + WINDOW_BYTES, input.end));
+      this.#windowEnd = Math.min(start + WINDOW_BYTES, input.end);
+      this.#window = textCodec.readLatin1(input.bytes, start, this.#windowEnd);
       this.#windowStart = start;
     }
     const from = start - this.#windowStart;
-    return this.#window.slice(from, from + length);
+    return String.prototype.slice.call(this.#window, from, from + length);
   }
 }

@@ -1,5 +1,5 @@
 import { Mark } from "../format/tags.ts";
-import { StringPool } from "./string-pool.ts";
+import { mix, StringPool } from "./string-pool.ts";
 import { isLatin1, textCodec } from "./text.ts";
 import type { Writer } from "./writer.ts";
 
@@ -7,7 +7,6 @@ import type { Writer } from "./writer.ts";
 export const SHORT_MAX_CHARS = 32;
 /** The most keys remembered between calls. A full cache takes no more, and is emptied after the call. */
 export const MAX_KNOWN_KEYS = 2048;
-const HASH_PRIME = 0x01000193;
 
 /** A short Latin-1 property name, ready to write. */
 interface KnownKey {
@@ -22,14 +21,13 @@ interface KnownKey {
   index: number;
 }
 
-/** Looks at ten characters, mostly near the end, where paths, URLs and counters differ. */
-function sampledHash(text: string): number {
-  const { length } = text;
-  const stride = length >> 3;
+/** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
+function sampledHash(text: string, length: number): number {
   let hash = length;
-  for (let i = 1; i <= 5; i++) {
-    hash = Math.imul(hash ^ text.charCodeAt(length - i), HASH_PRIME);
-    hash = Math.imul(hash ^ text.charCodeAt(length - 3 - i * (stride + 1)), HASH_PRIME);
+  for (let i = 1; i <= 3; i++) {
+    const near = String.prototype.charCodeAt.call(text, length - i);
+    const far = String.prototype.charCodeAt.call(text, length - 2 - i * ((length >> 3) + 1));
+    hash = mix(hash, near | (far << 16));
   }
   return hash;
 }
@@ -59,8 +57,9 @@ export class StringWriter {
 
   /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference. */
   write(text: string): void {
-    if (text.length <= SHORT_MAX_CHARS) this.#writeShort(text);
-    else this.#writeLong(text);
+    const { length } = text;
+    if (length <= SHORT_MAX_CHARS) this.#writeShort(text, length);
+    else this.#writeLong(text, length);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
@@ -99,14 +98,14 @@ export class StringWriter {
     const { view } = out;
     const { words } = key;
     for (let i = 0; i < words.length; i++) view.setInt32(at + i * 4, words[i], true);
-    out.offset = at + 4 + key.text.length;
+    out.offset = at + 4 + (words[0] & 0xff);
   }
 
   #writeUnknownKey(text: string): void {
     this.write(text);
     if (text.length > SHORT_MAX_CHARS || this.#knownKeys.size === MAX_KNOWN_KEYS || !isLatin1(text)) return;
     const words = [text.length | Mark.Latin1];
-    for (let i = 0; i < text.length; i++) words[1 + (i >> 2)] |= text.charCodeAt(i) << (i * 8);
+    for (let i = 0; i < text.length; i++) words[1 + (i >> 2)] |= String.prototype.charCodeAt.call(text, i) << (i * 8);
     this.#knownKeys.set(text, { text, hash: this.#hash, words, next: undefined, payload: -1, index: 0 });
   }
 
@@ -115,46 +114,62 @@ export class StringWriter {
     this.#out.index(index, this.#pool.size);
   }
 
-  /** Hashes while it copies, on the bet that the string is new and Latin-1. A lost bet is overwritten. */
-  #writeShort(text: string): void {
+  /** Hashes while it copies, on the bet that the string is new. If it is not, a reference overwrites the copy. */
+  #writeShort(text: string, length: number): void {
     const out = this.#out;
-    const { length } = text;
-    const at = out.reserve(4 + length * 2);
-    const { bytes, view } = out;
-    let hash = length;
-    let bits = 0;
-    for (let i = 0; i < length; i++) {
-      const unit = text.charCodeAt(i);
-      bytes[at + 4 + i] = unit;
-      bits |= unit;
-      hash = Math.imul(hash ^ unit, HASH_PRIME);
-    }
-    this.#hash = hash;
-    const index = this.#pool.intern(text, hash);
+    const at = out.reserve(8 + length * 2);
+    const narrow = this.#copyLatin1(text, length, at + 4);
+    if (!narrow) this.#copyUtf16(text, length, at + 4);
+    const index = this.#pool.intern(text, this.#hash);
     if (index >= 0) this.#writeReference(index);
-    else if (bits <= 0xff) {
-      view.setInt32(at, length | Mark.Latin1, true);
-      out.offset = at + 4 + length;
-    } else {
-      view.setInt32(at, length, true);
-      for (let i = 0; i < length; i++) view.setUint16(at + 4 + i * 2, text.charCodeAt(i), true);
-      out.offset = at + 4 + length * 2;
+    else {
+      out.view.setInt32(at, narrow ? length | Mark.Latin1 : length, true);
+      out.offset = at + 4 + (narrow ? length : length * 2);
     }
   }
 
-  #writeLong(text: string): void {
-    const index = this.#pool.intern(text, sampledHash(text));
+  /** Stores four characters at a time. Gives up at the first that is not Latin-1. */
+  #copyLatin1(text: string, length: number, at: number): boolean {
+    const { view } = this.#out;
+    let hash = length;
+    for (let i = 0; i < length; i += 4) {
+      const a = String.prototype.charCodeAt.call(text, i);
+      const b = i + 1 < length ? String.prototype.charCodeAt.call(text, i + 1) : 0;
+      const c = i + 2 < length ? String.prototype.charCodeAt.call(text, i + 2) : 0;
+      const d = i + 3 < length ? String.prototype.charCodeAt.call(text, i + 3) : 0;
+      if ((a | b | c | d) > 0xff) return false;
+      const word = a | (b << 8) | (c << 16) | (d << 24);
+      view.setInt32(at + i, word, true);
+      hash = mix(hash, word);
+    }
+    this.#hash = hash;
+    return true;
+  }
+
+  #copyUtf16(text: string, length: number, at: number): void {
+    const { view } = this.#out;
+    let hash = length;
+    for (let i = 0; i < length; i++) {
+      const unit = String.prototype.charCodeAt.call(text, i);
+      view.setUint16(at + i * 2, unit, true);
+      hash = mix(hash, unit);
+    }
+    this.#hash = hash;
+  }
+
+  #writeLong(text: string, length: number): void {
+    const index = this.#pool.intern(text, sampledHash(text, length));
     if (index >= 0) {
       this.#writeReference(index);
       return;
     }
     const out = this.#out;
     const narrow = isLatin1(text);
-    const byteLength = narrow ? text.length : text.length * 2;
-    out.u32(narrow ? text.length | Mark.Latin1 : text.length);
+    const byteLength = narrow ? length : length * 2;
+    out.u32(narrow ? length | Mark.Latin1 : length);
     const at = out.reserve(byteLength);
-    if (narrow) textCodec.writeLatin1(out.bytes, at, text);
-    else textCodec.writeUtf16(out.bytes, at, text);
+    if (narrow) textCodec.writeLatin1(out.bytes, at, text, byteLength);
+    else textCodec.writeUtf16(out.bytes, at, text, byteLength);
     out.offset = at + byteLength;
   }
 }

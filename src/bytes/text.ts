@@ -3,11 +3,15 @@ import { NodeBuffer } from "./platform.ts";
 /** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
 export interface TextCodec {
   /** `text` must have no code unit above 0xFF. */
-  writeLatin1(bytes: Uint8Array, offset: number, text: string): void;
-  writeUtf16(bytes: Uint8Array, offset: number, text: string): void;
+  writeLatin1(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
+  writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
   readLatin1(bytes: Uint8Array, start: number, end: number): string;
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
 }
+
+// Hot string code in this folder spells out `String.prototype.charCodeAt.call(text, i)`. V8 has many kinds of string,
+// and a `text.charCodeAt(i)` that has seen several looks the method up for each character, at three times the cost.
+// A helper function or a saved reference is not inlined reliably.
 
 /** The methods behind `Buffer#write` and `Buffer#toString`, which work on any Uint8Array. */
 interface BufferMethods {
@@ -19,8 +23,8 @@ interface BufferMethods {
 
 function bufferText({ latin1Write, ucs2Write, latin1Slice, ucs2Slice }: BufferMethods): TextCodec {
   return {
-    writeLatin1: (bytes, offset, text) => latin1Write.call(bytes, text, offset, text.length),
-    writeUtf16: (bytes, offset, text) => ucs2Write.call(bytes, text, offset, text.length * 2),
+    writeLatin1: (bytes, offset, text, byteLength) => latin1Write.call(bytes, text, offset, byteLength),
+    writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
     readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
     readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
   };
@@ -50,19 +54,18 @@ export function webText(): TextCodec {
   const utf16 = new TextDecoder("utf-16le", { ignoreBOM: true });
   // Decoders refuse shared and resizable memory, and a Uint16Array needs alignment: hence `slice`.
   return {
-    writeLatin1(bytes: Uint8Array, offset: number, text: string): void {
-      const { length } = text;
+    writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): void {
       // If all of it fits in one byte per character, it was ASCII.
       if (
         length >= WEB_CODEC_MIN_CHARS &&
         encoder.encodeInto(text, bytes.subarray(offset, offset + length)).read === length
       )
         return;
-      for (let i = 0; i < length; i++) bytes[offset + i] = text.charCodeAt(i);
+      for (let i = 0; i < length; i++) bytes[offset + i] = String.prototype.charCodeAt.call(text, i);
     },
-    writeUtf16(bytes: Uint8Array, offset: number, text: string): void {
-      for (let i = 0, at = offset; i < text.length; i++) {
-        const unit = text.charCodeAt(i);
+    writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void {
+      for (let i = 0, at = offset; i < byteLength >> 1; i++) {
+        const unit = String.prototype.charCodeAt.call(text, i);
         bytes[at++] = unit;
         bytes[at++] = unit >> 8;
       }

@@ -84,19 +84,27 @@ export class Writer {
     this.offset = at + 4;
   }
 
+  /** A `u8` and a `u32`. */
+  tagged(tag: number, value: number): void {
+    const at = this.reserve(5);
+    this.view.setUint8(at, tag);
+    this.view.setUint32(at + 1, value, true);
+    this.offset = at + 5;
+  }
+
   u64(value: number): void {
     this.u32(value);
     this.u32(value / 0x1_0000_0000);
   }
 
-  /** Every NaN is written as 0x7FF8000000000000, whatever bits the engine holds. */
-  f64(value: number): void {
-    const at = this.reserve(8);
-    if (Number.isNaN(value)) {
-      this.view.setUint32(at, 0, true);
-      this.view.setUint32(at + 4, 0x7ff80000, true);
-    } else this.view.setFloat64(at, value, true);
-    this.offset = at + 8;
+  /** A `u8` and an `f64`. Every NaN is written as 0x7FF8000000000000, whatever bits the engine holds. */
+  double(tag: number, value: number): void {
+    const at = this.reserve(9);
+    const { view } = this;
+    view.setUint8(at, tag);
+    view.setFloat64(at + 1, value, true);
+    if (Number.isNaN(value)) view.setBigUint64(at + 1, 0x7ff8_0000_0000_0000n, true);
+    this.offset = at + 9;
   }
 
   /** A pool index, as wide as a pool of `poolSize` entries needs. */

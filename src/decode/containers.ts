@@ -1,4 +1,6 @@
+import type { Reader } from "../bytes/reader.ts";
 import { isIndex } from "../format/layout.ts";
+import { Tag } from "../format/tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 
@@ -24,17 +26,40 @@ export function makeSparse(frame: Frame): void {
   if (length >= 0) target.length = length;
 }
 
+/** Reads leading elements that are numbers, in order, with the cursor in a local. The walker reads what is left. */
+function readNumbers(input: Reader, array: number[]): void {
+  const { view, end } = input;
+  let at = input.offset;
+  for (let i = 0; i < array.length && at + 13 <= end && view.getUint32(at, true) === i; i++) {
+    const tag = view.getUint8(at + 4);
+    if (tag === Tag.Double) array[i] = view.getFloat64(at + 5, true);
+    else if (tag === Tag.Int32) array[i] = view.getInt32(at + 5, true);
+    else if (tag === Tag.Zero || tag === Tag.One) array[i] = tag - Tag.Zero;
+    else break;
+    at += tag === Tag.Double ? 13 : tag === Tag.Int32 ? 9 : 5;
+  }
+  input.offset = at;
+}
+
 /** Allocates by the declared length only while the input is long enough to fill every array so allocated. */
 export function openArray(decoder: Decoder): unknown[] {
-  const length = decoder.input.u32();
-  const fits = length <= decoder.slotBudget;
-  const array = decoder.open(decoder.remember(new Array(fits ? length : 0)), Phase.Elements);
-  if (fits) decoder.slotBudget -= length;
-  else {
+  const { input } = decoder;
+  const length = input.u32();
+  if (length > decoder.slotBudget) {
+    const array = decoder.open(decoder.remember<unknown[]>([]), Phase.Elements);
     makeSparse(decoder.frame as Frame);
     array.length = length;
+    return array;
   }
-  return array;
+  decoder.slotBudget -= length;
+  const firstTag = input.bytes[input.offset + 4];
+  // V8 learns from each `new Array` in the source what it will hold. Arrays of numbers have their own, and stay unboxed.
+  if (decoder.readsRuns && (firstTag === Tag.Double || (firstTag >= Tag.Int32 && firstTag <= Tag.One))) {
+    const numbers = decoder.open(decoder.remember(new Array(length)), Phase.Elements);
+    readNumbers(input, numbers);
+    return numbers;
+  }
+  return decoder.open(decoder.remember(new Array(length)), Phase.Elements);
 }
 
 /** Stores under a key that may be inherited or an integer. */

@@ -30,10 +30,12 @@ export class Decoder {
   version = 0;
   maxDepth = 0;
   /** The innermost open container. */
-  frame: Frame | undefined;
+  frame: Frame | undefined = undefined;
   /** Array slots that may still be allocated ahead of their elements. */
   slotBudget = 0;
   reservedBytes = 0;
+  /** Whether runs of numbers are read in one step. The inspector wants to see each. */
+  readsRuns = true;
 
   constructor(scratch: Scratch) {
     this.input = scratch.input;

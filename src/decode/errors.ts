@@ -1,35 +1,37 @@
-import { globals } from "../bytes/platform.ts";
-import { ERROR_NAMES } from "../format/layout.ts";
+import { ERROR_TYPES } from "../format/layout.ts";
 import { Tag, Version } from "../format/tags.ts";
 import { define } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
 import { Phase } from "./frame.ts";
 
-/** An Error with no stack. Capturing one, only to replace it, would be most of the cost of decoding. */
-function blankError(name: string): Error {
+/** Captures no stack: doing so, only to replace it, would be most of the cost of decoding. */
+function createError(Type: ErrorConstructor, message: string | undefined): Error {
   const limit = Error.stackTraceLimit;
-  // `Reflect.set` does not throw where the built-ins are frozen.
-  const lowered = limit > 0 && Reflect.set(Error, "stackTraceLimit", 0);
-  const error = new (globals[name] as ErrorConstructor)();
+  const lowered = limit > 0 && !Object.isFrozen(Error);
+  if (lowered) Error.stackTraceLimit = 0;
+  const error = new Type(message);
   if (lowered) Error.stackTraceLimit = limit;
-  delete error.stack;
   return error;
 }
 
 export function readError(decoder: Decoder, tag: Tag): Error {
   const { input, strings } = decoder;
-  const error = decoder.rememberSince14(blankError(ERROR_NAMES[input.choice("Error type", ERROR_NAMES.length - 1)]));
-  const message = strings.readOptional();
+  const Type = ERROR_TYPES[input.choice("Error type", ERROR_TYPES.length - 1)];
+  const error = decoder.rememberSince14(createError(Type, strings.readOptional()));
   const line = input.u32();
   const column = input.u32();
   const sourceURL = strings.readOptional();
   const stack = strings.readOptional();
-  if (message !== undefined) define(error, "message", message, false);
-  if (stack !== undefined) {
-    define(error, "line", line, false);
-    define(error, "column", column, false);
+  if (stack === undefined) delete error.stack;
+  else {
+    // Zeros mean that the original had no position, as outside Bun, so none is made up.
+    if (line > 0 || column > 0) {
+      define(error, "line", line, false);
+      define(error, "column", column, false);
+    }
     if (sourceURL) define(error, "sourceURL", sourceURL, false);
-    define(error, "stack", stack, false);
+    if (Object.hasOwn(error, "stack")) error.stack = stack;
+    else define(error, "stack", stack, false);
   }
   const hasCause =
     decoder.version === Version.CauseMarkers ? input.choice("cause marker", 1) : tag === Tag.ErrorWithCause;

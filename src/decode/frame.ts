@@ -22,7 +22,7 @@ export class Frame {
   /** Whether the target's elements have been moved to a hash table. */
   sparse = false;
   /** The Map key that waits for its value. */
-  held: unknown;
+  held: unknown = undefined;
 
   constructor(parent: Frame | undefined, target: object, phase: Phase) {
     this.parent = parent;

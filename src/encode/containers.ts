@@ -14,8 +14,8 @@ export function openObject(encoder: Encoder, object: object, keys: string[], par
 export function openArray(encoder: Encoder, array: unknown[], parent: Frame | undefined): Frame {
   const frame = encoder.open(parent, array, Phase.Elements);
   frame.length = array.length;
-  encoder.out.u8(Tag.Array);
-  encoder.out.u32(frame.length);
+  frame.held = Object.getPrototypeOf(array) ?? Array.prototype;
+  encoder.out.tagged(Tag.Array, frame.length);
   return frame;
 }
 

@@ -82,11 +82,10 @@ export class Encoder {
     return this.plugin.visit === undefined ? value : this.plugin.visit(value, frame);
   }
 
-  /** Reads a property. A getter could change borrowed binary data, so that is copied before one runs. */
-  get(source: object, key: string | number): unknown {
+  /** Comes before reading a property. A getter could change borrowed binary data, so that is copied before one runs. */
+  guard(source: object, key: string | number): void {
     const { out } = this;
     if (out.borrowCredit > 0 && (--out.borrowCredit === 0 || lookupGetter.call(source, key))) out.settle();
-    return (source as Record<string, unknown>)[key];
   }
 
   /** Pools a new object and returns `true`, or writes a reference to a known one. */

@@ -1,9 +1,10 @@
-import { ERROR_NAMES } from "../format/layout.ts";
+import { ERROR_TYPES } from "../format/layout.ts";
 import { Tag, Version } from "../format/tags.ts";
 import { ABSENT, type Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { slot } from "./kinds.ts";
 
+const ERROR_NAMES = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name.toLowerCase());
 const NO_CAUSE_MARKER = /* @__PURE__ */ new Uint8Array(1);
 
 /** The value of an own data property, or `ABSENT`. Runs no getter. */
@@ -14,14 +15,7 @@ function ownData(error: Error, key: string): unknown {
 
 /** The type byte for a name, which Bun matches ignoring case. */
 export function errorType(name: unknown): number {
-  const text = `${name}`;
-  const exact = ERROR_NAMES.indexOf(text);
-  return exact >= 0
-    ? exact
-    : Math.max(
-        0,
-        ERROR_NAMES.findIndex((known) => known.toLowerCase() === text.toLowerCase()),
-      );
+  return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
 }
 
 function position(value: unknown): number {
@@ -51,7 +45,8 @@ export function writeError(encoder: Encoder, error: Error, parent: Frame | undef
   const { out, strings, maxVersion } = encoder;
   // First, because reading the other fields can run code that replaces the cause.
   const cause = takeCause(encoder, error, parent);
-  const name = encoder.get(error, "name");
+  encoder.guard(error, "name");
+  const { name } = error;
   const message = ownData(error, "message");
   out.u8(cause !== undefined && maxVersion === Version.CauseTag ? Tag.ErrorWithCause : Tag.Error);
   out.u8(errorType(name));

@@ -22,9 +22,9 @@ export class Frame {
   index = 0;
   /** An array's length when it was opened. */
   length = 0;
-  iterator: Iterator<unknown> | undefined;
-  /** The Map entry being written, or a cause that waits for its turn. */
-  held: unknown;
+  iterator: Iterator<unknown> | undefined = undefined;
+  /** The Map entry being written, a cause that waits for its turn, or an array's prototype. */
+  held: unknown = undefined;
 
   constructor(parent: Frame | undefined, source: object, phase: Phase) {
     this.parent = parent;

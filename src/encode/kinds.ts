@@ -67,16 +67,14 @@ function confirmedKind(value: object, name: string): Kind | undefined {
   }
 }
 
-const { toString: objectToString } = Object.prototype;
-
 /** The quick test that nearly all objects pass. One that also has a key is of `Kind.Object`. */
 export function looksOrdinary(value: object): boolean {
-  return objectToString.call(value) === "[object Object]";
+  return Object.prototype.toString.call(value) === "[object Object]";
 }
 
 /** The type that `value` claims to be. */
 export function typeName(value: object): string {
-  return objectToString.call(value).slice(8, -1);
+  return Object.prototype.toString.call(value).slice(8, -1);
 }
 
 /** Recognises a non-array object by what it is, so subclasses and other realms work and look-alikes do not. */
@@ -85,7 +83,7 @@ export function kindOf(value: object): Kind {
   const tag = (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
   if (typeof tag === "string") return (tag !== "Error" && confirmedKind(value, tag)) || kindByAncestry(value, tag);
   // Without a toStringTag, the engine names these from their internal slots.
-  switch (objectToString.call(value)) {
+  switch (Object.prototype.toString.call(value)) {
     case "[object Date]":
       return Kind.Date;
     case "[object Error]":

@@ -5,14 +5,9 @@ import type { Encoder } from "./encoder.ts";
 import { Kind } from "./kinds.ts";
 
 export function writeNumber(out: Writer, value: number): void {
-  if ((value | 0) !== value || Object.is(value, -0)) {
-    out.u8(Tag.Double);
-    out.f64(value);
-  } else if (value === 0 || value === 1) out.u8(Tag.Zero + value);
-  else {
-    out.u8(Tag.Int32);
-    out.u32(value);
-  }
+  if ((value | 0) !== value || Object.is(value, -0)) out.double(Tag.Double, value);
+  else if (value >>> 1 === 0) out.u8(Tag.Zero + value);
+  else out.tagged(Tag.Int32, value);
 }
 
 /** Layout: tag, `u8` sign, `u32` count, then that many `u64` words, least significant first. */
@@ -40,10 +35,8 @@ export function writeBoxed(encoder: Encoder, box: object, kind: Kind): void {
   const { out } = encoder;
   if (kind === Kind.Boolean) out.u8(Boolean.prototype.valueOf.call(box) ? Tag.BoxedTrue : Tag.BoxedFalse);
   else if (kind === Kind.BigInt) writeBigInt(encoder, Tag.BoxedBigInt, BigInt.prototype.valueOf.call(box));
-  else if (kind === Kind.Number) {
-    out.u8(Tag.BoxedNumber);
-    out.f64(Number.prototype.valueOf.call(box));
-  } else {
+  else if (kind === Kind.Number) out.double(Tag.BoxedNumber, Number.prototype.valueOf.call(box));
+  else {
     const text = String.prototype.valueOf.call(box);
     out.u8(text === "" ? Tag.BoxedEmptyString : Tag.BoxedString);
     if (text !== "") encoder.strings.write(text);
@@ -51,8 +44,7 @@ export function writeBoxed(encoder: Encoder, box: object, kind: Kind): void {
 }
 
 export function writeDate(out: Writer, date: Date): void {
-  out.u8(Tag.Date);
-  out.f64(Date.prototype.getTime.call(date));
+  out.double(Tag.Date, Date.prototype.getTime.call(date));
 }
 
 /** Layout: tag, pattern, flags. */

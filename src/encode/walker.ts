@@ -3,9 +3,16 @@ import { Mark, Tag } from "../format/tags.ts";
 import { extraKeysOf } from "./array-keys.ts";
 import { ABSENT, type Encoder, located } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
+import { writeNumber } from "./scalars.ts";
 import { writeValue } from "./value.ts";
 
-const { hasOwnProperty: hasOwn } = Object.prototype;
+/** An object with more keys is a dictionary, whose keys would only churn the key cache. */
+export const RECORD_MAX_KEYS = 256;
+
+/** Comparing with a symbol is slow when the other side can be of any type; asking for its type is not. */
+function isAbsent(value: unknown): boolean {
+  return typeof value === "symbol" && value === ABSENT;
+}
 
 /** Writes `root` and all it holds. `base` is where it sits, for paths and depth. */
 export function walk(encoder: Encoder, root: unknown, base?: Frame): void {
@@ -39,13 +46,19 @@ function advance(encoder: Encoder, frame: Frame): Frame | undefined {
 /** Layout: (key, value)…, end mark. */
 function writeProperties(encoder: Encoder, frame: Frame): Frame | undefined {
   const { source, keys } = frame;
+  const { strings } = encoder;
+  const isDictionary = keys.length > RECORD_MAX_KEYS;
   while (frame.index < keys.length) {
     const key = keys[frame.index++];
-    // An earlier getter may have deleted it.
-    if (!hasOwn.call(source, key)) continue;
-    const value = encoder.visit(encoder.get(source, key), frame);
-    if (value === ABSENT) continue;
-    encoder.strings.writeKey(key);
+    encoder.guard(source, key);
+    let value = (source as Record<string, unknown>)[key];
+    // An earlier getter may have deleted the key, which then reads as nothing or as an inherited method.
+    // Asking only then matters: `hasOwn` costs twice what the read does.
+    if ((value === undefined || typeof value === "function") && !Object.hasOwn(source, key)) continue;
+    value = encoder.visit(value, frame);
+    if (isAbsent(value)) continue;
+    if (isDictionary) strings.write(key);
+    else strings.writeKey(key);
     const child = writeValue(encoder, value, frame);
     if (child !== undefined) return child;
   }
@@ -54,20 +67,34 @@ function writeProperties(encoder: Encoder, frame: Frame): Frame | undefined {
 }
 
 function writeElements(encoder: Encoder, frame: Frame): Frame | undefined {
-  const { source, length } = frame;
-  while (frame.index < length) {
-    const index = frame.index++;
-    if (!hasOwn.call(source, index)) {
-      // From the first hole on, go by the keys: the length may be billions.
-      frame.keys = Object.getOwnPropertyNames(source).filter((key) => isIndex(key) && +key > index && +key < length);
-      frame.index = 0;
-      frame.phase = Phase.SparseElements;
-      return frame;
+  const { length, held: prototype } = frame;
+  const array = frame.source as unknown[];
+  const isVisited = encoder.plugin.visit !== undefined;
+  for (let { index } = frame; index < length; index++) {
+    encoder.guard(array, index);
+    const value = array[index];
+    frame.index = index + 1;
+    // A hole reads as nothing, or as an inherited element.
+    if ((value === undefined || index in (prototype as object)) && !Object.hasOwn(array, index))
+      return skipHoles(frame);
+    if (typeof value === "number" && !isVisited) {
+      encoder.out.u32(index);
+      writeNumber(encoder.out, value);
+      continue;
     }
-    const child = writeElement(encoder, frame, index);
+    const child = writeElement(encoder, frame, index, value);
     if (child !== undefined) return child;
   }
-  return endElements(encoder, frame, extraKeysOf(source as unknown[]));
+  return endElements(encoder, frame, extraKeysOf(array));
+}
+
+/** From the first hole on, an array is walked by its keys: its length may be billions. */
+function skipHoles(frame: Frame): Frame {
+  const { source, index, length } = frame;
+  frame.keys = Object.getOwnPropertyNames(source).filter((key) => isIndex(key) && +key >= index && +key < length);
+  frame.index = 0;
+  frame.phase = Phase.SparseElements;
+  return frame;
 }
 
 function writeSparseElements(encoder: Encoder, frame: Frame): Frame | undefined {
@@ -75,15 +102,17 @@ function writeSparseElements(encoder: Encoder, frame: Frame): Frame | undefined 
   // One index equals the properties mark, so that element and the next are written as properties.
   while (frame.index < keys.length && +keys[frame.index] !== Mark.ArrayProperties) {
     const index = +keys[frame.index++];
-    const child = hasOwn.call(source, index) ? writeElement(encoder, frame, index) : undefined;
+    if (!Object.hasOwn(source, index)) continue;
+    encoder.guard(source, index);
+    const child = writeElement(encoder, frame, index, (source as unknown[])[index]);
     if (child !== undefined) return child;
   }
   return endElements(encoder, frame, keys.slice(frame.index).concat(extraKeysOf(source as unknown[])));
 }
 
-function writeElement(encoder: Encoder, frame: Frame, index: number): Frame | undefined {
-  const value = encoder.visit(encoder.get(frame.source, index), frame);
-  if (value === ABSENT) return undefined;
+function writeElement(encoder: Encoder, frame: Frame, index: number, element: unknown): Frame | undefined {
+  const value = encoder.visit(element, frame);
+  if (isAbsent(value)) return undefined;
   encoder.out.u32(index);
   return writeValue(encoder, value, frame);
 }

@@ -25,14 +25,14 @@ export const VIEW_NAMES: readonly string[] = [
 export const ELEMENT_BYTES: readonly number[] = [1, 1, 1, 1, 2, 2, 4, 4, 4, 8, 8, 8, 2];
 
 /** Error constructors, by the type byte of an Error record. */
-export const ERROR_NAMES: readonly string[] = [
-  "Error",
-  "EvalError",
-  "RangeError",
-  "ReferenceError",
-  "SyntaxError",
-  "TypeError",
-  "URIError",
+export const ERROR_TYPES: readonly ErrorConstructor[] = [
+  Error,
+  EvalError,
+  RangeError,
+  ReferenceError,
+  SyntaxError,
+  TypeError,
+  URIError,
 ];
 
 /** `KeyObject.type`, by the first byte of its record. */

@@ -1,0 +1,37 @@
+// Time per element as the size grows: flat means linear.
+import { deserialize, serialize } from "clonewire";
+import { interleave, median } from "./measure.ts";
+import { ratio, table } from "./report.ts";
+import { parsed, times } from "./shapes.ts";
+
+function differingOnce(length: number): (count: number) => string[] {
+  const variant = (i: number): string =>
+    ("x".repeat(i % length) + String.fromCharCode(0x80 + i / length)).padEnd(length, "x");
+  return (count: number): string[] => parsed(times(count, variant));
+}
+
+/** Name, smallest size, and how to build that many elements. */
+const SHAPES: [string, number, (count: number) => unknown][] = [
+  ["wide array of objects", 2000, (count) => times(count, (id) => ({ id }))],
+  ["wide array of numbers", 2000, (count) => times(count, (i) => i + 0.5)],
+  ["wide object", 2000, (count) => Object.fromEntries(times(count, (i) => [`key${i}`, i]))],
+  ["deep", 2000, (count) => times(count, Number).reduce<unknown>((next) => ({ next }), null)],
+  ["distinct strings", 2000, (count) => parsed(times(count, (i) => `string ${i}`))],
+  ["1,000 characters, one differs", 200, differingOnce(1000)],
+  ["20,000 characters, one differs", 20, differingOnce(20000)],
+  [
+    "Errors before the first cause",
+    500,
+    (count) => [...times(count, (i) => new Error(`e${i}`)), new Error("last", { cause: 1 })],
+  ],
+];
+
+const rows: string[][] = [["Shape", "Elements", "ns each", "At 10×", "At 100×"]];
+for (const [name, smallest, make] of SHAPES) {
+  process.stderr.write(`${name}… `);
+  const counts = [smallest, smallest * 10, smallest * 100];
+  const trips = counts.map(make).map((value) => (): unknown => deserialize(serialize(value)));
+  const [base, ...larger] = interleave(trips, 5).map((samples, i) => median(samples) / counts[i]);
+  rows.push([name, String(smallest), (base * 1e9).toFixed(), ...larger.map((each) => ratio(each / base))]);
+}
+console.log(`\n\n${table(rows)}`);
