@@ -64,7 +64,7 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
       const bytes = new Uint8Array(expected.length).fill(9);
       codec[`write${name}`](bytes, 1, text, bytes.length - 2);
       expect(expected.equals(bytes)).toBe(true);
-      expect(codec[`read${name}`](bytes, 1, bytes.length - 1) === text).toBe(true);
+      expect(codec[`read${name}`](bytes, 1, bytes.length - 1, true) === text).toBe(true);
     }
   });
 });

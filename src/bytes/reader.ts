@@ -2,6 +2,7 @@ import { DecodeError, type DecodeErrorCode } from "../format/errors.ts";
 import { indexWidth } from "../format/layout.ts";
 import type { BinaryInput } from "../format/options.ts";
 import type { Tag } from "../format/tags.ts";
+import { copyOf } from "./platform.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;
@@ -31,8 +32,11 @@ export class Reader {
     this.offset = 0;
     this.end = length;
     if (length > COPIED_MAX_BYTES) {
-      this.bytes = new Uint8Array(input.buffer, input.byteOffset, length);
-      this.view = new DataView(input.buffer, input.byteOffset, length);
+      // Browsers' text decoders refuse memory that is shared or resizable.
+      const isSteady = input.buffer instanceof ArrayBuffer && !input.buffer.resizable;
+      const { buffer, byteOffset } = isSteady ? input : copyOf(input);
+      this.bytes = new Uint8Array(buffer, byteOffset, length);
+      this.view = new DataView(buffer, byteOffset, length);
     } else if (length > 0) this.#scratch.set(input);
   }
 

@@ -121,9 +121,9 @@ export class StringReader {
   #readLatin1(start: number, length: number): string {
     const input = this.#input;
     if (start + length > this.#windowEnd) {
-      if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(input.bytes, start, start + length);
+      if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(input.bytes, start, start + length, true);
       this.#windowEnd = Math.min(start + WINDOW_BYTES, input.end);
-      this.#window = textCodec.readLatin1(input.bytes, start, this.#windowEnd);
+      this.#window = textCodec.readLatin1(input.bytes, start, this.#windowEnd, false);
       this.#windowStart = start;
     }
     const from = start - this.#windowStart;

@@ -5,7 +5,8 @@ export interface TextCodec {
   /** `text` must have no code unit above 0xFF. */
   writeLatin1(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
   writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
-  readLatin1(bytes: Uint8Array, start: number, end: number): string;
+  /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
+  readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
 }
 
@@ -33,10 +34,13 @@ function bufferText({ latin1Write, ucs2Write, latin1Slice, ucs2Slice }: BufferMe
 /** Well below any engine's limit on the number of arguments. */
 const UNITS_PER_CALL = 4096;
 
-function fromCodeUnits(units: Uint8Array | Uint16Array): string {
+function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: number): string {
   let text = "";
-  for (let i = 0; i < units.length; i += UNITS_PER_CALL) {
-    text += String.fromCharCode.apply(null, units.subarray(i, i + UNITS_PER_CALL) as unknown as number[]);
+  for (let at = start; at < end; ) {
+    const units: number[] = new Array(Math.min((end - at) / width, UNITS_PER_CALL));
+    for (let i = 0; i < units.length; i++, at += width)
+      units[i] = width === 1 ? bytes[at] : bytes[at] | (bytes[at + 1] << 8);
+    text += String.fromCharCode.apply(null, units);
   }
   return text;
 }
@@ -46,13 +50,18 @@ export const WEB_CODEC_MIN_CHARS = 96;
 
 /**
  * For runtimes without Buffer. The standard codecs are fast but alter text: "latin1" means windows-1252, and
- * lone surrogates become U+FFFD. So their result is used only when it is provably unaltered.
+ * lone surrogates become U+FFFD. So UTF-8 stands in for Latin-1, and a result is used only if provably unaltered.
  */
 export function webText(): TextCodec {
   const encoder = new TextEncoder();
-  const windows1252 = new TextDecoder("latin1");
-  const utf16 = new TextDecoder("utf-16le", { ignoreBOM: true });
-  // Decoders refuse shared and resizable memory, and a Uint16Array needs alignment: hence `slice`.
+  const decoders = ["utf-8", "utf-16le"].map((label) => new TextDecoder(label, { ignoreBOM: true }));
+  function read(bytes: Uint8Array, start: number, end: number, width: number, tryDecoder: boolean): string {
+    if (tryDecoder && end - start >= WEB_CODEC_MIN_CHARS * width) {
+      const text = decoders[width - 1].decode(bytes.subarray(start, end));
+      if (text.length * width === end - start && !text.includes("\ufffd")) return text;
+    }
+    return fromCodeUnits(bytes, start, end, width);
+  }
   return {
     writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): void {
       // If all of it fits in one byte per character, it was ASCII.
@@ -70,22 +79,8 @@ export function webText(): TextCodec {
         bytes[at++] = unit >> 8;
       }
     },
-    readLatin1(bytes: Uint8Array, start: number, end: number): string {
-      // A short string's header ends in 0x80, so a window over several strings cannot pass the test below.
-      if (end - start >= WEB_CODEC_MIN_CHARS && bytes.subarray(start, end).indexOf(0x80) < 0) {
-        const text = windows1252.decode(bytes.slice(start, end));
-        if (isLatin1(text)) return text;
-      }
-      return fromCodeUnits(bytes.subarray(start, end));
-    },
-    readUtf16(bytes: Uint8Array, start: number, end: number): string {
-      const copy = bytes.slice(start, end);
-      if (end - start >= WEB_CODEC_MIN_CHARS * 2) {
-        const text = utf16.decode(copy);
-        if (!text.includes("\ufffd")) return text;
-      }
-      return fromCodeUnits(new Uint16Array(copy.buffer));
-    },
+    readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii),
+    readUtf16: (bytes, start, end) => read(bytes, start, end, 2, true),
   };
 }
 

@@ -1,12 +1,18 @@
 import { Reader } from "../bytes/reader.ts";
 import { StringReader } from "../bytes/string-reader.ts";
+import type { DeserializeOptions, FOREIGN } from "../format/options.ts";
 import { Tag, Version } from "../format/tags.ts";
 import { Frame, type Phase } from "./frame.ts";
 
-/** How rich mode, ports and async values take part in the walk. */
+/** How ports and async values take part in the walk: reads the body of a tag, or returns `undefined`. */
+export type ForeignReader = (input: Reader, tag: Tag) => object | undefined;
+
+export interface DecodeOptions extends DeserializeOptions {
+  [FOREIGN]?: ForeignReader;
+}
+
+/** How rich mode takes part in the walk. */
 export interface DecodePlugin {
-  /** Reads the body of a tag that the walker cannot. Returns `undefined` if it cannot either. */
-  readForeign?(tag: Tag): object | undefined;
   /** Hears of each container once it is full. */
   closed?(container: object): void;
   /** Reads the body of the annex, and returns the finished value. */
@@ -27,6 +33,7 @@ export class Decoder {
   readonly strings: StringReader;
   readonly objects: object[] = [];
   plugin = NO_PLUGIN;
+  foreign: ForeignReader | undefined = undefined;
   version = 0;
   maxDepth = 0;
   /** The innermost open container. */
@@ -46,10 +53,10 @@ export class Decoder {
     return this.objects[this.input.index("object", this.objects.length)];
   }
 
-  /** Asks the plugin about a tag that the walker does not know. */
+  /** Asks the foreign reader about a tag that the walker does not know. */
   delegate(tag: Tag): object {
     const at = this.input.offset - 1;
-    const value = this.plugin.readForeign?.(tag);
+    const value = this.foreign?.(this.input, tag);
     if (value !== undefined) return this.rememberSince14(value);
     if (tag === Tag.CryptoKey) this.input.fail("NEEDS_ASYNC", "use deserializeAsync to read a CryptoKey", at);
     return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);

@@ -1,9 +1,16 @@
 import { bytesOf, type Reader } from "../bytes/reader.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic } from "../format/layout.ts";
-import { type BinaryInput, type DeserializeOptions, limitOption, MAX_BYTES, MAX_DEPTH } from "../format/options.ts";
+import {
+  type BinaryInput,
+  type DeserializeOptions,
+  FOREIGN,
+  limitOption,
+  MAX_BYTES,
+  MAX_DEPTH,
+} from "../format/options.ts";
 import { Version } from "../format/tags.ts";
 import { MIN_ELEMENT_BYTES } from "./containers.ts";
-import { type DecodePlugin, Decoder, Scratch } from "./decoder.ts";
+import { type DecodeOptions, type DecodePlugin, Decoder, Scratch } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
 import { walk } from "./walker.ts";
 
@@ -49,11 +56,12 @@ function readTail(decoder: Decoder, root: unknown): unknown {
 }
 
 /** Reads a whole payload with the given walker. */
-export function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOptions | undefined): unknown {
+export function readPayload(decoder: Decoder, bytes: Uint8Array, options: DecodeOptions | undefined): unknown {
   const { input } = decoder;
   const maxBytes = limitOption("maxBytes", options?.maxBytes, MAX_BYTES);
   decoder.maxDepth = limitOption("maxDepth", options?.maxDepth, MAX_DEPTH);
   if (bytes.length > maxBytes) input.fail("LIMIT", `the payload exceeds ${maxBytes} bytes`, 0);
+  decoder.foreign = options?.[FOREIGN];
   input.begin(bytes);
   decoder.slotBudget = (bytes.length / MIN_ELEMENT_BYTES) | 0;
   try {
@@ -70,11 +78,7 @@ export function readPayload(decoder: Decoder, bytes: Uint8Array, options: Deseri
   }
 }
 
-export function decode(
-  input: BinaryInput,
-  options: DeserializeOptions | undefined,
-  plug?: DecodePluginFactory,
-): unknown {
+export function decode(input: BinaryInput, options: DecodeOptions | undefined, plug?: DecodePluginFactory): unknown {
   const bytes = bytesOf(input);
   const scratch = spare ?? new Scratch();
   spare = undefined;

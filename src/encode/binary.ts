@@ -87,7 +87,7 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   const trims =
     (backingStores === "trim" || (isBuffer && backingStores === "trim-buffers")) &&
     byteLength < store.byteLength &&
-    !encoder.plugin.claims?.(store, storeKind);
+    !encoder.foreign?.claims(store, storeKind);
   out.u8(Tag.View);
   out.u8(viewKind);
   out.u64(trims ? 0 : byteOffset);

@@ -3,7 +3,7 @@ import { StringWriter } from "../bytes/string-writer.ts";
 import { Writer } from "../bytes/writer.ts";
 import { DataCloneError, Refusal } from "../format/errors.ts";
 import { indexWidth } from "../format/layout.ts";
-import { choiceOption, limitOption, MAX_BYTES, MAX_DEPTH, type SerializeOptions } from "../format/options.ts";
+import { choiceOption, FOREIGN, limitOption, MAX_BYTES, MAX_DEPTH, type SerializeOptions } from "../format/options.ts";
 import { Tag, Version } from "../format/tags.ts";
 import { Frame, type Phase, pathOf } from "./frame.ts";
 import type { Kind } from "./kinds.ts";
@@ -11,15 +11,23 @@ import type { Kind } from "./kinds.ts";
 /** Stands for a child that is not to be written. */
 export const ABSENT: unique symbol = Symbol();
 
-/** How rich mode, ports and async values take part in the walk. */
+/** How ports and async values take part in the walk. */
+export interface ForeignWriter {
+  /** Whether `write` is to write this object in place of the walker. */
+  claims(value: object, kind: Kind): boolean;
+  write(encoder: Encoder, value: object, kind: Kind): void;
+}
+
+export interface EncodeOptions extends SerializeOptions {
+  [FOREIGN]?: ForeignWriter;
+}
+
+/** How rich mode takes part in the walk. */
 export interface EncodePlugin {
   /** Sees each value before anything of it is written. Returns it, a replacement, or `ABSENT`. */
   visit?(value: unknown, frame: Frame | undefined): unknown;
   /** Hears of each Error or DOMException that is written, with the name that was read from it. */
   error?(error: Error, name: unknown, frame: Frame | undefined): void;
-  /** Whether `writeForeign` is to write this object in place of the walker. */
-  claims?(value: object, kind: Kind): boolean;
-  writeForeign?(value: object, kind: Kind): void;
   /** Writes what follows the root value. */
   afterRoot?(): void;
   /** Runs when the size of everything is known. */
@@ -47,6 +55,7 @@ export class Encoder {
   readonly envelope: boolean;
   readonly backingStores: SerializeOptions["backingStores"];
   readonly onOmittedCause: SerializeOptions["onOmittedCause"];
+  readonly foreign: ForeignWriter | undefined;
   maxVersion: number;
   plugin = NO_PLUGIN;
   hasCause = false;
@@ -65,7 +74,7 @@ export class Encoder {
   #phantomCount = 0;
   #firstPhantom = 0;
 
-  constructor(scratch: Scratch, options: SerializeOptions) {
+  constructor(scratch: Scratch, options: EncodeOptions) {
     this.out = scratch.out;
     this.strings = scratch.strings;
     this.maxVersion = choiceOption("maxVersion", options.maxVersion, VERSIONS);
@@ -75,6 +84,7 @@ export class Encoder {
     this.maxDepth = limitOption("maxDepth", options.maxDepth, MAX_DEPTH);
     this.maxBigIntWords = limitOption("maxBigIntWords", options.maxBigIntWords, MAX_BYTES);
     this.onOmittedCause = options.onOmittedCause;
+    this.foreign = options[FOREIGN];
   }
 
   /** Lets the plugin replace a value. */
@@ -95,10 +105,10 @@ export class Encoder {
     return index < 0;
   }
 
-  /** Lets the plugin write an object in place of the walker. Returns whether it did. */
+  /** Lets the foreign writer write an object in place of the walker. Returns whether it did. */
   delegate(value: object, kind: Kind): boolean {
-    if (!this.plugin.claims?.(value, kind)) return false;
-    this.plugin.writeForeign?.(value, kind);
+    if (!this.foreign?.claims(value, kind)) return false;
+    this.foreign.write(this, value, kind);
     return true;
   }
 

@@ -48,6 +48,10 @@ export class Payload {
     encoder.plugin.afterRoot?.();
   }
 
+  get isEnveloped(): boolean {
+    return this.#encoder.poolShift > 0;
+  }
+
   /** The size of the payload. Must come before `copyTo`. */
   measure(): number {
     try {

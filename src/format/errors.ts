@@ -58,3 +58,10 @@ export class Refusal {
     this.reason = reason;
   }
 }
+
+/** The same fault, for a payload that starts `base` bytes into a stream or file. Other errors pass unchanged. */
+export function shifted(error: unknown, base: number): unknown {
+  return error instanceof DecodeError
+    ? new DecodeError(error.code, error.reason, base + error.offset, { cause: error })
+    : error;
+}

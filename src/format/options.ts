@@ -25,7 +25,7 @@ export interface SerializeOptions extends Limits {
   backingStores?: "trim-buffers" | "trim" | "whole";
   /** Called with each Error whose cause `maxVersion` leaves out. */
   onOmittedCause?: (error: Error) => void;
-  /** The longest BigInt, in 64-bit words. Default: no limit. Bun reads up to 16,384. */
+  /** The longest BigInt, in 64-bit words. Default: no limit. Bun 1.3 reads up to 16,384. */
   maxBigIntWords?: number;
 }
 
@@ -67,3 +67,6 @@ export function choiceOption<T>(name: string, value: T | undefined, choices: rea
   if (value === undefined) return choices[0];
   return choices.includes(value) ? value : badOption(name, value, `one of ${choices.join(", ")}`);
 }
+
+/** A hidden option that hands the walker a helper for objects it cannot handle. It passes through any codec. */
+export const FOREIGN: unique symbol = Symbol();

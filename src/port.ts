@@ -1,0 +1,1 @@
+export { type PortLike, type WrappedPort, wrapPort } from "./transport/ports.ts";

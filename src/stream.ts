@@ -1,0 +1,1 @@
+export { DeserializeStream, SerializeStream } from "./transport/streams.ts";

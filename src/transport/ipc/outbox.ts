@@ -1,0 +1,71 @@
+import type { Writable } from "node:stream";
+import { Queue } from "../queue.ts";
+
+/** Frames that go out in one write, and the promise that their senders share. */
+interface Batch {
+  frames: Uint8Array[];
+  byteLength: number;
+  written: Promise<void>;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+const BATCH_MAX_BYTES = 0x1_0000;
+
+function newBatch(): Batch {
+  const batch = { frames: [], byteLength: 0 } as unknown as Batch;
+  batch.written = new Promise((resolve, reject) => {
+    batch.resolve = resolve;
+    batch.reject = reject;
+  });
+  return batch;
+}
+
+/** Writes frames in order, one write at a time. Those sent meanwhile are joined, which saves a system call for each. */
+export class Outbox {
+  readonly #stream: Writable;
+  readonly #onError: (error: Error) => void;
+  readonly #batches = new Queue<Batch>();
+  #writing: Batch | undefined = undefined;
+
+  constructor(stream: Writable, onError: (error: Error) => void) {
+    this.#stream = stream;
+    this.#onError = onError;
+  }
+
+  /** Resolves once the stream has taken the frame. */
+  write(frame: Uint8Array): Promise<void> {
+    let batch = this.#batches.last;
+    if (batch === undefined || batch.byteLength + frame.length > BATCH_MAX_BYTES) {
+      batch = newBatch();
+      this.#batches.push(batch);
+    }
+    batch.frames.push(frame);
+    batch.byteLength += frame.length;
+    if (this.#writing === undefined) this.#writeNext();
+    return batch.written;
+  }
+
+  /** Settles as the last frame now waiting does. */
+  flushed(): Promise<void> | undefined {
+    return (this.#batches.last ?? this.#writing)?.written;
+  }
+
+  /** Rejects every frame that is not yet written. */
+  fail(error: unknown): void {
+    this.#writing?.reject(error);
+    while (this.#batches.length > 0) this.#batches.shift()?.reject(error);
+  }
+
+  #writeNext(): void {
+    const batch = this.#batches.shift();
+    this.#writing = batch;
+    if (batch === undefined) return;
+    const { frames, byteLength } = batch;
+    this.#stream.write(frames.length === 1 ? frames[0] : Buffer.concat(frames, byteLength), (error) => {
+      if (error) return this.#onError(error);
+      batch.resolve();
+      this.#writeNext();
+    });
+  }
+}

@@ -1,0 +1,54 @@
+import { allocate, copyOf } from "../bytes/platform.ts";
+import { bytesOf } from "../bytes/reader.ts";
+import { type CodecOptions, withMessageLimit } from "../format/message-options.ts";
+import type { BinaryInput } from "../format/options.ts";
+import { FrameParser } from "./frame-parser.ts";
+import { decodeFrame, encodeFrame, isMessage } from "./frames.ts";
+
+/** Turns values into frames, one chunk each. A value that cannot be cloned errors the stream. */
+export class SerializeStream extends TransformStream<unknown, Uint8Array> {
+  constructor(options: CodecOptions = {}) {
+    const settings = withMessageLimit(options);
+    super({ transform: (value, controller) => controller.enqueue(encodeFrame(value, settings, allocate)) });
+  }
+}
+
+function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: CodecOptions): ReadableStream<unknown> {
+  const settings = withMessageLimit(options);
+  const parser = new FrameParser(settings.maxBytes);
+  async function deliver(controller: ReadableStreamDefaultController<unknown>): Promise<void> {
+    for (;;) {
+      for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
+        if (isMessage(frame)) return controller.enqueue(decodeFrame(frame, settings));
+      }
+      const { done, value } = await chunks.read();
+      if (done) break;
+      parser.push(value);
+    }
+    const fault = parser.unfinished();
+    if (fault !== undefined) throw fault;
+    controller.close();
+  }
+  return new ReadableStream(
+    {
+      pull: (controller) =>
+        deliver(controller).catch((error: unknown) => {
+          controller.error(error);
+          return chunks.cancel(error);
+        }),
+      cancel: (reason) => chunks.cancel(reason),
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** Turns frames, chunked in any way, into values. Every value before a fault is delivered first. */
+export class DeserializeStream extends TransformStream<BinaryInput, unknown> {
+  constructor(options: CodecOptions = {}) {
+    // Copied, since the writer may reuse a chunk once its write resolves.
+    super({ transform: (chunk, controller) => controller.enqueue(copyOf(bytesOf(chunk))) });
+    // An error in a transform discards the values queued before it. So values are decoded one by one, as they are read.
+    const chunks = this.readable.getReader() as ReadableStreamDefaultReader<Uint8Array>;
+    Object.defineProperty(this, "readable", { value: valuesOf(chunks, options) });
+  }
+}

@@ -1,0 +1,24 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { onTestFinished } from "vitest";
+
+/** Two ends of a TCP connection on loopback, destroyed when the test ends. */
+export async function socketPair() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const near = connect(server.address().port, "127.0.0.1");
+  const [far] = await once(server, "connection");
+  server.close();
+  onTestFinished(() => {
+    for (const socket of [near, far]) socket.destroy();
+  });
+  return [near, far];
+}
+
+export async function drain(iterable) {
+  const values = [];
+  for await (const value of iterable) values.push(value);
+  return values;
+}
+
+export const first = async (iterable) => (await iterable[Symbol.asyncIterator]().next()).value;
