@@ -1,3 +1,5 @@
+export { deserializeAsync } from "./async/deserialize.ts";
+export { serializeAsync } from "./async/serialize.ts";
 export { deserialize } from "./decode/payload.ts";
 export { serialize, serializeInto } from "./encode/serialize.ts";
 export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorCode } from "./format/errors.ts";

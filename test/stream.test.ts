@@ -63,7 +63,7 @@ test.each([
 });
 
 test("an oversized frame is refused at its header, and the source is cancelled", async () => {
-  let cancel;
+  let cancel = () => {};
   const cancelled = new Promise((resolve) => {
     cancel = resolve;
   });

@@ -169,7 +169,7 @@ describe("limits", () => {
     });
     const error = thrown(() => serialize(endless()));
     expect(error.code).toBe("LIMIT");
-    expect(error.path).toBe(`value${".next".repeat(32)}…${".next".repeat(32)}`);
+    expect(error.path).toBe(`value…${".next".repeat(64)}`);
   });
 
   test("an endless Set is refused at maxBytes", () => {

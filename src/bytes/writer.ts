@@ -61,14 +61,15 @@ export class Writer {
   }
 
   #grow(needed: number): void {
-    this.#checkSize(needed + this.#insertedBytes - SLACK_BYTES);
+    this.checkSize(needed + this.#insertedBytes - SLACK_BYTES);
     const written = this.bytes.subarray(0, this.offset);
     this.#capacity = Math.min(Math.max(needed + SLACK_BYTES, this.#capacity * 2), this.#maxBytes + SLACK_BYTES);
     this.#use(allocate(this.#capacity));
     this.bytes.set(written);
   }
 
-  #checkSize(byteLength: number): void {
+  /** Refuses a payload that will have at least `byteLength` bytes, if that is too many. */
+  checkSize(byteLength: number): void {
     if (byteLength > this.#maxBytes) throw new Refusal("LIMIT", `the payload exceeds ${this.#maxBytes} bytes`);
   }
 
@@ -142,7 +143,7 @@ export class Writer {
   /** Puts `bytes` before the scratch byte at `at`, without moving anything yet. */
   insert(at: number, bytes: Uint8Array): Insertion {
     this.#insertedBytes += bytes.length;
-    this.#checkSize(this.offset + this.#insertedBytes - SLACK_BYTES);
+    this.checkSize(this.offset + this.#insertedBytes - SLACK_BYTES);
     const insertion = { at, bytes };
     this.#insertions.push(insertion);
     return insertion;
@@ -158,7 +159,7 @@ export class Writer {
   /** The size of the finished output. Refuses one that is too large or has lost borrowed data. */
   measure(): number {
     const byteLength = this.offset - this.start + this.#insertedBytes;
-    this.#checkSize(byteLength);
+    this.checkSize(byteLength);
     if (this.#insertedBytes > 0 && byteLength !== this.lengthFrom(this.start)) {
       throw new Refusal("UNCLONEABLE", "a buffer was detached or shrunk while it was being written");
     }

@@ -34,7 +34,7 @@ export class Frame {
   }
 }
 
-/** A longer path keeps this many steps, half from each end. */
+/** A longer path keeps only its end, so making one takes constant time. */
 const MAX_PATH_STEPS = 64;
 
 function stepOf({ phase, keys, index, held }: Frame): string {
@@ -61,10 +61,7 @@ function stepOf({ phase, keys, index, held }: Frame): string {
 /** The path of the child that `innermost` is writing. Built only when something has gone wrong. */
 export function pathOf(innermost: Frame | undefined): string {
   let path = "";
-  let count = 0;
-  for (let frame = innermost; frame !== undefined; frame = frame.parent) {
-    if (count++ < MAX_PATH_STEPS / 2 || frame.depth <= MAX_PATH_STEPS / 2) path = stepOf(frame) + path;
-    else if (path[0] !== "…") path = `…${path}`;
-  }
-  return `value${path}`;
+  let frame = innermost;
+  for (let i = 0; frame !== undefined && i < MAX_PATH_STEPS; i++, frame = frame.parent) path = stepOf(frame) + path;
+  return `value${frame === undefined ? "" : "…"}${path}`;
 }

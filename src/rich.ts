@@ -1,0 +1,3 @@
+export type { OnUncloneable } from "./rich/annex-writer.ts";
+export { createCodec, deserialize, type RichCodec, type RichCodecOptions, serialize } from "./rich/codec.ts";
+export { type Class, type CustomType, customType } from "./rich/registry.ts";

@@ -1,0 +1,57 @@
+import { decodeAsync } from "../async/deserialize.ts";
+import { encodeAsync } from "../async/serialize.ts";
+import { type DecodePluginFactory, decode } from "../decode/payload.ts";
+import { type EncodePluginFactory, Payload } from "../encode/payload.ts";
+import type { BinaryInput, Codec, DeserializeOptions, SerializeOptions } from "../format/options.ts";
+import { AnnexReader } from "./annex-reader.ts";
+import { AnnexWriter, type OnUncloneable } from "./annex-writer.ts";
+import { type Class, type CustomType, Registry } from "./registry.ts";
+
+/** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
+export interface RichCodecOptions<Types> {
+  /** By the name that is stored: a class to restore by its prototype, or a class with `encode` and `decode`. */
+  types?: { [Name in keyof Types]: Class<Types[Name]> | CustomType<Types[Name]> };
+  /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
+  onUncloneable?: OnUncloneable;
+}
+
+/** The core's four functions, with whole errors and registered types. Each works detached from this object. */
+export interface RichCodec extends Codec {
+  /** Also writes Blobs, Files and CryptoKeys. */
+  serializeAsync(value: unknown, options?: SerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
+  /** Also reads CryptoKeys. */
+  deserializeAsync(input: BinaryInput, options?: DeserializeOptions): Promise<unknown>;
+}
+
+export function codecOf(registry: Registry, onUncloneable?: OnUncloneable): RichCodec {
+  const writer: EncodePluginFactory = (encoder) => new AnnexWriter(encoder, registry, onUncloneable);
+  const reader: DecodePluginFactory = (decoder) => new AnnexReader(decoder, registry);
+  const dryReader: DecodePluginFactory = (decoder) => new AnnexReader(decoder, undefined);
+  return {
+    serialize: (value, options) => new Payload(value, options, writer).finish(),
+    deserialize: (input, options) => decode(input, options, reader),
+    serializeAsync: (value, options) => encodeAsync(value, options, writer),
+    deserializeAsync: (input, options) => decodeAsync(input, options, [dryReader, reader]),
+  };
+}
+
+/** Makes a codec that keeps whole errors and restores the given classes. Nothing else is ever constructed by name. */
+export function createCodec<Types>({ types, onUncloneable }: RichCodecOptions<Types> = {}): RichCodec {
+  if (Array.isArray(types))
+    throw new TypeError("types must map names to classes, as in { Point }, since a minifier renames classes");
+  const registry = new Registry();
+  for (const [name, type] of Object.entries(types ?? {})) registry.add(name, type as Class<unknown>);
+  return codecOf(registry, onUncloneable);
+}
+
+export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
+
+/** Like the core's `serialize`, and keeps whole errors, in an annex that other readers pass over. */
+export function serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer> {
+  return wholeErrors.serialize(value, options);
+}
+
+/** Like the core's `deserialize`, and restores whole errors from the annex. */
+export function deserialize(input: BinaryInput, options?: DeserializeOptions): unknown {
+  return wholeErrors.deserialize(input, options);
+}

@@ -1,0 +1,77 @@
+import { globals } from "../bytes/platform.ts";
+import { define } from "../decode/containers.ts";
+import { errorType } from "../encode/errors.ts";
+import { ERROR_TYPES } from "../format/layout.ts";
+import { COMPOSITE_ERRORS } from "./annex.ts";
+
+/** Own properties to add to an object, in order, and the names of those that are not enumerable. */
+export interface Properties {
+  values: Record<string, unknown>;
+  hidden: string[];
+}
+
+/** Hidden properties that an Error record carries, by the type it carries them as. Bun's engine adds the last two. */
+const STANDARD_TYPES = new Map([
+  ["message", "string"],
+  ["stack", "string"],
+  ["sourceURL", "string"],
+  ["line", "number"],
+  ["column", "number"],
+  ["originalLine", "number"],
+  ["originalColumn", "number"],
+]);
+
+/** Copies the own properties that `wanted` accepts. Each getter runs once. */
+export function ownProperties(
+  source: object,
+  wanted: (key: string, descriptor: PropertyDescriptor) => boolean,
+): Properties {
+  const properties: Properties = { values: Object.create(null), hidden: [] };
+  for (const key of Object.getOwnPropertyNames(source)) {
+    const descriptor = Object.getOwnPropertyDescriptor(source, key);
+    if (descriptor === undefined || !wanted(key, descriptor)) continue;
+    properties.values[key] = (source as Record<string, unknown>)[key];
+    if (!descriptor.enumerable) properties.hidden.push(key);
+  }
+  return properties;
+}
+
+/** Whether an Error record brings this property back just as it is. */
+export function isInRecord(key: string, descriptor: PropertyDescriptor, keepsCause: boolean): boolean {
+  if (descriptor.enumerable) return false;
+  // Newer versions of V8 make `stack` an accessor.
+  if (!("value" in descriptor)) return key === "stack";
+  return key === "cause" ? keepsCause : typeof descriptor.value === STANDARD_TYPES.get(key);
+}
+
+/** "AggregateError" or "SuppressedError", if the error descends from one in any realm. */
+export function compositeName(error: Error): string | undefined {
+  for (let link = Object.getPrototypeOf(error); link !== null; link = Object.getPrototypeOf(link)) {
+    const name = Object.getOwnPropertyDescriptor(link, "name")?.value;
+    if (COMPOSITE_ERRORS.includes(name)) return name;
+  }
+  return undefined;
+}
+
+/** Adds the name and message that the error inherits, where the class it is restored as would give others. */
+export function addInherited(
+  properties: Properties,
+  error: Error,
+  name: unknown,
+  restoredName: string | undefined,
+): void {
+  const add = (key: string, value: unknown): void => {
+    properties.values[key] = value;
+    properties.hidden.push(key);
+  };
+  if (!Object.hasOwn(error, "name") && name !== (restoredName ?? ERROR_TYPES[errorType(name)].name)) add("name", name);
+  const message = Object.hasOwn(error, "message") ? "" : error.message;
+  if (message !== "") add("message", message);
+}
+
+/** Where the runtime lacks the class, the error keeps its name and members all the same. */
+export function makeComposite(error: Error, name: string): void {
+  const type = globals[name] as ErrorConstructor | undefined;
+  if (type === undefined) define(error, "name", name, false);
+  else Object.setPrototypeOf(error, type.prototype);
+}

@@ -1,0 +1,11 @@
+/** A self-signed test certificate, made with `openssl req -x509 -newkey ed25519 -subj /CN=test`. Its key is not kept. */
+export const CERTIFICATE = `-----BEGIN CERTIFICATE-----
+MIIBNDCB56ADAgECAhQ/jwFTSMIC2e4D+xRWrtOJOKAX7zAFBgMrZXAwDzENMAsG
+A1UEAwwEdGVzdDAgFw0yNjEyMjUxMjE5NDlaGA8yMTI2MTIwMTEyMTk0OVowDzEN
+MAsGA1UEAwwEdGVzdDAqMAUGAytlcAMhACx5cxHRxziMTox2WnoprhZDs77h7J59
+YApxS3S4X2eco1MwUTAdBgNVHQ4EFgQUzgx8ETbKm5nVzZsRPMAebqASZewwHwYD
+VR0jBBgwFoAUzgx8ETbKm5nVzZsRPMAebqASZewwDwYDVR0TAQH/BAUwAwEB/zAF
+BgMrZXADQQCbM2ws5oqgnxbGjofJPK8zcgvDzqbH+tkIO3MZTSHIOLSbYo8EZ2Ab
+o+y9eLkPBO7BBTUuKmZAD0S1MyFjPTML
+-----END CERTIFICATE-----
+`;
