@@ -5,8 +5,9 @@ import { describe, expect, test } from "vitest";
 import { openChannel, spawnChannel } from "../src/ipc.ts";
 import { fromHex, golden, toHex } from "./support/bytes.mjs";
 import { causeCases } from "./support/cases.mjs";
+import { drain, first } from "./support/iterables.mjs";
 import { BUN, child as script } from "./support/programs.mjs";
-import { drain, first, socketPair } from "./support/sockets.mjs";
+import { socketPair } from "./support/sockets.mjs";
 
 const OUR_HELLO = "0102000300";
 const BARE_ERROR = "3700 01000000 00000000 00000000 01000000 01000000";

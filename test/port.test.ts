@@ -3,7 +3,7 @@ import { clone, deserialize } from "../src/index.ts";
 import { wrapPort } from "../src/port.ts";
 import { pack } from "../src/transport/carried.ts";
 import { thrown } from "./support/bytes.mjs";
-import { drain } from "./support/sockets.mjs";
+import { drain } from "./support/iterables.mjs";
 
 test("clone keeps Buffers and causes, and takes Blobs without waiting", async () => {
   const copy = clone(new Error("m", { cause: [Buffer.from("a"), new Blob(["b"])] }));

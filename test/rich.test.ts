@@ -9,10 +9,11 @@ import { DeserializeStream, SerializeStream } from "../src/stream.ts";
 import { dump, golden, thrown } from "./support/bytes.mjs";
 import { bareError } from "./support/cases.mjs";
 import { graphs } from "./support/graphs.mjs";
+import { first } from "./support/iterables.mjs";
 import { BUN } from "./support/programs.mjs";
 import { Point, richCases, TYPES } from "./support/rich-cases.mjs";
 import { snapshot } from "./support/snapshot.mjs";
-import { first, socketPair } from "./support/sockets.mjs";
+import { socketPair } from "./support/sockets.mjs";
 
 const codec = rich.createCodec({ types: TYPES });
 const copy = (value, pair = rich, options = {}) => pair.deserialize(pair.serialize(value, options));

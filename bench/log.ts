@@ -1,0 +1,111 @@
+// Appends and reads against JSON lines with the same fsync policy; memory for a 1 GB log; the growth of repair.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { type Entry, repairTranscript } from "clonewire/journal";
+import { openLog, readLog } from "clonewire/log";
+import { interleave, median } from "./measure.ts";
+import { ratio, table } from "./report.ts";
+import { message, parsed, times } from "./shapes.ts";
+
+const MESSAGES: object[] = parsed(times(500, message));
+const LOG_HEADER_BYTES = 12;
+const folder: string = mkdtempSync(join(tmpdir(), "clonewire-bench-"));
+
+async function appendToLog(path: string, values: unknown[]): Promise<void> {
+  const log = await openLog(path);
+  for (const value of values) await log.append(value);
+  await log.close();
+}
+
+async function appendLines(path: string, values: unknown[]): Promise<void> {
+  const file = await open(path, "a");
+  for (const value of values) {
+    await file.write(`${JSON.stringify(value)}\n`);
+    await file.sync();
+  }
+  await file.close();
+}
+
+/** Makes a long file without waiting for an fsync a record. */
+function repeat(path: string, from: number, copies: number): void {
+  const records = readFileSync(path).subarray(from);
+  for (let i = 1; i < copies; i++) appendFileSync(path, records);
+}
+
+async function race(label: string, count: number, pair: ((round: number) => Promise<void>)[]): Promise<string[]> {
+  const samples: number[][] = [[], []];
+  for (let round = 0; round < 7; round++) {
+    for (const i of [0, 1]) {
+      const start = performance.now();
+      await pair[i](round);
+      samples[i].push((count * 1000) / (performance.now() - start));
+    }
+  }
+  const [ours, lines] = samples.map(median);
+  return [label, ours.toFixed(), lines.toFixed(), ratio(ours / lines)];
+}
+
+async function speed(): Promise<string> {
+  const [log, lines] = [join(folder, "log0"), join(folder, "lines0")];
+  const appends = await race("Durable appends per second", MESSAGES.length, [
+    (round) => appendToLog(join(folder, `log${round}`), MESSAGES),
+    (round) => appendLines(join(folder, `lines${round}`), MESSAGES),
+  ]);
+  repeat(log, LOG_HEADER_BYTES, 100);
+  repeat(lines, 0, 100);
+  const reads = await race("Records read per second", MESSAGES.length * 100, [
+    async () => {
+      for await (const _ of readLog(log));
+    },
+    async () => {
+      for await (const line of createInterface({ input: createReadStream(lines) })) JSON.parse(line);
+    },
+  ]);
+  return table([["Measure", "clonewire", "JSON lines", "Lead"], appends, reads]);
+}
+
+/** In a process of its own, so that the peak is the reader's. */
+async function peakMemory(label: string, values: unknown[]): Promise<string[]> {
+  const path = join(folder, "large");
+  await appendToLog(path, values);
+  repeat(path, LOG_HEADER_BYTES, Math.ceil(2 ** 30 / readFileSync(path).length));
+  const code = `import { readLog } from "clonewire/log";
+    for await (const _ of readLog(process.argv[1]));
+    console.log(Math.round(process.resourceUsage().maxRSS / 1024));`;
+  const megabytes = execFileSync(process.execPath, ["--input-type=module", "-e", code, path], { encoding: "utf8" });
+  rmSync(path);
+  return [label, megabytes.trim()];
+}
+
+function repairGrowth(): string {
+  const history = (count: number): Entry[] => [
+    ...times<Entry>(count, (i) => ({ type: "call", turn: `T${i}`, id: "a", input: i })),
+    ...times<Entry>(count, (i) => ({
+      type: "outcome",
+      turn: `T${count - 1 - i}`,
+      id: "a",
+      outcome: { kind: "cancel" },
+    })),
+  ];
+  const [small, large] = interleave(
+    [10_000, 100_000].map(history).map((entries) => () => repairTranscript(entries)),
+    7,
+  ).map(median);
+  return `Repairing 100,000 calls in reverse order takes ${ratio(large / small)} the time of 10,000.`;
+}
+
+try {
+  const memory = [
+    await peakMemory("300-byte records", MESSAGES),
+    await peakMemory("1 MB Buffers", [Buffer.alloc(2 ** 20)]),
+  ];
+  console.log(
+    `${table([["Reading a 1 GB log of", "Peak memory, MB"], ...memory])}\n\n${await speed()}\n\n${repairGrowth()}`,
+  );
+} finally {
+  rmSync(folder, { recursive: true });
+}

@@ -1,0 +1,74 @@
+/** How a call ended. */
+export type Outcome<Result = unknown> =
+  | { kind: "result"; value: Result }
+  | { kind: "error"; error: unknown }
+  | { kind: "cancel"; reason?: unknown }
+  | { kind: "timeout"; reason?: unknown };
+
+/** A call. The same `id` in another turn is another call. */
+export interface CallEntry<Input = unknown> {
+  type: "call";
+  turn: string;
+  id: string;
+  input: Input;
+}
+
+/** A call's real result, of any of the four kinds. */
+export interface OutcomeEntry<Result = unknown> {
+  type: "outcome";
+  turn: string;
+  id: string;
+  outcome: Outcome<Result>;
+}
+
+/** Says that a call's outcome is not known. It settles nothing, and a journal never stores one. */
+export interface PlaceholderEntry {
+  type: "placeholder";
+  turn: string;
+  id: string;
+}
+
+/** Anything else in the history, such as a message. */
+export interface NoteEntry {
+  type: "note";
+  value: unknown;
+}
+
+/** One step of a history or transcript. */
+export type Entry<Input = unknown, Result = unknown> =
+  CallEntry<Input> | OutcomeEntry<Result> | PlaceholderEntry | NoteEntry;
+
+/** Opens all of a turn's calls in one record, so that they exist together or not at all. */
+export interface TurnRecord {
+  type: "turn";
+  turn: string;
+  calls: { id: string; input: unknown }[];
+}
+
+/** What a journal's log holds. */
+export type JournalRecord = TurnRecord | OutcomeEntry | NoteEntry;
+
+export function isOutcome(value: unknown): value is Outcome {
+  return ["result", "error", "cancel", "timeout"].includes((value as Outcome | undefined)?.kind as string);
+}
+
+export function isJournalRecord(value: unknown): value is JournalRecord {
+  const record = value as JournalRecord | undefined;
+  if (record?.type === "note") return true;
+  if (typeof record?.turn !== "string") return false;
+  if (record.type === "outcome") return typeof record.id === "string" && isOutcome(record.outcome);
+  return (
+    record.type === "turn" &&
+    Array.isArray(record.calls) &&
+    record.calls.findIndex((call) => typeof call?.id !== "string") < 0
+  );
+}
+
+export function entriesOf(record: JournalRecord): Entry[] {
+  if (record.type !== "turn") return [record];
+  return record.calls.map(({ id, input }) => ({ type: "call", turn: record.turn, id, input }));
+}
+
+export function nameOf(turn: string, id: string): string {
+  return `call ${JSON.stringify(id)} of turn ${JSON.stringify(turn)}`;
+}

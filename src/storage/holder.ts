@@ -1,0 +1,53 @@
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+
+/** A process that holds a lock. The last three fields are known on Linux only. */
+export interface Holder {
+  pid: number;
+  host: string;
+  bootId?: string;
+  /** A pid means nothing outside its namespace, such as in another container. */
+  pidNamespace?: string;
+  /** Tells a process from a later one with the same pid. */
+  startTicks?: string;
+}
+
+function ifAvailable(read: () => string): string | undefined {
+  try {
+    return read().trim();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The fields of `/proc/<pid>/stat` that follow the command's name, which may itself hold spaces. */
+function statusOf(pid: number | "self"): { state: string; startTicks: string } | undefined {
+  const fields = ifAvailable(() => readFileSync(`/proc/${pid}/stat`, "latin1"))
+    ?.replace(/^.*\) /s, "")
+    .split(" ");
+  return fields && { state: fields[0], startTicks: fields[19] };
+}
+
+export function thisProcess(): Holder {
+  return {
+    pid: process.pid,
+    host: hostname(),
+    bootId: ifAvailable(() => readFileSync("/proc/sys/kernel/random/boot_id", "latin1")),
+    pidNamespace: ifAvailable(() => readlinkSync("/proc/self/ns/pid")),
+    startTicks: statusOf("self")?.startTicks,
+  };
+}
+
+/** `false` whenever it cannot be proved. Age is no proof. */
+export function isProvablyGone(holder: Holder, self: Holder): boolean {
+  if (holder.host !== self.host || !Number.isInteger(holder.pid) || holder.pid <= 0) return false;
+  if (holder.bootId !== self.bootId) return holder.bootId !== undefined && self.bootId !== undefined;
+  if (holder.pidNamespace !== self.pidNamespace) return false;
+  try {
+    process.kill(holder.pid, 0);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ESRCH") return true;
+  }
+  const status = holder.startTicks === undefined ? undefined : statusOf(holder.pid);
+  return status !== undefined && (status.state === "Z" || status.startTicks !== holder.startTicks);
+}

@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+import { openToWrite } from "../../src/storage/file.ts";
+
+/** Returns a function that gives new paths in a folder that goes when the file's tests end. */
+export function tempPaths() {
+  const folder = mkdtempSync(join(tmpdir(), "clonewire-"));
+  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  let count = 0;
+  return () => join(folder, `file-${count++}`);
+}
+
+/** A real file whose next operations can be made to go wrong. `calls` lists what was asked of it. */
+export function faultyFile() {
+  const plans = { write: [], sync: [], truncate: [], close: [] };
+  const calls = [];
+  async function openFile(path) {
+    const file = await openToWrite(path);
+    const wrap =
+      (name) =>
+      async (...args) => {
+        calls.push(name);
+        const plan = plans[name].shift();
+        if (plan === "half") return file.write(args[0].subarray(0, args[0].length >> 1), args[1]);
+        if (plan === undefined || name === "close") {
+          const result = await file[name](...args);
+          if (plan === undefined) return result;
+        }
+        throw Object.assign(new Error(`${plan}: injected`), { code: plan });
+      };
+    return { ...file, ...Object.fromEntries(Object.keys(plans).map((name) => [name, wrap(name)])) };
+  }
+  /** Each step is "half", for a short write, or an error code. */
+  const plan = (steps) => {
+    for (const [name, list] of Object.entries(steps)) plans[name].push(...list);
+  };
+  return { openFile, plan, calls };
+}
+
+export const failure = (promise) =>
+  promise.then(
+    () => Promise.reject(new Error("expected a rejection")),
+    (error) => error,
+  );
