@@ -1,7 +1,7 @@
 import { defineConfig } from "tsup";
 
 export default defineConfig({
-  entry: ["index", "rich", "stream", "port", "ipc"].map((name) => `src/${name}.ts`),
+  entry: ["index", "rich", "stream", "port", "ipc", "log", "journal", "bin"].map((name) => `src/${name}.ts`),
   format: ["esm", "cjs"],
   target: "es2022",
   // Entry points share chunks, so each class exists once per module format.

@@ -1,0 +1,97 @@
+import { parseArgs } from "node:util";
+import { version } from "../../package.json";
+import { DecodeError } from "../format/errors.ts";
+import { LogError, messageOf } from "../storage/errors.ts";
+import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
+import { INPUT_FORMS, readInput } from "./input.ts";
+import { inspect } from "./inspect.ts";
+import { show } from "./show.ts";
+import { print, UsageError, warn } from "./terminal.ts";
+
+const HELP = `Usage: clonewire <command> [file] [options]
+
+Reads the file, or standard input: a payload or a log, as raw bytes, hex or base64.
+
+Commands
+  inspect   offset, bytes and meaning, side by side
+  show      the value, as util.inspect prints it
+  convert   encode JSON, or rewrite a payload in another version
+
+Options
+  --from FORM       raw, hex, base64 or json (default: told from the content)
+  --json            show: print JSON, with a warning for what it cannot hold
+  --max-version N   convert: 13, 14, 15 (default) or 16; 13 and 14 hold no causes
+  --to FORM         convert: raw (default), hex or base64
+  -o, --output FILE convert: write there instead of standard output
+  -h, --help
+  -v, --version
+
+Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read or written.
+`;
+
+const OPTIONS = {
+  from: { type: "string" },
+  json: { type: "boolean" },
+  "max-version": { type: "string" },
+  to: { type: "string" },
+  output: { type: "string", short: "o" },
+  help: { type: "boolean", short: "h" },
+  version: { type: "boolean", short: "v" },
+} as const;
+
+/** The options that each command takes. */
+const COMMANDS = new Map([
+  ["inspect", ["from"]],
+  ["show", ["from", "json"]],
+  ["convert", ["from", "max-version", "to", "output"]],
+]);
+
+function oneOf<T extends string>(flag: string, value: string | undefined, choices: readonly T[]): T | undefined {
+  if (value === undefined || choices.includes(value as T)) return value as T | undefined;
+  throw new UsageError(`--${flag} must be one of ${choices.join(", ")}`);
+}
+
+async function run(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  if (flags.help) return print(HELP);
+  if (flags.version) return print(`${version}\n`);
+  const [command = "", path, ...extra] = positionals;
+  const allowed = COMMANDS.get(command);
+  if (allowed === undefined)
+    throw new UsageError(`expected inspect, show or convert${command && `, not "${command}"`}`);
+  const stray = Object.keys(flags).find((flag) => !allowed.includes(flag));
+  if (stray !== undefined) throw new UsageError(`${command} does not take --${stray}`);
+  if (extra.length > 0) throw new UsageError(`${command} takes one file`);
+  if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
+  const options: ConvertOptions = {
+    maxVersion: Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"]) ?? 15) as 15,
+    form: oneOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
+    path: flags.output,
+  };
+  const input = await readInput(path ?? "-", oneOf("from", flags.from, INPUT_FORMS));
+  try {
+    if (command === "inspect") await inspect(input);
+    else await (command === "show" ? show(input, flags.json === true) : convert(input, options));
+  } finally {
+    if (input.kind === "log") await input.source.close?.();
+  }
+}
+
+function fail(error: unknown): void {
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  const isUsage = error instanceof UsageError || code?.startsWith("ERR_PARSE_ARGS");
+  warn(
+    `${error instanceof DecodeError || error instanceof LogError ? `${code}: ` : ""}${messageOf(error)}${isUsage ? "\nSee clonewire --help." : ""}`,
+  );
+  process.exitCode = isUsage ? 2 : syscall === undefined ? 1 : 3;
+}
+
+/** Runs the command and sets the exit code. */
+export async function main(args: string[]): Promise<void> {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has had enough.
+    if (error.code !== "EPIPE") fail(error);
+    process.exit();
+  });
+  await run(args).catch(fail);
+}

@@ -1,0 +1,30 @@
+import { MAX_BYTES } from "../format/options.ts";
+import { payloadOf, RECORD_HEAD_BYTES } from "../storage/records.ts";
+import { Scanner } from "../storage/scanner.ts";
+import type { Input } from "./input.ts";
+import { warn } from "./terminal.ts";
+
+/** A payload and where it starts in the input. In a log, also the record around it. */
+export interface Located {
+  bytes: Buffer;
+  offset: number;
+  record?: Buffer;
+}
+
+/** The one payload of the input, or those of a log. Each is valid until the next. */
+export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
+  if (input.kind === "json") {
+    throw new Error(
+      "the input is not a payload or log, whether raw, hex or base64. To encode JSON, use `clonewire convert`",
+    );
+  }
+  if (input.kind === "payload") return yield { bytes: input.bytes, offset: 0 };
+  const scanner = new Scanner(input.source, MAX_BYTES);
+  await scanner.begin();
+  for (let record = await scanner.next(); record !== undefined; record = await scanner.next()) {
+    yield { bytes: payloadOf(record), offset: scanner.start + RECORD_HEAD_BYTES, record };
+  }
+  const tail = scanner.tornTail;
+  if (tail !== undefined)
+    warn(`the log ends in ${tail.byteLength} bytes that are not a whole record, at byte ${tail.offset}`);
+}

@@ -1,0 +1,31 @@
+import { type InspectOptions, inspect } from "node:util";
+import { shifted } from "../format/errors.ts";
+import type { Input } from "./input.ts";
+import { toJsonValue } from "./json.ts";
+import { payloadsOf } from "./payloads.ts";
+import { standInCodec } from "./stand-ins.ts";
+import { escapeControls, print, usesColour, warn } from "./terminal.ts";
+
+const IN_FULL: InspectOptions = { depth: null, maxArrayLength: null, maxStringLength: null };
+
+/** `util.inspect` escapes strings, but not an Error's message or stack. Text that needs escaping gets no colour. */
+function inspected(value: unknown): string {
+  const plain = inspect(value, IN_FULL);
+  const safe = escapeControls(plain);
+  return safe === plain && usesColour() ? inspect(value, { ...IN_FULL, colors: true }) : safe;
+}
+
+/** Prints each value. As JSON, a log gives one line a record, and each kind of loss is reported once. */
+export async function show(input: Input, asJson: boolean): Promise<void> {
+  const codec = standInCodec();
+  const reported = new Set<string>();
+  const onLoss = (what: string, path: string): void => {
+    if (reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
+  };
+  for await (const { bytes, offset, record } of payloadsOf(input)) {
+    const value = await codec.deserializeAsync(bytes).catch((error: unknown) => Promise.reject(shifted(error, offset)));
+    await print(
+      `${asJson ? escapeControls(JSON.stringify(toJsonValue(value, onLoss), null, record ? 0 : 2)) : inspected(value)}\n`,
+    );
+  }
+}
