@@ -1,3 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ test: { include: ["test/**/*.test.ts"], testTimeout: 120_000 } });
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // These need more than `npm ci` installs.
+    exclude: process.env.ALL_RUNTIMES ? [] : ["test/runtimes/browser.test.ts", "test/runtimes/package.test.ts"],
+    testTimeout: 120_000,
+  },
+});

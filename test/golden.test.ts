@@ -1,10 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { DecodeError, deserialize, serialize } from "../src/index.ts";
 import { dump, golden, goldenNames, thrown } from "./support/bytes.mjs";
-import { cases, causeCases, lossesOf } from "./support/cases.mjs";
+import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN } from "./support/cases.mjs";
 import { snapshot } from "./support/snapshot.mjs";
-
-const MISREAD_BY_OLD_BUN = "bigint-then-reference";
 
 describe.each([
   [13, cases],

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { type ByteSource, openToRead } from "../storage/file.ts";
+import { type ByteSource, openToRead, sourceOf } from "../storage/file.ts";
 import { LOG_MAGIC } from "../storage/records.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json"] as const;
@@ -69,10 +69,6 @@ function guessForm(text: string): InputForm {
   if (/^([\da-f]{2}000000|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
   if (/^([DE][QgwA]AAA|\/[0w]|_[0w]|Q1dMT0)/.test(start)) return "base64";
   return "json";
-}
-
-function sourceOf(bytes: Buffer): ByteSource {
-  return { size: async () => bytes.length, read: async (target, position) => bytes.copy(target, 0, position) };
 }
 
 function classify(bytes: Buffer): Input {

@@ -17,6 +17,10 @@ export interface LogFile extends ByteSource {
   close(): Promise<void>;
 }
 
+export function sourceOf(bytes: Buffer): ByteSource {
+  return { size: async () => bytes.length, read: async (target, position) => bytes.copy(target, 0, position) };
+}
+
 function fileOf(handle: FileHandle): LogFile {
   return {
     size: async () => (await handle.stat()).size,

@@ -33,8 +33,28 @@ interface Slot {
   result: OutcomeEntry | PlaceholderEntry | undefined;
 }
 
-/** A turn's calls by id, in opening order. */
-type Turn = Map<string, Slot>;
+/** Up to this many calls, searching a turn costs less than giving it a Map. */
+const SEARCHED_MAX_CALLS = 8;
+
+/** A turn's calls, in opening order. */
+class Turn {
+  readonly slots: Slot[];
+  #byId: Map<string, Slot> | undefined = undefined;
+
+  constructor(first: Slot) {
+    this.slots = [first];
+  }
+
+  find(id: string): Slot | undefined {
+    return this.#byId === undefined ? this.slots.find(({ call }) => call.id === id) : this.#byId.get(id);
+  }
+
+  add(slot: Slot): void {
+    this.#byId?.set(slot.call.id, slot);
+    if (this.slots.push(slot) > SEARCHED_MAX_CALLS)
+      this.#byId ??= new Map(this.slots.map((each) => [each.call.id, each]));
+  }
+}
 
 function fill(
   slot: Slot | undefined,
@@ -65,25 +85,25 @@ export function repairTranscript<Input = unknown, Result = unknown>(
   const turns = new Map<string, Turn>();
   const blocks: (Turn | NoteEntry)[] = [];
   function open(call: CallEntry): void {
-    const turn: Turn = turns.get(call.turn) ?? new Map();
-    if (turn.has(call.id))
-      throw new JournalError("DUPLICATE_CALL", `${nameOf(call.turn, call.id)} is opened twice: remove one`);
-    if (turn.size === 0) blocks.push(turn);
-    turns.set(call.turn, turn.set(call.id, { call, result: undefined }));
+    const slot: Slot = { call, result: undefined };
+    const turn = turns.get(call.turn);
+    if (turn === undefined) turns.set(call.turn, blocks[blocks.push(new Turn(slot)) - 1] as Turn);
+    else if (turn.find(call.id) === undefined) turn.add(slot);
+    else throw new JournalError("DUPLICATE_CALL", `${nameOf(call.turn, call.id)} is opened twice: remove one`);
   }
   for (const entry of history) {
     if (entry?.type === "note") blocks.push(entry);
     else if (entry?.type === "call") open(entry);
     else if (entry?.type === "outcome" || entry?.type === "placeholder") {
       const turn = turns.get(entry.turn);
-      fill(turn?.get(entry.id), entry, turn !== blocks.at(-1), counts);
+      fill(turn?.find(entry.id), entry, turn !== blocks.at(-1), counts);
     } else throw new TypeError('the type of an entry must be "call", "outcome", "placeholder" or "note"');
   }
   const entries: Entry[] = [];
   for (const block of blocks) {
-    if (!(block instanceof Map)) entries.push(block);
+    if (!(block instanceof Turn)) entries.push(block);
     else {
-      for (const { call, result } of block.values()) {
+      for (const { call, result } of block.slots) {
         if (result === undefined) counts.added++;
         entries.push(call, result ?? { type: "placeholder", turn: call.turn, id: call.id });
       }

@@ -6,14 +6,17 @@ import { PORTS_OK } from "../support/port-checks.mjs";
 import { BUNS, child, NODES, report } from "../support/programs.mjs";
 
 const isOld = ({ name }) => name.startsWith("bun@1.3");
-const hosts = [...NODES, ...BUNS.filter((bun) => !isOld(bun))];
+const hosts = [...NODES, ...BUNS];
 const sides = [...hosts.map((host) => ({ ...host, kind: "ours" })), ...BUNS.map((bun) => ({ ...bun, kind: "stock" }))];
 
 describe.each(sides)("parent: $kind on $name", (parent) => {
   test.each(sides.filter(({ kind }) => kind === "ours" || parent.kind === "ours"))(
     "child: $kind on $name",
     async (side) => {
-      const arrives = expected({ causes: parent.kind === side.kind, buffers: !isOld(parent) && !isOld(side) });
+      const arrives = expected({
+        causes: parent.kind === side.kind,
+        buffers: ![parent, side].some((each) => each.kind === "stock" && isOld(each)),
+      });
       const result = await report(parent.path, `${parent.kind}-parent`, side.path, child(`${side.kind}-child`));
       expect(result).toEqual({ parentGot: arrives, childGot: arrives, exitCode: 0 });
     },

@@ -219,6 +219,19 @@ test("an ordinary log is not a journal, and is left as it was", async () => {
   expect([(await failure(openJournal(path))).code, readFileSync(path).equals(bytes)]).toEqual(["NOT_A_JOURNAL", true]);
 });
 
+test.each([8, 9, 100_000])("%i calls of one turn answered in reverse order", (length) => {
+  const ids = Array.from({ length }, (_, i) => `c${i}`);
+  const { entries, counts } = repairTranscript([
+    ...ids.map((id) => call("T", id)),
+    ...ids.toReversed().map((id) => outcome("T", id, CANCEL)),
+  ]);
+  expect([entries.every(({ id }, i) => id === ids[i >> 1]), entries.length, counts]).toEqual([
+    true,
+    length * 2,
+    NO_COUNTS,
+  ]);
+});
+
 test("100,000 calls answered in reverse order", () => {
   const turns = Array.from({ length: 100_000 }, (_, i) => `T${i}`);
   const { entries, counts } = repairTranscript([

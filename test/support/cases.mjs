@@ -203,6 +203,9 @@ export const causeCases = {
   "cause-buffer-order": () => [bareError({ cause: buf(1) }), buf(2), buf(3)],
 };
 
+/** The one case that we refuse to write in version 13. */
+export const MISREAD_BY_OLD_BUN = "bigint-then-reference";
+
 /** What `snapshot` must overlook when a case is read from the files of `version`. */
 export function lossesOf(name, version) {
   return { buffers: version > 13 && !name.includes("unlisted"), identity: version > 13 };

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { getHeapStatistics } from "node:v8";
+import { DecodeError, deserialize, deserializeAsync, serialize } from "../src/index.ts";
+import { createCodec, type RichCodec } from "../src/rich.ts";
+import { LogError } from "../src/storage/errors.ts";
+import { sourceOf } from "../src/storage/file.ts";
+import { Scanner } from "../src/storage/scanner.ts";
+import { FrameParser } from "../src/transport/frame-parser.ts";
+import { decodeFrame, isMessage } from "../src/transport/frames.ts";
+import { TYPES } from "../test/support/rich-cases.mjs";
+
+/** The first byte of an input picks its parser. */
+export const PARSERS = ["payload", "annex", "keys", "frames", "log"] as const;
+
+/** Beyond this and a multiple of its own size, an input has allocated too much. The engine's own tables grow in steps. */
+const ALLOWED_BYTES = 24 * 2 ** 20;
+const MAX_BYTES = 2 ** 28;
+const codec: RichCodec = createCodec({ types: TYPES });
+
+/** What decodes must also encode, and then stay the same. */
+function readPayload(bytes: Uint8Array): void {
+  const value = deserialize(bytes);
+  const write = (each: unknown): Uint8Array | undefined => {
+    try {
+      return serialize(each, { backingStores: "whole" });
+    } catch (error) {
+      assert.equal((error as DecodeError).code, "NEEDS_ASYNC");
+      return undefined;
+    }
+  };
+  const canonical = write(value);
+  if (canonical !== undefined) assert.deepEqual(write(deserialize(canonical)), canonical);
+}
+
+function readFrames(bytes: Uint8Array): void {
+  const parser = new FrameParser(MAX_BYTES);
+  const step = 1 + (bytes.length % 97);
+  for (let at = 0; at < bytes.length; at += step) {
+    parser.push(bytes.subarray(at, at + step));
+    for (let frame = parser.next(); frame !== undefined; frame = parser.next())
+      if (isMessage(frame)) decodeFrame(frame, {});
+  }
+  const fault = parser.unfinished();
+  if (fault !== undefined) throw fault;
+}
+
+async function readLog(bytes: Uint8Array): Promise<void> {
+  const scanner = new Scanner(sourceOf(Buffer.from(bytes)), MAX_BYTES);
+  await scanner.begin();
+  for (let record = await scanner.next(); record !== undefined; record = await scanner.next())
+    scanner.decode(record, {});
+}
+
+const READERS: ((bytes: Uint8Array) => unknown)[] = [
+  readPayload,
+  codec.deserialize,
+  deserializeAsync,
+  readFrames,
+  readLog,
+];
+
+function usedBytes(): number {
+  const { used_heap_size, external_memory } = getHeapStatistics();
+  return used_heap_size + external_memory;
+}
+
+/** Feeds one input to its parser. Returns the error's code or "ok", and throws if the parser misbehaved. */
+export async function fuzz(input: Uint8Array): Promise<string> {
+  const before = usedBytes();
+  let outcome = "ok";
+  try {
+    await READERS[(input[0] ?? 0) % READERS.length](input.subarray(1));
+  } catch (error) {
+    if (!(error instanceof DecodeError || error instanceof LogError)) throw error;
+    // The decoder reports any RangeError as a limit, which must not hide an overrun or a stack overflow.
+    assert.doesNotMatch(String(error.cause), /outside the bounds|call stack|Invalid (typed )?array length/);
+    outcome = error.code;
+  }
+  assert(usedBytes() - before < ALLOWED_BYTES + input.length * 500, "allocated far beyond its size");
+  return outcome;
+}
+
+/** Changes if anything has touched a built-in prototype. */
+export function prototypeState(): string {
+  const types = [Object, Array, Map, Set, Error, Function, Uint8Array, Buffer];
+  return types
+    .map(({ prototype }) => [
+      Object.getPrototypeOf(prototype)?.constructor.name,
+      ...Reflect.ownKeys(prototype).map(String),
+    ])
+    .join();
+}

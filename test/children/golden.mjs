@@ -1,0 +1,7 @@
+import * as core from "../../dist/index.js";
+import * as rich from "../../dist/rich.js";
+import { golden } from "../support/bytes.mjs";
+import { checkFeatures } from "../support/feature-checks.mjs";
+import { checkGolden } from "../support/golden-checks.mjs";
+
+console.log(JSON.stringify({ ...(await checkGolden(core, golden)), missing: await checkFeatures(core, rich) }));

@@ -1,0 +1,28 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { child } from "./support/programs.mjs";
+
+// The bounds are far from both sides: each of these takes hundreds of megabytes, or the process, when done naively.
+test.each([
+  ["long empty arrays", "ok", 20],
+  ["long arrays of one element", "ok", 20],
+  ["arrays that each fit the input", "ok", 20],
+  ["elements past the length", "ok", 20],
+  ["elements as named properties", "ok", 20],
+  ["integer keys", "ok", 20],
+  ["resizable buffers", "LIMIT", 5],
+  ["deep nesting", "LIMIT", 5],
+  ["views of views", "MALFORMED", 5],
+  ["a long BigInt", "ok", 8],
+  ["a large call", "ok", 8],
+  ["a failed large call", "UNCLONEABLE", 5],
+  ["one short string of a large input", "ok", 5],
+  ["keys cut from large strings", "ok", 5],
+  ["a million messages", "ok", 5],
+])("%s: %s, leaving under %i MB in use", (name, outcome, megabytes) => {
+  const result = JSON.parse(
+    execFileSync(process.execPath, ["--expose-gc", "--max-old-space-size=512", child("memory"), name]),
+  );
+  expect(result.outcome).toBe(outcome);
+  expect(result.megabytes).toBeLessThan(megabytes);
+});
