@@ -1,3 +1,4 @@
+import { typeName } from "../encode/kinds.ts";
 import type { CodecOptions } from "../format/message-options.ts";
 import { pack, unpack } from "./carried.ts";
 
@@ -16,7 +17,9 @@ export function clone<T>(value: T, options: CloneOptions = {}): T {
   const transfer = [...(options.transfer ?? [])];
   const parcel = pack(value, transfer, options);
   if (parcel.carried.length + transfer.length > 0) {
-    parcel.carried = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
+    const copies = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
+    // Bun 1.3 turns shared memory into a plain copy. The original serves as well.
+    parcel.carried = parcel.carried.map((original, i) => (typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i]));
   }
   return unpack(parcel, options) as T;
 }

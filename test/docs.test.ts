@@ -1,0 +1,75 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import ts from "typescript";
+import { describe, expect, test } from "vitest";
+import { tempPaths } from "./support/files.mjs";
+import { ROOT } from "./support/programs.mjs";
+
+const newPath = tempPaths();
+const PAGES = ["README.md", ...readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const read = (path) => readFileSync(ROOT + path, "utf8");
+const blocks = (text, language) => Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
+const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined, PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${process.env.PATH}` };
+
+describe.each(PAGES)("%s", (page) => {
+  const text = read(page);
+  const cwd = newPath();
+  const run = (...command) => execFileSync(command[0], command.slice(1), { cwd, env, encoding: "utf8", timeout: 30_000 });
+  mkdirSync(join(cwd, "node_modules"), { recursive: true });
+  symlinkSync(ROOT, join(cwd, "node_modules/clonewire"));
+
+  // A block that starts with `// file:` is there for another to start. The rest print what their `// =>` comments say.
+  const examples = blocks(text, "js").filter((code) => {
+    const name = code.match(/^\/\/ file: (.*)/)?.[1];
+    if (name) writeFileSync(join(cwd, name), code);
+    return !name;
+  });
+
+  test.each(examples)("example %#", (code) => {
+    writeFileSync(join(cwd, "example.mjs"), code);
+    const expected = Array.from(code.matchAll(/\/\/ => (.*)/g), (match) => `${match[1]}\n`).join("");
+    expect(expected).not.toBe("");
+    expect(run(code.match(/^\/\/ run with: (.*)/)?.[1] ?? "node", "example.mjs")).toBe(expected);
+  });
+
+  test.each(blocks(text, "console"))("command %#", (session) => {
+    const [, command, output] = session.match(/^\$ (.*?)\n(.*)/s);
+    expect(run("bash", "-c", `clonewire() { node "$0" "$@"; }; ${command}`, `${ROOT}dist/bin.js`)).toBe(output);
+  });
+
+  test("its links lead somewhere", () => {
+    const broken = Array.from(text.matchAll(/\]\(([\w./-]+)(?:#([\w-]+))?\)/g)).filter(([, file, anchor]) => {
+      const target = join(dirname(page), file);
+      return !existsSync(ROOT + target) || (anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", ".")}$`, "im").test(read(target)));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+});
+
+test("the README's comparison is what running the serializers gives", () => {
+  expect(read("README.md")).toContain(execFileSync("tsx", ["bench/fidelity.ts"], { cwd: ROOT, env, encoding: "utf8" }));
+});
+
+test("npm start prints sizes and versions", () => {
+  expect(execFileSync("tsx", ["examples/start.ts"], { cwd: ROOT, env, encoding: "utf8" })).toMatch(/bytes, version 14.*bytes, version 15/s);
+});
+
+test("every export has a doc comment", () => {
+  const entries = readdirSync(`${ROOT}src`).filter((name) => name.endsWith(".ts") && name !== "bin.ts").map((name) => `${ROOT}src/${name}`);
+  const program = ts.createProgram(entries, { allowImportingTsExtensions: true, noEmit: true, noLib: true, types: [] });
+  const checker = program.getTypeChecker();
+  const exported = entries.flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))));
+  expect(exported.length).toBeGreaterThan(40);
+  expect(exported.filter((symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0).map(({ name }) => name)).toEqual([]);
+});
+
+test("imports run in one direction", () => {
+  const layers = Array.from(read("docs/source-map.md").matchAll(/^\| `([a-z]+)` \|/gm), (match) => match[1]);
+  const upward = layers.flatMap((layer, i) =>
+    readdirSync(`${ROOT}src/${layer}`, { recursive: true })
+      .filter((file) => file.endsWith(".ts"))
+      .filter((file) => layers.slice(i + 1).some((later) => read(`src/${layer}/${file}`).includes(`../${later}/`))),
+  );
+  expect([layers.length, upward]).toEqual([9, []]);
+});
