@@ -17,7 +17,8 @@ const CONTENDERS: Contender[] = [
 
 const cycle: { self?: unknown } = {};
 cycle.self = cycle;
-const sameError = (copy: Error, original: Error): boolean => isDeepStrictEqual(copy, original) && copy.stack === original.stack && isDeepStrictEqual(copy.cause, original.cause);
+const sameError = (copy: Error, original: Error): boolean =>
+  isDeepStrictEqual(copy, original) && copy.stack === original.stack && isDeepStrictEqual(copy.cause, original.cause);
 
 /** A label, a value, and what it means for the value to survive, if more than deep equality. */
 const PROBES: [string, unknown, ((copy: Error, original: Error) => boolean)?][] = [
@@ -33,7 +34,10 @@ const PROBES: [string, unknown, ((copy: Error, original: Error) => boolean)?][] 
   ["URL", new URL("https://example.org/")],
 ];
 
-function outcome({ encode, decode }: Contender, [, value, survives = isDeepStrictEqual]: (typeof PROBES)[number]): string {
+function outcome(
+  { encode, decode }: Contender,
+  [, value, survives = isDeepStrictEqual]: (typeof PROBES)[number],
+): string {
   try {
     return survives(decode(encode(value)) as Error, value as Error) ? "kept" : "changed";
   } catch {
@@ -41,4 +45,9 @@ function outcome({ encode, decode }: Contender, [, value, survives = isDeepStric
   }
 }
 
-console.log(table([["Value", ...CONTENDERS.map(({ name }) => name)], ...PROBES.map((probe) => [probe[0], ...CONTENDERS.map((each) => outcome(each, probe))])]));
+console.log(
+  table([
+    ["Value", ...CONTENDERS.map(({ name }) => name)],
+    ...PROBES.map((probe) => [probe[0], ...CONTENDERS.map((each) => outcome(each, probe))]),
+  ]),
+);

@@ -3,7 +3,13 @@ import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
 function bundledBytes(contents: string): number {
-  const { outputFiles } = buildSync({ stdin: { contents, resolveDir: "." }, bundle: true, minify: true, format: "esm", write: false });
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: "." },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    write: false,
+  });
   return gzipSync(outputFiles[0].contents, { level: 9 }).length;
 }
 

@@ -1,5 +1,7 @@
 import { fork, spawnSync } from "node:child_process";
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { openChannel, spawnChannel } from "../src/ipc.ts";
@@ -142,6 +144,44 @@ describe("failure", () => {
   );
 });
 
+describe("nothing that was written is lost", () => {
+  const node = (code) =>
+    spawnChannel(process.execPath, [
+      "--input-type=module",
+      "-e",
+      `import { parentChannel } from "clonewire/ipc"; const channel = parentChannel(); ${code}`,
+    ]);
+  const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+  test("when a send to a child that has exited fails first", async () => {
+    const { child, channel } = node('for await (const _ of channel) process.exit(await channel.send("result"));');
+    await channel.send("go");
+    // Without turning the event loop, so that the result is still unread when the write fails.
+    while (!/\) Z /.test(readFileSync(`/proc/${child.pid}/stat`, "latin1"))) block(10);
+    await expect(channel.send("ping")).rejects.toMatchObject({ code: "PEER_CLOSED" });
+    expect(await drain(channel)).toEqual(["result"]);
+  });
+
+  test("when the peer is slow to see a close", async () => {
+    const { channel } = node(
+      "await channel.ready; await new Promise((r) => setTimeout(r, 100)); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500); let count = 0; for await (const _ of channel) count++; process.exitCode = 10 + count;",
+    );
+    await channel.ready;
+    await sleep(300);
+    for (const value of [1, 2, 3]) await channel.send(value);
+    await channel.close();
+    await expect(drain(channel)).rejects.toThrow("exited with code 13");
+  });
+
+  test("and unread messages do not keep a closed channel's process alive", async () => {
+    const { child, channel } = node(
+      "await channel.ready; await new Promise((r) => setTimeout(r, 300)); await channel.close();",
+    );
+    for (let i = 0; i < 50; i++) channel.send(Buffer.alloc(1e5)).catch(() => {});
+    expect(await once(child, "exit")).toEqual([0, null]);
+  });
+});
+
 describe("a stock Bun child", () => {
   test("is never sent what would kill it", async () => {
     const { child, channel } = spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m.length))"]);
@@ -149,6 +189,8 @@ describe("a stock Bun child", () => {
     await expect(channel.send(nested(40_001))).rejects.toMatchObject({ code: "LIMIT" });
     await expect(channel.send(nested(40_001))).rejects.toMatchObject({ code: "LIMIT" });
     await expect(channel.send(1n << (2n ** 20n))).rejects.toMatchObject({ code: "LIMIT" });
+    const { publicKey } = generateKeyPairSync("ec", { namedCurve: "secp256k1" });
+    await expect(channel.send([publicKey])).rejects.toMatchObject({ code: "UNSAFE_FOR_VERSION", path: "value[0]" });
     await channel.send(nested(40_000));
     expect(await first(channel)).toBe(1);
     await channel.close();

@@ -132,6 +132,14 @@ test("show --json says what JSON cannot hold", () => {
     expect(stderr).toContain(word);
 });
 
+test.each([[["show"]], [["show", "--json"]]])("%j refuses a small payload that expands without end", (args) => {
+  const doubled = Array.from({ length: 40 }).reduce((inner) => [inner, inner], []);
+  expect(run(args, serialize(doubled))).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("shares too much"),
+  });
+});
+
 test("show needs none of the user's classes", () => {
   expect(run(["show"], golden("annex-1/types")).stdout).toBe("[ Point { x: 1 }, URL { value: 'a:b' } ]\n");
 });

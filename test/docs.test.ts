@@ -7,15 +7,27 @@ import { tempPaths } from "./support/files.mjs";
 import { ROOT } from "./support/programs.mjs";
 
 const newPath = tempPaths();
-const PAGES = ["README.md", ...readdirSync(`${ROOT}docs`).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(`${ROOT}docs`)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const read = (path) => readFileSync(ROOT + path, "utf8");
-const blocks = (text, language) => Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
-const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined, PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${process.env.PATH}` };
+const blocks = (text, language) =>
+  Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
+const env = {
+  ...process.env,
+  NO_COLOR: "1",
+  FORCE_COLOR: undefined,
+  PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${process.env.PATH}`,
+};
 
 describe.each(PAGES)("%s", (page) => {
   const text = read(page);
   const cwd = newPath();
-  const run = (...command) => execFileSync(command[0], command.slice(1), { cwd, env, encoding: "utf8", timeout: 30_000 });
+  const run = (...command) =>
+    execFileSync(command[0], command.slice(1), { cwd, env, encoding: "utf8", timeout: 30_000 });
   mkdirSync(join(cwd, "node_modules"), { recursive: true });
   symlinkSync(ROOT, join(cwd, "node_modules/clonewire"));
 
@@ -41,7 +53,10 @@ describe.each(PAGES)("%s", (page) => {
   test("its links lead somewhere", () => {
     const broken = Array.from(text.matchAll(/\]\(([\w./-]+)(?:#([\w-]+))?\)/g)).filter(([, file, anchor]) => {
       const target = join(dirname(page), file);
-      return !existsSync(ROOT + target) || (anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", ".")}$`, "im").test(read(target)));
+      return (
+        !existsSync(ROOT + target) ||
+        (anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", ".")}$`, "im").test(read(target)))
+      );
     });
     expect(broken.map(([link]) => link)).toEqual([]);
   });
@@ -52,16 +67,26 @@ test("the README's comparison is what running the serializers gives", () => {
 });
 
 test("npm start prints sizes and versions", () => {
-  expect(execFileSync("tsx", ["examples/start.ts"], { cwd: ROOT, env, encoding: "utf8" })).toMatch(/bytes, version 14.*bytes, version 15/s);
+  expect(execFileSync("tsx", ["examples/start.ts"], { cwd: ROOT, env, encoding: "utf8" })).toMatch(
+    /bytes, version 14.*bytes, version 15/s,
+  );
 });
 
 test("every export has a doc comment", () => {
-  const entries = readdirSync(`${ROOT}src`).filter((name) => name.endsWith(".ts") && name !== "bin.ts").map((name) => `${ROOT}src/${name}`);
+  const entries = readdirSync(`${ROOT}src`)
+    .filter((name) => name.endsWith(".ts") && name !== "bin.ts")
+    .map((name) => `${ROOT}src/${name}`);
   const program = ts.createProgram(entries, { allowImportingTsExtensions: true, noEmit: true, noLib: true, types: [] });
   const checker = program.getTypeChecker();
-  const exported = entries.flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))));
+  const exported = entries.flatMap((entry) =>
+    checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))),
+  );
   expect(exported.length).toBeGreaterThan(40);
-  expect(exported.filter((symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0).map(({ name }) => name)).toEqual([]);
+  expect(
+    exported
+      .filter((symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0)
+      .map(({ name }) => name),
+  ).toEqual([]);
 });
 
 test("imports run in one direction", () => {

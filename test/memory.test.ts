@@ -15,6 +15,8 @@ test.each([
   ["views of views", "MALFORMED", 5],
   ["a long BigInt", "ok", 8],
   ["a large call", "ok", 8],
+  ["a large wide string", "ok", 5],
+  ["a repeated pattern", "LIMIT", 5],
   ["a failed large call", "UNCLONEABLE", 5],
   ["one short string of a large input", "ok", 5],
   ["keys cut from large strings", "ok", 5],

@@ -48,3 +48,20 @@ test("a BroadcastChannel refuses a transfer list", () => {
   expect(() => wrapPort(channel).postMessage(1, [new ArrayBuffer(1)])).toThrow("cannot transfer");
   channel.close();
 });
+
+test("clone keeps a File's name and date", async () => {
+  const [copy, again] = clone(Array(2).fill(new File(["b"], "name", { type: "a/b", lastModified: 5 })));
+  expect([copy.name, copy.type, copy.lastModified, await copy.text(), again === copy]).toEqual([
+    "name",
+    "a/b",
+    5,
+    "b",
+    true,
+  ]);
+});
+
+test.each([13, 14])("references after carried objects stay right in version %i", (maxVersion) => {
+  const [a, b, moved] = [["a"], ["b"], new ArrayBuffer(1)];
+  const copy = clone([new SharedArrayBuffer(1), moved, new Blob([]), a, b, a], { maxVersion, transfer: [moved] });
+  expect(copy[5]).toBe(copy[3]);
+});

@@ -88,6 +88,13 @@ describe("whole errors", () => {
     expect([String(copy(error)), calls]).toEqual(["Invalid1: call 2", 2]);
   });
 
+  test("an inherited code, and an own name getter that runs once", () => {
+    let calls = 0;
+    const error = Object.setPrototypeOf(bareError(), Object.create(Error.prototype, { code: { value: "E" } }));
+    const { name, code } = copy(Object.defineProperty(error, "name", { get: () => `N${++calls}` }));
+    expect([name, code, calls]).toEqual(["N1", "E", 1]);
+  });
+
   test("AggregateError and SuppressedError, with whole members", () => {
     const member = Object.assign(new RangeError("r", { cause: 1 }), { code: "R" });
     const Suppressed =
@@ -189,6 +196,26 @@ describe("registered types", () => {
       "UTC",
     ]);
     expect(copy(url, full).href).toBe(url.href);
+  });
+
+  test("decode gets finished data, even through an error's properties", () => {
+    const through = {
+      class: Point,
+      encode: ({ x }) => {
+        const error = Object.assign(new Error("m"), { list: [x] });
+        return Object.assign(error, { self: error });
+      },
+      decode: (error) => Object.assign(new Point(), { x: error.list[0].content }),
+    };
+    const pair = rich.createCodec({ types: { Point: through, Cell: oneStep } });
+    expect(copy(Object.assign(new Point(), { x: new Cell("inner") }), pair).x).toBe("inner");
+  });
+
+  test("a subclass of a view keeps its fields", () => {
+    class Pixels extends Uint8Array {
+      width = 2;
+    }
+    expect(copy(Pixels.of(1, 2), rich.createCodec({ types: { Pixels } }))).toStrictEqual(Pixels.of(1, 2));
   });
 
   test("a cycle through an owner works; one through the data alone needs create", () => {

@@ -62,6 +62,11 @@ describe("recognition", () => {
         return "Money";
       }
     }
+    class Defined {
+      a = 1;
+    }
+    Object.defineProperty(Defined.prototype, Symbol.toStringTag, { value: "Defined" });
+    expect(copy(new Defined())).toStrictEqual({ a: 1 });
     const fakes = [Date, Map, Error, RegExp].map((Type) => Object.create(Type.prototype));
     expect(copy(fakes)).toStrictEqual([{}, {}, {}, {}]);
     expect(copy([new Tagged(), { a: 1, [Symbol.toStringTag]: "Map" }])).toStrictEqual([{ a: 1 }, { a: 1 }]);
@@ -87,6 +92,7 @@ describe("refusal", () => {
     ["Symbol", Object(Symbol("s"))],
     ["Promise", Promise.resolve()],
     ["Promise", runInNewContext("Promise.resolve()")],
+    ["Promise", Object.assign(Promise.resolve(), { id: 1 })],
     ["WeakMap", new WeakMap()],
     ["WeakSet", new WeakSet()],
     ["WeakRef", new WeakRef({})],

@@ -3,6 +3,9 @@ const INITIAL_SLOTS = 0x1000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
 
+/** This many such strings go in the Map all the same, where a repeat is found without reading it. */
+const MAX_UNHASHED = 16;
+
 /** Adds a 32-bit word to a hash. */
 export function mix(hash: number, word: number): number {
   return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1 | 0);
@@ -23,6 +26,7 @@ export class StringPool {
   /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
   readonly #scramble = (Math.random() * 0x1_0000_0000) | 0x10001;
   #collided: Map<unknown, number> | undefined;
+  #longCount = 0;
   #pieces: Map<string, number> | undefined;
 
   /** Returns the index of a string that is already here. Otherwise adds it and returns -1. */
@@ -59,8 +63,10 @@ export class StringPool {
   }
 
   #internCollided(text: string): number {
-    const key = text.length > NATIVE_HASH_MAX_CHARS ? this.#idOf(text) : text;
     this.#collided ??= new Map();
+    const needsId =
+      text.length > NATIVE_HASH_MAX_CHARS && !this.#collided.has(text) && this.#longCount++ >= MAX_UNHASHED;
+    const key = needsId ? this.#idOf(text) : text;
     const index = this.#collided.get(key);
     if (index !== undefined) return index;
     this.#collided.set(key, this.size);
@@ -87,7 +93,7 @@ export class StringPool {
       this.#table = new Int32Array(INITIAL_SLOTS * 2);
       this.#base = 1;
     }
-    this.size = 0;
+    this.size = this.#longCount = 0;
     this.#texts = [];
     this.#collided = this.#pieces = undefined;
   }

@@ -88,7 +88,8 @@ const WIDE_UNIT = /[\u0100-\uffff]/;
 
 /** Takes constant time on a string that the engine stores in one byte per character. */
 export function isLatin1(text: string): boolean {
-  return !WIDE_UNIT.test(text);
+  // The engine keeps the subject of the last match alive, so a match is followed by one on a constant.
+  return !(WIDE_UNIT.test(text) && WIDE_UNIT.test("\u0100"));
 }
 
 function platformText(): TextCodec {

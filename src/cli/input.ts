@@ -66,7 +66,7 @@ function fromBase64(text: string): Buffer {
 /** By how a payload, V8's format or a log starts in each form, so that a stray character is reported as one. */
 function guessForm(text: string): InputForm {
   const start = unwrapped(text).replace(/\s/g, "").slice(0, 8);
-  if (/^([\da-f]{2}000000|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
+  if (/^((0[\da-f]|1[01])000000|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
   if (/^([DE][QgwA]AAA|\/[0w]|_[0w]|Q1dMT0)/.test(start)) return "base64";
   return "json";
 }

@@ -35,14 +35,14 @@ function isJsonContainer(value: object): boolean {
 }
 
 /** Shared objects are written out each time, so a small payload could expand without end. */
-const MAX_REPEATED_VALUES = 2_000_000;
+const MAX_EXTRA_VALUES = 1_000_000;
 const MAX_DEPTH = 1000;
 
 /** Converts `root` to what JSON can hold, and tells `onLoss` of each difference. */
-export function toJsonValue(root: unknown, onLoss: OnLoss): unknown {
+export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss): unknown {
   const open = new Set<object>();
   const seen = new Set<object>();
-  let repeatedValues = 0;
+  let budget = payloadBytes + MAX_EXTRA_VALUES;
 
   function convertObject(value: object, path: string): unknown {
     if (!isJsonContainer(value)) {
@@ -60,19 +60,17 @@ export function toJsonValue(root: unknown, onLoss: OnLoss): unknown {
       onLoss(what, path);
       return replacement;
     };
+    budget -= typeof value === "string" ? 1 + value.length / 100 : 1;
+    if (open.size > MAX_DEPTH || budget < 0) {
+      throw new Error("the value is nested too deeply or shares too much to be shown: use `clonewire inspect`");
+    }
     if (value === undefined) return lose("undefined, shown as null", null);
     if (typeof value === "bigint") return lose("a BigInt, shown as text", `${value}`);
     if (Object.is(value, -0)) return lose("-0, shown as 0", 0);
     if (typeof value === "number" && !Number.isFinite(value)) return lose(`${value}, shown as null`, null);
     if (typeof value !== "object" || value === null) return value;
     if (open.has(value)) return lose('a cycle, shown as "[Circular]"', "[Circular]");
-    if (seen.size === seen.add(value).size) {
-      onLoss("a shared object, shown as a copy", path);
-      repeatedValues += 1 + Object.keys(value).length;
-    }
-    if (open.size > MAX_DEPTH || repeatedValues > MAX_REPEATED_VALUES) {
-      throw new Error("the value is nested too deeply or shares too much to show as JSON: use `clonewire inspect`");
-    }
+    if (seen.size === seen.add(value).size) onLoss("a shared object, shown as a copy", path);
     open.add(value);
     const result = convertObject(value, path);
     open.delete(value);

@@ -20,12 +20,12 @@ export async function show(input: Input, asJson: boolean): Promise<void> {
   const codec = standInCodec();
   const reported = new Set<string>();
   const onLoss = (what: string, path: string): void => {
-    if (reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
+    if (asJson && reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
   };
   for await (const { bytes, offset, record } of payloadsOf(input)) {
     const value = await codec.deserializeAsync(bytes).catch((error: unknown) => Promise.reject(shifted(error, offset)));
-    await print(
-      `${asJson ? escapeControls(JSON.stringify(toJsonValue(value, onLoss), null, record ? 0 : 2)) : inspected(value)}\n`,
-    );
+    // Also when no JSON is wanted: this refuses a value that `util.inspect` would expand until memory runs out.
+    const json = toJsonValue(value, bytes.length, onLoss);
+    await print(`${asJson ? escapeControls(JSON.stringify(json, null, record ? 0 : 2)) : inspected(value)}\n`);
   }
 }

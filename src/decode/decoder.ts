@@ -41,6 +41,7 @@ export class Decoder {
   /** Array slots that may still be allocated ahead of their elements. */
   slotBudget = 0;
   reservedBytes = 0;
+  patternChars = 0;
   /** Whether runs of numbers are read in one step. The inspector wants to see each. */
   readsRuns = true;
 
@@ -57,7 +58,8 @@ export class Decoder {
   delegate(tag: Tag): object {
     const at = this.input.offset - 1;
     const value = this.foreign?.(this.input, tag);
-    if (value !== undefined) return this.rememberSince14(value);
+    const isStore = tag === Tag.TransferredBuffer || tag === Tag.SharedBuffer;
+    if (value !== undefined) return isStore ? this.remember(value) : this.rememberSince14(value);
     if (tag === Tag.CryptoKey) this.input.fail("NEEDS_ASYNC", "use deserializeAsync to read a CryptoKey", at);
     return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
   }

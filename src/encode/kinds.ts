@@ -98,19 +98,23 @@ export function kindOf(value: object): Kind {
 }
 
 function kindByAncestry(value: object, tag: string): Kind {
+  const hasKeys = Object.keys(value).length > 0;
   let isHost = false;
   for (let link: object | null = value; link !== null; link = Object.getPrototypeOf(link)) {
     const type = Object.getOwnPropertyDescriptor(link, "constructor")?.value;
     const kind =
       link === value || (type?.name === "Error" && tag === "") ? undefined : confirmedKind(value, type?.name);
     if (kind !== undefined) return kind;
-    // The standards give every built-in and host type a read-only, hidden tag. Classes use a getter or a field.
+    // The standards give every built-in and host type a read-only, hidden tag. A class that copies the custom has keys.
     const own = Object.getOwnPropertyDescriptor(link, Symbol.toStringTag);
-    const isStandardTag = own?.writable === false && !own.enumerable;
-    if (own && !BRANDS[own.value] && (isStandardTag || (type && type === globals[tag]))) isHost = true;
+    if (own === undefined || BRANDS[own.value]) continue;
+    const isStandardTag = own.writable === false && !own.enumerable;
+    isHost ||= isStandardTag
+      ? !hasKeys || link === value || own.value in globals
+      : type !== undefined && type === globals[tag];
   }
   if (isHost) return Kind.Uncloneable;
-  return Object.keys(value).length > 0 ? Kind.Object : kindOfKeyless(value);
+  return hasKeys ? Kind.Object : kindOfKeyless(value);
 }
 
 /**

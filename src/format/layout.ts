@@ -45,8 +45,7 @@ export function indexWidth(poolSize: number): number {
 
 /** Whether `key` names an array element. */
 export function isIndex(key: string): boolean {
-  const index = +key >>> 0;
-  return index !== 0xffffffff && `${index}` === key;
+  return key.length <= 10 && `${+key >>> 0}` === key && key !== "4294967295";
 }
 
 /** Whether `bytes` has `magic` at `offset`. */

@@ -1,5 +1,4 @@
 import type { Reader } from "../bytes/reader.ts";
-import { define } from "../decode/containers.ts";
 import type { DecodePlugin, Decoder } from "../decode/decoder.ts";
 import { markAsBuffer } from "../decode/envelope.ts";
 import { walk } from "../decode/walker.ts";
@@ -7,12 +6,14 @@ import { Tag, Version } from "../format/tags.ts";
 import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";
 import type { Registry } from "./registry.ts";
-import { type Container, Unboxer } from "./unboxer.ts";
+import { type Container, type PropertiesFact, Unboxer } from "./unboxer.ts";
 
-interface PropertiesFact {
-  target: object;
-  values: object;
-  hidden: Set<unknown>;
+function defineProperties({ target, values, hidden }: PropertiesFact): void {
+  for (const [key, value] of Object.entries(values)) {
+    // Deleted first, so that it takes its original place in the order. A view refuses numeric keys.
+    Reflect.deleteProperty(target, key);
+    Reflect.defineProperty(target, key, { value, enumerable: !hidden.has(key), writable: true, configurable: true });
+  }
 }
 
 /** Reads the annex and applies its facts to the standard view. Without a registry, it only reads them. */
@@ -49,10 +50,8 @@ export class AnnexReader implements DecodePlugin {
     const unboxer = new Unboxer(input, this.#containers);
     while (input.offset < input.end) this.#readFact(unboxer);
     for (const [target, prototype] of this.#prototypes) Object.setPrototypeOf(target, prototype);
-    // Before, so that `decode` functions see whole errors, and after, for the properties that held boxes.
-    unboxer.start();
-    this.#defineProperties(unboxer);
-    if (unboxer.finish()) this.#defineProperties(unboxer);
+    for (const fact of this.#properties) defineProperties(fact);
+    unboxer.run(this.#properties, defineProperties);
     return unboxer.resolve(root);
   }
 
@@ -64,9 +63,9 @@ export class AnnexReader implements DecodePlugin {
     const fact: Fact = input.choice("fact", Fact.Builtin) || invalid();
     const target = input.tag() === Tag.Reference ? decoder.readReference() : invalid();
     if (fact === Fact.Properties) {
-      const isIndexed = Array.isArray(target) || ArrayBuffer.isView(target) || target instanceof String;
       // Each must be written out in full, or a few bytes could ask for one long list to be applied again and again.
-      const values = !isIndexed && input.bytes[input.offset] === Tag.Object ? (walk(decoder) as object) : invalid();
+      const values =
+        !Array.isArray(target) && input.bytes[input.offset] === Tag.Object ? (walk(decoder) as object) : invalid();
       const hidden = input.bytes[input.offset] === Tag.Array ? (walk(decoder) as object) : invalid();
       this.#properties.push({ target, values, hidden: new Set(Object.values(hidden)) });
       return;
@@ -92,14 +91,5 @@ export class AnnexReader implements DecodePlugin {
         registered.custom,
         at,
       );
-  }
-
-  #defineProperties(unboxer: Unboxer): void {
-    for (const { target, values, hidden } of this.#properties) {
-      for (const [key, value] of Object.entries(values)) {
-        // Deleted first, so that it takes its original place in the order.
-        if (Reflect.deleteProperty(target, key)) define(target, key, unboxer.resolve(value), !hidden.has(key));
-      }
-    }
   }
 }

@@ -3,7 +3,7 @@ import { type Frame, pathOf } from "../encode/frame.ts";
 import { Kind, kindOf } from "../encode/kinds.ts";
 import { walk } from "../encode/walker.ts";
 import { Refusal } from "../format/errors.ts";
-import { ANNEX_MAGIC } from "../format/layout.ts";
+import { ANNEX_MAGIC, isIndex } from "../format/layout.ts";
 import { Version } from "../format/tags.ts";
 import { ANNEX_VERSION, type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
@@ -14,8 +14,8 @@ export type OnUncloneable = (value: unknown, path: string) => unknown;
 
 /** Kinds that the synchronous walker refuses, unless a foreign writer claims them. */
 const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
-/** Kinds whose own properties the core drops, so that a registered subclass needs them in the annex. */
-const BARE_KINDS: readonly Kind[] = [Kind.Date, Kind.RegExp, Kind.ArrayBuffer, Kind.Number, Kind.Boolean];
+/** Kinds whose own properties are written already. A registered class of any other kind needs them in the annex. */
+const KEYED_KINDS: readonly Kind[] = [Kind.Object, Kind.Map, Kind.Set, Kind.Error, Kind.DOMException];
 
 /** Collects what the standard view leaves out while the root is walked, and writes it after the root. */
 export class AnnexWriter implements EncodePlugin {
@@ -90,10 +90,10 @@ export class AnnexWriter implements EncodePlugin {
 
   #noteInstance(value: object, { name }: Registered, frame: Frame | undefined): void {
     this.#names.set(value, [Fact.Instance, name]);
-    if (Array.isArray(value) || !BARE_KINDS.includes(kindOf(value))) return;
+    if (Array.isArray(value) || KEYED_KINDS.includes(kindOf(value))) return;
     this.#noteProperties(
       value,
-      ownProperties(value, (_, { enumerable }) => enumerable === true),
+      ownProperties(value, (key, { enumerable }) => enumerable === true && !isIndex(key)),
       frame,
     );
   }
@@ -101,10 +101,11 @@ export class AnnexWriter implements EncodePlugin {
   error(error: Error, name: unknown, frame: Frame | undefined): void {
     const isDOMException = kindOf(error) === Kind.DOMException;
     const keepsCause = this.#encoder.maxVersion >= Version.CauseMarkers;
-    const properties = ownProperties(error, (key, descriptor) => {
+    const isMissing = (key: string, descriptor: PropertyDescriptor): boolean => {
       if (descriptor.get !== undefined && key !== "stack") this.#encoder.out.settle();
       return isDOMException || !isInRecord(key, descriptor, keepsCause);
-    });
+    };
+    const properties = ownProperties(error, isMissing, isDOMException ? {} : { name });
     const registered = this.#registry.of(error);
     if (!isDOMException && registered?.prototype !== Object.getPrototypeOf(error)) {
       const composite = registered === undefined ? compositeName(error) : undefined;

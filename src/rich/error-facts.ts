@@ -21,16 +21,17 @@ const STANDARD_TYPES = new Map([
   ["originalColumn", "number"],
 ]);
 
-/** Copies the own properties that `wanted` accepts. Each getter runs once. */
+/** Copies the own properties that `wanted` accepts. Each getter runs once, or not at all if `known` has its result. */
 export function ownProperties(
   source: object,
   wanted: (key: string, descriptor: PropertyDescriptor) => boolean,
+  known: object = {},
 ): Properties {
   const properties: Properties = { values: Object.create(null), hidden: [] };
   for (const key of Object.getOwnPropertyNames(source)) {
     const descriptor = Object.getOwnPropertyDescriptor(source, key);
     if (descriptor === undefined || !wanted(key, descriptor)) continue;
-    properties.values[key] = (source as Record<string, unknown>)[key];
+    properties.values[key] = Reflect.get(Object.hasOwn(known, key) ? known : source, key);
     if (!descriptor.enumerable) properties.hidden.push(key);
   }
   return properties;
@@ -53,7 +54,7 @@ export function compositeName(error: Error): string | undefined {
   return undefined;
 }
 
-/** Adds the name and message that the error inherits, where the class it is restored as would give others. */
+/** Adds the name, message and code that the error inherits, where the class it is restored as would give others. */
 export function addInherited(
   properties: Properties,
   error: Error,
@@ -67,6 +68,8 @@ export function addInherited(
   if (!Object.hasOwn(error, "name") && name !== (restoredName ?? ERROR_TYPES[errorType(name)].name)) add("name", name);
   const message = Object.hasOwn(error, "message") ? "" : error.message;
   if (message !== "") add("message", message);
+  // Bun keeps the code of a Node-style error on its prototype.
+  if (!Object.hasOwn(error, "code") && "code" in error) add("code", error.code);
 }
 
 /** Where the runtime lacks the class, the error keeps its name and members all the same. */

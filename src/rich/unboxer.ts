@@ -1,11 +1,19 @@
 import type { Reader } from "../bytes/reader.ts";
 import type { Box } from "./annex.ts";
+import { dependencyRanks } from "./order.ts";
 import type { CustomType } from "./registry.ts";
 
 /** A decoded container, and what it was made as: the annex may since have changed its prototype. */
 export interface Container {
   target: object;
   type: "Map" | "Set" | "Error" | "Object";
+}
+
+/** Properties that the annex adds to `target`. */
+export interface PropertiesFact {
+  target: object;
+  values: object;
+  hidden: Set<unknown>;
 }
 
 interface Pending {
@@ -15,7 +23,18 @@ interface Pending {
   offset: number;
   /** Set by `create`, and then by `decode`. */
   value?: object;
-  decoded?: boolean;
+}
+
+function keysOf({ target, type }: Container): string[] {
+  return type === "Error" ? ["cause"] : Object.keys(target);
+}
+
+function childrenOf(container: Container): unknown[] {
+  const { target, type } = container;
+  const children = keysOf(container).map((key) => Reflect.get(target, key));
+  if (type === "Map") Map.prototype.forEach.call(target, (value, key) => children.push(key, value));
+  if (type === "Set") Set.prototype.forEach.call(target, (member) => children.push(member));
+  return children;
 }
 
 /** Replaces boxes with the values that they stand for, wherever in a decoded graph they are. */
@@ -24,7 +43,7 @@ export class Unboxer {
   readonly #containers: readonly Container[];
   readonly #boxes = new Map<unknown, Pending>();
 
-  /** `containers` has inner ones first, so each `decode` gets data whose own boxes are already gone. */
+  /** `containers` is in the order that they were completed in the stream. */
   constructor(input: Reader, containers: readonly Container[]) {
     this.#input = input;
     this.#containers = containers;
@@ -39,28 +58,37 @@ export class Unboxer {
     return this.#boxes.get(value)?.value ?? value;
   }
 
-  /** Makes the values that depend on nothing else. */
-  start(): void {
-    for (const [box, pending] of this.#boxes) {
+  /** Decodes each box after all that its data holds. `redefine` is called when a fact's values have changed. */
+  run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void): void {
+    if (this.#boxes.size === 0) return;
+    for (const pending of this.#boxes.values()) {
       if (pending.custom.create !== undefined) pending.value = this.#run(pending, () => pending.custom.create?.());
-      if (typeof (box as Box).value !== "object") this.#decode(box as Box, pending);
+    }
+    const factsByValues = new Map(facts.map((fact) => [fact.values, fact]));
+    for (const container of this.#inOrder(facts)) {
+      this.#patch(container);
+      const fact = factsByValues.get(container.target);
+      if (fact !== undefined) redefine(fact);
+      const pending = this.#boxes.get(container.target);
+      if (pending !== undefined) this.#decode(container.target as Box, pending);
     }
   }
 
-  /** Makes the rest, and puts all in place. Returns whether there were any. */
-  finish(): boolean {
-    if (this.#boxes.size === 0) return false;
-    for (const container of this.#containers) {
-      this.#patch(container);
-      const pending = this.#boxes.get(container.target);
-      if (pending !== undefined && !pending.decoded) this.#decode(container.target as Box, pending);
+  /** Within a cycle, the stream's order stands: it is the one in which the writer checked for `create`. */
+  #inOrder(facts: readonly PropertiesFact[]): Container[] {
+    const children = new Map<unknown, unknown[]>(
+      this.#containers.map((container) => [container.target, childrenOf(container)]),
+    );
+    for (const { target, values } of facts) {
+      if (!children.has(target)) children.set(target, []);
+      children.get(target)?.push(values);
     }
-    return true;
+    const ranks = dependencyRanks(children);
+    return this.#containers.toSorted((a, b) => (ranks.get(a.target) as number) - (ranks.get(b.target) as number));
   }
 
   #decode(box: Box, pending: Pending): void {
     const { custom, value: created } = pending;
-    pending.decoded = true;
     pending.value = this.#run(pending, () => {
       const value = custom.decode(box.value, created as object);
       if (created !== undefined && value !== created) throw new TypeError("decode must return the value from create");
@@ -90,8 +118,8 @@ export class Unboxer {
   /** Uses the built-in methods, since a registered subclass may override them. */
   #patch({ target: container, type }: Container): void {
     const slots = container as Record<string, unknown>;
-    const keys = type === "Error" ? ["cause"] : Object.keys(container);
-    for (const key of keys) if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
+    for (const key of keysOf({ target: container, type }))
+      if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
     if (type === "Map") {
       const entries = [...Map.prototype.entries.call(container)];
       Map.prototype.clear.call(container);

@@ -52,6 +52,13 @@ export function isOutcome(value: unknown): value is Outcome {
   return ["result", "error", "cancel", "timeout"].includes((value as Outcome | undefined)?.kind as string);
 }
 
+/** A copy whose fields are its own, as those that a class gives through getters would not be written. */
+export function plainOutcome(outcome: Outcome): Outcome {
+  const { kind } = outcome;
+  const field = kind === "result" ? "value" : kind === "error" ? "error" : "reason";
+  return { ...outcome, kind, ...(field in outcome && { [field]: Reflect.get(outcome, field) }) } as Outcome;
+}
+
 export function isJournalRecord(value: unknown): value is JournalRecord {
   const record = value as JournalRecord | undefined;
   if (record?.type === "note") return true;

@@ -10,6 +10,7 @@ import {
   nameOf,
   type Outcome,
   type OutcomeEntry,
+  plainOutcome,
 } from "./entries.ts";
 import { JournalError } from "./errors.ts";
 import type { Journal } from "./journal-api.ts";
@@ -42,6 +43,7 @@ export class FileJournal implements Journal {
   /** The durable records, kept encoded: that is compact, and no caller can change them. */
   readonly #records: Buffer[] = [];
   readonly #turns = new Map<string, Turn>();
+  readonly #requests = new Set<Promise<void>>();
   #isClosing = false;
   #isClosed = false;
 
@@ -84,18 +86,46 @@ export class FileJournal implements Journal {
   }
 
   #commit(record: Buffer): Promise<void> {
-    if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
     return this.#log.commit(record).then(() => void this.#records.push(record));
   }
 
-  async openTurn(id: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
+  /** Accepts nothing that reopening would refuse, whatever the codec makes of it. */
+  #prepare(value: unknown): Buffer {
+    return this.#log.prepare(value, isJournalRecord);
+  }
+
+  /** Runs a request that may write. `close` waits for it. */
+  async #submit(request: () => Promise<void>): Promise<void> {
+    if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
+    const running = request();
+    this.#requests.add(running);
+    await running.finally(() => this.#requests.delete(running));
+  }
+
+  openTurn(turn: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
+    return this.#submit(() => this.#openTurn(turn, calls));
+  }
+
+  settle(turn: string, id: string, outcome: Outcome): Promise<void> {
+    return this.#submit(() => this.#settle(turn, id, outcome));
+  }
+
+  abortTurn(turn: string, reason?: unknown): Promise<void> {
+    return this.#submit(() => this.#abortTurn(turn, reason));
+  }
+
+  note(value: unknown): Promise<void> {
+    return this.#submit(() => this.#commit(this.#prepare({ type: "note", value })));
+  }
+
+  async #openTurn(id: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
     const value = { type: "turn", turn: id, calls: calls.map((call) => ({ id: call.id, input: call.input })) };
     if (!isJournalRecord(value)) throw new TypeError("the ids of a turn and its calls must be strings");
     const seen = new Set<string>();
     const repeated = value.calls.find((call) => seen.size === seen.add(call.id).size);
     if (repeated)
       throw new JournalError("DUPLICATE_CALL", `${nameOf(id, repeated.id)} is listed twice: give each call its own id`);
-    const record = this.#log.prepare(value);
+    const record = this.#prepare(value);
     const turn = this.#turns.get(id) ?? new Turn();
     this.#turns.set(id, turn);
     while (turn.attempt !== undefined) await turn.attempt;
@@ -129,14 +159,14 @@ export class FileJournal implements Journal {
     );
   }
 
-  async settle(turnId: string, id: string, outcome: Outcome): Promise<void> {
+  async #settle(turnId: string, id: string, outcome: Outcome): Promise<void> {
     if (!isOutcome(outcome))
       throw new TypeError('the kind of an outcome must be "result", "error", "cancel" or "timeout"');
     const name = nameOf(turnId, id);
     const turn = this.#turns.get(turnId);
     if (turn?.attempt === undefined) this.#checkPending(this.#callOf(turn, turnId, id), name);
     // Captured before any waiting, and the claim is taken without any if nothing is under way.
-    const record = this.#log.prepare({ type: "outcome", turn: turnId, id, outcome: { ...outcome } });
+    const record = this.#prepare({ type: "outcome", turn: turnId, id, outcome: plainOutcome(outcome) });
     while (turn?.attempt !== undefined) await turn.attempt;
     const call = this.#callOf(turn, turnId, id);
     while (call.attempt !== undefined) await call.attempt;
@@ -157,20 +187,16 @@ export class FileJournal implements Journal {
     return (this.#read(call.record) as OutcomeEntry).outcome;
   }
 
-  async abortTurn(turnId: string, reason?: unknown): Promise<void> {
+  async #abortTurn(turnId: string, reason?: unknown): Promise<void> {
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
     if (turn?.record === undefined)
       throw new JournalError("UNKNOWN_TURN", `turn ${JSON.stringify(turnId)} was never opened: check its id`);
     const cancel: Outcome = reason === undefined ? { kind: "cancel" } : { kind: "cancel", reason };
-    const attempts = await Promise.allSettled(Array.from(turn.calls.keys(), (id) => this.settle(turnId, id, cancel)));
+    const attempts = await Promise.allSettled(Array.from(turn.calls.keys(), (id) => this.#settle(turnId, id, cancel)));
     for (const attempt of attempts)
       if (attempt.status === "rejected" && attempt.reason.code !== "ALREADY_SETTLED") throw attempt.reason;
-  }
-
-  async note(value: unknown): Promise<void> {
-    await this.#commit(this.#log.prepare({ type: "note", value }));
   }
 
   pending(): CallEntry[] {
@@ -186,6 +212,7 @@ export class FileJournal implements Journal {
 
   async close(): Promise<void> {
     this.#isClosing = true;
+    await Promise.allSettled(this.#requests);
     try {
       await this.#log.close();
     } finally {

@@ -87,10 +87,11 @@ export class LogWriter implements Log {
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
-  prepare(value: unknown): Buffer {
+  prepare(value: unknown, isValid?: (readBack: unknown) => boolean): Buffer {
     try {
       const record = encodeRecord(value, this.#options);
-      valueOfRecord(record, this.#options);
+      const readBack = valueOfRecord(record, this.#options);
+      if (isValid?.(readBack) === false) throw new TypeError("the codec does not give it back in the same shape");
       return record;
     } catch (cause) {
       throw notWritten(messageOf(cause), cause);

@@ -21,13 +21,22 @@ function tagOf(kind: Kind): Tag {
   return kind === Kind.SharedArrayBuffer ? Tag.SharedBuffer : Tag.CarriedObject;
 }
 
+/** Node 20 clones a File as a nameless Blob, so its name and date travel beside it. */
+function toCarried(object: object): object {
+  return typeof File === "function" && object instanceof File ? [object, object.name, object.lastModified] : object;
+}
+
+function fromCarried(item: object | undefined): object | undefined {
+  return Array.isArray(item) ? new File([item[0]], item[1], { type: item[0].type, lastModified: item[2] }) : item;
+}
+
 /** Writes a tag and a `u32` index in place of each object that is shared, transferred or needs the platform. */
 export function pack(value: unknown, transfer: readonly object[], options: CodecOptions): Parcel {
   const carried: object[] = [];
   const listed = new Set(transfer);
   const foreign: ForeignWriter = {
     claims: (object, kind) => listed.has(object) || CARRIED_KINDS.includes(kind),
-    write: ({ out }, object, kind) => out.tagged(tagOf(kind), carried.push(object) - 1),
+    write: ({ out }, object, kind) => out.tagged(tagOf(kind), carried.push(toCarried(object)) - 1),
   };
   const settings: EncodeOptions = { ...options, [FOREIGN]: foreign };
   return { clonewire: (options.codec ?? { serialize }).serialize(value, settings), carried };
@@ -36,7 +45,7 @@ export function pack(value: unknown, transfer: readonly object[], options: Codec
 export function unpack({ clonewire, carried }: Parcel, options: CodecOptions): unknown {
   const settings: DecodeOptions = {
     ...options,
-    [FOREIGN]: (input, tag) => (CARRIED_TAGS.includes(tag) ? carried[input.u32()] : undefined),
+    [FOREIGN]: (input, tag) => (CARRIED_TAGS.includes(tag) ? fromCarried(carried[input.u32()]) : undefined),
   };
   return (options.codec ?? { deserialize }).deserialize(clonewire, settings);
 }

@@ -19,7 +19,9 @@ export function clone<T>(value: T, options: CloneOptions = {}): T {
   if (parcel.carried.length + transfer.length > 0) {
     const copies = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
     // Bun 1.3 turns shared memory into a plain copy. The original serves as well.
-    parcel.carried = parcel.carried.map((original, i) => (typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i]));
+    parcel.carried = parcel.carried.map((original, i) =>
+      typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i],
+    );
   }
   return unpack(parcel, options) as T;
 }

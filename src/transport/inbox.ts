@@ -9,9 +9,12 @@ export class Inbox implements AsyncIterator<unknown, undefined> {
   readonly #readers = new Queue<(result: Promise<Result>) => void>();
   #ending: { error: unknown } | undefined = undefined;
 
+  get hasEnded(): boolean {
+    return this.#ending !== undefined;
+  }
+
   /** `open` runs when the message is read. */
   push(open: () => unknown): void {
-    if (this.#ending !== undefined) return;
     this.#messages.push(open);
     this.#readers.shift()?.(this.next());
   }

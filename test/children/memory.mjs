@@ -29,6 +29,11 @@ const SCENARIOS = {
     const value = [Buffer.alloc(5e7), "x".repeat(2e7), times(2e5, (i) => ({ [`key${i}`]: `text${i}` }))];
     return deserialize(serialize(value)).length;
   },
+  "a large wide string": () => serialize("€".repeat(2e7)).length,
+  "a repeated pattern": () =>
+    deserialize(
+      v14(`1d 12 00800080 ${"2f".repeat(2 ** 15)} 00000080 ${"12 feffffff00 feffffff01".repeat(3000)} 20 ffffffff`),
+    ),
   "a failed large call": () => serialize([Buffer.alloc(5e7), "x".repeat(2e7), () => {}]),
   "one short string of a large input": () => deserialize(serialize(times(3e5, (i) => `${i}`.padEnd(100, "x"))))[1000],
   "keys cut from large strings": () =>

@@ -18,7 +18,15 @@ const USE = `
   const fromStream = await caught(() => ReadableStream.from([new Uint8Array(9)]).pipeThrough(new stream.DeserializeStream()).getReader().read());
   console.log(error.cause, (await caught(() => rich.serialize(Symbol()))) instanceof core.DataCloneError,
     fromStream instanceof core.DecodeError, log.LogError === journal.LogError, typeof ipc.spawnChannel, typeof port.wrapPort);`;
-const ENTRIES = Object.entries({ core: "", rich: "/rich", stream: "/stream", port: "/port", ipc: "/ipc", log: "/log", journal: "/journal" });
+const ENTRIES = Object.entries({
+  core: "",
+  rich: "/rich",
+  stream: "/stream",
+  port: "/port",
+  ipc: "/ipc",
+  log: "/log",
+  journal: "/journal",
+});
 
 const TYPED = `
   import { type DecodeErrorCode, serialize } from "clonewire";
@@ -70,7 +78,15 @@ describe.each([
 ])("installed from %s", (_, source) => {
   const app = newPath();
   const write = (name, text) => writeFileSync(join(app, name), text);
-  const bundle = (contents) => buildSync({ stdin: { contents, resolveDir: app }, bundle: true, minify: true, format: "esm", write: false, logLevel: "error" }).outputFiles[0].text;
+  const bundle = (contents) =>
+    buildSync({
+      stdin: { contents, resolveDir: app },
+      bundle: true,
+      minify: true,
+      format: "esm",
+      write: false,
+      logLevel: "error",
+    }).outputFiles[0].text;
 
   beforeAll(() => {
     mkdirSync(app);
@@ -80,13 +96,28 @@ describe.each([
 
   test("import and require work, with one set of error classes", () => {
     write("use.mjs", ENTRIES.map(([name, path]) => `import * as ${name} from "clonewire${path}";`).join("") + USE);
-    write("use.cjs", `${ENTRIES.map(([name, path]) => `const ${name} = require("clonewire${path}");`).join("")}(async () => {${USE}})();`);
-    for (const file of ["use.mjs", "use.cjs"]) expect(run(app, process.execPath, file)).toBe("1 true true true function function\n");
+    write(
+      "use.cjs",
+      `${ENTRIES.map(([name, path]) => `const ${name} = require("clonewire${path}");`).join("")}(async () => {${USE}})();`,
+    );
+    for (const file of ["use.mjs", "use.cjs"])
+      expect(run(app, process.execPath, file)).toBe("1 true true true function function\n");
   });
 
   test("the types work", () => {
     for (const file of ["typed.mts", "typed.cts"]) write(file, TYPED);
-    const flags = ["--strict", "--noEmit", "--module", "node16", "--target", "es2022", "--typeRoots", `${ROOT}node_modules/@types`, "--types", "node"];
+    const flags = [
+      "--strict",
+      "--noEmit",
+      "--module",
+      "node16",
+      "--target",
+      "es2022",
+      "--typeRoots",
+      `${ROOT}node_modules/@types`,
+      "--types",
+      "node",
+    ];
     expect(run(app, tool("tsc"), ...flags, "typed.mts", "typed.cts")).toBe("");
   });
 
@@ -98,7 +129,11 @@ describe.each([
   test("it tree-shakes, and its portable entry points need neither node: nor eval", () => {
     expect(bundle('import "clonewire"; import { serialize } from "clonewire/rich";')).toBe("");
     expect(bundle('export { deserialize } from "clonewire";')).not.toMatch(/cannot clone|importKey/);
-    const portable = bundle(ENTRIES.slice(0, 4).map(([name, path]) => `export * as ${name} from "clonewire${path}";`).join(""));
+    const portable = bundle(
+      ENTRIES.slice(0, 4)
+        .map(([name, path]) => `export * as ${name} from "clonewire${path}";`)
+        .join(""),
+    );
     expect(portable).not.toMatch(/\beval\b|\bFunction\(/);
   });
 });

@@ -213,6 +213,27 @@ test("errors are stored whole, and closing answers everyone who waits", async ()
   ]);
 });
 
+test("close waits for every earlier request, and an outcome may come from getters", async () => {
+  const { path, journal } = await setUp({});
+  class Ok {
+    get kind() {
+      return "result";
+    }
+    get value() {
+      return 1;
+    }
+  }
+  await Promise.all([
+    journal.openTurn("T1", [{ id: "a" }, { id: "b" }]),
+    journal.settle("T1", "a", new Ok()),
+    journal.abortTurn("T1"),
+    journal.close(),
+  ]);
+  const reopened = await openJournal(path);
+  expect([await reopened.wait("T1", "a"), await reopened.wait("T1", "b")]).toEqual([result(1), CANCEL]);
+  await reopened.close();
+});
+
 test("an ordinary log is not a journal, and is left as it was", async () => {
   const [path, bytes] = [newPath(), Buffer.concat([golden("log-1/log"), Buffer.alloc(3)])];
   writeFileSync(path, bytes);

@@ -6,6 +6,7 @@ import { decodeFrame, FrameType, isMessage, type WireFrame } from "../frames.ts"
 import { Inbox } from "../inbox.ts";
 import { ChannelError } from "./errors.ts";
 import { Hello, type Negotiated, negotiate } from "./negotiation.ts";
+import { isHangUp } from "./outbox.ts";
 import { Sender } from "./sender.ts";
 
 /** Options for a channel. `maxBytes` defaults to 256 MiB a message. */
@@ -25,7 +26,7 @@ export interface Channel extends AsyncIterable<unknown> {
   readonly ready: Promise<Negotiated>;
   /** Captures `value` now and resolves once it is written. A value that cannot be sent fails this call only. */
   send(value: unknown): Promise<void>;
-  /** Writes all that was sent, then ends the stream. Rejects if some of it could not be written. */
+  /** Writes all that was sent, then ends the stream. Rejects if the peer goes away meanwhile. */
   close(): Promise<void>;
 }
 
@@ -36,7 +37,7 @@ export type Inquest = () => Promise<ChannelError | undefined>;
 const UNREAD_MAX_BYTES = 0x10_0000;
 /** What a decoded message is taken to weigh, beyond its payload. */
 const MESSAGE_OVERHEAD_BYTES = 128;
-/** After `close`, a peer that is silent this long without closing its side is cut off. */
+/** After `close`, a peer that is silent this long without closing its side is no longer listened to. */
 const LINGER_MS = 1000;
 
 /** Bun consumes these messages itself. Runs no getter. */
@@ -58,8 +59,10 @@ export class StreamChannel implements Channel {
   #greet!: (peer: Negotiated) => void;
   #neverGreet!: (error: unknown) => void;
   #unreadBytes = 0;
-  /** Why sending is over, once the peer is gone. */
-  #gone: Promise<unknown> | undefined = undefined;
+  /** The error for sends, once they can no longer succeed. Reading may go on for longer. */
+  #sendError: Promise<unknown> | undefined = undefined;
+  #writeFailure: Error | undefined = undefined;
+  #isOver = false;
   #closing: Promise<void> | undefined = undefined;
   #linger: NodeJS.Timeout | undefined = undefined;
 
@@ -78,7 +81,7 @@ export class StreamChannel implements Channel {
     stream.on("error", (error) => this.#lose(error));
     stream.on("end", () => this.#lose());
     stream.on("close", () => this.#lose(new Error("the stream was destroyed")));
-    this.#sender = new Sender(stream, settings, (error) => this.#lose(error));
+    this.#sender = new Sender(stream, settings, (error) => this.#stopSending(error));
     if (beforeHello === "send") this.#sender.meet(negotiate(Hello.Bun, settings));
     stream.on("data", (chunk) => this.receive(chunk)).resume();
   }
@@ -86,7 +89,7 @@ export class StreamChannel implements Channel {
   send(value: unknown): Promise<void> {
     try {
       if (this.#closing !== undefined) throw new ChannelError("CLOSED", "the channel is closed");
-      if (this.#gone !== undefined) return this.#gone.then((error) => Promise.reject(error));
+      if (this.#sendError !== undefined) return this.#sendError.then((error) => Promise.reject(error));
       const command = handleCommand(value);
       if (command !== undefined)
         throw new ChannelError("RESERVED_MESSAGE", `cmd "${command}" is reserved for passing handles`);
@@ -102,13 +105,23 @@ export class StreamChannel implements Channel {
   }
 
   async #close(): Promise<void> {
-    if (this.#gone !== undefined) return;
+    if (this.#sendError !== undefined) return;
     if (this.#sender.isHolding) await this.ready;
     await this.#sender.flushed();
-    if (this.#gone !== undefined) return;
+    if (this.#isOver) return;
+    // Not destroyed, which could reset the connection before the peer has read everything.
     this.#stream.end();
-    // Destroying the stream now could reset the connection before the peer has read everything.
-    this.#linger = setTimeout(() => (this.#stream.isPaused() ? this.#linger?.refresh() : this.#finish()), LINGER_MS);
+    // A child's end closes when it exits, at the latest. Another peer's may never.
+    if (this.#inquest === undefined) this.#linger = setTimeout(() => this.#stopListening(), LINGER_MS);
+  }
+
+  /** Ends the reader and lets the process exit. The stream is left for a slow peer to finish with. */
+  #stopListening(): void {
+    if (this.#stream.isPaused()) this.#linger?.refresh().unref();
+    else {
+      this.#inbox.end();
+      (this.#stream as { unref?(): void }).unref?.();
+    }
   }
 
   [Symbol.asyncIterator](): AsyncIterator<unknown, undefined> {
@@ -117,13 +130,13 @@ export class StreamChannel implements Channel {
 
   /** Takes the next bytes from the peer. */
   receive(chunk: Uint8Array): void {
-    if (this.#gone !== undefined) return;
+    if (this.#isOver) return;
     this.#linger?.refresh();
     try {
       this.#parser.push(chunk);
       for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) this.#handle(frame);
     } catch (error) {
-      this.#finish(error);
+      this.#end(Promise.resolve(error));
     }
     if (this.#unreadBytes > UNREAD_MAX_BYTES) this.#stream.pause();
   }
@@ -142,6 +155,7 @@ export class StreamChannel implements Channel {
   }
 
   #deliver(message: unknown, weight: number): void {
+    if (this.#inbox.hasEnded) return;
     this.#unreadBytes += weight;
     this.#inbox.push(() => {
       this.#unreadBytes -= weight;
@@ -150,45 +164,56 @@ export class StreamChannel implements Channel {
     });
   }
 
-  /** The stream has ended, or failed with `cause`. */
-  #lose(cause?: Error): void {
-    this.#gone ??= this.#diagnose(cause).then((fault) => this.#shutDown(fault));
+  /** What the peer sent before a write failed is still read, to its end. */
+  #stopSending(cause: Error): void {
+    this.#writeFailure = cause;
+    if (!isHangUp(cause)) this.#lose(cause);
+    this.#failSends(this.#explain(cause));
   }
 
-  async #diagnose(cause: NodeJS.ErrnoException | undefined): Promise<ChannelError | undefined> {
-    const death = await this.#inquest?.();
+  #failSends(fault: Promise<unknown>): void {
+    this.#sendError ??= fault.then((known) => {
+      const error = known ?? new ChannelError("PEER_CLOSED", "the peer closed the channel");
+      this.#sender.fail(error);
+      this.#neverGreet(error);
+      return error;
+    });
+  }
+
+  /** The stream has ended, or failed with `cause`. */
+  #lose(cause: Error | undefined = this.#writeFailure): void {
+    if (this.#isOver) return;
     const unfinished = this.#parser.unfinished();
-    if (unfinished !== undefined) {
-      return new ChannelError(
+    const truncation = (death: ChannelError | undefined): ChannelError =>
+      new ChannelError(
         "TRUNCATED",
-        `${death?.message ?? "the peer closed the channel"}: ${unfinished.message}`,
+        `${death?.message ?? "the peer closed the channel"}: ${unfinished?.message}`,
         death ?? unfinished,
       );
-    }
-    // A reset only means that the peer left something unread, if it is known to have left in good order.
-    const isOrderly =
-      cause === undefined || (cause.code === "ECONNRESET" && (this.#inquest ?? this.#closing) !== undefined);
+    this.#end(unfinished === undefined ? this.#explain(cause) : this.#explain(cause).then(truncation));
+  }
+
+  /** Why the peer is gone, or `undefined` if it left in good order. */
+  async #explain(cause: Error | undefined): Promise<ChannelError | undefined> {
+    const death = await this.#inquest?.();
+    // After a child's clean exit or our own close, a hang-up only means that something was left unread.
+    const isOrderly = cause === undefined || (isHangUp(cause) && (this.#inquest ?? this.#closing) !== undefined);
     return (
       death ??
       (isOrderly ? undefined : new ChannelError("PEER_DIED", `the connection was lost: ${cause.message}`, cause))
     );
   }
 
-  /** Ends the channel from this side. */
-  #finish(fault?: unknown): void {
-    this.#gone ??= Promise.resolve(this.#shutDown(fault));
-  }
-
-  /** Tells everyone who waits, and returns the error for later sends. */
-  #shutDown(fault: unknown): unknown {
-    const error = fault ?? new ChannelError("PEER_CLOSED", "the peer closed the channel");
+  /** Tells everyone who waits, and lets go of the stream. */
+  #end(fault: Promise<unknown>): void {
+    this.#isOver = true;
     clearTimeout(this.#linger);
-    this.#sender.fail(error);
-    this.#neverGreet(error);
-    this.#inbox.end(fault);
-    this.#stream.end();
-    this.#stream.destroy();
-    return error;
+    this.#failSends(fault);
+    fault.then((error) => {
+      this.#inbox.end(error);
+      this.#stream.end();
+      this.#stream.destroy();
+    });
   }
 }
 

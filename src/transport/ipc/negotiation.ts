@@ -1,6 +1,7 @@
 import { debuglog } from "node:util";
 import type { CodecOptions } from "../../format/message-options.ts";
 import { Version } from "../../format/tags.ts";
+import { withinStockLimits } from "./stock-limits.ts";
 
 /** What the peer's hello allows this side to send. */
 export interface Negotiated {
@@ -23,11 +24,6 @@ export enum Hello {
   Ours = Bun | ReadsV15 | ReadsV16,
 }
 
-/** Past this, Bun cannot read a message and exits. It nests 40,001 deep, and the envelope takes one level. */
-const BUN_MAX_DEPTH = 40_000;
-/** Likewise in Bun 1.3. Later releases have raised it, but a hello does not say which release sent it. */
-const BUN_MAX_BIGINT_WORDS = 16_384;
-
 function newestVersion(hello: number): Negotiated["version"] {
   const protocol = hello & 0xffff;
   if (protocol === Hello.OldBun) return Version.Legacy;
@@ -49,8 +45,5 @@ export function optionsFor({ hello, version }: Negotiated, options: CodecOptions
     options.onOmittedCause?.(error);
   };
   const settings: CodecOptions = { ...options, maxVersion: version, onOmittedCause };
-  if (hello === Hello.Ours) return settings;
-  settings.maxDepth = Math.min(options.maxDepth ?? Infinity, BUN_MAX_DEPTH);
-  settings.maxBigIntWords = Math.min(options.maxBigIntWords ?? Infinity, BUN_MAX_BIGINT_WORDS);
-  return settings;
+  return hello === Hello.Ours ? settings : withinStockLimits(settings);
 }

@@ -12,6 +12,11 @@ interface Batch {
 
 const BATCH_MAX_BYTES = 0x1_0000;
 
+/** Whether a read or write failed because the peer has closed its end. */
+export function isHangUp(error: NodeJS.ErrnoException | null | undefined): boolean {
+  return error?.code === "EPIPE" || error?.code === "ECONNRESET";
+}
+
 function newBatch(): Batch {
   const batch = { frames: [], byteLength: 0 } as unknown as Batch;
   batch.written = new Promise((resolve, reject) => {
@@ -27,10 +32,18 @@ export class Outbox {
   readonly #onError: (error: Error) => void;
   readonly #batches = new Queue<Batch>();
   #writing: Batch | undefined = undefined;
+  #hangUp: Error | null | undefined = undefined;
 
   constructor(stream: Writable, onError: (error: Error) => void) {
     this.#stream = stream;
     this.#onError = onError;
+    // Node destroys a stream whose write fails, and with it what the peer sent before it left. So it is not told.
+    const write = stream._write;
+    stream._write = (chunk, encoding, done): void =>
+      write.call(stream, chunk, encoding, (error) => {
+        if (isHangUp(error)) this.#hangUp = error;
+        done(isHangUp(error) ? undefined : error);
+      });
   }
 
   /** Resolves once the stream has taken the frame. */
@@ -63,7 +76,8 @@ export class Outbox {
     if (batch === undefined) return;
     const { frames, byteLength } = batch;
     this.#stream.write(frames.length === 1 ? frames[0] : Buffer.concat(frames, byteLength), (error) => {
-      if (error) return this.#onError(error);
+      const failure = error ?? this.#hangUp;
+      if (failure) return this.#onError(failure);
       batch.resolve();
       this.#writeNext();
     });
