@@ -1,4 +1,5 @@
 // Time per element as the size grows: flat means linear.
+import v8 from "node:v8";
 import { deserialize, serialize } from "clonewire";
 import { interleave, median } from "./measure.ts";
 import { ratio, table } from "./report.ts";
@@ -26,12 +27,22 @@ const SHAPES: [string, number, (count: number) => unknown][] = [
   ],
 ];
 
-const rows: string[][] = [["Shape", "Elements", "ns each", "At 10×", "At 100×"]];
+const rows: string[][] = [["Shape", "Elements", "ns each", "At 10×", "At 100×", "v8 at 100×"]];
 for (const [name, smallest, make] of SHAPES) {
   process.stderr.write(`${name}… `);
   const counts = [smallest, smallest * 10, smallest * 100];
-  const trips = counts.map(make).map((value) => (): unknown => deserialize(serialize(value)));
-  const [base, ...larger] = interleave(trips, 5).map((samples, i) => median(samples) / counts[i]);
-  rows.push([name, String(smallest), (base * 1e9).toFixed(), ...larger.map((each) => ratio(each / base))]);
+  const values = counts.map(make);
+  const trips = values.map((value) => (): unknown => deserialize(serialize(value)));
+  // V8's own serializer recurses, so it cannot do the deep shape.
+  const native = name === "deep" ? [] : values.map((value) => (): unknown => v8.deserialize(v8.serialize(value)));
+  const each = interleave([...trips, ...native], 5).map((samples, i) => median(samples) / counts[i % 3]);
+  const growth = [each[1] / each[0], each[2] / each[0]].map(ratio);
+  rows.push([
+    name,
+    String(smallest),
+    (each[0] * 1e9).toFixed(),
+    ...growth,
+    native.length > 0 ? ratio(each[5] / each[3]) : "",
+  ]);
 }
 console.log(`\n\n${table(rows)}`);

@@ -99,8 +99,8 @@ export class Reader {
   index(pool: string, poolSize: number): number {
     const width = indexWidth(poolSize);
     const at = this.take(width);
-    const { view } = this;
-    const index = width === 1 ? view.getUint8(at) : width === 2 ? view.getUint16(at, true) : view.getUint32(at, true);
+    const index =
+      width === 1 ? this.bytes[at] : width === 2 ? this.view.getUint16(at, true) : this.view.getUint32(at, true);
     return index < poolSize ? index : this.#badIndex(pool, index, poolSize, at);
   }
 

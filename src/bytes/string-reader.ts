@@ -37,7 +37,7 @@ export class StringReader {
   readonly #keys: string[] = new Array(1 << KeyCache.SlotBits).fill("");
   readonly #keyWords = new Int32Array(KeyCache.WordsPerSlot << KeyCache.SlotBits);
   /** By pool index: the payload in which that string was found to be assignable. */
-  readonly #assignableIn = new Float64Array(KeyCache.CheckedKeys);
+  readonly #assignableIn = new Int32Array(KeyCache.CheckedKeys);
   #payload = 1;
 
   constructor(input: Reader) {
@@ -49,7 +49,9 @@ export class StringReader {
     this.pool = [];
     this.#window = "";
     this.#windowEnd = 0;
-    this.#payload++;
+    if (++this.#payload < 0x3fff_ffff) return;
+    this.#assignableIn.fill(0);
+    this.#payload = 1;
   }
 
   read(): string {

@@ -1,3 +1,4 @@
+import { indexWidth } from "../format/layout.ts";
 import { Mark } from "../format/tags.ts";
 import { mix, StringPool } from "./string-pool.ts";
 import { isLatin1, textCodec } from "./text.ts";
@@ -110,8 +111,12 @@ export class StringWriter {
   }
 
   #writeReference(index: number): void {
-    this.#out.u32(Mark.StringReference);
-    this.#out.index(index, this.#pool.size);
+    const out = this.#out;
+    const at = out.reserve(8);
+    const { view } = out;
+    view.setInt32(at, Mark.StringReference, true);
+    view.setInt32(at + 4, index, true);
+    out.offset = at + 4 + indexWidth(this.#pool.size);
   }
 
   /** Hashes while it copies, on the bet that the string is new. If it is not, a reference overwrites the copy. */

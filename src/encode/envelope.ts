@@ -4,6 +4,9 @@ import type { Encoder } from "./encoder.ts";
 import { Kind, kindOf, looksOrdinary } from "./kinds.ts";
 
 /** Magic, version, and the start of `[value, buffers]` up to the value. */
+const ENVELOPE_HEAD = /* @__PURE__ */ Uint8Array.from(
+  /* @__PURE__ */ ENVELOPE_MAGIC.concat(0, 0, 0, 0, Tag.Array, 2, 0, 0, 0, 0, 0, 0, 0),
+);
 export const ENVELOPE_HEAD_BYTES = 18;
 
 /** Pushes the objects that Bun's scan would go on to. Runs no getter. */
@@ -26,8 +29,10 @@ function listBuffers(encoder: Encoder, root: unknown): object[] {
   const listed: unknown[] = [];
   const seen = new Set<object>();
   const stack = [root];
-  while (stack.length > 0 && unlisted.size > 0) {
-    const item = stack.pop();
+  // One Buffer has no order to get right, and is usually near the root: it is looked for breadth first.
+  const isSingle = unlisted.size === 1;
+  for (let head = 0; head < stack.length && unlisted.size > 0; ) {
+    const item = isSingle ? stack[head++] : stack.pop();
     if (typeof item !== "object" || item === null) continue;
     if (unlisted.delete(item)) listed.push(item);
     else if (seen.size < seen.add(item).size) pushChildren(stack, item);
@@ -52,7 +57,8 @@ export function wrapInEnvelope(encoder: Encoder, root: unknown, version: number)
   const buffers = listBuffers(encoder, root);
   if (buffers.length === 0) return false;
   const { out } = encoder;
-  out.bytes.set([...ENVELOPE_MAGIC, version, 0, 0, 0, Tag.Array, 2, 0, 0, 0, 0, 0, 0, 0]);
+  out.bytes.set(ENVELOPE_HEAD);
+  out.bytes[ENVELOPE_MAGIC.length] = version;
   shiftReferences(encoder);
   out.u32(1);
   encoder.objects.skip();

@@ -77,6 +77,12 @@ export function typeName(value: object): string {
   return Object.prototype.toString.call(value).slice(8, -1);
 }
 
+/** Whether the prototype is `Object.prototype`, of any realm. */
+function hasNoClass(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return prototype !== null && Object.getPrototypeOf(prototype) === null;
+}
+
 /** Recognises a non-array object by what it is, so subclasses and other realms work and look-alikes do not. */
 export function kindOf(value: object): Kind {
   if (ArrayBuffer.isView(value)) return Kind.View;
@@ -89,9 +95,7 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
-      return Object.getPrototypeOf(value) === Object.prototype || Object.keys(value).length > 0
-        ? Kind.Object
-        : kindByAncestry(value, "");
+      return hasNoClass(value) || Object.keys(value).length > 0 ? Kind.Object : kindByAncestry(value, "");
     default:
       return confirmedKind(value, typeName(value)) ?? Kind.Uncloneable;
   }
@@ -124,13 +128,10 @@ function kindByAncestry(value: object, tag: string): Kind {
 function kindOfKeyless(value: object): Kind {
   try {
     const copy: object = globalThis.structuredClone?.(value) ?? {};
-    const prototype = Object.getPrototypeOf(copy);
-    if (Object.getPrototypeOf(prototype) === null) return Kind.Object;
-    return confirmedKind(value, typeName(copy)) ?? Kind.Uncloneable;
+    return hasNoClass(copy) ? Kind.Object : (confirmedKind(value, typeName(copy)) ?? Kind.Uncloneable);
   } catch {
     // A Proxy is read through when its target has no class to lose.
-    const prototype = Object.getPrototypeOf(value);
-    return prototype === null || Object.getPrototypeOf(prototype) === null ? Kind.Object : Kind.Uncloneable;
+    return Object.getPrototypeOf(value) === null ? Kind.Object : Kind.Uncloneable;
   }
 }
 

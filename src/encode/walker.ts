@@ -48,8 +48,9 @@ function writeProperties(encoder: Encoder, frame: Frame): Frame | undefined {
   const { source, keys } = frame;
   const { strings } = encoder;
   const isDictionary = keys.length > RECORD_MAX_KEYS;
-  while (frame.index < keys.length) {
-    const key = keys[frame.index++];
+  for (let { index } = frame; index < keys.length; index++) {
+    const key = keys[index];
+    frame.index = index + 1;
     encoder.guard(source, key);
     let value = (source as Record<string, unknown>)[key];
     // An earlier getter may have deleted the key, which then reads as nothing or as an inherited method.
