@@ -2,6 +2,11 @@
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
+/** The goal, which is not met. */
+const GOAL_BYTES = 10 * 1024;
+/** Just above today's size, so that it cannot grow unnoticed. Lower it as the bundle shrinks. */
+const CEILING_BYTES = 13.25 * 1024;
+
 function bundledBytes(contents: string): number {
   const { outputFiles } = buildSync({
     stdin: { contents, resolveDir: "." },
@@ -15,3 +20,5 @@ function bundledBytes(contents: string): number {
 
 const ours: number = bundledBytes('export { serialize, deserialize } from "clonewire";');
 console.log(`clonewire ${ours} bytes, msgpackr ${bundledBytes('export { pack, unpack } from "msgpackr";')} bytes`);
+if (ours > GOAL_BYTES) console.log(`That is ${ours - GOAL_BYTES} bytes over the goal of ${GOAL_BYTES}.`);
+if (ours > CEILING_BYTES) throw new Error(`the bundle has grown past its ceiling of ${CEILING_BYTES} bytes`);
