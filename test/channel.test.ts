@@ -157,7 +157,8 @@ describe("nothing that was written is lost", () => {
     const { child, channel } = node('for await (const _ of channel) process.exit(await channel.send("result"));');
     await channel.send("go");
     // Without turning the event loop, so that the result is still unread when the write fails.
-    while (!/\) Z /.test(readFileSync(`/proc/${child.pid}/stat`, "latin1"))) block(10);
+    const hasExited = () => /State:\s+Z.*Threads:\s+1\n/s.test(readFileSync(`/proc/${child.pid}/status`, "latin1"));
+    while (!hasExited()) block(10);
     await expect(channel.send("ping")).rejects.toMatchObject({ code: "PEER_CLOSED" });
     expect(await drain(channel)).toEqual(["result"]);
   });

@@ -90,7 +90,7 @@ test("every export has a doc comment", () => {
 });
 
 test("imports run in one direction", () => {
-  const layers = Array.from(read("docs/source-map.md").matchAll(/^\| `([a-z]+)` \|/gm), (match) => match[1]);
+  const layers = Array.from(read("docs/source-map.md").matchAll(/^\| `([a-z]+)` +\|/gm), (match) => match[1]);
   const upward = layers.flatMap((layer, i) =>
     readdirSync(`${ROOT}src/${layer}`, { recursive: true })
       .filter((file) => file.endsWith(".ts"))
