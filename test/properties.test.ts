@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { decode } from "../src/decode/payload.ts";
 import { deserialize, serialize } from "../src/index.ts";
 import { fromHex, toHex } from "./support/bytes.mjs";
 import { graphs, sampleGraphs } from "./support/graphs.mjs";
@@ -32,11 +33,30 @@ test("maxVersion 14 omits causes and nothing else", () => {
   });
 });
 
-// Node 20's structuredClone cannot read a cause that leads back to its own Error.
-test("the result agrees with structuredClone", () => {
-  holds(false, (value) => {
-    expect(snapshot(deserialize(serialize(value, { envelope: false })))).toBe(snapshot(structuredClone(value)));
+/** Node 20's own cannot read back a cause that leads to its Error, so such values are passed over. */
+function nativeCopy(value) {
+  try {
+    return structuredClone(value);
+  } catch {
+    return fc.pre(false);
+  }
+}
+
+test.each([false, true])("the result agrees with structuredClone (causes: %s)", (causes) => {
+  holds(causes, (value) => {
+    expect(snapshot(deserialize(serialize(value, { envelope: false })))).toBe(snapshot(nativeCopy(value)));
   });
+});
+
+test("a run of numbers is read as it is one by one", () => {
+  const oneByOne = (decoder) => Object.assign(decoder, { readsRuns: false }).plugin;
+  const element = fc.oneof(fc.double(), fc.integer(), fc.nat(1), { arbitrary: fc.constant("a"), weight: 1 });
+  const property = fc.property(fc.oneof(fc.array(element), fc.sparseArray(element)), (array) => {
+    const bytes = serialize([array, array.length]);
+    expect(deserialize(bytes)).toStrictEqual(decode(bytes, {}, oneByOne));
+    expect(deserialize(bytes)[0]).toStrictEqual(array);
+  });
+  fc.assert(property, { seed: 3, numRuns: 500 });
 });
 
 test("Bun reads our bytes, and we read Bun's", () => {

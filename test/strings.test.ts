@@ -3,6 +3,7 @@ import { NATIVE_HASH_MAX_CHARS } from "../src/bytes/string-pool.ts";
 import { CACHED_KEY_MAX_CHARS, SLICED_MAX_CHARS, WINDOW_BYTES } from "../src/bytes/string-reader.ts";
 import { MAX_KNOWN_KEYS, SHORT_MAX_CHARS } from "../src/bytes/string-writer.ts";
 import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../src/bytes/text.ts";
+import { RECORD_MAX_KEYS } from "../src/encode/walker.ts";
 import { deserialize, serialize } from "../src/index.ts";
 import { toHex } from "./support/bytes.mjs";
 
@@ -77,3 +78,15 @@ test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that diffe
 test.each([MAX_KNOWN_KEYS - 1, MAX_KNOWN_KEYS + 1, 40000])("%i distinct keys, repeated in another order", (count) => {
   check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
 });
+
+test.each([RECORD_MAX_KEYS, RECORD_MAX_KEYS + 1])(
+  "an object of %i keys, between two small ones that share them",
+  (length) => {
+    const keys = Array.from({ length }, (_, i) => `k${i}`);
+    const lists = [keys.slice(5, 7), keys, keys.slice(0, 9)];
+    const str = plainStrings();
+    const body = lists.map((list, i) => `${u32(i)}02${list.map((key) => `${str(key)}07`).join("")}ffffffff`);
+    const objects = lists.map((list) => Object.fromEntries(list.map((key) => [key, 1])));
+    expect(toHex(serialize(objects))).toBe(`0e0000000103000000${body.join("")}ffffffff`);
+  },
+);

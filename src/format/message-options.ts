@@ -7,7 +7,7 @@ export interface CodecOptions extends SerializeOptions {
 }
 
 /** The default `maxBytes` of a frame or log record: 256 MiB. */
-export const MAX_MESSAGE_BYTES = 0x1000_0000;
+const MAX_MESSAGE_BYTES = 0x1000_0000;
 
 /** Fills in the default `maxBytes` for framed payloads. */
 export function withMessageLimit<T extends CodecOptions>(options: T): T & { maxBytes: number } {

@@ -23,6 +23,16 @@ describe.each(sides)("parent: $kind on $name", (parent) => {
   );
 });
 
+test.each(NODES)("$name finds a stock Bun parent's channel through public APIs alone", async ({ path }) => {
+  const launcher = ["env", "-u", "NODE_CHANNEL_FD", "CLONEWIRE_CHANNEL_FD=3", path, child("ours-child")];
+  const arrives = expected({ causes: false, buffers: true });
+  expect(await report(BUNS[0].path, "stock-parent", ...launcher)).toEqual({
+    parentGot: arrives,
+    childGot: arrives,
+    exitCode: 0,
+  });
+});
+
 describe("stored bytes", () => {
   const exchange = (runtime, maxVersion) =>
     report(runtime.path, "stored", toHex(serialize(outgoing(), { maxVersion })));
