@@ -13,7 +13,7 @@ test.each(Object.keys(hostCases))("golden %s", async (name) => {
 
   const needsAsync = (action, word) =>
     expect(thrown(action)).toMatchObject({ code: "NEEDS_ASYNC", message: expect.stringContaining(word) });
-  if (/^(blob|file|key-)/.test(name)) needsAsync(() => serialize(value), "serializeAsync");
+  if (/^(blob|file|key-)/.test(name)) needsAsync(() => serialize(value), "serializeAsync to write an object of type");
   else expect(dump(serialize(value))).toBe(dump(bytes));
   if (name.startsWith("key-")) needsAsync(() => deserialize(bytes), "deserializeAsync");
   else expect(await describeHost(deserialize(bytes))).toEqual(expected);

@@ -129,6 +129,10 @@ describe("failure", () => {
     await expect(first(channel)).rejects.toMatchObject(fault);
   });
 
+  test("options in the place of args are refused", () => {
+    expect(() => spawnChannel("true", {})).toThrow("args must be an array");
+  });
+
   test("parentChannel says when there is none", () => {
     const result = spawnSync(process.execPath, [script("ours-child")], { encoding: "utf8" });
     expect(result.stderr).toContain("no channel to its parent");

@@ -203,3 +203,15 @@ describe("a log", () => {
     ]);
   });
 });
+
+test.each([undefined, "hex", "base64"])(
+  "a stream of frames is shown a value at a time, up to its fault (%s)",
+  (form) => {
+    const bytes = Buffer.from(`02050000000e000000070441000000${toHex(golden("v14/buffer").subarray(5))}0205`, "hex");
+    expect(run(["show"], form ? bytes.toString(form) : bytes)).toMatchObject({
+      status: 1,
+      stdout: "1\n<Buffer 01 02>\n",
+      stderr: expect.stringContaining("TRUNCATED"),
+    });
+  },
+);

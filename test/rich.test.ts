@@ -249,6 +249,12 @@ describe("registered types", () => {
     }
   });
 
+  test("a misplaced option and an async decode are refused", () => {
+    expect(() => rich.createCodec({ Point })).toThrow("not Point");
+    const slow = rich.createCodec({ types: { URL: { ...TYPES.URL, decode: async (href) => new URL(href) } } });
+    expect(() => copy(new URL("a:b"), slow)).toThrow("must not be async");
+  });
+
   test("user data shaped like a box stays data, and a failing decode is a DecodeError", () => {
     expect(copy([{ $type: "URL", value: "a:b" }, new Point()], codec)[0]).toStrictEqual({ $type: "URL", value: "a:b" });
     const bad = rich.createCodec({ types: { URL: { ...TYPES.URL, encode: () => "not a URL" } } });

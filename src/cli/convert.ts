@@ -60,7 +60,8 @@ async function rewrite(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersi
 
 /** Encodes JSON, or writes a payload again for a reader of another version. */
 export async function convert(input: Input, { maxVersion, form, path }: ConvertOptions): Promise<void> {
-  if (input.kind === "log") throw new UsageError("convert takes one payload or JSON, and this is a log");
+  if (input.kind === "log" || input.kind === "frames")
+    throw new UsageError("convert takes one payload or JSON, not a log or stream");
   if (form === "raw" && path === undefined && process.stdout.isTTY) {
     throw new UsageError("raw bytes would go to the terminal: add --output FILE, --to hex or --to base64");
   }

@@ -2,12 +2,13 @@ import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { type ByteSource, openToRead, sourceOf } from "../storage/file.ts";
 import { LOG_MAGIC } from "../storage/records.ts";
+import { FrameType } from "../transport/frames.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json"] as const;
 export type InputForm = (typeof INPUT_FORMS)[number];
 
 export type Input =
-  | { kind: "payload"; bytes: Buffer }
+  | { kind: "payload" | "frames"; bytes: Buffer }
   | { kind: "log"; source: ByteSource & { close?(): Promise<void> } }
   | { kind: "json"; text: string };
 
@@ -65,16 +66,16 @@ function fromBase64(text: string): Buffer {
 
 /** By how a payload, V8's format or a log starts in each form, so that a stray character is reported as one. */
 function guessForm(text: string): InputForm {
-  const start = unwrapped(text).replace(/\s/g, "").slice(0, 8);
-  if (/^((0[\da-f]|1[01])000000|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
-  if (/^([DE][QgwA]AAA|\/[0w]|_[0w]|Q1dMT0)/.test(start)) return "base64";
+  const start = unwrapped(text).replace(/\s/g, "").slice(0, 12);
+  if (/^((0[\da-f]|1[01])000000|0[124][\da-f]{8}(0[1-4def]|10)|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
+  if (/^([DE][QgwA]AAA|\/[0w]|_[0w]|Q1dMT0|[AB][QgA-Za-v][\w+/-]{10})/.test(start)) return "base64";
   return "json";
 }
 
 function classify(bytes: Buffer): Input {
-  return bytes.subarray(0, LOG_MAGIC.length).equals(LOG_MAGIC)
-    ? { kind: "log", source: sourceOf(bytes) }
-    : { kind: "payload", bytes };
+  if (bytes.subarray(0, LOG_MAGIC.length).equals(LOG_MAGIC)) return { kind: "log", source: sourceOf(bytes) };
+  // No version that we read starts with the byte of a frame type.
+  return { kind: bytes[0] in FrameType ? "frames" : "payload", bytes };
 }
 
 /** A log on disk is streamed, whatever its size. */

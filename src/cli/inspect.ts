@@ -40,7 +40,10 @@ async function listPayload(bytes: Buffer, offset: number, indent: number): Promi
 export async function inspect(input: Input): Promise<void> {
   let count = 0;
   for await (const { bytes, offset, record } of payloadsOf(input)) {
-    if (record === undefined) return listPayload(bytes, offset, 0);
+    if (record === undefined) {
+      await listPayload(bytes, offset, 0);
+      continue;
+    }
     if (count === 0) await print(line(0, FILE_HEADER, 0, `log, format ${LOG_VERSION}`));
     await print(
       line(

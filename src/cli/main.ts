@@ -10,7 +10,7 @@ import { print, UsageError, warn } from "./terminal.ts";
 
 const HELP = `Usage: clonewire <command> [file] [options]
 
-Reads the file, or standard input: a payload or a log, as raw bytes, hex or base64.
+Reads the file, or standard input: a payload, a log or a stream of frames, as raw bytes, hex or base64.
 
 Commands
   inspect   offset, bytes and meaning, side by side

@@ -1,6 +1,8 @@
 import { MAX_BYTES } from "../format/options.ts";
 import { payloadOf, RECORD_HEAD_BYTES } from "../storage/records.ts";
 import { Scanner } from "../storage/scanner.ts";
+import { FrameParser } from "../transport/frame-parser.ts";
+import { isMessage } from "../transport/frames.ts";
 import type { Input } from "./input.ts";
 import { warn } from "./terminal.ts";
 
@@ -11,7 +13,17 @@ export interface Located {
   record?: Buffer;
 }
 
-/** The one payload of the input, or those of a log. Each is valid until the next. */
+function* framesOf(stream: Buffer): Generator<Located> {
+  const parser = new FrameParser(MAX_BYTES);
+  parser.push(stream);
+  for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
+    if (isMessage(frame)) yield { bytes: Buffer.from(frame.payload), offset: frame.offset };
+  }
+  const fault = parser.unfinished();
+  if (fault !== undefined) throw fault;
+}
+
+/** The one payload of the input, or those of a log or of a stream of frames. Each is valid until the next. */
 export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
   if (input.kind === "json") {
     throw new Error(
@@ -19,6 +31,7 @@ export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
     );
   }
   if (input.kind === "payload") return yield { bytes: input.bytes, offset: 0 };
+  if (input.kind !== "log") return yield* framesOf(input.bytes);
   const scanner = new Scanner(input.source, MAX_BYTES);
   await scanner.begin();
   for (let record = await scanner.next(); record !== undefined; record = await scanner.next()) {

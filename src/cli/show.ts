@@ -15,17 +15,19 @@ function inspected(value: unknown): string {
   return safe === plain && usesColour() ? inspect(value, { ...IN_FULL, colors: true }) : safe;
 }
 
-/** Prints each value. As JSON, a log gives one line a record, and each kind of loss is reported once. */
+/** Prints each value. As JSON, a log or stream gives one line a value, and each kind of loss is reported once. */
 export async function show(input: Input, asJson: boolean): Promise<void> {
   const codec = standInCodec();
   const reported = new Set<string>();
   const onLoss = (what: string, path: string): void => {
     if (asJson && reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
   };
-  for await (const { bytes, offset, record } of payloadsOf(input)) {
+  for await (const { bytes, offset } of payloadsOf(input)) {
     const value = await codec.deserializeAsync(bytes).catch((error: unknown) => Promise.reject(shifted(error, offset)));
     // Also when no JSON is wanted: this refuses a value that `util.inspect` would expand until memory runs out.
     const json = toJsonValue(value, bytes.length, onLoss);
-    await print(`${asJson ? escapeControls(JSON.stringify(json, null, record ? 0 : 2)) : inspected(value)}\n`);
+    await print(
+      `${asJson ? escapeControls(JSON.stringify(json, null, input.kind === "payload" ? 2 : 0)) : inspected(value)}\n`,
+    );
   }
 }

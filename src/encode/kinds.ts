@@ -139,7 +139,7 @@ function kindOfKeyless(value: object): Kind {
 export function describe(value: unknown): string {
   if (typeof value !== "object" || value === null) return `a ${typeof value}`;
   const name = typeName(value);
-  return name === "Object" || BRANDS[name]
-    ? `a Proxy or native ${value.constructor?.name}`
-    : `an object of type ${name}`;
+  // One that looks cloneable and is not hides what it is.
+  const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);
+  return isDisguised ? `a Proxy or native ${value.constructor?.name}` : `an object of type ${name}`;
 }

@@ -36,7 +36,9 @@ export function codecOf(registry: Registry, onUncloneable?: OnUncloneable): Rich
 }
 
 /** Makes a codec that keeps whole errors and restores the given classes. Nothing else is ever constructed by name. */
-export function createCodec<Types>({ types, onUncloneable }: RichCodecOptions<Types> = {}): RichCodec {
+export function createCodec<Types>({ types, onUncloneable, ...others }: RichCodecOptions<Types> = {}): RichCodec {
+  const [stray] = Object.keys(others);
+  if (stray !== undefined) throw new TypeError(`createCodec takes types and onUncloneable, not ${stray}`);
   if (Array.isArray(types))
     throw new TypeError("types must map names to classes, as in { Point }, since a minifier renames classes");
   const registry = new Registry();

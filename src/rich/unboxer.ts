@@ -100,6 +100,7 @@ export class Unboxer {
     try {
       const value = action();
       if (value === undefined || value === null) throw new TypeError("nothing was returned");
+      if (value instanceof Promise) throw new TypeError("decode must not be async");
       return value;
     } catch (cause) {
       const reason = cause instanceof Error ? `: ${cause.message}` : "";

@@ -161,7 +161,7 @@ export class FileJournal implements Journal {
 
   async #settle(turnId: string, id: string, outcome: Outcome): Promise<void> {
     if (!isOutcome(outcome))
-      throw new TypeError('the kind of an outcome must be "result", "error", "cancel" or "timeout"');
+      throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
     const name = nameOf(turnId, id);
     const turn = this.#turns.get(turnId);
     if (turn?.attempt === undefined) this.#checkPending(this.#callOf(turn, turnId, id), name);

@@ -45,6 +45,7 @@ export function spawnChannel(
   args: readonly string[] = [],
   options: SpawnChannelOptions = {},
 ): { child: ChildProcess; channel: Channel } {
+  if (!Array.isArray(args)) throw new TypeError("args must be an array: call spawnChannel(command, [], options)");
   const given = options.stdio ?? "inherit";
   const stdio = Array.isArray(given) ? [...given] : [given, given, given];
   if (stdio.includes("ipc")) throw new TypeError('stdio must not include "ipc": spawnChannel adds its own channel');
