@@ -1,4 +1,5 @@
 // `npm run fuzz`: mutated inputs, then a coverage-guided run by jsfuzz. Both have a 512 MB heap.
+// Background compilation is off, because of the deadlock in Node 20 that docs/rich.md describes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -46,13 +47,25 @@ function guided(seconds: string): void {
     outfile: `${WORK}/target.js`,
   });
   // It runs until it finds something or is interrupted.
-  const run = spawnSync("jsfuzz", ["target.js", "corpus", "--rss-limit-mb", "1024", "--no-versifier"], {
-    cwd: WORK,
-    encoding: "utf8",
-    maxBuffer: 1e9,
-    timeout: Number(seconds) * 1000,
-    killSignal: "SIGINT",
-  });
+  const run = spawnSync(
+    process.execPath,
+    [
+      "--no-concurrent-recompilation",
+      "../node_modules/.bin/jsfuzz",
+      "target.js",
+      "corpus",
+      "--rss-limit-mb",
+      "1024",
+      "--no-versifier",
+    ],
+    {
+      cwd: WORK,
+      encoding: "utf8",
+      maxBuffer: 1e9,
+      timeout: Number(seconds) * 1000,
+      killSignal: "SIGINT",
+    },
+  );
   console.log(run.stdout.trim().split("\n").slice(-5).join("\n"), run.stderr);
   assert(
     /^#\d+ /m.test(run.stdout) && !/crash|timeout|MEMORY OOM/i.test(run.stdout),
