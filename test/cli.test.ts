@@ -215,3 +215,10 @@ test.each([undefined, "hex", "base64"])(
     });
   },
 );
+
+test("a frame whose length puts zeros where UTF-16 has them is still binary", () => {
+  const text = "x".repeat(247);
+  const frame = Buffer.concat([Buffer.from("02000100000e00000010f7000080", "hex"), Buffer.from(text)]);
+  expect(run(["show"], frame)).toMatchObject({ status: 0, stdout: `'${text}'\n` });
+  expect(run(["show"], Buffer.from("0e00000007", "utf16le")).stderr).toContain("save it as UTF-8");
+});

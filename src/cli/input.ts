@@ -28,10 +28,10 @@ function textOf(bytes: Buffer): string {
   }
 }
 
-/** Every payload and log has ff or a zero byte near its start. Text has them only as UTF-16, where zeros alternate. */
+/** Every payload and log has ff or a zero byte near its start. Text has them only as UTF-16, between characters. */
 function looksBinary(bytes: Buffer): boolean {
   const start = bytes.toString("latin1", 0, 12);
-  const isUtf16 = encodingOf(bytes) !== "utf-8" || /^(([^\0]\0){2}|(\0[^\0]){2})/.test(start);
+  const isUtf16 = encodingOf(bytes) !== "utf-8" || /^(([\s!-~]\0){2}|(\0[\s!-~]){2})/.test(start);
   return !isUtf16 && (bytes[0] === 0xff || start.includes("\0"));
 }
 
