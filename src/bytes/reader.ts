@@ -66,6 +66,7 @@ export class Reader {
     return this.bytes[this.take(1)];
   }
 
+  /** The same as `u8`, but a method of its own so that the inspector can tell where a value starts. */
   tag(): Tag {
     return this.bytes[this.take(1)];
   }

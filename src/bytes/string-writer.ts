@@ -110,6 +110,7 @@ export class StringWriter {
     this.#knownKeys.set(text, { text, hash: this.#hash, words, next: undefined, payload: -1, index: 0 });
   }
 
+  /** `u32` and `Writer#index` in one step, since most keys end up here. */
   #writeReference(index: number): void {
     const out = this.#out;
     const at = out.reserve(8);

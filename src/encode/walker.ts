@@ -165,7 +165,7 @@ function writeMembers(encoder: Encoder, frame: Frame): Frame {
   for (let next = iterator.next(); !next.done; next = iterator.next()) {
     frame.index++;
     const value = encoder.visit(next.value, frame);
-    const child = value === ABSENT ? undefined : writeValue(encoder, value, frame);
+    const child = isAbsent(value) ? undefined : writeValue(encoder, value, frame);
     if (child !== undefined) return child;
   }
   encoder.out.u8(Tag.SetEnd);

@@ -62,7 +62,8 @@ export class Unboxer {
   run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void): void {
     if (this.#boxes.size === 0) return;
     for (const pending of this.#boxes.values()) {
-      if (pending.custom.create !== undefined) pending.value = this.#run(pending, () => pending.custom.create?.());
+      if (pending.custom.create !== undefined)
+        pending.value = this.#callUserCode(pending, () => pending.custom.create?.());
     }
     const factsByValues = new Map(facts.map((fact) => [fact.values, fact]));
     for (const container of this.#inOrder(facts)) {
@@ -89,14 +90,14 @@ export class Unboxer {
 
   #decode(box: Box, pending: Pending): void {
     const { custom, value: created } = pending;
-    pending.value = this.#run(pending, () => {
+    pending.value = this.#callUserCode(pending, () => {
       const value = custom.decode(box.value, created as object);
       if (created !== undefined && value !== created) throw new TypeError("decode must return the value from create");
       return value;
     });
   }
 
-  #run({ name, offset }: Pending, action: () => object | undefined): object {
+  #callUserCode({ name, offset }: Pending, action: () => object | undefined): object {
     try {
       const value = action();
       if (value === undefined || value === null) throw new TypeError("nothing was returned");
@@ -117,18 +118,18 @@ export class Unboxer {
   }
 
   /** Uses the built-in methods, since a registered subclass may override them. */
-  #patch({ target: container, type }: Container): void {
-    const slots = container as Record<string, unknown>;
-    for (const key of keysOf({ target: container, type }))
-      if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
+  #patch(container: Container): void {
+    const { target, type } = container;
+    const slots = target as Record<string, unknown>;
+    for (const key of keysOf(container)) if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
     if (type === "Map") {
-      const entries = [...Map.prototype.entries.call(container)];
-      Map.prototype.clear.call(container);
-      for (const [key, value] of entries) Map.prototype.set.call(container, this.#unbox(key), this.#unbox(value));
+      const entries = [...Map.prototype.entries.call(target)];
+      Map.prototype.clear.call(target);
+      for (const [key, value] of entries) Map.prototype.set.call(target, this.#unbox(key), this.#unbox(value));
     } else if (type === "Set") {
-      const members = [...Set.prototype.values.call(container)];
-      Set.prototype.clear.call(container);
-      for (const member of members) Set.prototype.add.call(container, this.#unbox(member));
+      const members = [...Set.prototype.values.call(target)];
+      Set.prototype.clear.call(target);
+      for (const member of members) Set.prototype.add.call(target, this.#unbox(member));
     }
   }
 }

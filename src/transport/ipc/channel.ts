@@ -167,8 +167,8 @@ export class StreamChannel implements Channel {
   /** What the peer sent before a write failed is still read, to its end. */
   #stopSending(cause: Error): void {
     this.#writeFailure = cause;
-    if (!isHangUp(cause)) this.#lose(cause);
-    this.#failSends(this.#explain(cause));
+    if (isHangUp(cause)) this.#failSends(this.#explain(cause));
+    else this.#lose(cause);
   }
 
   #failSends(fault: Promise<unknown>): void {
