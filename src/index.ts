@@ -1,8 +1,8 @@
-export { deserializeAsync } from "./async/deserialize.ts";
-export { serializeAsync } from "./async/serialize.ts";
-export { deserialize } from "./decode/payload.ts";
-export { serialize, serializeInto } from "./encode/serialize.ts";
-export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorCode } from "./format/errors.ts";
-export type { CodecOptions } from "./format/message-options.ts";
-export type { BinaryInput, Codec, DeserializeOptions, Limits, SerializeOptions } from "./format/options.ts";
-export { type CloneOptions, clone } from "./transport/clone.ts";
+export { type CloneOptions, clone } from "./bun/clone.ts";
+export { deserialize } from "./bun/decode/payload.ts";
+export { serialize, serializeInto } from "./bun/encode/serialize.ts";
+export { deserializeAsync } from "./bun/host/deserialize.ts";
+export { serializeAsync } from "./bun/host/serialize.ts";
+export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorCode } from "./core/errors.ts";
+export type { CodecOptions } from "./core/message-options.ts";
+export type { BinaryInput, Codec, DeserializeOptions, Limits, SerializeOptions } from "./core/options.ts";

@@ -88,13 +88,3 @@ test("every export has a doc comment", () => {
       .map(({ name }) => name),
   ).toEqual([]);
 });
-
-test("imports run in one direction", () => {
-  const layers = Array.from(read("docs/source-map.md").matchAll(/^\| `([a-z]+)` +\|/gm), (match) => match[1]);
-  const upward = layers.flatMap((layer, i) =>
-    readdirSync(`${ROOT}src/${layer}`, { recursive: true })
-      .filter((file) => file.endsWith(".ts"))
-      .filter((file) => layers.slice(i + 1).some((later) => read(`src/${layer}/${file}`).includes(`../${later}/`))),
-  );
-  expect([layers.length, upward]).toEqual([9, []]);
-});

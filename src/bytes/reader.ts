@@ -1,8 +1,8 @@
-import { DecodeError, type DecodeErrorCode } from "../format/errors.ts";
-import { indexWidth } from "../format/layout.ts";
-import type { BinaryInput } from "../format/options.ts";
-import type { Tag } from "../format/tags.ts";
-import { copyOf } from "./platform.ts";
+import { indexWidth } from "../bun/layout.ts";
+import type { Tag } from "../bun/tags.ts";
+import { DecodeError, type DecodeErrorCode } from "../core/errors.ts";
+import type { BinaryInput } from "../core/options.ts";
+import { copyOf } from "../core/platform.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;

@@ -1,4 +1,4 @@
-import { NodeBuffer } from "./platform.ts";
+import { NodeBuffer } from "../core/platform.ts";
 
 /** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
 export interface TextCodec {

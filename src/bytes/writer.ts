@@ -1,6 +1,6 @@
-import { Refusal } from "../format/errors.ts";
-import { indexWidth } from "../format/layout.ts";
-import { allocate, copyOf } from "./platform.ts";
+import { indexWidth } from "../bun/layout.ts";
+import { Refusal } from "../core/errors.ts";
+import { allocate, copyOf } from "../core/platform.ts";
 
 /** Bytes that belong at a scratch offset but join the rest only when the output is assembled. */
 interface Insertion {

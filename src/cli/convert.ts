@@ -1,11 +1,11 @@
 import { writeFile } from "node:fs/promises";
-import { decodeAsync } from "../async/deserialize.ts";
-import { serializeAsync } from "../async/serialize.ts";
-import type { DecodePluginFactory } from "../decode/payload.ts";
-import type { SerializeOptions } from "../format/options.ts";
-import { Version } from "../format/tags.ts";
+import type { DecodePluginFactory } from "../bun/decode/payload.ts";
+import { decodeAsync } from "../bun/host/deserialize.ts";
+import { serializeAsync } from "../bun/host/serialize.ts";
+import { Version } from "../bun/tags.ts";
+import type { SerializeOptions } from "../core/options.ts";
+import { standInCodec } from "../rich/stand-ins.ts";
 import type { Input } from "./input.ts";
-import { standInCodec } from "./stand-ins.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;

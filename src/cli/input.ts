@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { type ByteSource, openToRead, sourceOf } from "../storage/file.ts";
-import { LOG_MAGIC } from "../storage/records.ts";
+import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
+import { LOG_MAGIC } from "../storage/log/records.ts";
 import { FrameType } from "../transport/frames.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json"] as const;

@@ -1,5 +1,5 @@
-import { shifted } from "../format/errors.ts";
-import { FILE_HEADER, LOG_VERSION, RECORD_HEAD_BYTES } from "../storage/records.ts";
+import { shifted } from "../core/errors.ts";
+import { FILE_HEADER, LOG_VERSION, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
 import { Listing } from "./listing.ts";
 import { payloadsOf } from "./payloads.ts";

@@ -1,4 +1,4 @@
-import { typeName } from "../encode/kinds.ts";
+import { typeName } from "../values/kinds.ts";
 
 type OnLoss = (what: string, path: string) => void;
 

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
-import { ANNEX_MAGIC, ERROR_TYPES, KEY_OBJECT_TYPES, VIEW_NAMES } from "../format/layout.ts";
-import { BlobStore, Mark, Tag } from "../format/tags.ts";
+import { ANNEX_MAGIC, ERROR_TYPES, KEY_OBJECT_TYPES, VIEW_NAMES } from "../bun/layout.ts";
+import { BlobStore, Mark, Tag } from "../bun/tags.ts";
 import { Fact } from "../rich/annex.ts";
 
 /** A run of bytes and what it means. */

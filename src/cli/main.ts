@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
-import { DecodeError } from "../format/errors.ts";
+import { DecodeError } from "../core/errors.ts";
 import { LogError, messageOf } from "../storage/errors.ts";
 import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";

@@ -1,6 +1,6 @@
-import { MAX_BYTES } from "../format/options.ts";
-import { payloadOf, RECORD_HEAD_BYTES } from "../storage/records.ts";
-import { Scanner } from "../storage/scanner.ts";
+import { MAX_BYTES } from "../core/options.ts";
+import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
+import { Scanner } from "../storage/log/scanner.ts";
 import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
 import type { Input } from "./input.ts";

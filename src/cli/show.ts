@@ -1,9 +1,9 @@
 import { type InspectOptions, inspect } from "node:util";
-import { shifted } from "../format/errors.ts";
+import { shifted } from "../core/errors.ts";
+import { standInCodec } from "../rich/stand-ins.ts";
 import type { Input } from "./input.ts";
 import { toJsonValue } from "./json.ts";
 import { payloadsOf } from "./payloads.ts";
-import { standInCodec } from "./stand-ins.ts";
 import { escapeControls, print, usesColour, warn } from "./terminal.ts";
 
 const IN_FULL: InspectOptions = { depth: null, maxArrayLength: null, maxStringLength: null };

@@ -1,11 +1,11 @@
-import { withKeys } from "../async/deserialize.ts";
+import { Decoder } from "../bun/decode/decoder.ts";
+import { readPayload } from "../bun/decode/payload.ts";
+import { StringReader } from "../bun/decode/strings.ts";
+import { withKeys } from "../bun/host/deserialize.ts";
+import type { Tag } from "../bun/tags.ts";
 import { Reader } from "../bytes/reader.ts";
-import { StringReader } from "../bytes/string-reader.ts";
-import { Decoder } from "../decode/decoder.ts";
-import { readPayload } from "../decode/payload.ts";
-import { typeName } from "../encode/kinds.ts";
-import type { Tag } from "../format/tags.ts";
 import { AnnexReader } from "../rich/annex-reader.ts";
+import { typeName } from "../values/kinds.ts";
 import { type Listing, quoted } from "./listing.ts";
 
 /** Methods of the reader, and what each of their results means. */

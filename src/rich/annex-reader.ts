@@ -1,8 +1,8 @@
+import type { DecodePlugin, Decoder } from "../bun/decode/decoder.ts";
+import { markAsBuffer } from "../bun/decode/envelope.ts";
+import { walk } from "../bun/decode/walker.ts";
+import { Tag, Version } from "../bun/tags.ts";
 import type { Reader } from "../bytes/reader.ts";
-import type { DecodePlugin, Decoder } from "../decode/decoder.ts";
-import { markAsBuffer } from "../decode/envelope.ts";
-import { walk } from "../decode/walker.ts";
-import { Tag, Version } from "../format/tags.ts";
 import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";
 import type { Registry } from "./registry.ts";

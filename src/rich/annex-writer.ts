@@ -1,10 +1,10 @@
-import { ABSENT, type EncodePlugin, type Encoder } from "../encode/encoder.ts";
-import { type Frame, pathOf } from "../encode/frame.ts";
-import { Kind, kindOf } from "../encode/kinds.ts";
-import { walk } from "../encode/walker.ts";
-import { Refusal } from "../format/errors.ts";
-import { ANNEX_MAGIC, isIndex } from "../format/layout.ts";
-import { Version } from "../format/tags.ts";
+import { ABSENT, type EncodePlugin, type Encoder } from "../bun/encode/encoder.ts";
+import { type Frame, pathOf } from "../bun/encode/frame.ts";
+import { walk } from "../bun/encode/walker.ts";
+import { ANNEX_MAGIC, isIndex } from "../bun/layout.ts";
+import { Version } from "../bun/tags.ts";
+import { Refusal } from "../core/errors.ts";
+import { Kind, kindOf } from "../values/kinds.ts";
 import { ANNEX_VERSION, type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
 import type { CustomType, Registered, Registry } from "./registry.ts";

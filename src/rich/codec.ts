@@ -1,8 +1,8 @@
-import { decodeAsync } from "../async/deserialize.ts";
-import { encodeAsync } from "../async/serialize.ts";
-import { type DecodePluginFactory, decode } from "../decode/payload.ts";
-import { type EncodePluginFactory, Payload } from "../encode/payload.ts";
-import type { BinaryInput, Codec, DeserializeOptions, SerializeOptions } from "../format/options.ts";
+import { type DecodePluginFactory, decode } from "../bun/decode/payload.ts";
+import { type EncodePluginFactory, Payload } from "../bun/encode/payload.ts";
+import { decodeAsync } from "../bun/host/deserialize.ts";
+import { encodeAsync } from "../bun/host/serialize.ts";
+import type { BinaryInput, Codec, DeserializeOptions, SerializeOptions } from "../core/options.ts";
 import { AnnexReader } from "./annex-reader.ts";
 import { AnnexWriter, type OnUncloneable } from "./annex-writer.ts";
 import { type Class, type CustomType, Registry } from "./registry.ts";

@@ -1,7 +1,7 @@
-import { globals } from "../bytes/platform.ts";
-import { define } from "../decode/containers.ts";
-import { errorType } from "../encode/errors.ts";
-import { ERROR_TYPES } from "../format/layout.ts";
+import { define } from "../bun/decode/containers.ts";
+import { errorType } from "../bun/encode/errors.ts";
+import { ERROR_TYPES } from "../bun/layout.ts";
+import { globals } from "../core/platform.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
 
 /** Own properties to add to an object, in order, and the names of those that are not enumerable. */

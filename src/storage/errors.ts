@@ -1,4 +1,4 @@
-import type { Outcome } from "./entries.ts";
+import type { Outcome } from "./journal/entries.ts";
 
 /** Why a log could not do something. */
 export type LogErrorCode =

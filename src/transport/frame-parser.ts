@@ -1,6 +1,6 @@
-import { allocate, copyOf } from "../bytes/platform.ts";
-import { DecodeError } from "../format/errors.ts";
-import { ENVELOPE_MAGIC } from "../format/layout.ts";
+import { ENVELOPE_MAGIC } from "../bun/layout.ts";
+import { DecodeError } from "../core/errors.ts";
+import { allocate, copyOf } from "../core/platform.ts";
 import { FrameType, HEADER_BYTES, type WireFrame } from "./frames.ts";
 
 const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);

@@ -1,8 +1,8 @@
-import { deserialize } from "../decode/payload.ts";
-import { Payload } from "../encode/payload.ts";
-import { shifted } from "../format/errors.ts";
-import { ENVELOPE_MAGIC } from "../format/layout.ts";
-import type { CodecOptions } from "../format/message-options.ts";
+import { deserialize } from "../bun/decode/payload.ts";
+import { Payload } from "../bun/encode/payload.ts";
+import { ENVELOPE_MAGIC } from "../bun/layout.ts";
+import { shifted } from "../core/errors.ts";
+import type { CodecOptions } from "../core/message-options.ts";
 
 /** The first byte of a frame. A `u32` follows: the body's length, or for a hello the version word. */
 export enum FrameType {

@@ -1,5 +1,5 @@
-import type { CodecOptions } from "../format/message-options.ts";
-import { type Parcel, pack, unpack } from "./carried.ts";
+import { type Parcel, pack, unpack } from "../bun/parcel.ts";
+import type { CodecOptions } from "../core/message-options.ts";
 import { Inbox } from "./inbox.ts";
 
 /** A Worker, MessagePort, BroadcastChannel or worker scope, from Node or the web. */

@@ -1,7 +1,7 @@
-import { allocate, copyOf } from "../bytes/platform.ts";
 import { bytesOf } from "../bytes/reader.ts";
-import { type CodecOptions, withMessageLimit } from "../format/message-options.ts";
-import type { BinaryInput } from "../format/options.ts";
+import { type CodecOptions, withMessageLimit } from "../core/message-options.ts";
+import type { BinaryInput } from "../core/options.ts";
+import { allocate, copyOf } from "../core/platform.ts";
 import { FrameParser } from "./frame-parser.ts";
 import { decodeFrame, encodeFrame, isMessage } from "./frames.ts";
 

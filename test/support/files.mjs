@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
-import { openToWrite } from "../../src/storage/file.ts";
+import { openToWrite } from "../../src/storage/log/file.ts";
 
 /** Returns a function that gives new paths in a folder that goes when the file's tests end. */
 export function tempPaths() {

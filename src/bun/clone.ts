@@ -1,0 +1,27 @@
+import type { CodecOptions } from "../core/message-options.ts";
+import { typeName } from "../values/kinds.ts";
+import { pack, unpack } from "./parcel.ts";
+
+/** Options for `clone`. */
+export interface CloneOptions extends CodecOptions {
+  /** ArrayBuffers and ports to move into the copy instead of copying. */
+  transfer?: readonly object[];
+}
+
+/**
+ * A deep copy, like `structuredClone`, that keeps causes and Buffers on every runtime. Shared memory stays shared.
+ *
+ * @throws {DataCloneError} for a value that cannot be cloned. Nothing is transferred then.
+ */
+export function clone<T>(value: T, options: CloneOptions = {}): T {
+  const transfer = [...(options.transfer ?? [])];
+  const parcel = pack(value, transfer, options);
+  if (parcel.carried.length + transfer.length > 0) {
+    const copies = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
+    // Bun 1.3 turns shared memory into a plain copy. The original serves as well.
+    parcel.carried = parcel.carried.map((original, i) =>
+      typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i],
+    );
+  }
+  return unpack(parcel, options) as T;
+}

@@ -1,0 +1,25 @@
+import { NodeBuffer } from "../../core/platform.ts";
+import type { Decoder } from "./decoder.ts";
+import { walk } from "./walker.ts";
+
+/** Changes the view in place, which keeps its identity. Where there is no Buffer it stays a Uint8Array. */
+export function markAsBuffer(view: Uint8Array): void {
+  if (NodeBuffer !== undefined) Object.setPrototypeOf(view, NodeBuffer.prototype);
+}
+
+/** Reads `[value, buffers]`, makes Buffers of the listed views and returns the value. */
+export function readEnvelope(decoder: Decoder): unknown {
+  const at = decoder.input.offset;
+  // The outer array is not the user's nesting.
+  decoder.maxDepth++;
+  const pair = walk(decoder);
+  decoder.maxDepth--;
+  const malformed = (): never => decoder.input.fail("MALFORMED", "invalid Buffer envelope", at);
+  if (!Array.isArray(pair) || pair.length !== 2 || !Array.isArray(pair[1])) return malformed();
+  const list: unknown[] = pair[1];
+  for (let i = 0; i < list.length; i++) {
+    const view = list[i];
+    markAsBuffer(view instanceof Uint8Array ? view : malformed());
+  }
+  return pair[0];
+}

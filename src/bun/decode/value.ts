@@ -1,0 +1,90 @@
+import { Tag, Version } from "../tags.ts";
+import { readArrayBuffer, readView } from "./binary.ts";
+import { openArray } from "./containers.ts";
+import type { Decoder } from "./decoder.ts";
+import { readDOMException, readError } from "./errors.ts";
+import { Phase } from "./frame.ts";
+import { readBlob, readCertificate, readKeyObject } from "./host.ts";
+import { readBigInt, readRegExp } from "./scalars.ts";
+
+/** Reads a whole leaf, or the start of a container, which is returned empty and becomes `decoder.frame`. */
+export function readValue(decoder: Decoder): unknown {
+  const { input } = decoder;
+  const tag = input.tag();
+  switch (tag) {
+    case Tag.Array:
+      return openArray(decoder);
+    case Tag.Object:
+      return decoder.open(decoder.remember({}), Phase.Properties);
+    case Tag.Undefined:
+      return undefined;
+    case Tag.Null:
+      return null;
+    case Tag.Int32:
+      return input.i32();
+    case Tag.Zero:
+      return 0;
+    case Tag.One:
+      return 1;
+    case Tag.False:
+      return false;
+    case Tag.True:
+      return true;
+    case Tag.Double:
+      return input.f64();
+    case Tag.String:
+      return decoder.strings.read();
+    case Tag.EmptyString:
+      return "";
+    case Tag.Reference:
+      return decoder.readReference();
+    default:
+      return readRare(decoder, tag);
+  }
+}
+
+function readRare(decoder: Decoder, tag: Tag): unknown {
+  const { input } = decoder;
+  switch (tag) {
+    case Tag.Date:
+      return decoder.rememberSince14(new Date(input.f64()));
+    case Tag.Map:
+      return decoder.open(decoder.remember(new Map()), Phase.MapKey);
+    case Tag.Set:
+      return decoder.open(decoder.remember(new Set()), Phase.Members);
+    case Tag.BigInt:
+      return readBigInt(input);
+    case Tag.View:
+      return decoder.remember(readView(decoder));
+    case Tag.ArrayBuffer:
+    case Tag.ResizableBuffer:
+      return decoder.remember(readArrayBuffer(decoder, tag));
+    case Tag.Error:
+      return readError(decoder, tag);
+    case Tag.ErrorWithCause:
+      return decoder.version === Version.CauseTag ? readError(decoder, tag) : decoder.delegate(tag);
+    case Tag.RegExp:
+      return decoder.rememberSince14(readRegExp(decoder));
+    case Tag.DOMException:
+      return decoder.rememberSince14(readDOMException(decoder));
+    case Tag.BoxedTrue:
+    case Tag.BoxedFalse:
+      return decoder.remember(Object(tag === Tag.BoxedTrue));
+    case Tag.BoxedString:
+      return decoder.remember(Object(decoder.strings.read()));
+    case Tag.BoxedEmptyString:
+      return decoder.remember(Object(""));
+    case Tag.BoxedNumber:
+      return decoder.remember(Object(input.f64()));
+    case Tag.BoxedBigInt:
+      return decoder.remember(Object(readBigInt(input)));
+    case Tag.Blob:
+      return decoder.rememberSince14(readBlob(input));
+    case Tag.KeyObject:
+      return decoder.rememberSince14(readKeyObject(input));
+    case Tag.X509Certificate:
+      return decoder.rememberSince14(readCertificate(input));
+    default:
+      return decoder.delegate(tag);
+  }
+}

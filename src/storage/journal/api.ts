@@ -1,0 +1,30 @@
+import type { TornTail } from "../log/scanner.ts";
+import type { CallEntry, Outcome } from "./entries.ts";
+import type { Transcript } from "./repair.ts";
+
+/** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
+export interface Journal<Input = unknown, Result = unknown> {
+  /** What opening cut off the end of the file. */
+  readonly tornTail: TornTail | undefined;
+  /** Records a turn with all its calls. Refuses a turn id that was used before, or a call id given twice. */
+  openTurn(turn: string, calls: readonly { id: string; input?: Input }[]): Promise<void>;
+  /**
+   * Records a call's outcome, and resolves once that is durable.
+   *
+   * @throws {JournalError} `ALREADY_SETTLED`, `UNKNOWN_CALL` or `NEEDS_REOPEN`, with nothing written.
+   * @throws {LogError} `NOT_WRITTEN`, after which the call is still pending, or `INDETERMINATE`.
+   */
+  settle(turn: string, id: string, outcome: Outcome<Result>): Promise<void>;
+  /** Resolves with a call's outcome once that is durable. Rejects if the journal closes first. */
+  wait(turn: string, id: string): Promise<Outcome<Result>>;
+  /** Cancels each unsettled call of a turn. Outcomes that got there first stand. May be repeated. */
+  abortTurn(turn: string, reason?: unknown): Promise<void>;
+  /** Records anything else, such as a message, between turns. */
+  note(value: unknown): Promise<void>;
+  /** The calls without a durable outcome, in opening order. Their work may already have run. */
+  pending(): CallEntry<Input>[];
+  /** The durable history, repaired. Writes nothing. */
+  replay(): Transcript<Input, Result>;
+  /** Finishes queued records and releases the lock. Pending calls stay pending. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,55 @@
+import { crc32 } from "node:zlib";
+import { deserialize } from "../../bun/decode/payload.ts";
+import { serialize } from "../../bun/encode/serialize.ts";
+import { DecodeError } from "../../core/errors.ts";
+import type { CodecOptions } from "../../core/message-options.ts";
+import { LogError, messageOf } from "../errors.ts";
+
+/** The line ending and the Ctrl-Z show up a transfer in text mode. */
+export const LOG_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWLOG\r\n\x1a", "latin1");
+export const LOG_VERSION = 1;
+/** Layout: magic, `u32` version. */
+export const FILE_HEADER: Buffer = /* @__PURE__ */ Buffer.concat([LOG_MAGIC, Uint8Array.of(LOG_VERSION, 0, 0, 0)]);
+
+/** A record's layout: `u32` length, `u32` CRC-32 of that length, payload, `u32` CRC-32 of the payload. */
+export const RECORD_HEAD_BYTES = 8;
+export const RECORD_OVERHEAD_BYTES = 12;
+
+export function encodeRecord(value: unknown, options: CodecOptions): Buffer {
+  const payload = (options.codec ?? { serialize }).serialize(value, options);
+  // Not from Node's pool, of which a record that is kept would pin a whole slab.
+  const record = Buffer.allocUnsafeSlow(payload.length + RECORD_OVERHEAD_BYTES);
+  record.writeUInt32LE(payload.length, 0);
+  record.writeUInt32LE(crc32(record.subarray(0, 4)), 4);
+  record.set(payload, RECORD_HEAD_BYTES);
+  record.writeUInt32LE(crc32(payload), record.length - 4);
+  return record;
+}
+
+/** The size of the record whose head is at `at`, or 0 if its length fails the check, as a run of zeros does. */
+export function recordSize(bytes: Buffer, at: number): number {
+  const length = bytes.readUInt32LE(at);
+  return length > 0 && crc32(bytes.subarray(at, at + 4)) === bytes.readUInt32LE(at + 4)
+    ? length + RECORD_OVERHEAD_BYTES
+    : 0;
+}
+
+export function payloadOf(record: Buffer): Buffer {
+  return record.subarray(RECORD_HEAD_BYTES, record.length - 4);
+}
+
+export function isIntact(record: Buffer): boolean {
+  return crc32(payloadOf(record)) === record.readUInt32LE(record.length - 4);
+}
+
+export function valueOfRecord(record: Buffer, options: CodecOptions): unknown {
+  return (options.codec ?? { deserialize }).deserialize(payloadOf(record), options);
+}
+
+/** For a record that passed its checksum and yet did not decode. */
+export function undecodable(cause: unknown, offset: number): LogError {
+  const isDamage = cause instanceof DecodeError && ["MALFORMED", "TRUNCATED", "FOREIGN_FORMAT"].includes(cause.code);
+  const advice = isDamage ? "" : "; open the log with the codec and limits that wrote it";
+  const message = `the record at byte ${offset} cannot be decoded (${messageOf(cause)} of its payload)${advice}`;
+  return new LogError(isDamage ? "CORRUPT" : "UNREADABLE", message, { cause, offset });
+}

@@ -1,0 +1,145 @@
+import { builtin, globals } from "../core/platform.ts";
+
+/** What an object is, as far as the format cares. */
+export enum Kind {
+  Object,
+  Map,
+  Set,
+  View,
+  ArrayBuffer,
+  SharedArrayBuffer,
+  Boolean,
+  Number,
+  String,
+  BigInt,
+  // Version 13 keeps the kinds from here on out of the object pool.
+  Date,
+  RegExp,
+  Error,
+  DOMException,
+  Blob,
+  CryptoKey,
+  KeyObject,
+  X509Certificate,
+  Uncloneable,
+}
+
+/** Runs a built-in getter on `value`, whatever its class overrides. Throws if `value` is not of that type. */
+export function slot<T>(type: { prototype: object }, name: string, value: object): T {
+  return Reflect.get(type.prototype, name, value);
+}
+
+/** A kind, and a test that throws or returns `false` for an object that merely claims to be one. */
+type Brand = readonly [Kind, (value: object) => unknown];
+
+const BRANDS: Record<string, Brand | undefined> = {
+  __proto__: null as never,
+  Map: [Kind.Map, (value) => Map.prototype.has.call(value, 0) || 1],
+  Set: [Kind.Set, (value) => Set.prototype.has.call(value, 0) || 1],
+  ArrayBuffer: [Kind.ArrayBuffer, (value) => slot(ArrayBuffer, "byteLength", value)],
+  SharedArrayBuffer: [Kind.SharedArrayBuffer, (value) => slot(SharedArrayBuffer, "byteLength", value)],
+  Boolean: [Kind.Boolean, (value) => Boolean.prototype.toString.call(value)],
+  Number: [Kind.Number, (value) => Number.prototype.valueOf.call(value)],
+  String: [Kind.String, (value) => String.prototype.valueOf.call(value)],
+  BigInt: [Kind.BigInt, (value) => BigInt.prototype.valueOf.call(value)],
+  Date: [Kind.Date, (value) => Date.prototype.getTime.call(value)],
+  RegExp: [Kind.RegExp, (value) => slot(RegExp, "source", value)],
+  // Before `Error.isError`, an Error with a toStringTag can be told only by its ancestry.
+  Error: [Kind.Error, (value) => (Error as { isError?(value: object): boolean }).isError?.(value) ?? "stack" in value],
+  DOMException: [Kind.DOMException, (value) => slot(DOMException, "name", value)],
+  Blob: [Kind.Blob, (value) => slot(Blob, "size", value)],
+  CryptoKey: [Kind.CryptoKey, (value) => slot(CryptoKey, "type", value)],
+  KeyObject: [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")],
+  X509Certificate: [Kind.X509Certificate, (value) => isCrypto(value, "X509Certificate")],
+};
+
+function isCrypto(value: object, name: "KeyObject" | "X509Certificate"): boolean {
+  const crypto = builtin("node:crypto");
+  return crypto !== undefined && value instanceof crypto[name];
+}
+
+function confirmedKind(value: object, name: string): Kind | undefined {
+  const brand = BRANDS[name];
+  try {
+    return brand !== undefined && brand[1](value) !== false ? brand[0] : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The quick test that nearly all objects pass. One that also has a key is of `Kind.Object`. */
+export function looksOrdinary(value: object): boolean {
+  return Object.prototype.toString.call(value) === "[object Object]";
+}
+
+/** The type that `value` claims to be. */
+export function typeName(value: object): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** Whether the prototype is `Object.prototype`, of any realm. */
+function hasNoClass(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return prototype !== null && Object.getPrototypeOf(prototype) === null;
+}
+
+/** Recognises a non-array object by what it is, so subclasses and other realms work and look-alikes do not. */
+export function kindOf(value: object): Kind {
+  if (ArrayBuffer.isView(value)) return Kind.View;
+  const tag = (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
+  if (typeof tag === "string") return (tag !== "Error" && confirmedKind(value, tag)) || kindByAncestry(value, tag);
+  // Without a toStringTag, the engine names these from their internal slots.
+  switch (Object.prototype.toString.call(value)) {
+    case "[object Date]":
+      return Kind.Date;
+    case "[object Error]":
+      return Kind.Error;
+    case "[object Object]":
+      return hasNoClass(value) || Object.keys(value).length > 0 ? Kind.Object : kindByAncestry(value, "");
+    default:
+      return confirmedKind(value, typeName(value)) ?? Kind.Uncloneable;
+  }
+}
+
+function kindByAncestry(value: object, tag: string): Kind {
+  const hasKeys = Object.keys(value).length > 0;
+  let isHost = false;
+  for (let link: object | null = value; link !== null; link = Object.getPrototypeOf(link)) {
+    const type = Object.getOwnPropertyDescriptor(link, "constructor")?.value;
+    const kind =
+      link === value || (type?.name === "Error" && tag === "") ? undefined : confirmedKind(value, type?.name);
+    if (kind !== undefined) return kind;
+    // The standards give every built-in and host type a read-only, hidden tag. A class that copies the custom has keys.
+    const own = Object.getOwnPropertyDescriptor(link, Symbol.toStringTag);
+    if (own === undefined || BRANDS[own.value]) continue;
+    const isStandardTag = own.writable === false && !own.enumerable;
+    isHost ||= isStandardTag
+      ? !hasKeys || link === value || own.value in globals
+      : type !== undefined && type === globals[tag];
+  }
+  if (isHost) return Kind.Uncloneable;
+  return hasKeys ? Kind.Object : kindOfKeyless(value);
+}
+
+/**
+ * An object without keys would be written as `{}`, but may be a Proxy of a Map, a native handle, or a Set whose
+ * prototype was replaced. The platform can tell, and asking runs no getter since there is none.
+ */
+function kindOfKeyless(value: object): Kind {
+  try {
+    const copy: object = globalThis.structuredClone?.(value) ?? {};
+    return hasNoClass(copy) ? Kind.Object : (confirmedKind(value, typeName(copy)) ?? Kind.Uncloneable);
+  } catch {
+    // A Proxy is read through when its target has no class to lose.
+    return Object.getPrototypeOf(value) === null ? Kind.Object : Kind.Uncloneable;
+  }
+}
+
+/** Names an uncloneable value for a message. */
+export function describe(value: unknown): string {
+  if (typeof value !== "object" || value === null) return `a ${typeof value}`;
+  const name = typeName(value);
+  // One that looks cloneable and is not hides what it is.
+  const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);
+  return isDisguised ? `a Proxy or native ${value.constructor?.name}` : `an object of type ${name}`;
+}

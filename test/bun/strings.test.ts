@@ -1,0 +1,92 @@
+import { describe, expect, test } from "vitest";
+import { CACHED_KEY_MAX_CHARS, SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bun/decode/strings.ts";
+import { NATIVE_HASH_MAX_CHARS } from "../../src/bun/encode/string-pool.ts";
+import { MAX_KNOWN_KEYS, SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
+import { RECORD_MAX_KEYS } from "../../src/bun/encode/walker.ts";
+import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text.ts";
+import { deserialize, serialize } from "../../src/index.ts";
+import { toHex } from "../support/bytes.mjs";
+
+const u32 = (value) => toHex(new Uint8Array(Uint32Array.of(value).buffer));
+const isWide = (text) => [...text].some((char) => char > "\xff");
+
+/** The string rules at their plainest: one Map, no cache and no fast path. */
+function plainStrings() {
+  const pool = new Map();
+  return (text) => {
+    if (pool.has(text))
+      return `feffffff${u32(pool.get(text)).slice(0, pool.size < 256 ? 2 : pool.size < 65536 ? 4 : 8)}`;
+    pool.set(text, pool.size);
+    return isWide(text)
+      ? u32(text.length) + Buffer.from(text, "utf16le").toString("hex")
+      : u32(text.length + 2 ** 31) + Buffer.from(text, "latin1").toString("hex");
+  };
+}
+
+/** Checks `[{ key: value }, …]` in both directions, twice, so that the second time meets warm caches. */
+function check(pairs) {
+  const str = plainStrings();
+  const body = pairs.map(([key, text], i) => `${u32(i)}02${str(key)}${text === "" ? "11" : `10${str(text)}`}ffffffff`);
+  const expected = `0e00000001${u32(pairs.length)}${body.join("")}ffffffff`;
+  for (let round = 0; round < 2; round++) {
+    expect(toHex(serialize(pairs.map(([key, text]) => ({ [key]: text })))) === expected).toBe(true);
+    expect(deserialize(Buffer.from(expected, "hex")).flatMap(Object.entries)).toEqual(pairs);
+  }
+}
+
+const THRESHOLDS = [
+  4,
+  13,
+  SHORT_MAX_CHARS,
+  CACHED_KEY_MAX_CHARS,
+  WEB_CODEC_MIN_CHARS,
+  SLICED_MAX_CHARS,
+  WINDOW_BYTES,
+  4096,
+];
+const LENGTHS = [...new Set([1, 2, ...[...THRESHOLDS, NATIVE_HASH_MAX_CHARS].flatMap((n) => [n - 1, n, n + 1])])];
+const ODD_UNITS = ["a", "\0", "\x80", "\x9f", "\xff", "\u0100", "\ufeff", "\ud800", "\udc00", "\ufffd"];
+const oddStrings = (length) =>
+  ODD_UNITS.flatMap((unit) => [unit.padEnd(length, "x"), unit.padStart(length, "x"), unit.repeat(length)]);
+
+describe.each(LENGTHS)("odd code units at length %i", (length) => {
+  test("as keys and values", () => {
+    const texts = oddStrings(length);
+    check(texts.map((text, i) => [text, texts[(i * 7) % texts.length]]));
+  });
+
+  test.each([
+    ["Buffer", textCodec],
+    ["web", webText()],
+  ])("through the %s text codec", (_, codec) => {
+    for (const text of oddStrings(length)) {
+      const [name, encoding] = isWide(text) ? ["Utf16", "utf16le"] : ["Latin1", "latin1"];
+      const expected = Buffer.concat([Buffer.of(9), Buffer.from(text, encoding), Buffer.of(9)]);
+      const bytes = new Uint8Array(expected.length).fill(9);
+      codec[`write${name}`](bytes, 1, text, bytes.length - 2);
+      expect(expected.equals(bytes)).toBe(true);
+      expect(codec[`read${name}`](bytes, 1, bytes.length - 1, true) === text).toBe(true);
+    }
+  });
+});
+
+test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that differ in one character", (length) => {
+  const variant = (i) => `${"x".repeat(Math.floor((i * length) / 50))}y`.padEnd(length, "x");
+  check(Array.from({ length: 150 }, (_, i) => ["k", variant(i % 50)]));
+});
+
+test.each([MAX_KNOWN_KEYS - 1, MAX_KNOWN_KEYS + 1, 40000])("%i distinct keys, repeated in another order", (count) => {
+  check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
+});
+
+test.each([RECORD_MAX_KEYS, RECORD_MAX_KEYS + 1])(
+  "an object of %i keys, between two small ones that share them",
+  (length) => {
+    const keys = Array.from({ length }, (_, i) => `k${i}`);
+    const lists = [keys.slice(5, 7), keys, keys.slice(0, 9)];
+    const str = plainStrings();
+    const body = lists.map((list, i) => `${u32(i)}02${list.map((key) => `${str(key)}07`).join("")}ffffffff`);
+    const objects = lists.map((list) => Object.fromEntries(list.map((key) => [key, 1])));
+    expect(toHex(serialize(objects))).toBe(`0e0000000103000000${body.join("")}ffffffff`);
+  },
+);

@@ -1,0 +1,368 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import * as core from "../../src/index.ts";
+import { openChannel, spawnChannel } from "../../src/ipc.ts";
+import { wrapPort } from "../../src/port.ts";
+import * as rich from "../../src/rich.ts";
+import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
+import { dump, golden, thrown } from "../support/bytes.mjs";
+import { bareError } from "../support/cases.mjs";
+import { graphs } from "../support/graphs.mjs";
+import { first } from "../support/iterables.mjs";
+import { BUN } from "../support/programs.mjs";
+import { Point, richCases, TYPES } from "../support/rich-cases.mjs";
+import { snapshot } from "../support/snapshot.mjs";
+import { socketPair } from "../support/sockets.mjs";
+
+const codec = rich.createCodec({ types: TYPES });
+const copy = (value, pair = rich, options = {}) => pair.deserialize(pair.serialize(value, options));
+const own = (value) =>
+  Object.getOwnPropertyNames(value).map((key) => [key, value[key], Object.keys(value).includes(key)]);
+
+describe.each(Object.keys(richCases))("golden %s", (name) => {
+  const bytes = golden(`annex-1/${name}`);
+
+  test("is written and read", () => {
+    expect(dump(codec.serialize(richCases[name]()))).toBe(dump(bytes));
+    const value = codec.deserialize(bytes);
+    expect(Object.getPrototypeOf(value)).toBe(Object.getPrototypeOf(richCases[name]()));
+    expect(own(value)).toStrictEqual(own(richCases[name]()));
+  });
+
+  test("a cut is noticed everywhere but at the annex's start", () => {
+    const start = Buffer.from(bytes).indexOf("CWAX");
+    for (const { deserialize } of [core, codec]) {
+      expect(snapshot(deserialize(bytes.subarray(0, start)))).toBe(snapshot(core.deserialize(bytes)));
+      for (let length = start + 1; length < bytes.length; length++) {
+        expect(thrown(() => deserialize(bytes.subarray(0, length))).code).toBe("TRUNCATED");
+      }
+      expect(thrown(() => deserialize(Uint8Array.of(...bytes, 0))).code).toBe("MALFORMED");
+    }
+  });
+});
+
+test("a value that needs no annex has the core's bytes, and one that does starts with them", () => {
+  const property = fc.property(graphs({ causes: true }), (value) => {
+    const plain = [value, new Error("m")];
+    expect(dump(rich.serialize(plain))).toBe(dump(core.serialize(plain)));
+    const coded = [value, Object.assign(new Error("m"), { value })];
+    const [standard, bytes] = [core.serialize(coded), rich.serialize(coded)];
+    expect(dump(bytes.subarray(0, standard.length))).toBe(dump(standard));
+    const [result, error] = rich.deserialize(bytes);
+    expect([snapshot(result), error.value === result]).toEqual([snapshot(value), true]);
+  });
+  fc.assert(property, { seed: 5, numRuns: 200 });
+});
+
+test("a newer annex is passed over by the core and refused by name in rich mode", () => {
+  const bytes = golden("annex-1/error-code");
+  bytes[Buffer.from(bytes).indexOf("CWAX") + 4] = 2;
+  expect(core.deserialize(bytes)).toBeInstanceOf(Error);
+  expect(thrown(() => rich.deserialize(bytes)).code).toBe("UNSUPPORTED_VERSION");
+});
+
+describe("whole errors", () => {
+  test("a system error, with hidden, odd and circular properties", () => {
+    const error = thrown(() => readFileSync("/no/such/file"));
+    Object.defineProperties(error, { secret: { value: 1 }, ["__proto__"]: { value: 2, enumerable: true } });
+    Object.assign(error, { self: error, cause: "assigned", data: Buffer.from("a") });
+    const result = copy(error);
+    expect(own(result)).toEqual(own(error));
+    expect([result.code, result.self === result, Buffer.isBuffer(result.data)]).toEqual(["ENOENT", true, true]);
+  });
+
+  test("an inherited name and message, whose getters run once", () => {
+    let calls = 0;
+    class Invalid extends TypeError {
+      get name() {
+        return `Invalid${++calls}`;
+      }
+      get message() {
+        return `call ${++calls}`;
+      }
+    }
+    const error = new Invalid();
+    void error.stack;
+    calls = 0;
+    expect([String(copy(error)), calls]).toEqual(["Invalid1: call 2", 2]);
+  });
+
+  test("an inherited code, and an own name getter that runs once", () => {
+    let calls = 0;
+    const error = Object.setPrototypeOf(bareError(), Object.create(Error.prototype, { code: { value: "E" } }));
+    const { name, code } = copy(Object.defineProperty(error, "name", { get: () => `N${++calls}` }));
+    expect([name, code, calls]).toEqual(["N1", "E", 1]);
+  });
+
+  test("AggregateError and SuppressedError, with whole members", () => {
+    const member = Object.assign(new RangeError("r", { cause: 1 }), { code: "R" });
+    const Suppressed =
+      globalThis.SuppressedError ??
+      Object.assign(class extends Error {}.prototype, { name: "SuppressedError" }).constructor;
+    const suppressed = Object.defineProperties(new Suppressed(), {
+      error: { value: member },
+      suppressed: { value: 2 },
+    });
+    const [all, both] = copy([new AggregateError([member, 3], "all"), suppressed]);
+    expect(all).toBeInstanceOf(AggregateError);
+    expect([Object.keys(all), all.errors[0].code, all.errors[0].cause, all.errors[1]]).toEqual([[], "R", 1, 3]);
+    expect([both.name, both.error === all.errors[0], both.suppressed]).toEqual(["SuppressedError", true, 2]);
+  });
+
+  test("a DOMException's stack and cause", () => {
+    const error = new DOMException("m", { name: "AbortError", cause: [1] });
+    const result = copy(error);
+    expect([result instanceof DOMException, result.code, result.stack, result.cause]).toEqual([
+      true,
+      20,
+      error.stack,
+      [1],
+    ]);
+  });
+
+  test("at maxVersion 14 causes move to the annex, and at 13 there is none", () => {
+    const error = Object.assign(new Error("m", { cause: new Error("n", { cause: 1 }) }), { code: 1 });
+    const bytes = rich.serialize(error, { maxVersion: 14 });
+    expect([bytes[0], core.deserialize(bytes).cause, rich.deserialize(bytes).cause.cause]).toEqual([14, undefined, 1]);
+    expect(dump(rich.serialize(error, { maxVersion: 13 }))).toBe(dump(core.serialize(error, { maxVersion: 13 })));
+  });
+
+  test("a long chain through properties, and an endless one", () => {
+    let error = bareError();
+    for (let i = 0; i < 50_000; i++) error = Object.assign(bareError(), { inner: error });
+    let depth = 0;
+    for (let link = copy(error); link.inner; link = link.inner) depth++;
+    expect(depth).toBe(50_000);
+    const endless = () => Object.defineProperty(bareError(), "next", { get: endless });
+    expect(thrown(() => rich.serialize(endless(), { maxDepth: 3 }))).toMatchObject({
+      code: "LIMIT",
+      path: "value.next.next.next",
+    });
+  });
+});
+
+describe("registered types", () => {
+  class HttpError extends Error {
+    status = 404;
+  }
+  class Bag extends Map {
+    set() {
+      throw new Error("an override ran");
+    }
+  }
+  class Stamp extends Date {
+    zone = "UTC";
+  }
+  class Cell {
+    #content;
+    constructor(content) {
+      this.put(content);
+    }
+    put(content) {
+      this.#content = content;
+      return this;
+    }
+    get content() {
+      return this.#content;
+    }
+  }
+  const oneStep = { class: Cell, encode: (cell) => [cell.content], decode: ([content]) => new Cell(content) };
+  const twoStep = { ...oneStep, create: () => new Cell(), decode: ([content], cell) => cell.put(content) };
+  const full = rich.createCodec({ types: { ...TYPES, HttpError, Bag, Stamp, Cell: oneStep } });
+
+  test("come back at any depth, with identity", () => {
+    const url = new URL("https://example.org/");
+    const point = Object.assign(new Point(), { url });
+    point.self = point;
+    const bag = Map.prototype.set.call(new Bag(), url, new Set([1, url, point]));
+    const error = Object.assign(new HttpError("m", { cause: url }), {
+      cell: new Cell(new Cell([url, Buffer.from("a")])),
+    });
+    const [url2, bag2, error2, stamp] = copy([url, bag, error, new Stamp(5)], full);
+    const [one, member, point2] = bag2.get(url2);
+    expect([url2.href, one, bag2.constructor, point2.constructor, error2.constructor]).toEqual([
+      url.href,
+      1,
+      Bag,
+      Point,
+      HttpError,
+    ]);
+    for (const each of [member, point2.self.url, error2.cause, error2.cell.content.content[0]]) expect(each).toBe(url2);
+    expect([error2.status, error2.cell.content.content[1], stamp.constructor, stamp.zone]).toEqual([
+      404,
+      Buffer.from("a"),
+      Stamp,
+      "UTC",
+    ]);
+    expect(copy(url, full).href).toBe(url.href);
+  });
+
+  test("decode gets finished data, even through an error's properties", () => {
+    const through = {
+      class: Point,
+      encode: ({ x }) => {
+        const error = Object.assign(new Error("m"), { list: [x] });
+        return Object.assign(error, { self: error });
+      },
+      decode: (error) => Object.assign(new Point(), { x: error.list[0].content }),
+    };
+    const pair = rich.createCodec({ types: { Point: through, Cell: oneStep } });
+    expect(copy(Object.assign(new Point(), { x: new Cell("inner") }), pair).x).toBe("inner");
+  });
+
+  test("a subclass of a view keeps its fields", () => {
+    class Pixels extends Uint8Array {
+      width = 2;
+    }
+    expect(copy(Pixels.of(1, 2), rich.createCodec({ types: { Pixels } }))).toStrictEqual(Pixels.of(1, 2));
+  });
+
+  test("a cycle through an owner works; one through the data alone needs create", () => {
+    const owner = {};
+    owner.cell = new Cell(owner);
+    const result = copy(owner, full);
+    expect(result.cell.content).toBe(result);
+    const ring = new Cell();
+    ring.put(new Cell(ring));
+    expect(thrown(() => full.serialize(ring)).message).toContain("needs a create function");
+    const cyclic = rich.createCodec({ types: { Cell: twoStep } });
+    const ring2 = copy(ring, cyclic);
+    expect([ring2.content === ring2, ring2.content.content === ring2]).toEqual([false, true]);
+    expect(thrown(() => full.deserialize(cyclic.serialize(ring))).message).toContain("no create function");
+  });
+
+  test("a cycle through an error's property needs no create", () => {
+    const cell = new Cell();
+    const result = copy(cell.put(Object.assign(new Error("m"), { cell })), full);
+    expect(result.content.cell).toBe(result);
+  });
+
+  test("an unknown name is an error, even one that objects inherit", () => {
+    for (const name of ["Point", "constructor", "__proto__"]) {
+      const bytes = rich.createCodec({ types: { [name]: Point } }).serialize(new Point());
+      expect(thrown(() => rich.deserialize(bytes))).toMatchObject({
+        code: "UNKNOWN_TYPE",
+        message: expect.stringContaining(name),
+      });
+      expect(core.deserialize(bytes)).toStrictEqual({ x: 1 });
+    }
+  });
+
+  test("a misplaced option and an async decode are refused", () => {
+    expect(() => rich.createCodec({ Point })).toThrow("not Point");
+    const slow = rich.createCodec({ types: { URL: { ...TYPES.URL, decode: async (href) => new URL(href) } } });
+    expect(() => copy(new URL("a:b"), slow)).toThrow("must not be async");
+  });
+
+  test("user data shaped like a box stays data, and a failing decode is a DecodeError", () => {
+    expect(copy([{ $type: "URL", value: "a:b" }, new Point()], codec)[0]).toStrictEqual({ $type: "URL", value: "a:b" });
+    const bad = rich.createCodec({ types: { URL: { ...TYPES.URL, encode: () => "not a URL" } } });
+    expect(thrown(() => copy(new URL("a:b"), bad))).toMatchObject({
+      name: "DecodeError",
+      cause: { code: "ERR_INVALID_URL" },
+    });
+  });
+
+  test.each([[[Point]], [{ A: Point, B: Point }], [{ A: {} }], [{ A: () => {} }], [{ Object }]])(
+    "the registration %o is refused",
+    (types) => {
+      expect(() => rich.createCodec({ types })).toThrow(/^types? /);
+    },
+  );
+});
+
+describe("onUncloneable", () => {
+  const bad = () => {};
+  const value = () => ({
+    list: [1, bad],
+    map: new Map([
+      [bad, new Point()],
+      ["k", bad],
+    ]),
+    set: new Set([Symbol()]),
+    error: Object.assign(new Error("m", { cause: bad }), { retry: new WeakMap() }),
+  });
+
+  test("replaces, and is told the path", () => {
+    const result = copy(value(), rich.createCodec({ onUncloneable: (_, path) => path }));
+    expect([
+      result.list[1],
+      [...result.map.keys()][0],
+      result.map.get("k"),
+      ...result.set,
+      result.error.cause,
+      result.error.retry,
+    ]).toEqual([
+      "value.list[1]",
+      "value.map.keys()[0]",
+      'value.map.get("k")',
+      "value.set.values()[0]",
+      "value.error.cause",
+      "value.error.retry",
+    ]);
+  });
+
+  test("skips when it returns nothing", () => {
+    const skipping = rich.createCodec({ types: TYPES, onUncloneable() {} });
+    const { list, map, set, error } = copy(value(), skipping);
+    expect([Object.keys(list), map.size, set.size, Object.getOwnPropertyNames(error)]).toEqual([
+      ["0"],
+      0,
+      0,
+      ["stack", "message"],
+    ]);
+    expect(copy(bad, skipping)).toBeUndefined();
+  });
+
+  test("without it, or with a bad replacement, the error has the path", () => {
+    const holder = [{ error: Object.assign(new Error("m"), { retry: bad }) }, {}];
+    for (const pair of [rich, rich.createCodec({ onUncloneable: (same) => same })]) {
+      expect(thrown(() => pair.serialize(holder)).path).toBe("value[0].error.retry");
+    }
+  });
+});
+
+describe("the codec option", () => {
+  const error = () => Object.assign(new Error("m"), { url: new URL("a:b"), data: Buffer.from("a") });
+  const expectWhole = ([result, data]) =>
+    expect([result.url.href, result.data, data]).toEqual(["a:b", Buffer.from("a"), Buffer.from("b")]);
+  const message = () => [error(), Buffer.from("b")];
+
+  test("on streams", async () => {
+    expectWhole(
+      await first(
+        ReadableStream.from([message()])
+          .pipeThrough(new SerializeStream({ codec }))
+          .pipeThrough(new DeserializeStream({ codec })),
+      ),
+    );
+  });
+
+  test("on ports, beside shared memory", async () => {
+    const { port1, port2 } = new MessageChannel();
+    const shared = new Uint8Array(new SharedArrayBuffer(1));
+    wrapPort(port1, { codec }).postMessage([Object.assign(error(), { shared }), Buffer.from("b")]);
+    const received = await first(wrapPort(port2, { codec }));
+    port1.close();
+    expectWhole(received);
+    received[0].shared[0] = 1;
+    expect(shared[0]).toBe(1);
+  });
+
+  test("on channels", async () => {
+    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { codec }));
+    await channel.send(message());
+    expectWhole(await first(peer));
+  });
+
+  test("a stock Bun sees the standard view", async () => {
+    const { channel } = spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m))"], { codec });
+    for (const value of [message(), message(), [error()]]) {
+      await channel.send(value);
+      const [result] = await first(channel);
+      expect([result.message, result.url]).toEqual(["m", undefined]);
+    }
+    await channel.close();
+  });
+});

@@ -1,0 +1,105 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { openJournal } from "../../../src/journal.ts";
+import { openLog, readLog } from "../../../src/log.ts";
+import { thisProcess } from "../../../src/storage/log/holder.ts";
+import { LogWriter } from "../../../src/storage/log/writer.ts";
+import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
+import { drain } from "../../support/iterables.mjs";
+import { child } from "../../support/programs.mjs";
+
+const newPath = tempPaths();
+
+function start(name, path) {
+  const process_ = spawn(process.execPath, [child(name), path], { stdio: ["pipe", "pipe", "inherit"] });
+  const lines = createInterface({ input: process_.stdout })[Symbol.asyncIterator]();
+  return { process: process_, lines, line: async () => (await lines.next()).value, exit: once(process_, "exit") };
+}
+
+/** Lets several processes open the log at the same moment, and returns what each said. */
+async function contend(path, count) {
+  const contenders = Array.from({ length: count }, () => start("contender", path));
+  await Promise.all(contenders.map(({ line }) => line()));
+  for (const each of contenders) each.process.stdin.write("go");
+  const said = await Promise.all(contenders.map(({ line }) => line()));
+  for (const each of contenders) each.process.stdin.end();
+  await Promise.all(contenders.map(({ exit }) => exit));
+  return said;
+}
+
+function lockedBy(text) {
+  const path = newPath();
+  mkdirSync(`${path}.lock`);
+  writeFileSync(`${path}.lock/holder`, text);
+  return path;
+}
+
+test("scenario 6: a second writer is refused by name, until a close, even one that fails", async () => {
+  const [path, disk] = [newPath(), faultyFile()];
+  const log = await LogWriter.open(path, {}, disk);
+  const here = await failure(openLog(path));
+  for (const said of [`${here.code} ${here.message}`, ...(await contend(path, 1))]) {
+    expect(said).toContain(`LOCKED the log is held by process ${process.pid}`);
+  }
+  disk.plan({ close: ["EIO"] });
+  expect((await failure(log.close())).code).toBe("EIO");
+  const next = await openLog(path);
+  await log.close();
+  expect(existsSync(`${path}.lock`)).toBe(true);
+  await next.close();
+});
+
+test.each(fc.sample(fc.nat(150), { seed: 7, numRuns: 6, unbiased: true }))(
+  "scenario 7: a writer killed after %i ms loses nothing acknowledged, and one contender takes over",
+  async (delay) => {
+    const path = newPath();
+    const writer = start("journal-writer", path);
+    await writer.line();
+    const later = drain(writer.lines);
+    await sleep(delay);
+    writer.process.kill("SIGKILL");
+    await writer.exit;
+    const acknowledged = 1 + (await later).length;
+    expect((await contend(path, 3)).map((said) => said.split(" ")[0]).sort()).toEqual(["LOCKED", "LOCKED", "opened"]);
+    const { length } = await drain(readLog(path));
+    expect([0, 1]).toContain(length - acknowledged);
+    const journal = await openJournal(path);
+    expect(journal.pending()).toHaveLength(Math.ceil(length / 2) + (length % 2));
+    await journal.close();
+  },
+);
+
+test.each([
+  ["an earlier boot", { bootId: "earlier" }],
+  ["an earlier process with this pid", { startTicks: "1" }],
+])("of many contenders for the lock of %s, exactly one wins", async (_, difference) => {
+  for (let round = 0; round < 10; round++) {
+    const path = lockedBy(JSON.stringify({ ...thisProcess(), ...difference }));
+    const results = await Promise.allSettled(Array.from({ length: 8 }, () => openLog(path)));
+    expect(results.map(({ reason }) => reason?.code ?? "opened").sort()).toEqual([
+      ...Array(7).fill("LOCKED"),
+      "opened",
+    ]);
+    await results.find(({ value }) => value).value.close();
+  }
+});
+
+test.each([
+  ["another host", JSON.stringify({ ...thisProcess(), pid: 2 ** 30, host: "elsewhere" })],
+  ["another container", JSON.stringify({ ...thisProcess(), pid: 2 ** 30, pidNamespace: "other" })],
+  ["a pid that may have been reused", JSON.stringify({ ...thisProcess(), startTicks: undefined })],
+  ["an unreadable holder", "{"],
+])("the lock of %s is not taken over, and the error says how to clear it", async (_, text) => {
+  const path = lockedBy(text);
+  const error = await failure(openLog(path));
+  expect([error.code, error.message.includes(`delete "`), existsSync(`${path}.lock/holder`)]).toEqual([
+    "LOCKED",
+    true,
+    true,
+  ]);
+});

@@ -1,0 +1,155 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect, test } from "vitest";
+import { openLog, readLog } from "../../../src/log.ts";
+import { createCodec } from "../../../src/rich.ts";
+import { encodeRecord } from "../../../src/storage/log/records.ts";
+import { LogWriter } from "../../../src/storage/log/writer.ts";
+import { dump, golden } from "../../support/bytes.mjs";
+import { cases, causeCases } from "../../support/cases.mjs";
+import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
+import { drain } from "../../support/iterables.mjs";
+import { Point } from "../../support/rich-cases.mjs";
+import { snapshot } from "../../support/snapshot.mjs";
+
+const newPath = tempPaths();
+const WHOLE = Buffer.from(golden("log-1/log"));
+const VALUES = [cases["object-flat"](), cases.buffer(), causeCases["cause-number"]()];
+/** Where the header and each record end. */
+const ENDS = [12, 12 + 12 + 32, 56 + 12 + 70, 138 + 12 + 28];
+
+function fileWith(bytes) {
+  const path = newPath();
+  writeFileSync(path, bytes);
+  return path;
+}
+
+async function expectRefused(bytes, fault, options = {}) {
+  const path = fileWith(bytes);
+  expect(await failure(openLog(path, options))).toMatchObject(fault);
+  expect(readFileSync(path).equals(bytes)).toBe(true);
+  expect(readdirSync(dirname(path)).filter((name) => name.includes(".lock"))).toEqual([]);
+  const values = [];
+  const read = async () => {
+    for await (const value of readLog(path, options)) values.push(value);
+  };
+  expect(await failure(read())).toMatchObject(fault);
+  return values;
+}
+
+test("the golden log is written and read", async () => {
+  const path = newPath();
+  const log = await openLog(path);
+  await Promise.all([...VALUES.map((value) => log.append(value)), log.close(), log.close()]);
+  expect(dump(readFileSync(path))).toBe(dump(WHOLE));
+  expect(snapshot(await drain(readLog(fileWith(WHOLE))))).toBe(snapshot(VALUES));
+  expect((await failure(log.append(1))).code).toBe("NOT_WRITTEN");
+});
+
+test("scenario 1: a log cut at any byte, or padded with zeros, keeps exactly its whole records", async () => {
+  const padded = [1, 8, 13, 300_000].map((count) => Buffer.concat([WHOLE, Buffer.alloc(count)]));
+  for (const bytes of [
+    ...Array.from({ length: WHOLE.length + 1 }, (_, length) => WHOLE.subarray(0, length)),
+    ...padded,
+  ]) {
+    const kept = ENDS.filter((end) => end <= bytes.length);
+    const offset = kept.at(-1) ?? 0;
+    const tail = offset === bytes.length ? undefined : { offset, byteLength: bytes.length - offset };
+    const survivors = VALUES.slice(0, Math.max(kept.length - 1, 0));
+    const path = fileWith(bytes);
+    const seen = [];
+    expect(snapshot(await drain(readLog(path, { onTornTail: (each) => seen.push(each) })))).toBe(snapshot(survivors));
+    const log = await openLog(path);
+    expect([log.tornTail, seen[0]]).toEqual([tail, tail]);
+    await log.append("new");
+    await log.close();
+    expect(snapshot(await drain(readLog(path)))).toBe(snapshot([...survivors, "new"]));
+  }
+});
+
+test("scenario 2: damage in the middle, or to the header, is refused and left alone", async () => {
+  for (let at = 0; at < ENDS[2]; at = at === 11 ? ENDS[1] : at + 1) {
+    const bytes = Buffer.from(WHOLE);
+    bytes[at] ^= 0xff;
+    const fault =
+      at < 12 ? { code: at < 8 ? "NOT_A_LOG" : "UNSUPPORTED_VERSION" } : { code: "CORRUPT", offset: ENDS[1] };
+    expect(await expectRefused(bytes, fault)).toHaveLength(at < 12 ? 0 : 1);
+  }
+});
+
+test("bytes lost from the middle, or a long damaged stretch, are no torn tail", async () => {
+  const [before, after] = [WHOLE.subarray(0, ENDS[1]), WHOLE.subarray(ENDS[1] + 3)];
+  for (const filler of [0, 262_140, 600_000]) {
+    await expectRefused(Buffer.concat([before, Buffer.alloc(filler), after]), { code: "CORRUPT", offset: ENDS[1] });
+  }
+});
+
+test("a last record that checks but does not decode is never cut", async () => {
+  const garbage = encodeRecord(0, { codec: { serialize: () => Uint8Array.of(14, 0, 0, 0, 0) } });
+  await expectRefused(Buffer.concat([WHOLE, garbage]), { code: "CORRUPT", offset: WHOLE.length });
+  await expectRefused(WHOLE, { code: "LIMIT", offset: ENDS[1] }, { maxBytes: 69 });
+  const point = encodeRecord(new Point(), { codec: createCodec({ types: { Point } }) });
+  await expectRefused(Buffer.concat([WHOLE, point]), { code: "UNREADABLE" }, { codec: createCodec() });
+});
+
+test("a value that cannot be stored, or read back, leaves the file alone", async () => {
+  const path = fileWith(WHOLE);
+  const codec = createCodec({ types: { URL: { class: URL, encode: () => "", decode: (href) => new URL(href) } } });
+  const log = await openLog(path, { codec, maxBytes: 200 });
+  for (const value of [() => {}, "x".repeat(200), new URL("a:b")]) {
+    const error = await failure(log.append(value));
+    expect([error.code, error.cause instanceof Error]).toEqual(["NOT_WRITTEN", true]);
+  }
+  await log.close();
+  expect(readFileSync(path).equals(WHOLE)).toBe(true);
+});
+
+test("appends capture their value, keep their order, and outgrow the read window", async () => {
+  const path = newPath();
+  const log = await openLog(path, { codec: createCodec() });
+  const error = new Error("m");
+  const sizes = [10, 700_000, 200_000, 200_000, 10];
+  await Promise.all(sizes.map((size) => log.append(Object.assign(error, { data: Buffer.alloc(size) }))));
+  expect((await drain(readLog(path, { codec: createCodec() }))).map(({ data }) => data.length)).toEqual(sizes);
+  await log.close();
+});
+
+test("a short write is continued, and a failed fsync is rolled back rather than repeated", async () => {
+  const [path, disk] = [newPath(), faultyFile()];
+  const log = await LogWriter.open(path, {}, disk);
+  disk.plan({ write: ["half"] });
+  await log.append("short");
+  disk.calls.length = 0;
+  disk.plan({ sync: ["EIO"] });
+  expect(await failure(log.append("lost"))).toMatchObject({ code: "NOT_WRITTEN", cause: { code: "EIO" } });
+  expect(disk.calls).toEqual(["write", "sync", "truncate", "sync"]);
+  disk.plan({ sync: ["EIO", "ENOSPC"] });
+  const [doubtful, queued] = await Promise.all([failure(log.append("doubtful")), failure(log.append("queued"))]);
+  expect([doubtful.code, queued.code, ...doubtful.cause.errors.map(({ code }) => code)]).toEqual([
+    "INDETERMINATE",
+    "NOT_WRITTEN",
+    "EIO",
+    "ENOSPC",
+  ]);
+  await log.close();
+  expect(await drain(readLog(path))).toEqual(["short"]);
+});
+
+test("reopening rewrites and syncs the last record, and fails, unlocked, if it cannot", async () => {
+  const [path, disk] = [fileWith(WHOLE), faultyFile()];
+  disk.plan({ sync: ["EIO"] });
+  expect((await failure(LogWriter.open(path, {}, disk))).code).toBe("EIO");
+  expect([disk.calls, readFileSync(path).equals(WHOLE), existsSync(`${path}.lock`)]).toEqual([
+    ["write", "sync", "close"],
+    true,
+    false,
+  ]);
+});
+
+test("a symbolic link leads to the same lock", async () => {
+  const [path, link] = [newPath(), newPath()];
+  const log = await openLog(path);
+  symlinkSync(path, link);
+  expect((await failure(openLog(link))).code).toBe("LOCKED");
+  await log.close();
+});

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { pack } from "../../src/bun/parcel.ts";
+import { clone, deserialize } from "../../src/index.ts";
+import { wrapPort } from "../../src/port.ts";
+import { thrown } from "../support/bytes.mjs";
+import { drain } from "../support/iterables.mjs";
+
+test("clone keeps Buffers and causes, and takes Blobs without waiting", async () => {
+  const copy = clone(new Error("m", { cause: [Buffer.from("a"), new Blob(["b"])] }));
+  expect([copy.cause[0], await copy.cause[1].text()]).toEqual([Buffer.from("a"), "b"]);
+});
+
+test("a Buffer on part of shared memory stays shared", () => {
+  const data = Buffer.from(new SharedArrayBuffer(8), 2, 2);
+  clone({ data }).data[0] = 9;
+  expect(data[0]).toBe(9);
+});
+
+test("a failed clone transfers nothing, and an unlisted port is refused", () => {
+  const store = new ArrayBuffer(4);
+  const { port1 } = new MessageChannel();
+  expect(thrown(() => clone({ store, port1 }, { transfer: [store] })).path).toBe("value.port1");
+  expect(store.byteLength).toBe(4);
+  clone(1, { transfer: [store] });
+  expect(store.byteLength).toBe(0);
+});
+
+test("what travels beside the bytes is refused in stored ones", () => {
+  const store = new ArrayBuffer(1);
+  for (const value of [new SharedArrayBuffer(1), new Uint8Array(store), new Blob([])]) {
+    expect(thrown(() => deserialize(pack(value, [store], {}).clonewire)).code).toBe("MALFORMED");
+  }
+});
+
+test("a port delivers in order, passes plain messages through, and ends when closed", async () => {
+  const { port1, port2 } = new MessageChannel();
+  const [sender, receiver] = [wrapPort(port1), wrapPort(port2)];
+  sender.postMessage(undefined);
+  expect(thrown(() => sender.postMessage(() => {})).code).toBe("UNCLONEABLE");
+  port1.postMessage("plain");
+  sender.postMessage(Buffer.from("a"));
+  port1.close();
+  expect(await drain(receiver)).toEqual([undefined, "plain", Buffer.from("a")]);
+});
+
+test("a BroadcastChannel refuses a transfer list", () => {
+  const channel = new BroadcastChannel("test");
+  expect(() => wrapPort(channel).postMessage(1, [new ArrayBuffer(1)])).toThrow("cannot transfer");
+  channel.close();
+});
+
+test("clone keeps a File's name and date", async () => {
+  const [copy, again] = clone(Array(2).fill(new File(["b"], "name", { type: "a/b", lastModified: 5 })));
+  expect([copy.name, copy.type, copy.lastModified, await copy.text(), again === copy]).toEqual([
+    "name",
+    "a/b",
+    5,
+    "b",
+    true,
+  ]);
+});
+
+test.each([13, 14])("references after carried objects stay right in version %i", (maxVersion) => {
+  const [a, b, moved] = [["a"], ["b"], new ArrayBuffer(1)];
+  const copy = clone([new SharedArrayBuffer(1), moved, new Blob([]), a, b, a], { maxVersion, transfer: [moved] });
+  expect(copy[5]).toBe(copy[3]);
+});
