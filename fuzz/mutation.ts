@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { seeded } from "../bench/shapes.ts";
-import { encodeFrame } from "../src/transport/frames.ts";
+import { BUN_FORMAT } from "../src/bun/format.ts";
+import { frameOf } from "../src/transport/frames.ts";
 import { golden, goldenNames } from "../test/support/bytes.mjs";
 import { outgoing } from "../test/support/exchange.mjs";
 import { fuzz, PARSERS, prototypeState } from "./target.ts";
@@ -21,7 +22,7 @@ function goldenFiles(...folders: string[]): Uint8Array[] {
 /** Valid inputs, by parser. */
 export function seeds(): Buffer[][] {
   const frames = outgoing().map((value: unknown) =>
-    encodeFrame(value instanceof Error ? value.message : value, {}, Buffer.alloc),
+    frameOf(BUN_FORMAT.encode(value instanceof Error ? value.message : value, {}), Buffer.alloc),
   );
   const stream = Buffer.concat([Uint8Array.of(1, 2, 0, 3, 0), ...frames]);
   const byParser = [

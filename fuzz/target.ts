@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { getHeapStatistics } from "node:v8";
+import { BUN_FORMAT } from "../src/bun/format.ts";
 import { DecodeError, deserialize, deserializeAsync, serialize } from "../src/index.ts";
 import { createCodec, type RichCodec } from "../src/rich.ts";
 import { LogError } from "../src/storage/errors.ts";
 import { sourceOf } from "../src/storage/log/file.ts";
+import { RecordCodec } from "../src/storage/log/records.ts";
 import { Scanner } from "../src/storage/log/scanner.ts";
 import { FrameParser } from "../src/transport/frame-parser.ts";
 import { decodeFrame, isMessage } from "../src/transport/frames.ts";
@@ -38,7 +40,7 @@ function readFrames(bytes: Uint8Array): void {
   for (let at = 0; at < bytes.length; at += step) {
     parser.push(bytes.subarray(at, at + step));
     for (let frame = parser.next(); frame !== undefined; frame = parser.next())
-      if (isMessage(frame)) decodeFrame(frame, {});
+      if (isMessage(frame)) decodeFrame(BUN_FORMAT, frame, {});
   }
   const fault = parser.unfinished();
   if (fault !== undefined) throw fault;
@@ -48,7 +50,7 @@ async function readLog(bytes: Uint8Array): Promise<void> {
   const scanner = new Scanner(sourceOf(Buffer.from(bytes)), MAX_BYTES);
   await scanner.begin();
   for (let record = await scanner.next(); record !== undefined; record = await scanner.next())
-    scanner.decode(record, {});
+    scanner.decode(record, new RecordCodec({}));
 }
 
 const READERS: ((bytes: Uint8Array) => unknown)[] = [

@@ -4,5 +4,4 @@ export { serialize, serializeInto } from "./bun/encode/serialize.ts";
 export { deserializeAsync } from "./bun/host/deserialize.ts";
 export { serializeAsync } from "./bun/host/serialize.ts";
 export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorCode } from "./core/errors.ts";
-export type { CodecOptions } from "./core/message-options.ts";
-export type { BinaryInput, Codec, DeserializeOptions, Limits, SerializeOptions } from "./core/options.ts";
+export type { BinaryInput, Codec, CodecOptions, DeserializeOptions, Limits, SerializeOptions } from "./core/options.ts";

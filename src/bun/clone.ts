@@ -1,5 +1,6 @@
-import type { CodecOptions } from "../core/message-options.ts";
+import { type CodecOptions, NO_OPTIONS } from "../core/options.ts";
 import { typeName } from "../values/kinds.ts";
+import { formatOf } from "./format.ts";
 import { pack, unpack } from "./parcel.ts";
 
 /** Options for `clone`. */
@@ -13,9 +14,11 @@ export interface CloneOptions extends CodecOptions {
  *
  * @throws {DataCloneError} for a value that cannot be cloned. Nothing is transferred then.
  */
-export function clone<T>(value: T, options: CloneOptions = {}): T {
+export function clone<T>(value: T, given?: CloneOptions | null): T {
+  const options: CloneOptions = given ?? NO_OPTIONS;
+  const format = formatOf(options.codec);
   const transfer = [...(options.transfer ?? [])];
-  const parcel = pack(value, transfer, options);
+  const parcel = pack(format, value, transfer, options);
   if (parcel.carried.length + transfer.length > 0) {
     const copies = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
     // Bun 1.3 turns shared memory into a plain copy. The original serves as well.
@@ -23,5 +26,5 @@ export function clone<T>(value: T, options: CloneOptions = {}): T {
       typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i],
     );
   }
-  return unpack(parcel, options) as T;
+  return unpack(format, parcel, options) as T;
 }

@@ -1,10 +1,12 @@
-import type { CodecOptions } from "../core/message-options.ts";
-import { FOREIGN } from "../core/options.ts";
+import { finish } from "../bytes/memory.ts";
+import { DataCloneError } from "../core/errors.ts";
+import type { Format } from "../core/format.ts";
+import { NO_READ_HOOKS, NO_WRITE_HOOKS, type WriteHooks } from "../core/hooks.ts";
+import { append, newList } from "../core/intrinsics.ts";
+import { type CodecOptions, MAX_DEPTH } from "../core/options.ts";
 import { Kind } from "../values/kinds.ts";
-import type { DecodeOptions } from "./decode/decoder.ts";
-import { deserialize } from "./decode/payload.ts";
-import type { EncodeOptions, ForeignWriter } from "./encode/encoder.ts";
-import { serialize } from "./encode/serialize.ts";
+import { pathOf } from "../values/paths.ts";
+import { findSharedMemory } from "../values/shared-memory.ts";
 import { Tag } from "./tags.ts";
 
 /** A payload, and the objects that the platform carries beside it. It never leaves the process. */
@@ -13,7 +15,7 @@ export interface Parcel {
   carried: object[];
 }
 
-const CARRIED_KINDS: readonly Kind[] = [Kind.SharedArrayBuffer, Kind.Blob, Kind.CryptoKey];
+export const CARRIED_KINDS: readonly Kind[] = [Kind.SharedArrayBuffer, Kind.Blob, Kind.CryptoKey];
 const CARRIED_TAGS: readonly Tag[] = [Tag.CarriedObject, Tag.TransferredBuffer, Tag.SharedBuffer];
 
 function tagOf(kind: Kind): Tag {
@@ -30,22 +32,38 @@ function fromCarried(item: object | undefined): object | undefined {
   return Array.isArray(item) ? new File([item[0]], item[1], { type: item[0].type, lastModified: item[2] }) : item;
 }
 
-/** Writes a tag and a `u32` index in place of each object that is shared, transferred or needs the platform. */
-export function pack(value: unknown, transfer: readonly object[], options: CodecOptions): Parcel {
-  const carried: object[] = [];
-  const listed = new Set(transfer);
-  const foreign: ForeignWriter = {
-    claims: (object, kind) => listed.has(object) || CARRIED_KINDS.includes(kind),
-    write: ({ out }, object, kind) => out.tagged(tagOf(kind), carried.push(toCarried(object)) - 1),
-  };
-  const settings: EncodeOptions = { ...options, [FOREIGN]: foreign };
-  return { clonewire: (options.codec ?? { serialize }).serialize(value, settings), carried };
+/** A codec that ignored the hooks has copied any shared memory, which the caller expects to stay shared. */
+function refuseSharedMemory(value: unknown, { maxDepth = MAX_DEPTH }: CodecOptions): void {
+  const place = findSharedMemory(value, maxDepth);
+  if (place === undefined) return;
+  const reason = "this codec would copy shared memory: use one of clonewire's, or pass its options on to one";
+  throw new DataCloneError("UNCLONEABLE", reason, pathOf(place));
 }
 
-export function unpack({ clonewire, carried }: Parcel, options: CodecOptions): unknown {
-  const settings: DecodeOptions = {
-    ...options,
-    [FOREIGN]: (input, tag) => (CARRIED_TAGS.includes(tag) ? fromCarried(carried[input.u32()]) : undefined),
+/** Writes a tag and a `u32` index in place of each object that is shared, transferred or needs the platform. */
+export function pack(format: Format, value: unknown, transfer: readonly object[], options: CodecOptions): Parcel {
+  const carried = newList<object>();
+  const listed = transfer.length > 0 ? new Set(transfer) : undefined;
+  const hooks: WriteHooks = {
+    ...NO_WRITE_HOOKS,
+    keepsEveryBuffer: true,
+    claims: (object, kind) => CARRIED_KINDS.includes(kind) || listed?.has(object) === true,
+    writeClaimed(object, kind, output): void {
+      output.tagged(tagOf(kind), carried.length);
+      append(carried, toCarried(object));
+    },
   };
-  return (options.codec ?? { deserialize }).deserialize(clonewire, settings);
+  const payload = format.encode(value, options, hooks);
+  const { isObedient } = payload;
+  const clonewire = finish(payload);
+  if (!isObedient) refuseSharedMemory(value, options);
+  return { clonewire, carried: Array.from(carried) };
+}
+
+export function unpack(format: Format, { clonewire, carried }: Parcel, options: CodecOptions): unknown {
+  if (carried.length === 0) return format.decode(clonewire, options);
+  return format.decode(clonewire, options, {
+    ...NO_READ_HOOKS,
+    readClaimed: (tag, input) => (CARRIED_TAGS.includes(tag) ? fromCarried(carried[input.u32()]) : undefined),
+  });
 }

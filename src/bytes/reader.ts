@@ -1,8 +1,7 @@
-import { indexWidth } from "../bun/layout.ts";
-import type { Tag } from "../bun/tags.ts";
 import { DecodeError, type DecodeErrorCode } from "../core/errors.ts";
+import type { RecordInput } from "../core/hooks.ts";
 import type { BinaryInput } from "../core/options.ts";
-import { copyOf } from "../core/platform.ts";
+import { copyOf } from "./memory.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;
@@ -17,8 +16,13 @@ export function bytesOf(input: BinaryInput): Uint8Array {
     : new Uint8Array(input);
 }
 
+/** Whether the memory behind `bytes` is neither shared nor resizable. */
+export function isSteady({ buffer }: Uint8Array): boolean {
+  return buffer[Symbol.toStringTag] === "ArrayBuffer" && !(buffer as ArrayBuffer).resizable;
+}
+
 /** A cursor that never reads past the end of its input. Little-endian throughout. */
-export class Reader {
+export class Reader implements RecordInput {
   readonly #scratch = new Uint8Array(COPIED_MAX_BYTES);
   readonly #scratchView = new DataView(this.#scratch.buffer);
   /** Never a Buffer, so `slice` copies. May go on past `end`. */
@@ -33,8 +37,7 @@ export class Reader {
     this.end = length;
     if (length > COPIED_MAX_BYTES) {
       // Browsers' text decoders refuse memory that is shared or resizable.
-      const isSteady = input.buffer instanceof ArrayBuffer && !input.buffer.resizable;
-      const { buffer, byteOffset } = isSteady ? input : copyOf(input);
+      const { buffer, byteOffset } = isSteady(input) ? input : copyOf(input);
       this.bytes = new Uint8Array(buffer, byteOffset, length);
       this.view = new DataView(buffer, byteOffset, length);
     } else if (length > 0) this.#scratch.set(input);
@@ -66,11 +69,6 @@ export class Reader {
     return this.bytes[this.take(1)];
   }
 
-  /** The same as `u8`, but a method of its own so that the inspector can tell where a value starts. */
-  tag(): Tag {
-    return this.bytes[this.take(1)];
-  }
-
   /** A `u8` that must not be above `max`. */
   choice(what: string, max: number): number {
     const value = this.u8();
@@ -96,17 +94,12 @@ export class Reader {
     return this.view.getFloat64(this.take(8), true);
   }
 
-  /** An index into a pool of `poolSize` entries. */
-  index(pool: string, poolSize: number): number {
-    const width = indexWidth(poolSize);
-    const at = this.take(width);
-    const index =
-      width === 1 ? this.bytes[at] : width === 2 ? this.view.getUint16(at, true) : this.view.getUint32(at, true);
-    return index < poolSize ? index : this.#badIndex(pool, index, poolSize, at);
-  }
-
-  #badIndex(pool: string, index: number, poolSize: number, at: number): never {
-    this.fail("MALFORMED", `${pool} #${index} is referenced, but only ${poolSize} have been read`, at);
+  /** Steps over `magic` if it comes next. Input that ends inside it counts as truncated. */
+  takeMagic(magic: readonly number[]): boolean {
+    const count = Math.min(magic.length, this.end - this.offset);
+    for (let i = 0; i < count; i++) if (this.bytes[this.offset + i] !== magic[i]) return false;
+    if (count > 0) this.take(magic.length);
+    return count > 0;
   }
 
   /** A view of the next `byteLength` bytes, valid until the call ends. */

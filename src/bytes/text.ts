@@ -10,7 +10,7 @@ export interface TextCodec {
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
 }
 
-// Hot string code in this folder spells out `String.prototype.charCodeAt.call(text, i)`. V8 has many kinds of string,
+// Hot string code spells out `String.prototype.charCodeAt.call(text, i)`. V8 has many kinds of string,
 // and a `text.charCodeAt(i)` that has seen several looks the method up for each character, at three times the cost.
 // A helper function or a saved reference is not inlined reliably.
 
@@ -37,10 +37,10 @@ const UNITS_PER_CALL = 4096;
 function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: number): string {
   let text = "";
   for (let at = start; at < end; ) {
-    const units: number[] = new Array(Math.min((end - at) / width, UNITS_PER_CALL));
+    const units = new Uint16Array(Math.min((end - at) / width, UNITS_PER_CALL));
     for (let i = 0; i < units.length; i++, at += width)
       units[i] = width === 1 ? bytes[at] : bytes[at] | (bytes[at + 1] << 8);
-    text += String.fromCharCode.apply(null, units);
+    text += Reflect.apply(String.fromCharCode, null, units);
   }
   return text;
 }
@@ -53,10 +53,12 @@ export const WEB_CODEC_MIN_CHARS = 96;
  * lone surrogates become U+FFFD. So UTF-8 stands in for Latin-1, and a result is used only if provably unaltered.
  */
 export function webText(): TextCodec {
-  const encoder = new TextEncoder();
-  const decoders = ["utf-8", "utf-16le"].map((label) => new TextDecoder(label, { ignoreBOM: true }));
+  // Made at first use, so that a runtime without them can still load the package.
+  let encoder: TextEncoder | undefined;
+  let decoders: TextDecoder[] | undefined;
   function read(bytes: Uint8Array, start: number, end: number, width: number, tryDecoder: boolean): string {
     if (tryDecoder && end - start >= WEB_CODEC_MIN_CHARS * width) {
+      decoders ??= ["utf-8", "utf-16le"].map((label) => new TextDecoder(label, { ignoreBOM: true }));
       const text = decoders[width - 1].decode(bytes.subarray(start, end));
       if (text.length * width === end - start && !text.includes("\ufffd")) return text;
     }
@@ -64,12 +66,11 @@ export function webText(): TextCodec {
   }
   return {
     writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): void {
-      // If all of it fits in one byte per character, it was ASCII.
-      if (
-        length >= WEB_CODEC_MIN_CHARS &&
-        encoder.encodeInto(text, bytes.subarray(offset, offset + length)).read === length
-      )
-        return;
+      if (length >= WEB_CODEC_MIN_CHARS) {
+        encoder ??= new TextEncoder();
+        // If all of it fits in one byte per character, it was ASCII.
+        if (encoder.encodeInto(text, bytes.subarray(offset, offset + length)).read === length) return;
+      }
       for (let i = 0; i < length; i++) bytes[offset + i] = String.prototype.charCodeAt.call(text, i);
     },
     writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void {
@@ -98,3 +99,8 @@ function platformText(): TextCodec {
 }
 
 export const textCodec: TextCodec = /* @__PURE__ */ platformText();
+
+/** Adds a 32-bit word to a hash. */
+export function mix(hash: number, word: number): number {
+  return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1 | 0);
+}

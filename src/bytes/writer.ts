@@ -1,71 +1,77 @@
-import { indexWidth } from "../bun/layout.ts";
 import { Refusal } from "../core/errors.ts";
-import { allocate, copyOf } from "../core/platform.ts";
+import type { RecordOutput } from "../core/hooks.ts";
+import { Pool } from "../core/intrinsics.ts";
+import { allocate, copyOf } from "./memory.ts";
+import type { Offsets } from "./offsets.ts";
 
 /** Bytes that belong at a scratch offset but join the rest only when the output is assembled. */
 interface Insertion {
-  readonly at: number;
+  at: number;
   bytes: Uint8Array;
+  /** A store that holds nothing else, and gives its memory back once it is copied. */
+  readonly store: ArrayBuffer | undefined;
 }
 
 const INITIAL_BYTES = 0x4000;
 /** A scratch buffer that grew past this is dropped after the call. */
-const RETAINED_BYTES = 0x20_0000;
-/** The most that a caller reserves beyond what it writes, plus the unused room before the output's start. */
+export const RETAINED_BYTES = 0x40_0000;
+/** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
 const SLACK_BYTES = 256;
-/** From this size, binary data skips the scratch buffer and is copied straight to the output. */
-export const BORROW_MIN_BYTES = 0x4000;
-/** Copying this many bytes costs about as much as one check for a getter. */
-const BYTES_PER_CHECK = 512;
+/** From this size, binary data is worth keeping out of the scratch buffer. */
+export const LARGE_BYTES = 0x4000;
+/** Data that waits outside the scratch buffer does so in pieces up to this size. */
+export const PIECE_BYTES = 0x80_0000;
+/** A resizable store is a memory mapping, of which a process has few, so only a piece of this size gets one. */
+export const MAPPED_MIN_BYTES = 0x4_0000;
 
 /** A growing scratch buffer, reused between calls, and the insertions that complete it. Little-endian throughout. */
-export class Writer {
+export class Writer implements RecordOutput {
   bytes: Uint8Array = new Uint8Array(INITIAL_BYTES);
   view: DataView = new DataView(this.bytes.buffer);
   offset = 0;
   /** Where the output begins in the scratch buffer. */
   start = 0;
-  /** Above zero while user memory is borrowed: how many more checks for getters are cheaper than a copy. */
-  borrowCredit = 0;
-  #capacity = 0;
+  /** Past this offset, `grow` must come before the next write. */
+  limit = 0;
   #maxBytes = 0;
-  #insertions: Insertion[] = [];
-  #borrowed: Insertion[] = [];
+  readonly #insertions = new Pool<Insertion>();
   #insertedBytes = 0;
 
   begin(offset: number, maxBytes: number): void {
     this.offset = offset;
     this.#maxBytes = maxBytes;
-    this.#capacity = Math.min(this.bytes.length, maxBytes + SLACK_BYTES);
+    this.limit = Math.min(this.bytes.length - SLACK_BYTES, maxBytes + SLACK_BYTES);
   }
 
-  /** Lets go of user memory and of an oversized scratch buffer. */
+  /** Lets go of insertions and of an oversized scratch buffer. */
   reset(): void {
-    if (this.#insertions.length > 0) {
-      this.#insertions = [];
-      this.#borrowed = [];
-      this.#insertedBytes = this.borrowCredit = 0;
-    }
-    if (this.bytes.length > RETAINED_BYTES) this.#use(new Uint8Array(INITIAL_BYTES));
+    this.#insertions.reset();
+    this.#insertedBytes = 0;
+    if (this.bytes.length > RETAINED_BYTES) this.#replaceScratch(RETAINED_BYTES);
   }
 
-  #use(bytes: Uint8Array): void {
-    this.bytes = bytes;
-    this.view = new DataView(bytes.buffer);
+  /** Returns the old one. */
+  #replaceScratch(byteLength: number): Uint8Array {
+    const old = this.bytes;
+    this.bytes = allocate(byteLength);
+    this.view = new DataView(this.bytes.buffer);
+    this.begin(this.offset, this.#maxBytes);
+    return old;
   }
 
-  /** Makes room for `byteLength` bytes and returns where they start. May replace `bytes` and `view`. */
+  /** Makes room for `byteLength` bytes and the slack, and returns where they start. May replace `bytes` and `view`. */
   reserve(byteLength: number): number {
-    if (this.offset + byteLength > this.#capacity) this.#grow(this.offset + byteLength);
+    if (this.offset + byteLength > this.limit) this.grow(this.offset + byteLength);
     return this.offset;
   }
 
-  #grow(needed: number): void {
+  /** Makes room up to the offset `needed`. */
+  grow(needed: number): void {
     this.checkSize(needed + this.#insertedBytes - SLACK_BYTES);
-    const written = this.bytes.subarray(0, this.offset);
-    this.#capacity = Math.min(Math.max(needed + SLACK_BYTES, this.#capacity * 2), this.#maxBytes + SLACK_BYTES);
-    this.#use(allocate(this.#capacity));
-    this.bytes.set(written);
+    let byteLength = this.bytes.length * 2;
+    while (byteLength < needed + SLACK_BYTES) byteLength *= 2;
+    const old = this.#replaceScratch(Math.min(byteLength, this.#maxBytes + 2 * SLACK_BYTES));
+    this.bytes.set(old.subarray(0, needed));
   }
 
   /** Refuses a payload that will have at least `byteLength` bytes, if that is too many. */
@@ -74,23 +80,20 @@ export class Writer {
   }
 
   u8(value: number): void {
-    const at = this.reserve(1);
-    this.bytes[at] = value;
+    const at = this.reserve(0);
+    this.view.setUint8(at, value);
     this.offset = at + 1;
   }
 
   u32(value: number): void {
-    const at = this.reserve(4);
+    const at = this.reserve(0);
     this.view.setUint32(at, value, true);
     this.offset = at + 4;
   }
 
-  /** A `u8` and a `u32`. */
   tagged(tag: number, value: number): void {
-    const at = this.reserve(5);
-    this.view.setUint8(at, tag);
-    this.view.setUint32(at + 1, value, true);
-    this.offset = at + 5;
+    this.u8(tag);
+    this.u32(value);
   }
 
   u64(value: number): void {
@@ -98,34 +101,32 @@ export class Writer {
     this.u32(value / 0x1_0000_0000);
   }
 
-  /** A `u8` and an `f64`. Every NaN is written as 0x7FF8000000000000, whatever bits the engine holds. */
+  /** A `u8` and an `f64`. */
   double(tag: number, value: number): void {
-    const at = this.reserve(9);
-    const { view } = this;
-    view.setUint8(at, tag);
-    view.setFloat64(at + 1, value, true);
-    if (Number.isNaN(value)) view.setBigUint64(at + 1, 0x7ff8_0000_0000_0000n, true);
-    this.offset = at + 9;
+    const at = this.reserve(0);
+    this.offset = putDouble(this.view, at, tag, value);
   }
 
-  /** A pool index, as wide as a pool of `poolSize` entries needs. */
-  index(index: number, poolSize: number): void {
-    const at = this.reserve(4);
-    this.view.setUint32(at, index, true);
-    this.offset = at + indexWidth(poolSize);
-  }
-
-  /** Large data is borrowed, not copied: call `settle` before anything may change it. */
+  /**
+   * Copies `bytes` now, so nothing that happens to them later reaches the output. What would not fit a scratch buffer
+   * worth keeping waits in pieces, which are freed as the output fills: the peak stays near the payload's size.
+   */
   raw(bytes: Uint8Array): void {
     const { length } = bytes;
-    if (length >= BORROW_MIN_BYTES) {
-      this.#borrowed.push(this.insert(this.offset, bytes));
-      this.borrowCredit += Math.ceil(length / BYTES_PER_CHECK);
+    if (length < LARGE_BYTES || this.offset + length + SLACK_BYTES <= RETAINED_BYTES) {
+      const at = this.reserve(length);
+      this.bytes.set(bytes, at);
+      this.offset = at + length;
       return;
     }
-    const at = this.reserve(length);
-    this.bytes.set(bytes, at);
-    this.offset = at + length;
+    this.checkSize(length + this.#insertedBytes);
+    for (let from = 0; from < length; from += PIECE_BYTES) {
+      const size = Math.min(length - from, PIECE_BYTES);
+      const store = size < MAPPED_MIN_BYTES ? undefined : new ArrayBuffer(size, { maxByteLength: size });
+      const piece = store ? new Uint8Array(store) : allocate(size);
+      piece.set(bytes.subarray(from, from + size));
+      this.insert(this.offset, piece, store);
+    }
   }
 
   /** Layout: `u32` length, bytes. */
@@ -134,52 +135,84 @@ export class Writer {
     this.raw(bytes);
   }
 
-  /** Copies all borrowed data, so that later changes to it do not reach the output. */
-  settle(): void {
-    for (const insertion of this.#borrowed.splice(0)) insertion.bytes = copyOf(insertion.bytes);
-    this.borrowCredit = 0;
-  }
-
-  /** Puts `bytes` before the scratch byte at `at`, without moving anything yet. */
-  insert(at: number, bytes: Uint8Array): Insertion {
+  /** Puts `bytes`, which must not change, before the scratch byte at `at`. Nothing is moved or copied yet. */
+  insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
     this.#insertedBytes += bytes.length;
     this.checkSize(this.offset + this.#insertedBytes - SLACK_BYTES);
-    const insertion = { at, bytes };
-    this.#insertions.push(insertion);
-    return insertion;
+    return this.#insertions.add({ at, bytes, store });
+  }
+
+  gap(): (bytes: Uint8Array) => void {
+    const place = this.insert(this.offset, new Uint8Array(0));
+    return (bytes) => this.insert(place.at, bytes);
+  }
+
+  #sortedInsertions(): Insertion[] {
+    const { items, size } = this.#insertions;
+    return Array.from({ length: size }, (_, i) => items[i]).sort((a, b) => a.at - b.at);
+  }
+
+  /** Opens a zero byte at each offset, moving what follows. An offset may be given more than once. */
+  insertZeros(offsets: Offsets): void {
+    const old = this.#replaceScratch(this.bytes.length + offsets.size);
+    const insertions = this.#sortedInsertions();
+    let from = 0;
+    let next = 0;
+    const moveUpTo = (at: number, zeros: number): void => {
+      while (next < insertions.length && insertions[next].at <= at) insertions[next++].at += zeros;
+      for (; from < at; from++) this.bytes[from + zeros] = old[from];
+      this.bytes[at + zeros] = 0;
+    };
+    offsets.forEach(moveUpTo);
+    moveUpTo(this.offset, offsets.size);
+    this.offset += offsets.size;
   }
 
   /** The size of the output from the scratch offset `at` to its end. */
   lengthFrom(at: number): number {
+    const { items, size } = this.#insertions;
     let length = this.offset - at;
-    for (const insertion of this.#insertions) if (insertion.at > at) length += insertion.bytes.length;
+    for (let i = 0; i < size; i++) if (items[i].at > at) length += items[i].bytes.length;
     return length;
   }
 
-  /** The size of the finished output. Refuses one that is too large or has lost borrowed data. */
+  /** How much has been written, from the start of the scratch buffer. */
+  get byteLength(): number {
+    return this.offset + this.#insertedBytes;
+  }
+
+  /** The size of the finished output. Refuses one that is too large. */
   measure(): number {
-    const byteLength = this.offset - this.start + this.#insertedBytes;
+    const byteLength = this.byteLength - this.start;
     this.checkSize(byteLength);
-    if (this.#insertedBytes > 0 && byteLength !== this.lengthFrom(this.start)) {
-      throw new Refusal("UNCLONEABLE", "a buffer was detached or shrunk while it was being written");
-    }
     return byteLength;
   }
 
-  /** Assembles the output in `target`, which must have room, and returns the offset after it. */
-  copyTo(target: Uint8Array, offset: number): number {
-    if (this.borrowCredit > 0 && this.#borrowed.some(({ bytes }) => bytes.buffer === target.buffer)) this.settle();
+  /** Assembles the output in `target`, which must have room. Works once. */
+  copyTo(target: Uint8Array, offset: number): void {
     let from = this.start;
     let to = offset;
-    if (this.#insertions.length > 1) this.#insertions.sort((a, b) => a.at - b.at);
-    for (const { at, bytes } of this.#insertions) {
-      target.set(this.bytes.subarray(from, at), to);
-      to += at - from;
-      target.set(bytes, to);
-      to += bytes.length;
-      from = at;
+    if (this.#insertions.size > 0) {
+      const insertions = this.#sortedInsertions();
+      // `serializeInto` may be about to overwrite the very data that it writes.
+      for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
+      for (const { at, bytes, store } of insertions) {
+        target.set(this.bytes.subarray(from, at), to);
+        to += at - from;
+        target.set(bytes, to);
+        to += bytes.length;
+        from = at;
+        store?.resize?.(0);
+      }
     }
     target.set(this.bytes.subarray(from, this.offset), to);
-    return to + this.offset - from;
   }
+}
+
+/** Stores a `u8` and an `f64`, and returns the offset after them. Every NaN is 0x7FF8000000000000. */
+export function putDouble(view: DataView, at: number, tag: number, value: number): number {
+  view.setUint8(at, tag);
+  view.setFloat64(at + 1, value, true);
+  if (Number.isNaN(value)) view.setBigUint64(at + 1, 0x7ff8_0000_0000_0000n, true);
+  return at + 9;
 }

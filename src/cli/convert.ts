@@ -1,10 +1,10 @@
 import { writeFile } from "node:fs/promises";
-import type { DecodePluginFactory } from "../bun/decode/payload.ts";
 import { decodeAsync } from "../bun/host/deserialize.ts";
 import { serializeAsync } from "../bun/host/serialize.ts";
 import { Version } from "../bun/tags.ts";
 import type { SerializeOptions } from "../core/options.ts";
-import { standInCodec } from "../rich/stand-ins.ts";
+import { codecOf } from "../rich/codec.ts";
+import { noticingAnnex, standInFormat } from "../rich/stand-ins.ts";
 import type { Input } from "./input.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
@@ -37,17 +37,14 @@ function parseJson(text: string): unknown {
 
 async function rewrite(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersion"]): Promise<Uint8Array> {
   let hasAnnex = false;
-  const noteAnnex: DecodePluginFactory = () => ({
-    readAnnex(root: unknown): unknown {
-      hasAnnex = true;
-      return root;
-    },
+  const readStandardView = noticingAnnex(() => {
+    hasAnnex = true;
   });
-  const standardView = await decodeAsync(bytes, undefined, [noteAnnex, noteAnnex]);
+  const standardView = await decodeAsync(readStandardView, bytes, undefined);
   let causes = 0;
   const options: SerializeOptions = { maxVersion, backingStores: "whole", onOmittedCause: () => causes++ };
   const keepsAnnex = hasAnnex && maxVersion !== Version.Legacy;
-  const codec = standInCodec();
+  const codec = codecOf(standInFormat());
   const output = await (keepsAnnex
     ? codec.serializeAsync(await codec.deserializeAsync(bytes), options)
     : serializeAsync(standardView, options));

@@ -1,15 +1,17 @@
-import { shifted } from "../core/errors.ts";
+import { collectingKeys } from "../bun/host/deserialize.ts";
+import { tokenize } from "../bun/tokenizer.ts";
+import { DecodeError, shifted } from "../core/errors.ts";
+import { standInFormat } from "../rich/stand-ins.ts";
 import { FILE_HEADER, LOG_VERSION, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
-import { Listing } from "./listing.ts";
+import { rowsOf } from "./listing.ts";
 import { payloadsOf } from "./payloads.ts";
 import { dim, escapeControls, print } from "./terminal.ts";
-import { trace } from "./trace.ts";
 
 const SHOWN_BYTES = 10;
 /** Deeper rows give their depth as a number, so that the output stays linear in size. */
 const MAX_INDENT = 24;
-const ROWS_PER_WRITE = 1000;
+const CHARS_PER_WRITE = 0x1_0000;
 
 function line(offset: number, bytes: Buffer, depth: number, text: string): string {
   const hex = bytes.toString("hex", 0, SHOWN_BYTES).replace(/../g, "$& ") + (bytes.length > SHOWN_BYTES ? "…" : "");
@@ -17,23 +19,34 @@ function line(offset: number, bytes: Buffer, depth: number, text: string): strin
   return `${dim(`${offset}`.padStart(8))}  ${dim(hex.padEnd(SHOWN_BYTES * 3 + 1))}  ${indent}${escapeControls(text)}\n`;
 }
 
+/** What the real reader finds wrong with a payload. It checks more than the tokenizer does. */
+function faultIn(bytes: Buffer): DecodeError | undefined {
+  try {
+    standInFormat().decode(bytes, {}, { ...collectingKeys(new Map()), hasStandIns: () => true });
+    return undefined;
+  } catch (error) {
+    if (error instanceof DecodeError) return error;
+    throw error;
+  }
+}
+
 /** Prints all that could be read, even if the rest could not. */
 async function listPayload(bytes: Buffer, offset: number, indent: number): Promise<void> {
-  const listing = new Listing();
+  const fault = faultIn(bytes);
+  let text = "";
   try {
-    trace(bytes, listing);
-  } catch (error) {
-    throw shifted(error, offset);
-  } finally {
-    for (let i = 0; i < listing.rows.length; i += ROWS_PER_WRITE) {
-      const rows = listing.rows.slice(i, i + ROWS_PER_WRITE);
-      await print(
-        rows
-          .map(({ start, end, depth, text }) => line(offset + start, bytes.subarray(start, end), depth + indent, text))
-          .join(""),
-      );
+    for (const row of rowsOf(tokenize(bytes))) {
+      if (fault !== undefined && row.start > fault.offset) break;
+      text += line(offset + row.start, bytes.subarray(row.start, row.end), row.depth + indent, row.text);
+      if (text.length < CHARS_PER_WRITE) continue;
+      await print(text);
+      text = "";
     }
+  } catch (error) {
+    if (fault === undefined) throw error;
   }
+  await print(text);
+  if (fault !== undefined) throw shifted(fault, offset);
 }
 
 /** Prints offset, bytes and meaning side by side. */

@@ -1,6 +1,7 @@
 import { type InspectOptions, inspect } from "node:util";
 import { shifted } from "../core/errors.ts";
-import { standInCodec } from "../rich/stand-ins.ts";
+import { codecOf } from "../rich/codec.ts";
+import { standInFormat } from "../rich/stand-ins.ts";
 import type { Input } from "./input.ts";
 import { toJsonValue } from "./json.ts";
 import { payloadsOf } from "./payloads.ts";
@@ -17,7 +18,7 @@ function inspected(value: unknown): string {
 
 /** Prints each value. As JSON, a log or stream gives one line a value, and each kind of loss is reported once. */
 export async function show(input: Input, asJson: boolean): Promise<void> {
-  const codec = standInCodec();
+  const codec = codecOf(standInFormat());
   const reported = new Set<string>();
   const onLoss = (what: string, path: string): void => {
     if (asJson && reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);

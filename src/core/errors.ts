@@ -1,3 +1,5 @@
+import { define } from "./intrinsics.ts";
+
 /** Why a value could not be written. */
 export type DataCloneErrorCode = "UNCLONEABLE" | "LIMIT" | "NEEDS_ASYNC" | "UNSAFE_FOR_VERSION";
 
@@ -12,36 +14,42 @@ export type DecodeErrorCode =
   | "UNKNOWN_TYPE"
   | "NEEDS_ASYNC";
 
+/**
+ * Gives an error its own `name` and other fields. Assigning them would throw once `Error.prototype` is frozen, and
+ * would run any setter that `Object.prototype` has gained.
+ */
+export function withFields<T extends Error>(error: T, fields: object): T {
+  for (const [key, value] of Object.entries(fields)) define(error, key, value, true);
+  return error;
+}
+
 /** A value that cannot be written. */
 export class DataCloneError extends Error {
-  override readonly name = "DataCloneError";
+  declare readonly name: "DataCloneError";
   /** Stable across releases, unlike the message. */
-  readonly code: DataCloneErrorCode;
+  declare readonly code: DataCloneErrorCode;
   /** Where the value sits, such as `value.jobs[2].onDone`. */
-  readonly path: string;
+  declare readonly path: string;
 
   constructor(code: DataCloneErrorCode, reason: string, path: string, options?: ErrorOptions) {
     super(`${reason} at ${path}`, options);
-    this.code = code;
-    this.path = path;
+    withFields(this, { name: "DataCloneError", code, path });
   }
 }
 
 /** Bytes that cannot be read. */
 export class DecodeError extends Error {
-  override readonly name = "DecodeError";
+  declare readonly name: "DecodeError";
   /** Stable across releases, unlike the message. */
-  readonly code: DecodeErrorCode;
+  declare readonly code: DecodeErrorCode;
   /** The position of the fault, in bytes from the start of the input. */
-  readonly offset: number;
+  declare readonly offset: number;
   /** The message without the position. */
-  readonly reason: string;
+  declare readonly reason: string;
 
   constructor(code: DecodeErrorCode, reason: string, offset: number, options?: ErrorOptions) {
     super(`${reason} at byte ${offset}`, options);
-    this.code = code;
-    this.offset = offset;
-    this.reason = reason;
+    withFields(this, { name: "DecodeError", code, offset, reason });
   }
 }
 

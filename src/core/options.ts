@@ -7,7 +7,13 @@ export interface Limits {
 }
 
 /** Options for reading. */
-export type DeserializeOptions = Limits;
+export interface DeserializeOptions extends Limits {
+  /**
+   * `"copy"` (the default) gives a value that shares no memory with the input. With `"view"`, Buffers and Uint8Arrays
+   * may be views of the input, which must then stay unchanged for as long as they are used.
+   */
+  binary?: "copy" | "view";
+}
 
 /** Options for writing. */
 export interface SerializeOptions extends Limits {
@@ -19,22 +25,33 @@ export interface SerializeOptions extends Limits {
   /** Whether Buffers stay Buffers, as in Bun's `node:v8`. `false` gives the bare bytes of `bun:jsc`. Default `true`. */
   envelope?: boolean;
   /**
-   * Which views are written without the rest of their ArrayBuffer: Buffers alone (`"trim-buffers"`, the default,
-   * since Node cuts them from a pool of unrelated data), all (`"trim"`) or none (`"whole"`, Bun's rule).
+   * Which views are written without the rest of their ArrayBuffer: Buffers and other views of Node's pool, which
+   * holds unrelated data (`"trim-buffers"`, the default), all (`"trim"`) or none (`"whole"`, Bun's rule).
    */
   backingStores?: "trim-buffers" | "trim" | "whole";
   /** Called with each Error whose cause `maxVersion` leaves out. */
   onOmittedCause?: (error: Error) => void;
   /** The longest BigInt, in 64-bit words. Default: no limit. Bun 1.3 reads up to 16,384. */
   maxBigIntWords?: number;
+  /**
+   * Says that the value is a tree of data, which is faster to write. A repeated object or string may be written again,
+   * and an array's named keys are not looked for. A cycle is refused. Default `false`.
+   */
+  tree?: boolean;
 }
 
 /** A pair of functions that streams, ports, channels and logs can use in place of the core's. */
 export interface Codec {
   /** Returns bytes that the caller owns. */
   serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer>;
-  /** Returns a value that shares no memory with `input`. */
+  /** Returns a value that shares no memory with `input`, unless `binary` is `"view"`. */
   deserialize(input: BinaryInput, options?: DeserializeOptions): unknown;
+}
+
+/** Options for streams, ports, channels and logs. */
+export interface CodecOptions extends SerializeOptions, DeserializeOptions {
+  /** Encodes and decodes in place of the core: `clonewire/rich`, what `createCodec` returns, or a pair of your own. */
+  codec?: Codec;
 }
 
 /** Anything that holds bytes. */
@@ -50,6 +67,9 @@ export const MAX_RESERVED_BYTES = 0x10_0000_0000;
 export function reservedBytes(maxByteLength: number): number {
   return Math.max(maxByteLength, 0x40_0000);
 }
+
+/** Has no prototype, so that nothing added to `Object.prototype` is taken for an option. */
+export const NO_OPTIONS: CodecOptions = /* @__PURE__ */ Object.setPrototypeOf({}, null);
 
 export function badOption(name: string, value: unknown, expected: string): never {
   throw new RangeError(`${name} must be ${expected}, not ${typeof value === "string" ? `"${value}"` : String(value)}`);
@@ -68,5 +88,10 @@ export function choiceOption<T>(name: string, value: T | undefined, choices: rea
   return choices.includes(value) ? value : badOption(name, value, `one of ${choices.join(", ")}`);
 }
 
-/** A hidden option that hands the walker a helper for objects it cannot handle. It passes through any codec. */
-export const FOREIGN: unique symbol = Symbol();
+/** The default `maxBytes` of a frame or log record: 256 MiB. */
+const MAX_MESSAGE_BYTES = 0x1000_0000;
+
+/** Fills in the default `maxBytes` for framed payloads. */
+export function withMessageLimit<T extends CodecOptions>(options: T): T & { maxBytes: number } {
+  return { ...options, maxBytes: limitOption("maxBytes", options.maxBytes, MAX_MESSAGE_BYTES) };
+}

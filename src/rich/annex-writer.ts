@@ -1,51 +1,87 @@
-import { ABSENT, type EncodePlugin, type Encoder } from "../bun/encode/encoder.ts";
-import { type Frame, pathOf } from "../bun/encode/frame.ts";
-import { walk } from "../bun/encode/walker.ts";
-import { ANNEX_MAGIC, isIndex } from "../bun/layout.ts";
-import { Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
+import { type AnnexOutput, OMIT, type Place, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
+import { namedKeysOf } from "../values/array-keys.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
+import { pathOf } from "../values/paths.ts";
+import { ELEMENT_BYTES, factsOf } from "../values/views.ts";
 import { ANNEX_VERSION, type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
-import type { CustomType, Registered, Registry } from "./registry.ts";
+import type { CustomType, Registry } from "./registry.ts";
 
 /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
 export type OnUncloneable = (value: unknown, path: string) => unknown;
 
-/** Kinds that the synchronous walker refuses, unless a foreign writer claims them. */
+/** Kinds that the synchronous walker refuses, unless other hooks claim them. */
 const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
 /** Kinds whose own properties are written already. A registered class of any other kind needs them in the annex. */
 const KEYED_KINDS: readonly Kind[] = [Kind.Object, Kind.Map, Kind.Set, Kind.Error, Kind.DOMException];
 
+/** What the annex will say. */
+class Facts {
+  readonly properties = new Set<Properties & { target: object; place: Place }>();
+  readonly names = new Map<object, [Fact, string]>();
+  /** By the value that each stands for, with the depth at which it was written. */
+  readonly boxes = new Map<object, { box: Box; depth: number }>();
+}
+
+function namedKeysOfLeaf(leaf: object): readonly string[] {
+  if (!ArrayBuffer.isView(leaf)) return namedKeysOf(leaf, 0);
+  const { type, byteLength } = factsOf(leaf);
+  return namedKeysOf(leaf, leaf instanceof DataView ? 0 : byteLength / ELEMENT_BYTES[type]);
+}
+
 /** Collects what the standard view leaves out while the root is walked, and writes it after the root. */
-export class AnnexWriter implements EncodePlugin {
-  readonly #encoder: Encoder;
+export class AnnexWriter implements WriteHooks {
+  readonly keepsEveryBuffer = true;
+  readonly wants: WriteHooks["wants"];
   readonly #registry: Registry;
   readonly #onUncloneable: OnUncloneable | undefined;
-  readonly #properties: (Properties & { target: object; place: Frame | undefined })[] = [];
-  readonly #names = new Map<object, [Fact, string]>();
-  readonly #boxes = new Map<object, { box: Box; depth: number }>();
-  /** By depth: a frozen copy of each open frame. The walker's own move on, and properties are written much later. */
-  readonly #trail: Frame[] = [];
-  /** In the annex, the trail down to this depth serves only for paths: those containers are complete. */
-  #closedDepth = 0;
-  #bodyStart = 0;
+  readonly #outer: WriteHooks;
+  /** Made when the first is found, since most values have none. */
+  #found: Facts | undefined = undefined;
 
-  constructor(encoder: Encoder, registry: Registry, onUncloneable: OnUncloneable | undefined) {
-    this.#encoder = encoder;
+  /** `outer` are the hooks of whoever called the codec. */
+  constructor(registry: Registry, onUncloneable: OnUncloneable | undefined, outer: WriteHooks) {
     this.#registry = registry;
     this.#onUncloneable = onUncloneable;
+    this.#outer = outer;
+    this.wants = registry.isEmpty
+      ? undefined
+      : (object): boolean => registry.of(object) !== undefined || this.#found?.names.has(object) === true;
   }
 
-  visit(original: unknown, frame: Frame | undefined): unknown {
-    const value =
-      this.#onUncloneable !== undefined && this.#isRefused(original) ? this.#replace(original, frame) : original;
+  get #facts(): Facts {
+    this.#found ??= new Facts();
+    return this.#found;
+  }
+
+  objection(object: object, kind: Kind): string | undefined {
+    return this.#outer.objection(object, kind);
+  }
+
+  claims(object: object, kind: Kind): boolean {
+    return this.#outer.claims(object, kind);
+  }
+
+  writeClaimed(object: object, kind: Kind, output: RecordOutput, walk: Walk): void {
+    this.#outer.writeClaimed(object, kind, output, walk);
+  }
+
+  hasLaterWork(): boolean {
+    return this.#found !== undefined || this.#outer.hasLaterWork();
+  }
+
+  replace(original: unknown, walk: Walk): unknown {
+    let value = original;
+    if (this.#onUncloneable !== undefined && this.#isRefused(original)) {
+      value = this.#onUncloneable(original, pathOf(walk.place()));
+      if (value === undefined) return OMIT;
+    }
     if (typeof value !== "object" || value === null) return value;
-    if (frame !== undefined) this.#trail[frame.depth] = { ...frame, parent: this.#trail[frame.depth - 1] };
     const registered = this.#registry.of(value);
     if (registered === undefined) return value;
-    if (registered.custom !== undefined) return this.#box(value, registered.name, registered.custom, frame?.depth ?? 0);
-    if (!this.#names.has(value)) this.#noteInstance(value, registered, frame);
+    if (registered.custom !== undefined) return this.#box(value, registered.name, registered.custom, walk);
+    if (!this.#facts.names.has(value)) this.#noteInstance(value, registered.name, walk);
     return value;
   }
 
@@ -53,108 +89,72 @@ export class AnnexWriter implements EncodePlugin {
     if (typeof value !== "object") return typeof value === "function" || typeof value === "symbol";
     if (value === null || Array.isArray(value) || this.#registry.of(value)?.custom) return false;
     const kind = kindOf(value);
-    return REFUSED_KINDS.includes(kind) && !this.#encoder.foreign?.claims(value, kind);
+    return REFUSED_KINDS.includes(kind) && !this.claims(value, kind);
   }
 
-  #beforeUserCode(): void {
-    this.#encoder.out.settle();
-    // Bun's scan cannot find a Buffer in what that code returns.
-    this.#encoder.listsEveryBuffer = true;
-  }
-
-  #replace(value: unknown, frame: Frame | undefined): unknown {
-    this.#beforeUserCode();
-    const replacement = this.#onUncloneable?.(value, pathOf(frame));
-    return replacement === undefined ? ABSENT : replacement;
-  }
-
-  #box(value: object, name: string, custom: CustomType<object>, depth: number): Box {
-    const known = this.#boxes.get(value);
-    if (known !== undefined && this.#encoder.objects.indexOf(known.box) >= 0) {
-      const isInsideItself =
-        known.depth >= this.#closedDepth && known.depth < depth && this.#trail[known.depth + 1].source === known.box;
-      if (isInsideItself && custom.create === undefined) {
-        throw new Refusal(
-          "UNCLONEABLE",
-          `the data of a "${name}" leads back to it, so its type needs a create function`,
-        );
-      }
-      return known.box;
+  #box(value: object, name: string, custom: CustomType<object>, walk: Walk): Box {
+    const { boxes, names } = this.#facts;
+    const known = boxes.get(value);
+    if (known !== undefined && walk.isWritten(known.box)) {
+      if (custom.create !== undefined || walk.containerAt(known.depth) !== known.box) return known.box;
+      throw new Refusal("UNCLONEABLE", `the data of a "${name}" leads back to it, so its type needs a create function`);
     }
-    this.#beforeUserCode();
     const box = known?.box ?? { $type: name, value: custom.encode(value) };
-    this.#boxes.set(value, { box, depth });
-    this.#names.set(box, [Fact.Encoded, name]);
+    boxes.set(value, { box, depth: walk.depth });
+    names.set(box, [Fact.Encoded, name]);
     return box;
   }
 
-  #noteInstance(value: object, { name }: Registered, frame: Frame | undefined): void {
-    this.#names.set(value, [Fact.Instance, name]);
+  #noteInstance(value: object, name: string, walk: Walk): void {
+    this.#facts.names.set(value, [Fact.Instance, name]);
     if (Array.isArray(value) || KEYED_KINDS.includes(kindOf(value))) return;
     this.#noteProperties(
       value,
-      ownProperties(value, (key, { enumerable }) => enumerable === true && !isIndex(key)),
-      frame,
+      ownProperties(value, namedKeysOfLeaf(value), () => true),
+      walk,
     );
   }
 
-  error(error: Error, name: unknown, frame: Frame | undefined): void {
+  onError(error: Error, name: unknown, walk: Walk): void {
     const isDOMException = kindOf(error) === Kind.DOMException;
-    const keepsCause = this.#encoder.maxVersion >= Version.CauseMarkers;
-    const isMissing = (key: string, descriptor: PropertyDescriptor): boolean => {
-      if (descriptor.get !== undefined && key !== "stack") this.#encoder.out.settle();
-      return isDOMException || !isInRecord(key, descriptor, keepsCause);
-    };
-    const properties = ownProperties(error, isMissing, isDOMException ? {} : { name });
+    const properties = ownProperties(
+      error,
+      Object.getOwnPropertyNames(error),
+      (key, descriptor) => isDOMException || !isInRecord(key, descriptor, walk.keepsCauses),
+      isDOMException ? {} : { name },
+    );
     const registered = this.#registry.of(error);
     if (!isDOMException && registered?.prototype !== Object.getPrototypeOf(error)) {
       const composite = registered === undefined ? compositeName(error) : undefined;
-      if (composite !== undefined) this.#names.set(error, [Fact.Builtin, composite]);
+      if (composite !== undefined) this.#facts.names.set(error, [Fact.Builtin, composite]);
       addInherited(properties, error, name, (registered?.prototype as Error | undefined)?.name ?? composite);
     }
-    this.#noteProperties(error, properties, frame);
+    this.#noteProperties(error, properties, walk);
   }
 
-  #noteProperties(target: object, properties: Properties, frame: Frame | undefined): void {
+  #noteProperties(target: object, properties: Properties, walk: Walk): void {
     if (Object.keys(properties.values).length === 0) return;
-    this.#properties.push({ ...properties, target, place: frame && this.#trail[frame.depth] });
+    this.#facts.properties.add({ ...properties, target, place: walk.place() });
   }
 
-  afterRoot(): void {
-    const encoder = this.#encoder;
-    const { out } = encoder;
-    // Version 13 gives Errors no pool index for a fact to name.
-    if (this.#properties.length + this.#names.size === 0 || encoder.maxVersion === Version.Legacy) return;
-    for (const byte of ANNEX_MAGIC) out.u8(byte);
-    out.tagged(ANNEX_VERSION, 0);
-    this.#bodyStart = out.offset;
-    encoder.maxVersion = Version.CauseTag;
-    const rootBuffers = encoder.buffers.length;
-    // The list grows as its own values are walked.
-    for (const { target, values, hidden, place } of this.#properties) {
-      if (!this.#startFact(Fact.Properties, target)) continue;
-      if (place !== undefined) this.#trail[place.depth] = place;
-      this.#closedDepth = place?.depth ?? 0;
-      walk(encoder, values, place);
-      walk(encoder, hidden);
+  writeAnnex(output: AnnexOutput, walk: Walk): void {
+    if (this.#found === undefined) return;
+    const { properties, names } = this.#found;
+    /** Returns `false` for an object that was seen but then left out with its Map entry. */
+    const startFact = (fact: Fact, target: object): boolean => {
+      if (!walk.isWritten(target)) return false;
+      output.byte(fact);
+      output.reference(target);
+      return true;
+    };
+    output.open(ANNEX_VERSION);
+    // The set grows as its own values are walked.
+    for (const { target, values, hidden, place } of properties) {
+      if (!startFact(Fact.Properties, target)) continue;
+      output.value(values, place);
+      output.value([...hidden]);
     }
-    for (const buffer of encoder.envelope ? encoder.buffers.slice(rootBuffers) : []) {
-      if (!this.#names.has(buffer)) this.#names.set(buffer, [Fact.Builtin, "Buffer"]);
-    }
-    for (const [target, [fact, name]] of this.#names) if (this.#startFact(fact, target)) encoder.strings.write(name);
-  }
-
-  /** Returns `false` for an object that was visited but then skipped with its Map entry. */
-  #startFact(fact: Fact, target: object): boolean {
-    const index = this.#encoder.objects.indexOf(target);
-    if (index < 0) return false;
-    this.#encoder.out.u8(fact);
-    this.#encoder.writeReference(index);
-    return true;
-  }
-
-  seal(): void {
-    const { out } = this.#encoder;
-    if (this.#bodyStart > 0) out.view.setUint32(this.#bodyStart - 4, out.lengthFrom(this.#bodyStart), true);
+    for (const buffer of output.lateBuffers()) if (!names.has(buffer)) names.set(buffer, [Fact.Builtin, "Buffer"]);
+    for (const [target, [fact, name]] of names) if (startFact(fact, target)) output.text(name);
   }
 }

@@ -1,10 +1,11 @@
-import { type DecodePluginFactory, decode } from "../bun/decode/payload.ts";
-import { type EncodePluginFactory, Payload } from "../bun/encode/payload.ts";
 import { decodeAsync } from "../bun/host/deserialize.ts";
 import { encodeAsync } from "../bun/host/serialize.ts";
-import type { BinaryInput, Codec, DeserializeOptions, SerializeOptions } from "../core/options.ts";
-import { AnnexReader } from "./annex-reader.ts";
-import { AnnexWriter, type OnUncloneable } from "./annex-writer.ts";
+import { finish } from "../bytes/memory.ts";
+import { bytesOf } from "../bytes/reader.ts";
+import { type Format, offeredHooks } from "../core/format.ts";
+import { type BinaryInput, type Codec, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
+import type { OnUncloneable } from "./annex-writer.ts";
+import { type RichSerializeOptions, richFormat } from "./format.ts";
 import { type Class, type CustomType, Registry } from "./registry.ts";
 
 /** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
@@ -17,21 +18,20 @@ export interface RichCodecOptions<Types> {
 
 /** The core's four functions, with whole errors and registered types. Each works detached from this object. */
 export interface RichCodec extends Codec {
+  /** Returns bytes that the caller owns. */
+  serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer>;
   /** Also writes Blobs, Files and CryptoKeys. */
-  serializeAsync(value: unknown, options?: SerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
+  serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
   /** Also reads CryptoKeys. */
   deserializeAsync(input: BinaryInput, options?: DeserializeOptions): Promise<unknown>;
 }
 
-export function codecOf(registry: Registry, onUncloneable?: OnUncloneable): RichCodec {
-  const writer: EncodePluginFactory = (encoder) => new AnnexWriter(encoder, registry, onUncloneable);
-  const reader: DecodePluginFactory = (decoder) => new AnnexReader(decoder, registry);
-  const dryReader: DecodePluginFactory = (decoder) => new AnnexReader(decoder, undefined);
+export function codecOf({ encode, decode }: Format): RichCodec {
   return {
-    serialize: (value, options) => new Payload(value, options, writer).finish(),
-    deserialize: (input, options) => decode(input, options, reader),
-    serializeAsync: (value, options) => encodeAsync(value, options, writer),
-    deserializeAsync: (input, options) => decodeAsync(input, options, [dryReader, reader]),
+    serialize: (value, options) => finish(encode(value, options ?? NO_OPTIONS, offeredHooks(options))),
+    deserialize: (input, options) => decode(bytesOf(input), options ?? NO_OPTIONS, offeredHooks(options)),
+    serializeAsync: (value, options) => encodeAsync(encode, value, options),
+    deserializeAsync: (input, options) => decodeAsync(decode, input, options),
   };
 }
 
@@ -43,13 +43,13 @@ export function createCodec<Types>({ types, onUncloneable, ...others }: RichCode
     throw new TypeError("types must map names to classes, as in { Point }, since a minifier renames classes");
   const registry = new Registry();
   for (const [name, type] of Object.entries(types ?? {})) registry.add(name, type as Class<unknown>);
-  return codecOf(registry, onUncloneable);
+  return codecOf(richFormat(registry, { onUncloneable }));
 }
 
 export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
 
 /** Like the core's `serialize`, and keeps whole errors, in an annex that other readers pass over. */
-export function serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer> {
+export function serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer> {
   return wholeErrors.serialize(value, options);
 }
 

@@ -1,13 +1,12 @@
-import { define } from "../bun/decode/containers.ts";
-import { errorType } from "../bun/encode/errors.ts";
-import { ERROR_TYPES } from "../bun/layout.ts";
+import { define } from "../core/intrinsics.ts";
 import { globals } from "../core/platform.ts";
+import { ERROR_TYPES, errorType } from "../values/errors.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
 
 /** Own properties to add to an object, in order, and the names of those that are not enumerable. */
 export interface Properties {
   values: Record<string, unknown>;
-  hidden: string[];
+  hidden: Set<string>;
 }
 
 /** Hidden properties that an Error record carries, by the type it carries them as. Bun's engine adds the last two. */
@@ -21,18 +20,19 @@ const STANDARD_TYPES = new Map([
   ["originalColumn", "number"],
 ]);
 
-/** Copies the own properties that `wanted` accepts. Each getter runs once, or not at all if `known` has its result. */
+/** Copies those of `keys` that `wanted` accepts. Each getter runs once, or not at all if `known` has its result. */
 export function ownProperties(
   source: object,
+  keys: readonly string[],
   wanted: (key: string, descriptor: PropertyDescriptor) => boolean,
   known: object = {},
 ): Properties {
-  const properties: Properties = { values: Object.create(null), hidden: [] };
-  for (const key of Object.getOwnPropertyNames(source)) {
+  const properties: Properties = { values: Object.create(null), hidden: new Set() };
+  for (const key of keys) {
     const descriptor = Object.getOwnPropertyDescriptor(source, key);
     if (descriptor === undefined || !wanted(key, descriptor)) continue;
     properties.values[key] = Reflect.get(Object.hasOwn(known, key) ? known : source, key);
-    if (!descriptor.enumerable) properties.hidden.push(key);
+    if (!descriptor.enumerable) properties.hidden.add(key);
   }
   return properties;
 }
@@ -41,7 +41,7 @@ export function ownProperties(
 export function isInRecord(key: string, descriptor: PropertyDescriptor, keepsCause: boolean): boolean {
   if (descriptor.enumerable) return false;
   // Newer versions of V8 make `stack` an accessor.
-  if (!("value" in descriptor)) return key === "stack";
+  if (!Object.hasOwn(descriptor, "value")) return key === "stack";
   return key === "cause" ? keepsCause : typeof descriptor.value === STANDARD_TYPES.get(key);
 }
 
@@ -63,7 +63,7 @@ export function addInherited(
 ): void {
   const add = (key: string, value: unknown): void => {
     properties.values[key] = value;
-    properties.hidden.push(key);
+    properties.hidden.add(key);
   };
   if (!Object.hasOwn(error, "name") && name !== (restoredName ?? ERROR_TYPES[errorType(name)].name)) add("name", name);
   const message = Object.hasOwn(error, "message") ? "" : error.message;

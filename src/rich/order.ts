@@ -1,3 +1,31 @@
+import { append, newList } from "../core/intrinsics.ts";
+
+/**
+ * The nodes that can be reached from `starts`, each after all that was first reached through it. That is the order in
+ * which a reader finishes them. `nodeOf` gives `undefined` for a leaf.
+ */
+export function finishingOrder<Node extends { children: readonly unknown[] }>(
+  starts: readonly unknown[],
+  nodeOf: (value: unknown) => Node | undefined,
+): Node[] {
+  const seen = new Set<unknown>();
+  const finished = newList<Node>();
+  const path = newList<{ node: Node | undefined; rest: Iterator<unknown> }>();
+  append(path, { node: undefined, rest: starts.values() });
+  while (path.length > 0) {
+    const top = path[path.length - 1];
+    const { done, value } = top.rest.next();
+    if (done) {
+      path.length--;
+      if (top.node !== undefined) append(finished, top.node);
+    } else if (typeof value === "object" && seen.size < seen.add(value).size) {
+      const node = nodeOf(value);
+      if (node !== undefined) append(path, { node, rest: node.children.values() });
+    }
+  }
+  return Array.from(finished);
+}
+
 /**
  * Numbers the nodes of a graph so that each has a higher number than all it leads to, and the members of a cycle share
  * one. This is Tarjan's algorithm, with an explicit stack. Children that are not in `children` are passed over.
@@ -5,15 +33,16 @@
 export function dependencyRanks(children: ReadonlyMap<unknown, readonly unknown[]>): Map<unknown, number> {
   const ranks = new Map<unknown, number>();
   /** Nodes that were reached but have no rank yet, and the position of each in that list. */
-  const unranked: unknown[] = [];
+  const unranked = newList<unknown>();
   const positions = new Map<unknown, number>();
   /** `low` is the earliest unranked node that this one is known to lead to. */
-  const path: { position: number; low: number; rest: Iterator<unknown> }[] = [];
+  const path = newList<{ position: number; low: number; rest: Iterator<unknown> }>();
 
   function reach(node: unknown): void {
-    const position = unranked.push(node) - 1;
+    const position = unranked.length;
+    append(unranked, node);
     positions.set(node, position);
-    path.push({ position, low: position, rest: (children.get(node) ?? []).values() });
+    append(path, { position, low: position, rest: (children.get(node) ?? []).values() });
   }
 
   function step(): void {
@@ -26,9 +55,10 @@ export function dependencyRanks(children: ReadonlyMap<unknown, readonly unknown[
       else top.low = Math.min(top.low, position);
       return;
     }
-    path.pop();
+    path.length--;
     const rank = ranks.size;
-    if (top.low === top.position) for (const member of unranked.splice(top.position)) ranks.set(member, rank);
+    if (top.low === top.position)
+      for (; unranked.length > top.position; unranked.length--) ranks.set(unranked[unranked.length - 1], rank);
     else path[path.length - 1].low = Math.min(path[path.length - 1].low, top.low);
   }
 

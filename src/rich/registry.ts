@@ -52,7 +52,7 @@ export class Registry {
 
   /** The nearest registered class that `value` is an instance of. */
   of(value: object): Registered | undefined {
-    if (this.#byPrototype.size === 0) return undefined;
+    if (this.isEmpty) return undefined;
     for (let link = Object.getPrototypeOf(value); link !== null; link = Object.getPrototypeOf(link)) {
       const registered = this.#byPrototype.get(link);
       if (registered !== undefined) return registered;
@@ -60,8 +60,14 @@ export class Registry {
     return undefined;
   }
 
-  /** The class that a fact about `_target` names. */
-  named(name: string, _fact: Fact, _target: object): Registered | undefined {
+  get isEmpty(): boolean {
+    return this.#byName.size === 0;
+  }
+
+  named(name: string): Registered | undefined {
     return this.#byName.get(name);
   }
 }
+
+/** Finds the class that a fact about `target` names. */
+export type Resolver = (name: string, fact: Fact, target: object) => Registered | undefined;

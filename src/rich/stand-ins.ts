@@ -1,35 +1,47 @@
+// Shows and rewrites payloads without the classes of whoever wrote them.
+import { decode } from "../bun/decode/payload.ts";
+import type { Format } from "../core/format.ts";
+import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
 import { Fact } from "./annex.ts";
-import { codecOf, type RichCodec } from "./codec.ts";
+import { richFormat } from "./format.ts";
 import { type Registered, Registry } from "./registry.ts";
 
-/** The command has none of the user's classes, so it makes an empty one for each name: enough to show and rewrite. */
-class StandIns extends Registry {
-  readonly #made = new Map<string, Registered>();
-
-  override named(name: string, fact: Fact, target: object): Registered {
-    const base: object = Object.getPrototypeOf(target);
-    const key = `${fact} ${base.constructor.name} ${name}`;
-    const registered = this.#made.get(key) ?? this.#make(name, fact, base);
-    this.#made.set(key, registered);
-    return registered;
+function addStandIn(registry: Registry, name: string, fact: Fact, base: object): Registered {
+  class StandIn {
+    declare value: unknown;
   }
-
-  #make(name: string, fact: Fact, base: object): Registered {
-    class StandIn {
-      declare value: unknown;
-    }
-    Object.defineProperty(StandIn, "name", { value: name });
-    Object.setPrototypeOf(StandIn.prototype, base);
-    if (fact === Fact.Instance) return this.add(name, StandIn);
-    return this.add(name, {
-      class: StandIn,
-      create: () => new StandIn(),
-      encode: ({ value }: StandIn) => value,
-      decode: (value: unknown, created: StandIn) => Object.assign(created, { value }),
-    });
-  }
+  Object.defineProperty(StandIn, "name", { value: name });
+  Object.setPrototypeOf(StandIn.prototype, base);
+  if (fact === Fact.Instance) return registry.add(name, StandIn);
+  return registry.add(name, {
+    class: StandIn,
+    create: () => new StandIn(),
+    encode: ({ value }: StandIn) => value,
+    decode: (value: unknown, created: StandIn) => Object.assign(created, { value }),
+  });
 }
 
-export function standInCodec(): RichCodec {
-  return codecOf(new StandIns());
+/** Rich mode with an empty class for each name that it reads, which it then also writes. */
+export function standInFormat(): Format {
+  const registry = new Registry();
+  const made = new Map<string, Registered>();
+  return richFormat(registry, {}, (name, fact, target) => {
+    const base: object = Object.getPrototypeOf(target);
+    const key = `${fact} ${base.constructor.name} ${name}`;
+    const registered = made.get(key) ?? addStandIn(registry, name, fact, base);
+    made.set(key, registered);
+    return registered;
+  });
+}
+
+/** Reads the standard view, and calls `onAnnex` if there is more. */
+export function noticingAnnex(onAnnex: () => void): Format["decode"] {
+  return (bytes, options, outer: ReadHooks = NO_READ_HOOKS): unknown =>
+    decode(bytes, options, {
+      ...outer,
+      readAnnex(root: unknown): unknown {
+        onAnnex();
+        return root;
+      },
+    });
 }

@@ -1,11 +1,13 @@
-import type { Reader } from "../bytes/reader.ts";
+import { DecodeError } from "../core/errors.ts";
+import { define } from "../core/intrinsics.ts";
 import type { Box } from "./annex.ts";
-import { dependencyRanks } from "./order.ts";
+import { dependencyRanks, finishingOrder } from "./order.ts";
 import type { CustomType } from "./registry.ts";
 
 /** A decoded container, and what it was made as: the annex may since have changed its prototype. */
-export interface Container {
+interface Container {
   target: object;
+  children: unknown[];
   type: "Map" | "Set" | "Error" | "Object";
 }
 
@@ -25,29 +27,34 @@ interface Pending {
   value?: object;
 }
 
-function keysOf({ target, type }: Container): string[] {
-  return type === "Error" ? ["cause"] : Object.keys(target);
+function keysOf(target: object, type: Container["type"]): string[] {
+  if (type !== "Error") return Object.keys(target);
+  return Object.hasOwn(target, "cause") ? ["cause"] : [];
 }
 
-function childrenOf(container: Container): unknown[] {
-  const { target, type } = container;
-  const children = keysOf(container).map((key) => Reflect.get(target, key));
-  if (type === "Map") Map.prototype.forEach.call(target, (value, key) => children.push(key, value));
-  if (type === "Set") Set.prototype.forEach.call(target, (member) => children.push(member));
-  return children;
+function typeOf(value: object): Container["type"] | undefined {
+  if (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) return "Object";
+  return value instanceof Map ? "Map" : value instanceof Set ? "Set" : value instanceof Error ? "Error" : undefined;
+}
+
+/** With its children in the order of the stream. */
+function containerOf(target: unknown): Container | undefined {
+  if (typeof target !== "object" || target === null) return undefined;
+  const type = typeOf(target);
+  if (type === undefined) return undefined;
+  const contents =
+    type === "Map"
+      ? [...(target as Map<unknown, unknown>)].flat()
+      : type === "Set"
+        ? [...(target as Set<unknown>)]
+        : [];
+  return { target, type, children: contents.concat(keysOf(target, type).map((key) => Reflect.get(target, key))) };
 }
 
 /** Replaces boxes with the values that they stand for, wherever in a decoded graph they are. */
 export class Unboxer {
-  readonly #input: Reader;
-  readonly #containers: readonly Container[];
   readonly #boxes = new Map<unknown, Pending>();
-
-  /** `containers` is in the order that they were completed in the stream. */
-  constructor(input: Reader, containers: readonly Container[]) {
-    this.#input = input;
-    this.#containers = containers;
-  }
+  #containers: Container[] = [];
 
   add(box: Box, name: string, custom: CustomType<object>, offset: number): void {
     this.#boxes.set(box, { name, custom, offset });
@@ -58,6 +65,22 @@ export class Unboxer {
     return this.#boxes.get(value)?.value ?? value;
   }
 
+  /** Works out the order of decoding. Must come while the graph is still the standard view. */
+  plan(root: unknown, facts: readonly PropertiesFact[]): void {
+    if (this.#boxes.size === 0) return;
+    const starts = [root, ...facts.map(({ values }) => values), ...this.#boxes.keys()];
+    const containers = finishingOrder(starts, containerOf);
+    const children = new Map<unknown, unknown[]>(containers.map((each) => [each.target, each.children]));
+    for (const { target, values } of facts) {
+      const list = children.get(target) ?? [];
+      define(list, list.length, values, true);
+      children.set(target, list);
+    }
+    const ranks = dependencyRanks(children);
+    // Within a cycle, the stream's order stands: it is the one in which the writer checked for `create`.
+    this.#containers = containers.sort((a, b) => (ranks.get(a.target) as number) - (ranks.get(b.target) as number));
+  }
+
   /** Decodes each box after all that its data holds. `redefine` is called when a fact's values have changed. */
   run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void): void {
     if (this.#boxes.size === 0) return;
@@ -66,26 +89,13 @@ export class Unboxer {
         pending.value = this.#callUserCode(pending, () => pending.custom.create?.());
     }
     const factsByValues = new Map(facts.map((fact) => [fact.values, fact]));
-    for (const container of this.#inOrder(facts)) {
+    for (const container of this.#containers) {
       this.#patch(container);
       const fact = factsByValues.get(container.target);
       if (fact !== undefined) redefine(fact);
       const pending = this.#boxes.get(container.target);
       if (pending !== undefined) this.#decode(container.target as Box, pending);
     }
-  }
-
-  /** Within a cycle, the stream's order stands: it is the one in which the writer checked for `create`. */
-  #inOrder(facts: readonly PropertiesFact[]): Container[] {
-    const children = new Map<unknown, unknown[]>(
-      this.#containers.map((container) => [container.target, childrenOf(container)]),
-    );
-    for (const { target, values } of facts) {
-      if (!children.has(target)) children.set(target, []);
-      children.get(target)?.push(values);
-    }
-    const ranks = dependencyRanks(children);
-    return this.#containers.toSorted((a, b) => (ranks.get(a.target) as number) - (ranks.get(b.target) as number));
   }
 
   #decode(box: Box, pending: Pending): void {
@@ -105,7 +115,9 @@ export class Unboxer {
       return value;
     } catch (cause) {
       const reason = cause instanceof Error ? `: ${cause.message}` : "";
-      return this.#input.fail("MALFORMED", `type ${JSON.stringify(name)} could not be decoded${reason}`, offset, cause);
+      throw new DecodeError("MALFORMED", `type ${JSON.stringify(name)} could not be decoded${reason}`, offset, {
+        cause,
+      });
     }
   }
 
@@ -114,14 +126,14 @@ export class Unboxer {
     if (pending === undefined) return value;
     if (pending.value !== undefined) return pending.value;
     const reason = `the data of a ${JSON.stringify(pending.name)} leads back to it, but its type has no create function`;
-    return this.#input.fail("MALFORMED", reason, pending.offset);
+    throw new DecodeError("MALFORMED", reason, pending.offset);
   }
 
   /** Uses the built-in methods, since a registered subclass may override them. */
   #patch(container: Container): void {
     const { target, type } = container;
     const slots = target as Record<string, unknown>;
-    for (const key of keysOf(container)) if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
+    for (const key of keysOf(target, type)) if (this.#boxes.has(slots[key])) slots[key] = this.#unbox(slots[key]);
     if (type === "Map") {
       const entries = [...Map.prototype.entries.call(target)];
       Map.prototype.clear.call(target);

@@ -1,3 +1,4 @@
+import { withFields } from "../core/errors.ts";
 import type { Outcome } from "./journal/entries.ts";
 
 /** Why a log could not do something. */
@@ -6,16 +7,15 @@ export type LogErrorCode =
 
 /** A failure of a log. Its `cause` holds the underlying error, where there is one. */
 export class LogError extends Error {
-  override readonly name = "LogError";
+  declare readonly name: "LogError";
   /** Stable across releases, unlike the message. */
-  readonly code: LogErrorCode;
+  declare readonly code: LogErrorCode;
   /** Where the record at fault starts in the file, if one is. */
-  readonly offset: number | undefined;
+  declare readonly offset: number | undefined;
 
   constructor(code: LogErrorCode, message: string, details: ErrorOptions & { offset?: number } = {}) {
     super(message, details);
-    this.code = code;
-    this.offset = details.offset;
+    withFields(this, { name: "LogError", code, offset: details.offset });
   }
 }
 
@@ -32,16 +32,15 @@ export type JournalErrorCode =
 
 /** A refusal by a journal. Nothing was written for it. */
 export class JournalError extends Error {
-  override readonly name = "JournalError";
+  declare readonly name: "JournalError";
   /** Stable across releases, unlike the message. */
-  readonly code: JournalErrorCode;
+  declare readonly code: JournalErrorCode;
   /** For `ALREADY_SETTLED`: the kind of the outcome that won. */
-  readonly settledAs: Outcome["kind"] | undefined;
+  declare readonly settledAs: Outcome["kind"] | undefined;
 
   constructor(code: JournalErrorCode, message: string, details: ErrorOptions & { settledAs?: Outcome["kind"] } = {}) {
     super(message, details);
-    this.code = code;
-    this.settledAs = details.settledAs;
+    withFields(this, { name: "JournalError", code, settledAs: details.settledAs });
   }
 }
 

@@ -1,6 +1,6 @@
 import { ENVELOPE_MAGIC } from "../bun/layout.ts";
+import { allocate, copyOf } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
-import { allocate, copyOf } from "../core/platform.ts";
 import { FrameType, HEADER_BYTES, type WireFrame } from "./frames.ts";
 
 const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);

@@ -1,8 +1,6 @@
-import { deserialize } from "../bun/decode/payload.ts";
-import { Payload } from "../bun/encode/payload.ts";
-import { ENVELOPE_MAGIC } from "../bun/layout.ts";
 import { shifted } from "../core/errors.ts";
-import type { CodecOptions } from "../core/message-options.ts";
+import type { Format, Payload } from "../core/format.ts";
+import type { DeserializeOptions } from "../core/options.ts";
 
 /** The first byte of a frame. A `u32` follows: the body's length, or for a hello the version word. */
 export enum FrameType {
@@ -20,7 +18,7 @@ export const HEADER_BYTES = 5;
 export interface WireFrame {
   type: FrameType;
   word: number;
-  /** A whole payload, magic included. Valid until the parser is used again. */
+  /** A whole payload, magic included. It may be a view of the chunk that it came in. */
   payload: Uint8Array;
   /** Where that payload starts in the stream. */
   offset: number;
@@ -32,36 +30,16 @@ export function writeHeader(frame: Uint8Array, type: FrameType, word: number): U
   return frame;
 }
 
-/** What `encodeFrame` needs of a payload, whichever codec made it. */
-type Encoded = Pick<Payload, "isEnveloped" | "measure" | "copyTo" | "release">;
-
-function encodedBytes(bytes: Uint8Array): Encoded {
-  return {
-    isEnveloped: bytes[0] === ENVELOPE_MAGIC[0],
-    measure: (): number => bytes.length,
-    copyTo(target: Uint8Array, offset: number): number {
-      target.set(bytes, offset);
-      return offset + bytes.length;
-    },
-    release(): void {},
-  };
-}
-
-/** Encodes one message into memory from `allocate`. The core writes there directly. */
-export function encodeFrame(
-  value: unknown,
-  options: CodecOptions,
-  allocate: (byteLength: number) => Uint8Array,
-): Uint8Array {
-  const payload = options.codec ? encodedBytes(options.codec.serialize(value, options)) : new Payload(value, options);
+/** Assembles a payload as one frame, in memory from `allocate`, and releases it. */
+export function frameOf(payload: Payload, allocate: (byteLength: number) => Uint8Array): Uint8Array {
   try {
-    const start = payload.isEnveloped ? 0 : HEADER_BYTES;
+    const start = payload.hasEnvelope ? 0 : HEADER_BYTES;
     const frame = allocate(start + payload.measure());
-    const end = payload.copyTo(frame, start);
+    payload.copyTo(frame, start);
     return writeHeader(
       frame,
-      payload.isEnveloped ? FrameType.MessageWithBuffers : FrameType.Message,
-      end - HEADER_BYTES,
+      payload.hasEnvelope ? FrameType.MessageWithBuffers : FrameType.Message,
+      frame.length - HEADER_BYTES,
     );
   } finally {
     payload.release();
@@ -73,9 +51,13 @@ export function isMessage({ type }: WireFrame): boolean {
 }
 
 /** A fault's offset counts from the start of the stream. */
-export function decodeFrame({ payload, offset }: WireFrame, options: CodecOptions): unknown {
+export function decodeFrame(
+  format: Format,
+  { payload, offset }: Pick<WireFrame, "payload" | "offset">,
+  options: DeserializeOptions,
+): unknown {
   try {
-    return options.codec === undefined ? deserialize(payload, options) : options.codec.deserialize(payload, options);
+    return format.decode(payload, options);
   } catch (error) {
     throw shifted(error, offset);
   }

@@ -1,5 +1,6 @@
+import { formatOf } from "../bun/format.ts";
 import { type Parcel, pack, unpack } from "../bun/parcel.ts";
-import type { CodecOptions } from "../core/message-options.ts";
+import type { CodecOptions } from "../core/options.ts";
 import { Inbox } from "./inbox.ts";
 
 /** A Worker, MessagePort, BroadcastChannel or worker scope, from Node or the web. */
@@ -42,10 +43,13 @@ function isParcel(message: unknown): message is Parcel {
 
 /** Wraps one end of a port and starts listening. Wrap both ends; a message from an unwrapped end arrives as it is. */
 export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPort {
+  const format = formatOf(options.codec);
   const inbox = new Inbox();
   const canTransfer = !(typeof BroadcastChannel === "function" && port instanceof BroadcastChannel);
   const stops = [
-    listen(port, "message", (message) => inbox.push(() => (isParcel(message) ? unpack(message, options) : message))),
+    listen(port, "message", (message) =>
+      inbox.push(() => (isParcel(message) ? unpack(format, message, options) : message)),
+    ),
     listen(port, "messageerror", (cause) =>
       inbox.push(() => {
         throw new Error("the platform could not deliver a message", { cause });
@@ -65,7 +69,7 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     postMessage(value: unknown, listed: Parameters<WrappedPort["postMessage"]>[1] = []): void {
       const transfer: readonly object[] = Symbol.iterator in listed ? listed : (listed.transfer ?? []);
       if (!canTransfer && transfer.length > 0) throw new TypeError("a BroadcastChannel cannot transfer objects");
-      const parcel = pack(value, transfer, options);
+      const parcel = pack(format, value, transfer, options);
       if (canTransfer) port.postMessage(parcel, [parcel.clonewire.buffer, ...transfer] as never);
       else port.postMessage(parcel);
     },

@@ -1,25 +1,27 @@
+import { formatOf } from "../bun/format.ts";
+import { allocate, copyOf } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
-import { type CodecOptions, withMessageLimit } from "../core/message-options.ts";
-import type { BinaryInput } from "../core/options.ts";
-import { allocate, copyOf } from "../core/platform.ts";
+import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/options.ts";
 import { FrameParser } from "./frame-parser.ts";
-import { decodeFrame, encodeFrame, isMessage } from "./frames.ts";
+import { decodeFrame, frameOf, isMessage } from "./frames.ts";
 
 /** Turns values into frames, one chunk each. A value that cannot be cloned errors the stream. */
 export class SerializeStream extends TransformStream<unknown, Uint8Array> {
   constructor(options: CodecOptions = {}) {
     const settings = withMessageLimit(options);
-    super({ transform: (value, controller) => controller.enqueue(encodeFrame(value, settings, allocate)) });
+    const format = formatOf(options.codec);
+    super({ transform: (value, controller) => controller.enqueue(frameOf(format.encode(value, settings), allocate)) });
   }
 }
 
 function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: CodecOptions): ReadableStream<unknown> {
   const settings = withMessageLimit(options);
+  const format = formatOf(options.codec);
   const parser = new FrameParser(settings.maxBytes);
   async function deliver(controller: ReadableStreamDefaultController<unknown>): Promise<void> {
     for (;;) {
       for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-        if (isMessage(frame)) return controller.enqueue(decodeFrame(frame, settings));
+        if (isMessage(frame)) return controller.enqueue(decodeFrame(format, frame, settings));
       }
       const { done, value } = await chunks.read();
       if (done) break;

@@ -1,26 +1,43 @@
 import { Refusal } from "../core/errors.ts";
+import { Pool } from "../core/intrinsics.ts";
 
 /** The most entries V8 allows in a Set or Map. */
 const MAX_OBJECTS = 0x100_0000;
+/** Up to this many objects, comparing with each costs less than making a Set (`npm run bench`: message). */
+export const SCANNED_OBJECTS = 16;
 
-/** Numbers the objects of one payload by identity. */
+/**
+ * Numbers the objects of one payload by identity. It holds them in the cheapest of three forms: a short list; then a
+ * Set, which answers "seen before?" in one lookup; and from the first repeat a Map, which also knows each index.
+ */
 export class ObjectPool {
   size = 0;
-  // Most graphs are trees, and a Set answers "seen before?" in one lookup where a Map needs two.
-  // The Map, which also knows each index, replaces it at the first repeat.
-  #seen: Set<unknown> | undefined = new Set();
-  #indices: Map<unknown, number> | undefined;
+  readonly #first = new Pool<unknown>();
+  #seen: Set<unknown> | undefined = undefined;
+  #indices: Map<unknown, number> | undefined = undefined;
 
   /** Returns the index of an object that is already here. Otherwise adds it and returns -1. */
   intern(object: unknown): number {
-    if (this.size === MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
-    if (this.#seen !== undefined && this.#seen.add(object).size > this.size) {
+    if (this.#seen !== undefined && this.size < MAX_OBJECTS && this.#seen.add(object).size > this.size) {
       this.size++;
       return -1;
     }
     const index = this.indexOf(object);
-    if (index < 0) this.#indices?.set(object, this.size++);
+    if (index < 0) this.#add(object);
     return index;
+  }
+
+  #add(object: unknown): void {
+    const first = this.#first;
+    if (this.size >= MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
+    if (this.#indices !== undefined) this.#indices.set(object, this.size);
+    else if (first.size < SCANNED_OBJECTS) first.add(object);
+    else {
+      this.#seen = new Set();
+      for (let i = 0; i < SCANNED_OBJECTS; i++) this.#seen.add(first.items[i]);
+      this.#seen.add(object);
+    }
+    this.size++;
   }
 
   /** Returns -1 for an object that is not here. */
@@ -31,17 +48,34 @@ export class ObjectPool {
       for (const earlier of this.#seen) this.#indices.set(earlier, this.#indices.size);
       this.#seen = undefined;
     }
-    return this.#indices?.get(object) ?? -1;
+    if (this.#indices !== undefined) return this.#indices.get(object) ?? -1;
+    const { items, size } = this.#first;
+    for (let i = 0; i < size; i++) if (items[i] === object) return i;
+    return -1;
   }
 
   /** Undoes the `intern` that added `object`. */
   dropLast(object: unknown): void {
-    (this.#seen ?? this.#indices)?.delete(object);
+    const table = this.#seen ?? this.#indices;
+    if (table !== undefined) table.delete(object);
+    else this.#first.items[--this.#first.size] = undefined;
     this.size--;
   }
 
   /** Uses up an index for something that no reference will name. */
   skip(): void {
-    this.intern(this.size);
+    if (this.#indices === undefined) this.intern(this.size);
+    else this.size++;
+  }
+
+  /** From now on, `size` may be raised directly in place of `skip`. The pool must be empty. */
+  allowGaps(): void {
+    this.#indices = new Map();
+  }
+
+  reset(): void {
+    this.#first.reset();
+    this.#seen = this.#indices = undefined;
+    this.size = 0;
   }
 }

@@ -1,3 +1,4 @@
+import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
 
 /** What an object is, as far as the format cares. */
@@ -29,6 +30,13 @@ export function slot<T>(type: { prototype: object }, name: string, value: object
   return Reflect.get(type.prototype, name, value);
 }
 
+/** Cloudflare's workerd keeps these fields on each instance, where other runtimes have getters on the prototype. */
+export function domExceptionField(error: object, name: "name" | "message"): string {
+  if (Object.hasOwn(DOMException.prototype, name)) return slot(DOMException, name, error);
+  if (error instanceof DOMException) return `${error[name]}`;
+  throw new TypeError();
+}
+
 /** A kind, and a test that throws or returns `false` for an object that merely claims to be one. */
 type Brand = readonly [Kind, (value: object) => unknown];
 
@@ -46,7 +54,7 @@ const BRANDS: Record<string, Brand | undefined> = {
   RegExp: [Kind.RegExp, (value) => slot(RegExp, "source", value)],
   // Before `Error.isError`, an Error with a toStringTag can be told only by its ancestry.
   Error: [Kind.Error, (value) => (Error as { isError?(value: object): boolean }).isError?.(value) ?? "stack" in value],
-  DOMException: [Kind.DOMException, (value) => slot(DOMException, "name", value)],
+  DOMException: [Kind.DOMException, (value) => domExceptionField(value, "name")],
   Blob: [Kind.Blob, (value) => slot(Blob, "size", value)],
   CryptoKey: [Kind.CryptoKey, (value) => slot(CryptoKey, "type", value)],
   KeyObject: [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")],
@@ -112,13 +120,18 @@ function kindByAncestry(value: object, tag: string): Kind {
     // The standards give every built-in and host type a read-only, hidden tag. A class that copies the custom has keys.
     const own = Object.getOwnPropertyDescriptor(link, Symbol.toStringTag);
     if (own === undefined || BRANDS[own.value]) continue;
-    const isStandardTag = own.writable === false && !own.enumerable;
-    isHost ||= isStandardTag
-      ? !hasKeys || link === value || own.value in globals
-      : type !== undefined && type === globals[tag];
+    if (own.writable !== false || own.enumerable) isHost ||= type !== undefined && type === globals[tag];
+    else isHost ||= link === value ? isNamespace(value, tag) : !hasKeys || own.value in globals;
   }
   if (isHost) return Kind.Uncloneable;
   return hasKeys ? Kind.Object : kindOfKeyless(value);
+}
+
+/** Math, the global object and a module's namespace have a tag of their own, but so has a bundler's plain object. */
+function isNamespace(value: object, tag: string): boolean {
+  return (
+    value === globals[tag] || value === globals || builtin("node:util")?.types.isModuleNamespaceObject(value) === true
+  );
 }
 
 /**
@@ -133,6 +146,10 @@ function kindOfKeyless(value: object): Kind {
     // A Proxy is read through when its target has no class to lose.
     return Object.getPrototypeOf(value) === null ? Kind.Object : Kind.Uncloneable;
   }
+}
+
+export function refuse(value: unknown): never {
+  throw new Refusal("UNCLONEABLE", `cannot clone ${describe(value)}`);
 }
 
 /** Names an uncloneable value for a message. */

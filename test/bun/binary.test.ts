@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { COPIED_MAX_BYTES } from "../../src/bytes/reader.ts";
-import { BORROW_MIN_BYTES } from "../../src/bytes/writer.ts";
+import { LARGE_BYTES, MAPPED_MIN_BYTES, PIECE_BYTES } from "../../src/bytes/writer.ts";
 import { deserialize, serialize, serializeInto } from "../../src/index.ts";
 import { dump, golden, thrown } from "../support/bytes.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
-const SIZES = [1, 64, 65, COPIED_MAX_BYTES, BORROW_MIN_BYTES - 1, BORROW_MIN_BYTES, 3e6];
+const SIZES = [1, 64, 65, COPIED_MAX_BYTES, LARGE_BYTES - 1, LARGE_BYTES, 3e6, PIECE_BYTES + MAPPED_MIN_BYTES - 1];
 
 describe("backing stores", () => {
   test("Node's Buffer pool is never written", () => {

@@ -49,11 +49,10 @@ test.each([false, true])("the result agrees with structuredClone (causes: %s)", 
 });
 
 test("a run of numbers is read as it is one by one", () => {
-  const oneByOne = (decoder) => Object.assign(decoder, { readsRuns: false }).plugin;
   const element = fc.oneof(fc.double(), fc.integer(), fc.nat(1), { arbitrary: fc.constant("a"), weight: 1 });
   const property = fc.property(fc.oneof(fc.array(element), fc.sparseArray(element)), (array) => {
     const bytes = serialize([array, array.length]);
-    expect(deserialize(bytes)).toStrictEqual(decode(bytes, {}, oneByOne));
+    expect(deserialize(bytes)).toStrictEqual(decode(bytes, {}, undefined, false));
     expect(deserialize(bytes)[0]).toStrictEqual(array);
   });
   fc.assert(property, { seed: 3, numRuns: 500 });

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { CACHED_KEY_MAX_CHARS, SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bun/decode/strings.ts";
 import { NATIVE_HASH_MAX_CHARS } from "../../src/bun/encode/string-pool.ts";
-import { MAX_KNOWN_KEYS, SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
-import { RECORD_MAX_KEYS } from "../../src/bun/encode/walker.ts";
+import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
 import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text.ts";
+import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
 import { deserialize, serialize } from "../../src/index.ts";
+import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
 import { toHex } from "../support/bytes.mjs";
 
 const u32 = (value) => toHex(new Uint8Array(Uint32Array.of(value).buffer));
@@ -34,16 +34,7 @@ function check(pairs) {
   }
 }
 
-const THRESHOLDS = [
-  4,
-  13,
-  SHORT_MAX_CHARS,
-  CACHED_KEY_MAX_CHARS,
-  WEB_CODEC_MIN_CHARS,
-  SLICED_MAX_CHARS,
-  WINDOW_BYTES,
-  4096,
-];
+const THRESHOLDS = [4, 13, SHORT_MAX_CHARS, KEY_MAX_CHARS, WEB_CODEC_MIN_CHARS, SLICED_MAX_CHARS, WINDOW_BYTES, 4096];
 const LENGTHS = [...new Set([1, 2, ...[...THRESHOLDS, NATIVE_HASH_MAX_CHARS].flatMap((n) => [n - 1, n, n + 1])])];
 const ODD_UNITS = ["a", "\0", "\x80", "\x9f", "\xff", "\u0100", "\ufeff", "\ud800", "\udc00", "\ufffd"];
 const oddStrings = (length) =>
@@ -75,7 +66,7 @@ test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that diffe
   check(Array.from({ length: 150 }, (_, i) => ["k", variant(i % 50)]));
 });
 
-test.each([MAX_KNOWN_KEYS - 1, MAX_KNOWN_KEYS + 1, 40000])("%i distinct keys, repeated in another order", (count) => {
+test.each([MAX_SHAPES - 1, MAX_SHAPES + 1, 40000])("%i distinct keys, repeated in another order", (count) => {
   check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
 });
 

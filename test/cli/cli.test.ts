@@ -1,10 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Listing } from "../../src/cli/listing.ts";
-import { trace } from "../../src/cli/trace.ts";
 import { serialize } from "../../src/index.ts";
-import { golden, goldenNames, toHex, v14 } from "../support/bytes.mjs";
+import { golden, toHex, v14 } from "../support/bytes.mjs";
 import { bareError } from "../support/cases.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { ROOT } from "../support/programs.mjs";
@@ -81,21 +79,6 @@ describe("inspect", () => {
       "clonewire: MALFORMED: object #9 is referenced, but only 2 have been read at byte 30\n",
     ]);
   });
-
-  test.each(["v13", "v14", "v14-host", "v15", "v16", "annex-1"])(
-    "accounts for every byte of golden/%s once",
-    (folder) => {
-      for (const name of goldenNames(folder).filter((each) => !/float16|6553/.test(each))) {
-        const [bytes, listing] = [golden(`${folder}/${name}`), new Listing()];
-        trace(bytes, listing);
-        expect([name, ...listing.rows.map(({ start }) => start), bytes.length]).toEqual([
-          name,
-          0,
-          ...listing.rows.map(({ end }) => end),
-        ]);
-      }
-    },
-  );
 
   test("ends quietly on a closed pipe", () => {
     const path = fileWith(serialize(Array(50_000).fill(2)));

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BUN_FORMAT } from "../../src/bun/format.ts";
 import { pack } from "../../src/bun/parcel.ts";
 import { clone, deserialize } from "../../src/index.ts";
 import { wrapPort } from "../../src/port.ts";
@@ -28,7 +29,7 @@ test("a failed clone transfers nothing, and an unlisted port is refused", () => 
 test("what travels beside the bytes is refused in stored ones", () => {
   const store = new ArrayBuffer(1);
   for (const value of [new SharedArrayBuffer(1), new Uint8Array(store), new Blob([])]) {
-    expect(thrown(() => deserialize(pack(value, [store], {}).clonewire)).code).toBe("MALFORMED");
+    expect(thrown(() => deserialize(pack(BUN_FORMAT, value, [store], {}).clonewire)).code).toBe("MALFORMED");
   }
 });
 

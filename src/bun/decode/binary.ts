@@ -1,11 +1,10 @@
+import { copyOf } from "../../bytes/memory.ts";
 import { MAX_RESERVED_BYTES, reservedBytes } from "../../core/options.ts";
-import { copyOf } from "../../core/platform.ts";
-import { ELEMENT_BYTES, VIEW_NAMES } from "../layout.ts";
+import { resizableCopy, trackingView, type ViewConstructor } from "../../values/construct.ts";
+import { borrowedViews, ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../values/views.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { globalType } from "./host.ts";
-
-type ViewConstructor = new (store: ArrayBufferLike, byteOffset: number, length?: number) => ArrayBufferView;
 
 export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   const { input } = decoder;
@@ -17,32 +16,34 @@ export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   if (maxByteLength < byteLength) input.fail("MALFORMED", "a buffer is longer than its maximum", at);
   decoder.reservedBytes += reservedBytes(maxByteLength);
   if (decoder.reservedBytes > MAX_RESERVED_BYTES) input.fail("LIMIT", "resizable buffers reserve over 64 GiB", at);
-  const store = new ArrayBuffer(byteLength, { maxByteLength });
-  new Uint8Array(store).set(bytes);
-  return store;
+  return resizableCopy(bytes, maxByteLength);
 }
 
 function readStore(decoder: Decoder): ArrayBuffer {
   const { input } = decoder;
   const at = input.offset;
-  const tag = input.tag();
-  if (tag === Tag.ArrayBuffer || tag === Tag.ResizableBuffer) return decoder.remember(readArrayBuffer(decoder, tag));
+  const tag = input.u8();
+  if (tag === Tag.ArrayBuffer || tag === Tag.ResizableBuffer) return decoder.objects.add(readArrayBuffer(decoder, tag));
   const store = tag === Tag.Reference ? decoder.readReference() : decoder.delegate(tag);
   return /ArrayBuffer]$/.test(Object.prototype.toString.call(store))
     ? (store as ArrayBuffer)
     : input.fail("MALFORMED", "a view has no buffer", at);
 }
 
-/** Node 20 refuses to track a buffer that ends in part of an element, so that part is cut off and put back. */
-function trackingView(View: ViewConstructor, store: ArrayBuffer, byteOffset: number, step: number): ArrayBufferView {
-  const size = store.byteLength;
-  const whole = size - (size % step);
-  if (whole === size || !store.resizable) return new View(store, byteOffset);
-  const cut = new Uint8Array(store.slice(whole));
-  store.resize(whole);
-  const view = new View(store, byteOffset);
-  store.resize(size);
-  new Uint8Array(store).set(cut, whole);
+/**
+ * A Uint8Array that fills a store of its own, as most do. The engine keeps a short one inside the object, which is much
+ * cheaper for as long as nobody asks for its store. Returns `undefined`, having read nothing, for any other.
+ */
+function readWholeBytes({ input, objects, lender }: Decoder, byteLength: number): Uint8Array | undefined {
+  const at = input.offset;
+  if (at + 9 + byteLength > input.end || input.u8() !== Tag.ArrayBuffer || input.u64() !== byteLength) {
+    input.offset = at;
+    return undefined;
+  }
+  objects.add(undefined);
+  if (lender === undefined) return copyOf(input.borrow(byteLength));
+  const view = new Uint8Array(lender.buffer, lender.byteOffset + input.take(byteLength), byteLength);
+  borrowedViews.add(view);
   return view;
 }
 
@@ -52,6 +53,8 @@ export function readView(decoder: Decoder): ArrayBufferView {
   const kind = input.choice("view kind", VIEW_NAMES.length - 1);
   const byteOffset = input.u64();
   const byteLength = input.u64();
+  const bytes = kind === ViewType.Uint8Array && byteOffset === 0 && readWholeBytes(decoder, byteLength);
+  if (bytes) return bytes;
   // All 64 bits are set for a view that follows its buffer's length.
   const isUnbounded = byteLength > Mark.End && input.view.getBigInt64(input.offset - 8) === -1n;
   const store = readStore(decoder);

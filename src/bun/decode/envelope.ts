@@ -1,11 +1,6 @@
-import { NodeBuffer } from "../../core/platform.ts";
+import { markAsBuffer } from "../../values/construct.ts";
 import type { Decoder } from "./decoder.ts";
 import { walk } from "./walker.ts";
-
-/** Changes the view in place, which keeps its identity. Where there is no Buffer it stays a Uint8Array. */
-export function markAsBuffer(view: Uint8Array): void {
-  if (NodeBuffer !== undefined) Object.setPrototypeOf(view, NodeBuffer.prototype);
-}
 
 /** Reads `[value, buffers]`, makes Buffers of the listed views and returns the value. */
 export function readEnvelope(decoder: Decoder): unknown {

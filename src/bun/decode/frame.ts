@@ -1,10 +1,16 @@
+import type { Filling } from "../../values/construct.ts";
+import type { Shape } from "../../values/shapes.ts";
+
 /** What an open container expects next. */
 export enum Phase {
   /** Those of a plain object. */
   Properties,
+  /** Those of an array that has room for them all. */
+  Elements,
+  /** Those of any other array. */
+  OddElements,
   /** Those of an array, Map or Set. */
   ExtraProperties,
-  Elements,
   MapKey,
   MapValue,
   Members,
@@ -12,21 +18,17 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: a container that is being filled. */
-export class Frame {
-  readonly parent: Frame | undefined;
-  readonly depth: number;
+export class Frame implements Filling {
   readonly target: object;
   phase: Phase;
-  /** How many children have been stored outside the usual path. */
   count = 0;
-  /** Whether the target's elements have been moved to a hash table. */
-  sparse = false;
+  isSparse = false;
   /** The Map key that waits for its value. */
-  held: unknown = undefined;
+  mapKey: unknown = undefined;
+  /** For the fast lane: the shape of the keys so far, or for an array that of the key it is under. */
+  shape: Shape | undefined = undefined;
 
-  constructor(parent: Frame | undefined, target: object, phase: Phase) {
-    this.parent = parent;
-    this.depth = parent === undefined ? 1 : parent.depth + 1;
+  constructor(target: object, phase: Phase) {
     this.target = target;
     this.phase = phase;
   }

@@ -1,34 +1,28 @@
-import { bytesOf, type Reader } from "../../bytes/reader.ts";
+import { bytesOf, isSteady, type Reader } from "../../bytes/reader.ts";
+import { offeredHooks } from "../../core/format.ts";
+import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import {
   type BinaryInput,
+  choiceOption,
   type DeserializeOptions,
-  FOREIGN,
   limitOption,
   MAX_BYTES,
   MAX_DEPTH,
 } from "../../core/options.ts";
-import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic } from "../layout.ts";
+import { ANNEX_MAGIC, ENVELOPE_MAGIC } from "../layout.ts";
 import { Version } from "../tags.ts";
 import { MIN_ELEMENT_BYTES } from "./containers.ts";
-import { type DecodeOptions, type DecodePlugin, Decoder, Scratch } from "./decoder.ts";
+import { Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
+import { Lane } from "./lane.ts";
 import { walk } from "./walker.ts";
 
-/** Makes the plugin for one payload. */
-export type DecodePluginFactory = (decoder: Decoder) => DecodePlugin;
+const BINARY_RULES = ["copy", "view"] as const;
 
-/** Taken while in use, so a custom type that deserializes something else gets a scratch of its own. */
-let spare: Scratch | undefined;
+/** Taken while in use, so a custom type that deserializes something else gets one of its own. */
+let spare: { decoder: Decoder; lane: Lane } | undefined;
 
-/** Steps over `magic` if it comes next. Input that ends inside it counts as truncated. */
-function takeMagic(input: Reader, magic: readonly number[]): boolean {
-  const left = input.end - input.offset;
-  const found = hasMagic(input.bytes, input.offset, left < magic.length ? magic.slice(0, left) : magic);
-  if (found) input.take(magic.length);
-  return found;
-}
-
-function readVersion(input: Reader): number {
+export function readVersion(input: Reader): number {
   const at = input.offset;
   // V8's own format opens with ff and its version.
   if (input.end - at >= 2 && input.bytes[at] === 0xff && input.bytes[at + 1] >= 13 && input.bytes[at + 1] < 32) {
@@ -41,33 +35,37 @@ function readVersion(input: Reader): number {
   return version;
 }
 
-/** Only a whole annex may follow the root. Without a plugin to read it, the standard view stands. */
+/** Only a whole annex may follow the root. Without hooks that read it, the standard view stands. */
 function readTail(decoder: Decoder, root: unknown): unknown {
-  const { input, plugin } = decoder;
-  if (takeMagic(input, ANNEX_MAGIC)) {
-    const annexVersion = input.u8();
-    const body = input.take(input.u32());
-    if (input.offset === input.end) {
-      input.offset = body;
-      return plugin.readAnnex ? plugin.readAnnex(root, annexVersion) : root;
-    }
-  }
-  return input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  const { input } = decoder;
+  const version = input.takeMagic(ANNEX_MAGIC) ? input.u8() : undefined;
+  const body = version === undefined ? 0 : input.take(input.u32());
+  if (version === undefined || input.offset < input.end)
+    input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  input.offset = body;
+  decoder.version = Version.CauseTag;
+  return decoder.hooks.readAnnex(root, {
+    version: version as number,
+    offset: () => input.offset,
+    peek: () => (input.offset < input.end ? input.bytes[input.offset] : undefined),
+    choice: (what, max) => input.choice(what, max),
+    text: () => decoder.strings.read(),
+    value: () => walk(decoder),
+  });
 }
 
-/** Reads a whole payload with the given walker. */
-export function readPayload(decoder: Decoder, bytes: Uint8Array, options: DecodeOptions | undefined): unknown {
+function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOptions | undefined): unknown {
   const { input } = decoder;
   const maxBytes = limitOption("maxBytes", options?.maxBytes, MAX_BYTES);
   decoder.maxDepth = limitOption("maxDepth", options?.maxDepth, MAX_DEPTH);
+  if (choiceOption("binary", options?.binary, BINARY_RULES) === "view" && isSteady(bytes)) decoder.lender = bytes;
   if (bytes.length > maxBytes) input.fail("LIMIT", `the payload exceeds ${maxBytes} bytes`, 0);
-  decoder.foreign = options?.[FOREIGN];
   input.begin(bytes);
   decoder.slotBudget = (bytes.length / MIN_ELEMENT_BYTES) | 0;
   try {
-    const enveloped = takeMagic(input, ENVELOPE_MAGIC);
+    const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
     decoder.version = readVersion(input);
-    const root = enveloped ? readEnvelope(decoder) : walk(decoder);
+    const root = isEnveloped ? readEnvelope(decoder) : walk(decoder);
     return input.offset === input.end ? root : readTail(decoder, root);
   } catch (error) {
     // The engine's own limits: on strings, BigInts, collections and memory.
@@ -78,27 +76,42 @@ export function readPayload(decoder: Decoder, bytes: Uint8Array, options: Decode
   }
 }
 
-export function decode(input: BinaryInput, options: DecodeOptions | undefined, plug?: DecodePluginFactory): unknown {
-  const bytes = bytesOf(input);
-  const scratch = spare ?? new Scratch();
+function newParts(): NonNullable<typeof spare> {
+  const decoder = new Decoder();
+  return { decoder, lane: new Lane(decoder) };
+}
+
+/** Reads a whole payload. Tests turn `usesLane` off, to compare the fast lane with the general walker. */
+export function decode(
+  bytes: Uint8Array,
+  options: DeserializeOptions | undefined,
+  hooks: ReadHooks = NO_READ_HOOKS,
+  usesLane: boolean = true,
+): unknown {
+  const parts = spare ?? newParts();
+  const { decoder, lane } = parts;
   spare = undefined;
+  decoder.hooks = hooks;
+  decoder.lane = usesLane ? lane : undefined;
   try {
-    const decoder = new Decoder(scratch);
-    if (plug !== undefined) decoder.plugin = plug(decoder);
     return readPayload(decoder, bytes, options);
+  } catch (error) {
+    if (error !== STORE_IS_SHARED) throw error;
   } finally {
-    scratch.input.reset();
-    scratch.strings.reset();
-    spare = scratch;
+    decoder.reset();
+    lane.reset();
+    spare = parts;
   }
+  // No code of the caller's has run yet, so starting again is not noticed.
+  return decode(bytes, { ...options, binary: "copy" }, hooks, usesLane);
 }
 
 /**
  * Decodes a payload of version 13 to 16, bare or in the Buffer envelope.
  *
- * @returns a value that shares no memory with `input`.
+ * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
  * @throws {DecodeError} for bytes that are not exactly one valid payload.
  */
 export function deserialize(input: BinaryInput, options?: DeserializeOptions): unknown {
-  return decode(input, options);
+  return decode(bytesOf(input), options, offeredHooks(options));
 }

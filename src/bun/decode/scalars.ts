@@ -1,4 +1,5 @@
 import type { Reader } from "../../bytes/reader.ts";
+import { maxPatternChars } from "../layout.ts";
 import type { Decoder } from "./decoder.ts";
 
 /** The longest BigInt that V8 holds. */
@@ -20,16 +21,13 @@ function readWords(input: Reader, at: number, count: number): bigint {
   return readWords(input, at, low) | (readWords(input, at + low * 8, count - low) << BigInt(low * 64));
 }
 
-/** A reference to a pattern costs a few bytes, but compiling it costs its length. This many times the input is allowed. */
-const PATTERN_CHARS_PER_BYTE = 128;
-
 export function readRegExp(decoder: Decoder): RegExp {
   const { input, strings } = decoder;
   const at = input.offset;
   const source = strings.read();
   const flags = strings.read();
   decoder.patternChars += source.length;
-  if (decoder.patternChars > input.end * PATTERN_CHARS_PER_BYTE)
+  if (decoder.patternChars > maxPatternChars(input.end))
     input.fail("LIMIT", "a long pattern is repeated too often", at);
   try {
     return new RegExp(source, flags);

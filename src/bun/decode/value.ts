@@ -7,15 +7,15 @@ import { Phase } from "./frame.ts";
 import { readBlob, readCertificate, readKeyObject } from "./host.ts";
 import { readBigInt, readRegExp } from "./scalars.ts";
 
-/** Reads a whole leaf, or the start of a container, which is returned empty and becomes `decoder.frame`. */
+/** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
 export function readValue(decoder: Decoder): unknown {
   const { input } = decoder;
-  const tag = input.tag();
+  const tag = input.u8();
   switch (tag) {
     case Tag.Array:
       return openArray(decoder);
     case Tag.Object:
-      return decoder.open(decoder.remember({}), Phase.Properties);
+      return decoder.open(decoder.objects.add({}), Phase.Properties).target;
     case Tag.Undefined:
       return undefined;
     case Tag.Null:
@@ -49,16 +49,16 @@ function readRare(decoder: Decoder, tag: Tag): unknown {
     case Tag.Date:
       return decoder.rememberSince14(new Date(input.f64()));
     case Tag.Map:
-      return decoder.open(decoder.remember(new Map()), Phase.MapKey);
+      return decoder.open(decoder.objects.add(new Map()), Phase.MapKey).target;
     case Tag.Set:
-      return decoder.open(decoder.remember(new Set()), Phase.Members);
+      return decoder.open(decoder.objects.add(new Set()), Phase.Members).target;
     case Tag.BigInt:
       return readBigInt(input);
     case Tag.View:
-      return decoder.remember(readView(decoder));
+      return decoder.objects.add(readView(decoder));
     case Tag.ArrayBuffer:
     case Tag.ResizableBuffer:
-      return decoder.remember(readArrayBuffer(decoder, tag));
+      return decoder.objects.add(readArrayBuffer(decoder, tag));
     case Tag.Error:
       return readError(decoder, tag);
     case Tag.ErrorWithCause:
@@ -69,15 +69,15 @@ function readRare(decoder: Decoder, tag: Tag): unknown {
       return decoder.rememberSince14(readDOMException(decoder));
     case Tag.BoxedTrue:
     case Tag.BoxedFalse:
-      return decoder.remember(Object(tag === Tag.BoxedTrue));
+      return decoder.objects.add(Object(tag === Tag.BoxedTrue));
     case Tag.BoxedString:
-      return decoder.remember(Object(decoder.strings.read()));
+      return decoder.objects.add(Object(decoder.strings.read()));
     case Tag.BoxedEmptyString:
-      return decoder.remember(Object(""));
+      return decoder.objects.add(Object(""));
     case Tag.BoxedNumber:
-      return decoder.remember(Object(input.f64()));
+      return decoder.objects.add(Object(input.f64()));
     case Tag.BoxedBigInt:
-      return decoder.remember(Object(readBigInt(input)));
+      return decoder.objects.add(Object(readBigInt(input)));
     case Tag.Blob:
       return decoder.rememberSince14(readBlob(input));
     case Tag.KeyObject:

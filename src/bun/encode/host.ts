@@ -1,8 +1,21 @@
 import type { KeyObject, X509Certificate } from "node:crypto";
 import type { Writer } from "../../bytes/writer.ts";
+import { Refusal } from "../../core/errors.ts";
+import { Kind } from "../../values/kinds.ts";
 import { KEY_OBJECT_TYPES } from "../layout.ts";
 import { Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
+
+/** Lets the hooks refuse an object, or write it in place of the walker. Returns whether they wrote it. */
+export function delegate(encoder: Encoder, object: object, kind: Kind): boolean {
+  const { hooks } = encoder;
+  const objection = hooks.objection(object, kind);
+  if (objection !== undefined) throw new Refusal("UNSAFE_FOR_VERSION", objection);
+  if (!hooks.claims(object, kind)) return false;
+  if (kind === Kind.CryptoKey) encoder.phantoms?.note(encoder.objects.size);
+  hooks.writeClaimed(object, kind, encoder.out, encoder);
+  return true;
+}
 
 /** Layout: tag, `u8` type, then `u32` length and bytes for a secret, or `u64` length and PEM text. */
 export function writeKeyObject(out: Writer, value: object): void {
@@ -20,7 +33,7 @@ export function writeKeyObject(out: Writer, value: object): void {
 
 /** Layout: tag, `u32` length, DER bytes. */
 export function writeCertificate(encoder: Encoder, value: object): void {
-  encoder.notePhantom();
+  encoder.phantoms?.note(encoder.objects.size);
   encoder.out.u8(Tag.X509Certificate);
   encoder.out.sized((value as X509Certificate).raw);
 }

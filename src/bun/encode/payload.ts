@@ -1,86 +1,86 @@
-import { limitOption, MAX_BYTES, type SerializeOptions } from "../../core/options.ts";
-import { allocate } from "../../core/platform.ts";
+import { Refusal } from "../../core/errors.ts";
+import type { Payload } from "../../core/format.ts";
+import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
+import type { SerializeOptions } from "../../core/options.ts";
+import { located, ROOT } from "../../values/paths.ts";
+import { maxPatternChars } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { ABSENT, type EncodePlugin, Encoder, located, Scratch } from "./encoder.ts";
-import { ENVELOPE_HEAD_BYTES, wrapInEnvelope } from "./envelope.ts";
+import { writeAnnex } from "./annex.ts";
+import { Encoder } from "./encoder.ts";
+import { ENVELOPE_HEAD_BYTES } from "./envelope.ts";
+import { Lane } from "./lane.ts";
+import { settingsOf } from "./settings.ts";
 import { walk } from "./walker.ts";
 
-/** Makes the plugin for one payload. */
-export type EncodePluginFactory = (encoder: Encoder) => EncodePlugin;
+/** Taken while in use, so a getter that serializes something else gets one of its own. */
+let spare: Draft | undefined;
 
-const NO_OPTIONS: SerializeOptions = {};
+/** A payload from the walk to its assembly. */
+class Draft implements Payload {
+  hasEnvelope = false;
+  readonly isObedient = true;
+  readonly #encoder = new Encoder();
+  readonly #lane = new Lane(this.#encoder);
+  #annexStart = 0;
 
-/** Taken while in use, so a getter that serializes something else gets a scratch of its own. */
-let spare: Scratch | undefined;
-
-/** A value that has been walked but not yet assembled. Whoever makes one must `release` it. */
-export class Payload {
-  readonly #scratch: Scratch;
-  readonly #encoder: Encoder;
-
-  constructor(value: unknown, options: SerializeOptions | undefined, plug?: EncodePluginFactory) {
-    const scratch = spare ?? new Scratch();
-    // Room is left for the longer of the two heads, as it is not yet known which is needed.
-    scratch.out.begin(ENVELOPE_HEAD_BYTES, limitOption("maxBytes", options?.maxBytes, MAX_BYTES));
-    this.#encoder = new Encoder(scratch, options ?? NO_OPTIONS);
-    this.#scratch = scratch;
-    spare = undefined;
-    try {
-      if (plug !== undefined) this.#encoder.plugin = plug(this.#encoder);
-      this.#write(value);
-    } catch (error) {
-      this.release();
-      throw located(error);
-    }
-  }
-
-  #write(value: unknown): void {
+  write(value: unknown, options: SerializeOptions | undefined, hooks: WriteHooks, usesLane: boolean): void {
     const encoder = this.#encoder;
-    const { out, maxVersion } = encoder;
-    const root = encoder.visit(value, undefined);
-    walk(encoder, root === ABSENT ? undefined : root);
-    const version = encoder.hasCause ? maxVersion : Math.min(maxVersion, Version.Standard);
-    if (encoder.buffers.length > 0 && encoder.envelope && wrapInEnvelope(encoder, root, version)) out.start = 0;
-    else {
-      out.start = ENVELOPE_HEAD_BYTES - 4;
-      out.view.setUint32(out.start, version, true);
-    }
-    encoder.plugin.afterRoot?.();
+    const { out, envelope, objects } = encoder;
+    const settings = settingsOf(options);
+    encoder.begin(settings, hooks);
+    encoder.lane = usesLane ? this.#lane : undefined;
+    this.#lane.begin();
+    const root = walk(encoder, value) as object;
+    const version = encoder.hasCause ? settings.maxVersion : Math.min(settings.maxVersion, Version.Standard);
+    // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
+    const listsAll = hooks.keepsEveryBuffer || encoder.hasCause;
+    this.hasEnvelope =
+      envelope.buffers.size > 0 &&
+      settings.envelope &&
+      envelope.wrap(out, root, version, objects.size, listsAll, settings.tree);
+    out.start = this.hasEnvelope ? 0 : ENVELOPE_HEAD_BYTES - 4;
+    if (this.hasEnvelope) objects.skip();
+    else out.view.setUint32(out.start, version, true);
+    this.#annexStart = hooks.hasLaterWork() ? writeAnnex(encoder) : 0;
   }
 
-  get isEnveloped(): boolean {
-    return this.#encoder.poolShift > 0;
-  }
-
-  /** The size of the payload. Must come before `copyTo`. */
   measure(): number {
+    const { out, patternChars } = this.#encoder;
     try {
-      this.#encoder.plugin.seal?.();
-      return this.#scratch.out.measure();
+      if (this.#annexStart > 0) out.view.setUint32(this.#annexStart - 4, out.lengthFrom(this.#annexStart), true);
+      const byteLength = out.measure();
+      if (patternChars > maxPatternChars(byteLength))
+        throw new Refusal("LIMIT", "a long pattern is repeated too often");
+      return byteLength;
     } catch (error) {
-      throw located(error);
+      throw located(error, ROOT);
     }
   }
 
-  /** Returns the offset after the last byte written. */
-  copyTo(target: Uint8Array, offset: number): number {
-    return this.#scratch.out.copyTo(target, offset);
-  }
-
-  /** Returns the bytes in an ArrayBuffer of their own, and releases. */
-  finish(): Uint8Array<ArrayBuffer> {
-    try {
-      const bytes = allocate(this.measure());
-      this.copyTo(bytes, 0);
-      return bytes;
-    } finally {
-      this.release();
-    }
+  copyTo(target: Uint8Array, offset: number): void {
+    this.#encoder.out.copyTo(target, offset);
   }
 
   release(): void {
-    this.#scratch.out.reset();
-    this.#scratch.strings.reset();
-    spare = this.#scratch;
+    this.#encoder.reset();
+    spare = this;
+  }
+}
+
+/** Walks a value. Tests turn `usesLane` off, to compare the fast lane with the general walker. */
+export function encode(
+  value: unknown,
+  options: SerializeOptions | undefined,
+  hooks: WriteHooks = NO_WRITE_HOOKS,
+  usesLane: boolean = true,
+): Payload {
+  const draft = spare ?? new Draft();
+  spare = undefined;
+  try {
+    draft.write(value, options, hooks, usesLane);
+    return draft;
+  } catch (error) {
+    draft.release();
+    throw located(error, ROOT);
   }
 }

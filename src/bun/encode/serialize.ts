@@ -1,5 +1,8 @@
+import { finish } from "../../bytes/memory.ts";
+import { withFields } from "../../core/errors.ts";
+import { offeredHooks } from "../../core/format.ts";
 import { badOption, type SerializeOptions } from "../../core/options.ts";
-import { Payload } from "./payload.ts";
+import { encode } from "./payload.ts";
 
 /**
  * Encodes a value: in version 14, or 15 if an `Error.cause` is written.
@@ -8,7 +11,7 @@ import { Payload } from "./payload.ts";
  * @throws {DataCloneError} for a value that cannot be cloned or is past a limit.
  */
 export function serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer> {
-  return new Payload(value, options).finish();
+  return finish(encode(value, options, offeredHooks(options)));
 }
 
 /**
@@ -25,12 +28,15 @@ export function serializeInto(
 ): number {
   if (!ArrayBuffer.isView(target) || target.BYTES_PER_ELEMENT !== 1) throw new TypeError("target must be a Uint8Array");
   if (!Number.isInteger(offset) || offset < 0) badOption("offset", offset, "a non-negative integer");
-  const payload = new Payload(value, options);
+  const payload = encode(value, options);
   try {
     const byteLength = payload.measure();
-    if (byteLength <= target.length - offset) return payload.copyTo(target, offset);
-    const message = `${byteLength} bytes do not fit at offset ${offset} of a ${target.length}-byte target`;
-    throw Object.assign(new RangeError(message), { code: "TARGET_TOO_SMALL", byteLength });
+    if (byteLength > target.length - offset) {
+      const message = `${byteLength} bytes do not fit at offset ${offset} of a ${target.length}-byte target`;
+      throw withFields(new RangeError(message), { code: "TARGET_TOO_SMALL", byteLength });
+    }
+    payload.copyTo(target, offset);
+    return offset + byteLength;
   } finally {
     payload.release();
   }

@@ -1,14 +1,27 @@
-/** A power of two. A table that grew past this is dropped after the call. */
-const INITIAL_SLOTS = 0x1000;
+import { Pool } from "../../core/intrinsics.ts";
+
+/** Tables grow in long steps: small payloads then touch little memory, and large ones rehash seldom. */
+const FIRST_TABLE_WORDS = 0x400;
+/** A larger table is dropped after the call. */
+const RETAINED_TABLE_WORDS = 0x1_0000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
 
-/** This many such strings go in the Map all the same, where a repeat is found without reading it. */
-const MAX_UNHASHED = 16;
+/** Tells long strings apart by the code unit at `position`. A number is the index of a string. */
+interface Fork {
+  readonly position: number;
+  readonly branches: Map<number, Fork | number>;
+}
 
-/** Adds a 32-bit word to a hash. */
-export function mix(hash: number, word: number): number {
-  return Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1 | 0);
+/** Where two strings of one length first differ. By halves, since the engine compares slices much faster than we can. */
+function firstDifference(a: string, b: string): number {
+  let from = 0;
+  for (let to = a.length; to - from > 1; ) {
+    const middle = (from + to) >>> 1;
+    if (a.slice(from, middle) === b.slice(from, middle)) from = middle;
+    else to = middle;
+  }
+  return from;
 }
 
 /**
@@ -18,27 +31,31 @@ export function mix(hash: number, word: number): number {
  * So the caller's hash may be cheap and weak: at worst the pool is as slow as a Map.
  */
 export class StringPool {
-  size = 0;
-  #texts: string[] = [];
+  /** By index. Every index that a table gives is checked against this, so a stale one does no harm. */
+  readonly texts = new Pool<string | undefined>();
   /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing. */
-  #table = new Int32Array(INITIAL_SLOTS * 2);
+  #table = new Int32Array(FIRST_TABLE_WORDS);
+  #entryCount = 0;
   #base = 1;
+  /** The tables that are kept, by their length. */
+  readonly #tables = new Map([[FIRST_TABLE_WORDS, this.#table]]);
   /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
   readonly #scramble = (Math.random() * 0x1_0000_0000) | 0x10001;
-  #collided: Map<unknown, number> | undefined;
-  #longCount = 0;
-  #pieces: Map<string, number> | undefined;
+  #collided: Map<string, number> | undefined = undefined;
+  /** By length. */
+  #giants: Map<number, Fork | number> | undefined = undefined;
 
   /** Returns the index of a string that is already here. Otherwise adds it and returns -1. */
   intern(text: string, hash: number): number {
+    const { texts } = this;
     const table = this.#table;
     const slot = this.#slotOf(hash);
     const index = table[slot + 1] - this.#base;
-    if (index >= 0) return this.#texts[index] === text ? index : this.#internCollided(text);
+    if (index >= 0) return texts.items[index] === text ? index : this.#internCollided(text);
     table[slot] = hash;
-    table[slot + 1] = this.#base + this.size;
-    this.#texts[this.size++] = text;
-    if (this.size * 4 > table.length) this.#grow();
+    table[slot + 1] = this.#base + texts.size;
+    texts.add(text);
+    if (++this.#entryCount * 4 > table.length) this.#grow();
     return -1;
   }
 
@@ -53,48 +70,72 @@ export class StringPool {
 
   #grow(): void {
     const old = this.#table;
-    this.#table = new Int32Array(old.length * 4);
+    const length = old.length * (old.length < RETAINED_TABLE_WORDS ? 8 : 4);
+    const table = this.#tables.get(length) ?? new Int32Array(length);
+    if (length <= RETAINED_TABLE_WORDS) this.#tables.set(length, table);
+    this.#table = table;
     for (let i = 0; i < old.length; i += 2) {
       if (old[i + 1] < this.#base) continue;
       const slot = this.#slotOf(old[i]);
-      this.#table[slot] = old[i];
-      this.#table[slot + 1] = old[i + 1];
+      table[slot] = old[i];
+      table[slot + 1] = old[i + 1];
     }
   }
 
   #internCollided(text: string): number {
     this.#collided ??= new Map();
-    const needsId =
-      text.length > NATIVE_HASH_MAX_CHARS && !this.#collided.has(text) && this.#longCount++ >= MAX_UNHASHED;
-    const key = needsId ? this.#idOf(text) : text;
-    const index = this.#collided.get(key);
-    if (index !== undefined) return index;
-    this.#collided.set(key, this.size);
-    this.#texts[this.size++] = text;
+    const index = this.#collided.get(text);
+    if (index !== undefined && this.texts.items[index] === text) return index;
+    this.#collided.set(text, this.texts.size);
+    this.texts.add(text);
     return -1;
   }
 
-  /** Gives equal long strings an equal number, by numbering pieces short enough for the engine to hash. */
-  #idOf(text: string): number {
-    this.#pieces ??= new Map();
-    let id = -1;
-    for (let i = 0; i < text.length; i += NATIVE_HASH_MAX_CHARS - 16) {
-      const piece = `${id}:${text.slice(i, i + NATIVE_HASH_MAX_CHARS - 16)}`;
-      id = this.#pieces.get(piece) ?? this.#pieces.size;
-      this.#pieces.set(piece, id);
+  /** `intern` for a string that the engine does not hash. A repeat reads only the few code units that set it apart. */
+  internGiant(text: string): number {
+    const { texts } = this;
+    this.#giants ??= new Map();
+    let branches = this.#giants;
+    let branch = text.length;
+    let node = branches.get(branch);
+    for (; typeof node === "object"; node = branches.get(branch)) {
+      branches = node.branches;
+      branch = text.charCodeAt(node.position);
     }
-    return id;
+    const other = node === undefined ? undefined : texts.items[node];
+    if (other === text) {
+      // It may be an equal copy, which next time is then recognised without being read.
+      texts.items[node as number] = text;
+      return node as number;
+    }
+    if (other?.length === text.length) {
+      const position = firstDifference(text, other);
+      const fork: Fork = { position, branches: new Map([[other.charCodeAt(position), node as number]]) };
+      branches.set(branch, fork);
+      branches = fork.branches;
+      branch = text.charCodeAt(position);
+    }
+    branches.set(branch, texts.size);
+    texts.add(text);
+    return -1;
+  }
+
+  /** Takes back the string that was added last. */
+  dropLast(): void {
+    this.texts.items[--this.texts.size] = undefined;
   }
 
   /** Forgets every string. */
   reset(): void {
-    this.#base += this.size;
-    if (this.#table.length > INITIAL_SLOTS * 2 || this.#base > 0x1000_0000) {
-      this.#table = new Int32Array(INITIAL_SLOTS * 2);
+    this.#base += this.texts.size + 1;
+    if (this.#base > 0x1000_0000) {
+      for (const table of this.#tables.values()) table.fill(0);
       this.#base = 1;
     }
-    this.size = this.#longCount = 0;
-    this.#texts = [];
-    this.#collided = this.#pieces = undefined;
+    if (this.#table.length > FIRST_TABLE_WORDS)
+      this.#table = this.#tables.get(FIRST_TABLE_WORDS) as Int32Array<ArrayBuffer>;
+    this.texts.reset();
+    this.#entryCount = 0;
+    this.#collided = this.#giants = undefined;
   }
 }

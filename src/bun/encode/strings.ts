@@ -1,26 +1,12 @@
-import { isLatin1, textCodec } from "../../bytes/text.ts";
+import { isLatin1, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
+import type { Key } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
-import { mix, StringPool } from "./string-pool.ts";
+import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
 
 /** Up to this length, copying by hand beats a native call (`npm run bench`: webhook, records). */
 export const SHORT_MAX_CHARS = 32;
-/** The most keys remembered between calls. A full cache takes no more, and is emptied after the call. */
-export const MAX_KNOWN_KEYS = 2048;
-
-/** A short Latin-1 property name, ready to write. */
-interface KnownKey {
-  readonly text: string;
-  readonly hash: number;
-  /** Its record, header included, padded to whole words. */
-  readonly words: number[];
-  /** The key that followed it last time. */
-  next: KnownKey | undefined;
-  /** The payload that `index` belongs to. */
-  payload: number;
-  index: number;
-}
 
 /** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
 function sampledHash(text: string, length: number): number {
@@ -33,13 +19,15 @@ function sampledHash(text: string, length: number): number {
   return hash;
 }
 
-/** Writes strings: each in full the first time, and as a pool reference after that. */
+/**
+ * Writes strings: each in full the first time, and as a pool reference after that.
+ * A `put` method takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
+ */
 export class StringWriter {
+  /** Changes whenever the indices that keys remember stop being valid. */
+  payload = 0;
   readonly #out: Writer;
   readonly #pool = new StringPool();
-  readonly #knownKeys = new Map<string, KnownKey>();
-  #lastKey: KnownKey | undefined;
-  #payload = 0;
   /** The hash of the short string written last. */
   #hash = 0;
 
@@ -47,20 +35,16 @@ export class StringWriter {
     this.#out = out;
   }
 
-  /** Starts a new pool. Only property names outlive this. */
+  /** Starts a new pool. */
   reset(): void {
     this.#pool.reset();
-    this.#payload++;
-    if (this.#knownKeys.size < MAX_KNOWN_KEYS) return;
-    this.#knownKeys.clear();
-    this.#lastKey = undefined;
+    this.payload++;
   }
 
-  /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference. */
-  write(text: string): void {
-    const { length } = text;
-    if (length <= SHORT_MAX_CHARS) this.#writeShort(text, length);
-    else this.#writeLong(text, length);
+  /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference, if it `isPooled`. */
+  write(text: string, isPooled: boolean = true): void {
+    const out = this.#out;
+    out.offset = this.put(text, out.reserve(0), isPooled);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
@@ -70,112 +54,114 @@ export class StringWriter {
     if (present) this.write(text);
   }
 
-  /** The same bytes as `write`. Keys recur in the same order, so the last key predicts this one. */
-  writeKey(text: string): void {
-    let key = this.#lastKey?.next;
-    if (key === undefined || key.text !== text) {
-      key = this.#knownKeys.get(text);
-      if (key === undefined) {
-        this.#writeUnknownKey(text);
-        return;
-      }
-      if (this.#lastKey !== undefined) this.#lastKey.next = key;
-    }
-    this.#lastKey = key;
-    if (key.payload === this.#payload) this.#writeReference(key.index);
-    else this.#writeKnownKey(key);
+  /** Takes back the string at `at`, which is the last thing written. */
+  retract(at: number): void {
+    this.#out.offset = at;
+    if (this.#out.view.getUint32(at, true) === Mark.StringReference) return;
+    this.#pool.dropLast();
+    this.payload++;
   }
 
-  #writeKnownKey(key: KnownKey): void {
-    const index = this.#pool.intern(key.text, key.hash);
-    key.payload = this.#payload;
-    key.index = index < 0 ? this.#pool.size - 1 : index;
-    if (index >= 0) {
-      this.#writeReference(index);
-      return;
-    }
-    const out = this.#out;
-    const at = out.reserve(SHORT_MAX_CHARS + 4);
-    const { view } = out;
-    const { words } = key;
-    for (let i = 0; i < words.length; i++) view.setInt32(at + i * 4, words[i], true);
-    out.offset = at + 4 + (words[0] & 0xff);
+  put(text: string, at: number, isPooled: boolean): number {
+    const { length } = text;
+    if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
+    // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
+    const end = this.#putShort(text, length, at);
+    const index = isPooled ? this.#pool.intern(text, this.#hash) : this.#count();
+    return index < 0 ? end : this.putReference(index, at);
   }
 
-  #writeUnknownKey(text: string): void {
-    this.write(text);
-    if (text.length > SHORT_MAX_CHARS || this.#knownKeys.size === MAX_KNOWN_KEYS || !isLatin1(text)) return;
-    const words = [text.length | Mark.Latin1];
-    for (let i = 0; i < text.length; i++) words[1 + (i >> 2)] |= String.prototype.charCodeAt.call(text, i) << (i * 8);
-    this.#knownKeys.set(text, { text, hash: this.#hash, words, next: undefined, payload: -1, index: 0 });
+  /** Uses up an index for a string that no reference will name. */
+  #count(): number {
+    this.#pool.texts.add(undefined);
+    return -1;
   }
 
-  /** `u32` and `Writer#index` in one step, since most keys end up here. */
-  #writeReference(index: number): void {
-    const out = this.#out;
-    const at = out.reserve(8);
-    const { view } = out;
+  putReference(index: number, at: number): number {
+    const { view } = this.#out;
     view.setInt32(at, Mark.StringReference, true);
     view.setInt32(at + 4, index, true);
-    out.offset = at + 4 + indexWidth(this.#pool.size);
+    return at + 4 + indexWidth(this.#pool.texts.size);
   }
 
-  /** Hashes while it copies, on the bet that the string is new. If it is not, a reference overwrites the copy. */
-  #writeShort(text: string, length: number): void {
-    const out = this.#out;
-    const at = out.reserve(8 + length * 2);
-    const narrow = this.#copyLatin1(text, length, at + 4);
-    if (!narrow) this.#copyUtf16(text, length, at + 4);
-    const index = this.#pool.intern(text, this.#hash);
-    if (index >= 0) this.#writeReference(index);
-    else {
-      out.view.setInt32(at, narrow ? length | Mark.Latin1 : length, true);
-      out.offset = at + 4 + (narrow ? length : length * 2);
-    }
+  /** The same bytes as `put`, for a key's first use in this payload. The key remembers its index and its record. */
+  putKey(key: Key, at: number): number {
+    if (key.words === undefined) this.#learn(key, at);
+    const index = this.#pool.intern(key.text, key.hash);
+    key.payload = this.payload;
+    key.index = index < 0 ? this.#pool.texts.size - 1 : index;
+    if (index >= 0) return this.putReference(index, at);
+    const { view } = this.#out;
+    const words = key.words as number[];
+    for (let i = 0; i < words.length; i++) view.setInt32(at + i * 4, words[i], true);
+    return at + key.size;
   }
 
-  /** Stores four characters at a time. Gives up at the first that is not Latin-1. */
-  #copyLatin1(text: string, length: number, at: number): boolean {
+  #learn(key: Key, at: number): void {
+    key.size = this.#putShort(key.text, key.text.length, at) - at;
+    key.hash = this.#hash;
+    key.words = Array.from({ length: (key.size + 3) >> 2 }, (_, i) => this.#out.view.getInt32(at + i * 4, true));
+  }
+
+  /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */
+  #putShort(text: string, length: number, at: number): number {
     const { view } = this.#out;
     let hash = length;
-    for (let i = 0; i < length; i += 4) {
+    let bits = 0;
+    let i = 0;
+    for (; i + 4 <= length; i += 4) {
       const a = String.prototype.charCodeAt.call(text, i);
-      const b = i + 1 < length ? String.prototype.charCodeAt.call(text, i + 1) : 0;
-      const c = i + 2 < length ? String.prototype.charCodeAt.call(text, i + 2) : 0;
-      const d = i + 3 < length ? String.prototype.charCodeAt.call(text, i + 3) : 0;
-      if ((a | b | c | d) > 0xff) return false;
+      const b = String.prototype.charCodeAt.call(text, i + 1);
+      const c = String.prototype.charCodeAt.call(text, i + 2);
+      const d = String.prototype.charCodeAt.call(text, i + 3);
+      bits |= a | b | c | d;
+      if (bits > 0xff) return this.#putShortUtf16(text, length, at);
       const word = a | (b << 8) | (c << 16) | (d << 24);
-      view.setInt32(at + i, word, true);
+      view.setInt32(at + 4 + i, word, true);
       hash = mix(hash, word);
     }
-    this.#hash = hash;
-    return true;
+    let last = 0;
+    for (let k = i; k < length; k++) {
+      const unit = String.prototype.charCodeAt.call(text, k);
+      bits |= unit;
+      last |= unit << (k << 3);
+    }
+    if (bits > 0xff) return this.#putShortUtf16(text, length, at);
+    view.setInt32(at, length | Mark.Latin1, true);
+    view.setInt32(at + 4 + i, last, true);
+    // Thirty bits, which the engine keeps unboxed.
+    this.#hash = mix(hash, last) >> 2;
+    return at + 4 + length;
   }
 
-  #copyUtf16(text: string, length: number, at: number): void {
+  #putShortUtf16(text: string, length: number, at: number): number {
     const { view } = this.#out;
     let hash = length;
+    view.setInt32(at, length, true);
     for (let i = 0; i < length; i++) {
       const unit = String.prototype.charCodeAt.call(text, i);
-      view.setUint16(at + i * 2, unit, true);
+      view.setUint16(at + 4 + i * 2, unit, true);
       hash = mix(hash, unit);
     }
-    this.#hash = hash;
+    this.#hash = hash >> 2;
+    return at + 4 + length * 2;
   }
 
-  #writeLong(text: string, length: number): void {
-    const index = this.#pool.intern(text, sampledHash(text, length));
-    if (index >= 0) {
-      this.#writeReference(index);
-      return;
-    }
+  #internLong(text: string, length: number): number {
+    const pool = this.#pool;
+    return length > NATIVE_HASH_MAX_CHARS ? pool.internGiant(text) : pool.intern(text, sampledHash(text, length));
+  }
+
+  #putLong(text: string, length: number, at: number, isPooled: boolean): number {
+    const index = isPooled ? this.#internLong(text, length) : this.#count();
+    if (index >= 0) return this.putReference(index, at);
     const out = this.#out;
     const narrow = isLatin1(text);
     const byteLength = narrow ? length : length * 2;
-    out.u32(narrow ? length | Mark.Latin1 : length);
-    const at = out.reserve(byteLength);
-    if (narrow) textCodec.writeLatin1(out.bytes, at, text, byteLength);
-    else textCodec.writeUtf16(out.bytes, at, text, byteLength);
-    out.offset = at + byteLength;
+    if (at + byteLength > out.limit) out.grow(at + byteLength);
+    out.view.setInt32(at, narrow ? length | Mark.Latin1 : length, true);
+    if (narrow) textCodec.writeLatin1(out.bytes, at + 4, text, byteLength);
+    else textCodec.writeUtf16(out.bytes, at + 4, text, byteLength);
+    return at + 4 + byteLength;
   }
 }

@@ -1,58 +1,67 @@
 import { Refusal } from "../../core/errors.ts";
-import { describe, Kind, kindOf, looksOrdinary } from "../../values/kinds.ts";
-import { Tag, Version } from "../tags.ts";
+import { describe, Kind, kindOf, looksOrdinary, refuse } from "../../values/kinds.ts";
+import { Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import { openArray, openMap, openObject, openSet } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { writeDOMException, writeError } from "./errors.ts";
-import type { Frame } from "./frame.ts";
-import { writeCertificate, writeKeyObject } from "./host.ts";
-import { writeBigInt, writeBoxed, writeDate, writeNumber, writeRegExp } from "./scalars.ts";
+import { delegate, writeCertificate, writeKeyObject } from "./host.ts";
+import { putNumber, writeBigInt, writeBoxed, writeDate, writeRegExp } from "./scalars.ts";
 
-/** Writes a whole leaf, or the start of a container. For a container, returns the frame that will write the rest. */
-export function writeValue(encoder: Encoder, value: unknown, parent: Frame | undefined): Frame | undefined {
+/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+export function writeValue(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
-  if (typeof value === "string") {
+  if (value === null) out.u8(Tag.Null);
+  else if (typeof value === "object") writeObject(encoder, value);
+  else if (typeof value === "string") {
     out.u8(value === "" ? Tag.EmptyString : Tag.String);
-    if (value !== "") encoder.strings.write(value);
-  } else if (typeof value === "number") writeNumber(out, value);
-  else if (value === null) out.u8(Tag.Null);
-  else if (typeof value === "object") return writeObject(encoder, value, parent);
-  else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
+    if (value !== "") encoder.strings.write(value, !encoder.settings.tree);
+  } else if (typeof value === "number") {
+    const at = out.reserve(0);
+    out.offset = putNumber(out.view, at, value);
+  } else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
   else if (value === undefined) out.u8(Tag.Undefined);
   else if (typeof value === "bigint") writeBigInt(encoder, Tag.BigInt, value);
   else refuse(value);
-  return undefined;
 }
 
-function writeObject(encoder: Encoder, value: object, parent: Frame | undefined): Frame | undefined {
-  if (Array.isArray(value)) return encoder.enter(value) ? openArray(encoder, value, parent) : undefined;
-  if (!looksOrdinary(value)) return writeKind(encoder, value, kindOf(value), parent);
-  if (!encoder.enter(value)) return undefined;
-  const keys = Object.keys(value);
-  const kind = keys.length > 0 ? Kind.Object : kindOf(value);
-  if (kind === Kind.Object) return openObject(encoder, value, keys, parent);
-  encoder.objects.dropLast(value);
-  return writeKind(encoder, value, kind, parent);
+function writeObject(encoder: Encoder, value: object): void {
+  if (Array.isArray(value)) {
+    if (encoder.enter(value, true)) openArray(encoder, value);
+  } else if (ArrayBuffer.isView(value)) writeView(encoder, value);
+  else if (!looksOrdinary(value)) writeKind(encoder, value, kindOf(value));
+  else if (encoder.enter(value, true)) {
+    const keys = Object.keys(value);
+    const kind = keys.length > 0 ? Kind.Object : kindOf(value);
+    if (kind === Kind.Object) openObject(encoder, value, keys);
+    else {
+      encoder.objects.dropLast(value);
+      writeKind(encoder, value, kind);
+    }
+  }
 }
 
-function writeKind(encoder: Encoder, value: object, kind: Kind, parent: Frame | undefined): Frame | undefined {
-  if (kind === Kind.View) return void writeView(encoder, value as ArrayBufferView);
+function writeKind(encoder: Encoder, value: object, kind: Kind): void {
+  const { phantoms } = encoder;
   // Bun 1.3's reader makes its extra entry before that of the box.
-  if (kind === Kind.BigInt && encoder.objects.indexOf(value) < 0) encoder.notePhantom();
-  const isPooled = kind < Kind.Date || encoder.maxVersion > Version.Legacy;
-  if ((isPooled && !encoder.enter(value)) || encoder.delegate(value, kind)) return undefined;
+  if (kind === Kind.BigInt && !encoder.isWritten(value)) phantoms?.note(encoder.objects.size);
+  const isPooled = kind < Kind.Date || phantoms === undefined;
+  if (isPooled && !encoder.enter(value, kind <= Kind.Set || kind === Kind.Date)) return;
+  if (!delegate(encoder, value, kind)) writeBody(encoder, value, kind);
+}
+
+function writeBody(encoder: Encoder, value: object, kind: Kind): void {
   switch (kind) {
     case Kind.Object:
-      return openObject(encoder, value, Object.keys(value), parent);
+      return void openObject(encoder, value, Object.keys(value));
     case Kind.Map:
-      return openMap(encoder, value as Map<unknown, unknown>, parent);
+      return void openMap(encoder, value);
     case Kind.Set:
-      return openSet(encoder, value as Set<unknown>, parent);
+      return void openSet(encoder, value);
     case Kind.Error:
-      return writeError(encoder, value as Error, parent);
+      return void writeError(encoder, value as Error);
     case Kind.DOMException:
-      return void writeDOMException(encoder, value as DOMException, parent);
+      return void writeDOMException(encoder, value as DOMException);
     case Kind.Date:
       return void writeDate(encoder.out, value as Date);
     case Kind.RegExp:
@@ -68,12 +77,8 @@ function writeKind(encoder: Encoder, value: object, kind: Kind, parent: Frame | 
     case Kind.CryptoKey:
       throw new Refusal("NEEDS_ASYNC", `use serializeAsync to write ${describe(value)}`);
     case Kind.Uncloneable:
-      return refuse(value);
+      return void refuse(value);
     default:
-      return void writeBoxed(encoder, value, kind);
+      writeBoxed(encoder, value, kind);
   }
-}
-
-function refuse(value: unknown): never {
-  throw new Refusal("UNCLONEABLE", `cannot clone ${describe(value)}`);
 }

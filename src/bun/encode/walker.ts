@@ -1,173 +1,152 @@
-import { extraKeysOf } from "../../values/array-keys.ts";
-import { isIndex } from "../layout.ts";
+// The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
+import { OMIT } from "../../core/hooks.ts";
+import { elementIndices, NO_KEYS, namedKeysOf, unownedElement } from "../../values/array-keys.ts";
+import { located, routeToValue } from "../../values/paths.ts";
+import { RECORD_MAX_KEYS } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
-import { ABSENT, type Encoder, located } from "./encoder.ts";
+import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
-import { writeNumber } from "./scalars.ts";
 import { writeValue } from "./value.ts";
 
-/** An object with more keys is a dictionary, whose keys would only churn the key cache. */
-export const RECORD_MAX_KEYS = 256;
-
 /** Comparing with a symbol is slow when the other side can be of any type; asking for its type is not. */
-function isAbsent(value: unknown): boolean {
-  return typeof value === "symbol" && value === ABSENT;
+function isOmitted(value: unknown): boolean {
+  return typeof value === "symbol" && value === OMIT;
 }
 
-/** Writes `root` and all it holds. `base` is where it sits, for paths and depth. */
-export function walk(encoder: Encoder, root: unknown, base?: Frame): void {
-  let frame = base;
+/** Writes `root` and all it holds. Returns what the hooks made of `root`. */
+export function walk(encoder: Encoder, root: unknown): unknown {
+  const { trail, out } = encoder;
+  // In a tree, a cycle shows only as output without end. Looking each time that has doubled takes linear time.
+  let cycleCheckAt = encoder.settings.tree ? 0 : Infinity;
   try {
-    frame = writeValue(encoder, root, base) ?? base;
-    while (frame !== base) frame = advance(encoder, frame as Frame);
+    const value = encoder.hooks.replace(root, encoder);
+    writeValue(encoder, isOmitted(value) ? undefined : value);
+    while (trail.depth > 0) {
+      if (trail.depth > 1 && out.byteLength > cycleCheckAt) {
+        cycleCheckAt = 2 * out.byteLength;
+        trail.checkForCycle();
+      }
+      advance(encoder, trail.levels[trail.depth - 1]);
+    }
+    return value;
   } catch (error) {
-    throw located(error, frame);
+    throw located(encoder.settings.tree ? trail.blameCycle(error) : error, trail.place());
   }
 }
 
-/** Writes children until one opens a container or the phase ends. Returns the frame to go on with. */
-function advance(encoder: Encoder, frame: Frame): Frame | undefined {
+/** Writes at least the next child of the innermost container, or its end. */
+function advance(encoder: Encoder, frame: Frame): void {
+  const { lane } = encoder;
   switch (frame.phase) {
     case Phase.Properties:
-      return writeProperties(encoder, frame);
     case Phase.Elements:
-      return writeElements(encoder, frame);
+      if (lane === undefined)
+        return void (frame.phase === Phase.Elements ? writeElement : writeProperty)(encoder, frame);
+      if (lane.resume(frame)) writeChild(encoder, lane.takeChild());
+      return;
+    case Phase.ExtraProperties:
+      return void writeProperty(encoder, frame);
     case Phase.SparseElements:
-      return writeSparseElements(encoder, frame);
+      return void writeSparseElement(encoder, frame);
+    case Phase.Entries:
+      return void writeEntryKey(encoder, frame);
+    case Phase.EntryValue:
+      frame.phase = Phase.Entries;
+      frame.step = frame.waitingStep;
+      return void writeValue(encoder, frame.waiting);
     case Phase.Members:
-      return writeMembers(encoder, frame);
-    case Phase.Cause:
-      return (frame.index++ === 0 && writeValue(encoder, frame.held, frame)) || frame.parent;
+      return void writeMember(encoder, frame);
     default:
-      return writeEntries(encoder, frame);
+      if (frame.index++ === 0) writeValue(encoder, frame.waiting);
+      else encoder.trail.pop();
   }
+}
+
+/** Writes the value of the key or index that was written last. If the hooks leave it out, that is taken back. */
+function writeChild(encoder: Encoder, child: unknown): void {
+  const value = encoder.hooks.replace(child, encoder);
+  if (!isOmitted(value)) return void writeValue(encoder, value);
+  const { step, labelStart } = encoder.trail.levels[encoder.depth - 1];
+  if (typeof step === "string") encoder.strings.retract(labelStart);
+  else encoder.out.offset = labelStart;
+}
+
+function close(encoder: Encoder): void {
+  encoder.trail.pop();
+  encoder.out.u32(Mark.End);
 }
 
 /** Layout: (key, value)…, end mark. */
-function writeProperties(encoder: Encoder, frame: Frame): Frame | undefined {
+function writeProperty(encoder: Encoder, frame: Frame): void {
   const { source, keys } = frame;
-  const { strings } = encoder;
-  const isDictionary = keys.length > RECORD_MAX_KEYS;
-  for (let { index } = frame; index < keys.length; index++) {
-    const key = keys[index];
-    frame.index = index + 1;
-    encoder.guard(source, key);
-    let value = (source as Record<string, unknown>)[key];
-    // An earlier getter may have deleted the key, which then reads as nothing or as an inherited method.
-    // Asking only then matters: `hasOwn` costs twice what the read does.
-    if ((value === undefined || typeof value === "function") && !Object.hasOwn(source, key)) continue;
-    value = encoder.visit(value, frame);
-    if (isAbsent(value)) continue;
-    if (isDictionary) strings.write(key);
-    else strings.writeKey(key);
-    const child = writeValue(encoder, value, frame);
-    if (child !== undefined) return child;
-  }
-  encoder.out.u32(Mark.End);
-  return frame.parent;
+  if (frame.index === keys.length) return void close(encoder);
+  const key = keys[frame.index++];
+  // An earlier getter may have deleted it.
+  if (frame.index > 1 && !Object.hasOwn(source, key)) return;
+  const child = (source as Record<string, unknown>)[key];
+  frame.step = key;
+  frame.labelStart = encoder.out.offset;
+  encoder.strings.write(key, !encoder.settings.tree || keys.length <= RECORD_MAX_KEYS);
+  writeChild(encoder, child);
 }
 
-function writeElements(encoder: Encoder, frame: Frame): Frame | undefined {
-  const { length, held: prototype } = frame;
+function writeElement(encoder: Encoder, frame: Frame): void {
   const array = frame.source as unknown[];
-  const isVisited = encoder.plugin.visit !== undefined;
-  for (let { index } = frame; index < length; index++) {
-    encoder.guard(array, index);
-    const value = array[index];
-    frame.index = index + 1;
-    // A hole reads as nothing, or as an inherited element.
-    if ((value === undefined || index in (prototype as object)) && !Object.hasOwn(array, index))
-      return skipHoles(frame);
-    if (typeof value === "number" && !isVisited) {
-      encoder.out.u32(index);
-      writeNumber(encoder.out, value);
-      continue;
-    }
-    const child = writeElement(encoder, frame, index, value);
-    if (child !== undefined) return child;
-  }
-  return endElements(encoder, frame, extraKeysOf(array));
+  if (frame.index === frame.length) return void endElements(encoder, frame, NO_KEYS);
+  const isOwn = Object.hasOwn(array, frame.index);
+  const child = isOwn ? array[frame.index] : unownedElement(array, frame.index);
+  if (isOwn || child !== undefined) writeIndexed(encoder, frame, frame.index++, child);
+  else frame.phase = Phase.SparseElements;
 }
 
-/** From the first hole on, an array is walked by its keys: its length may be billions. */
-function skipHoles(frame: Frame): Frame {
-  const { source, index, length } = frame;
-  frame.keys = Object.getOwnPropertyNames(source).filter((key) => isIndex(key) && +key >= index && +key < length);
-  frame.index = 0;
-  frame.phase = Phase.SparseElements;
-  return frame;
-}
-
-function writeSparseElements(encoder: Encoder, frame: Frame): Frame | undefined {
-  const { source, keys } = frame;
+/** From the first hole on. */
+function writeSparseElement(encoder: Encoder, frame: Frame): void {
+  frame.iterator ??= elementIndices(frame.source, frame.index, frame.length);
+  const { done, value: index } = (frame.iterator as Iterator<number>).next();
+  if (done) endElements(encoder, frame, NO_KEYS);
+  else if (index !== Mark.ArrayProperties) writeIndexed(encoder, frame, index, (frame.source as unknown[])[index]);
   // One index equals the properties mark, so that element and the next are written as properties.
-  while (frame.index < keys.length && +keys[frame.index] !== Mark.ArrayProperties) {
-    const index = +keys[frame.index++];
-    if (!Object.hasOwn(source, index)) continue;
-    encoder.guard(source, index);
-    const child = writeElement(encoder, frame, index, (source as unknown[])[index]);
-    if (child !== undefined) return child;
-  }
-  return endElements(encoder, frame, keys.slice(frame.index).concat(extraKeysOf(source as unknown[])));
+  else endElements(encoder, frame, [index, ...(frame.iterator as Generator<number>)].map(String));
 }
 
-function writeElement(encoder: Encoder, frame: Frame, index: number, element: unknown): Frame | undefined {
-  const value = encoder.visit(element, frame);
-  if (isAbsent(value)) return undefined;
+function writeIndexed(encoder: Encoder, frame: Frame, index: number, child: unknown): void {
+  frame.step = index;
+  frame.labelStart = encoder.out.offset;
   encoder.out.u32(index);
-  return writeValue(encoder, value, frame);
+  writeChild(encoder, child);
 }
 
-function endElements(encoder: Encoder, frame: Frame, keys: readonly string[]): Frame | undefined {
-  encoder.out.u32(keys.length === 0 ? Mark.End : Mark.ArrayProperties);
-  return keys.length === 0 ? frame.parent : startProperties(frame, keys);
+function endElements(encoder: Encoder, frame: Frame, lastIndices: readonly string[]): void {
+  const keys = lastIndices.concat(encoder.settings.tree ? NO_KEYS : namedKeysOf(frame.source, frame.length));
+  if (keys.length === 0) return void close(encoder);
+  encoder.out.u32(Mark.ArrayProperties);
+  frame.startProperties(keys);
 }
 
-function startProperties(frame: Frame, keys: readonly string[]): Frame {
-  frame.phase = Phase.Properties;
-  frame.keys = keys;
-  frame.index = 0;
-  return frame;
+/** The hooks see both halves before either is written, since leaving one out leaves out the entry. */
+function writeEntryKey(encoder: Encoder, frame: Frame): void {
+  const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
+  if (done) return void endCollection(encoder, frame, Tag.MapEnd);
+  const index = frame.index++;
+  frame.step = frame.waitingStep = routeToValue(entry[0], index);
+  frame.waiting = encoder.hooks.replace(entry[1], encoder);
+  if (isOmitted(frame.waiting)) return;
+  frame.step = ["keys", index];
+  const key = encoder.hooks.replace(entry[0], encoder);
+  if (isOmitted(key)) return;
+  frame.phase = Phase.EntryValue;
+  writeValue(encoder, key);
 }
 
-/** The phase says which half of the held entry was started last. */
-function writeEntries(encoder: Encoder, frame: Frame): Frame {
-  for (;;) {
-    let child: Frame | undefined;
-    if (frame.phase === Phase.MapKey) {
-      frame.phase = Phase.MapValue;
-      child = writeValue(encoder, (frame.held as unknown[])[1], frame);
-    } else {
-      const next = (frame.iterator as Iterator<unknown[]>).next();
-      if (next.done) break;
-      if (holdEntry(encoder, frame, next.value)) child = writeValue(encoder, next.value[0], frame);
-    }
-    if (child !== undefined) return child;
-  }
-  encoder.out.u8(Tag.MapEnd);
-  return startProperties(frame, Object.keys(frame.source));
+function writeMember(encoder: Encoder, frame: Frame): void {
+  const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
+  if (done) return void endCollection(encoder, frame, Tag.SetEnd);
+  frame.step = ["values", frame.index++];
+  const value = encoder.hooks.replace(member, encoder);
+  if (!isOmitted(value)) writeValue(encoder, value);
 }
 
-/** Visits both halves before either is written, since skipping one skips the entry. */
-function holdEntry(encoder: Encoder, frame: Frame, entry: unknown[]): boolean {
-  frame.index++;
-  frame.held = entry;
-  entry[1] = encoder.visit(entry[1], frame);
-  if (entry[1] === ABSENT) return false;
-  frame.phase = Phase.MapKey;
-  entry[0] = encoder.visit(entry[0], frame);
-  if (entry[0] === ABSENT) frame.phase = Phase.MapValue;
-  return entry[0] !== ABSENT;
-}
-
-function writeMembers(encoder: Encoder, frame: Frame): Frame {
-  const iterator = frame.iterator as Iterator<unknown>;
-  for (let next = iterator.next(); !next.done; next = iterator.next()) {
-    frame.index++;
-    const value = encoder.visit(next.value, frame);
-    const child = isAbsent(value) ? undefined : writeValue(encoder, value, frame);
-    if (child !== undefined) return child;
-  }
-  encoder.out.u8(Tag.SetEnd);
-  return startProperties(frame, Object.keys(frame.source));
+function endCollection(encoder: Encoder, frame: Frame, tag: Tag): void {
+  encoder.out.u8(tag);
+  frame.startProperties(Object.keys(frame.source));
 }

@@ -66,12 +66,20 @@ async function writeKeyBody(out: Writer, key: CryptoKey, id: number, keyClass: K
   if (keyClass === KeyClass.Hmac) out.u8(hash);
 }
 
+function toBigInt(field: string | undefined): bigint {
+  return fromBase64Url(field).reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+}
+
 function writeRsa(out: Writer, jwk: JsonWebKey, hash: number): void {
   out.u32(1);
   out.u8(hash);
   out.u8(jwk.d ? 1 : 0);
   for (const field of [jwk.n, jwk.e]) out.sized(fromBase64Url(field));
   if (!jwk.d) return;
+  // WebCrypto exports only the first two primes, and says nothing of any others.
+  if (toBigInt(jwk.p) * toBigInt(jwk.q) !== toBigInt(jwk.n)) {
+    throw new Refusal("UNCLONEABLE", "cannot clone an RSA CryptoKey with more than two primes");
+  }
   out.sized(fromBase64Url(jwk.d));
   out.u32(2);
   for (const field of RSA_PRIME_FIELDS) out.sized(fromBase64Url(jwk[field]));

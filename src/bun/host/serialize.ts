@@ -1,45 +1,51 @@
-import type { Writer } from "../../bytes/writer.ts";
-import { FOREIGN, type SerializeOptions } from "../../core/options.ts";
+import { finish } from "../../bytes/memory.ts";
+import type { Format } from "../../core/format.ts";
+import { NO_WRITE_HOOKS, type Place, type RecordOutput, type Walk, type WriteHooks } from "../../core/hooks.ts";
+import { NO_OPTIONS, type SerializeOptions } from "../../core/options.ts";
 import { Kind } from "../../values/kinds.ts";
-import { type EncodeOptions, type Encoder, located } from "../encode/encoder.ts";
-import { type EncodePluginFactory, Payload } from "../encode/payload.ts";
-import { Tag } from "../tags.ts";
+import { located } from "../../values/paths.ts";
+import { encode } from "../encode/payload.ts";
+import { Tag, Version } from "../tags.ts";
 import { blobRecord, keyRecord, type PendingRecord } from "./records.ts";
+
+interface Gap {
+  record: PendingRecord;
+  fill(bytes: Uint8Array): void;
+  place: Place;
+}
 
 /** Walks the value at once, leaving a gap after the tag of each Blob and key, and then fills the gaps. */
 export async function encodeAsync(
+  write: Format["encode"],
   value: unknown,
-  options?: SerializeOptions,
-  plug?: EncodePluginFactory,
+  options: SerializeOptions | undefined,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const gaps: { out: Writer; at: number; record: PendingRecord }[] = [];
+  const version = options?.maxVersion ?? Version.Standard;
+  const gaps = new Set<Gap>();
   let blobBytes = 0;
-  function write(encoder: Encoder, object: object, kind: Kind): void {
-    const { out, maxVersion } = encoder;
-    const isBlob = kind === Kind.Blob;
-    if (isBlob) blobBytes += (object as Blob).size;
-    else encoder.notePhantom();
-    out.checkSize(blobBytes);
-    out.u8(isBlob ? Tag.Blob : Tag.CryptoKey);
-    gaps.push({
-      out,
-      at: out.offset,
-      record: isBlob ? blobRecord(object as Blob, maxVersion) : keyRecord(object as CryptoKey, maxVersion),
-    });
-  }
-  const settings: EncodeOptions = {
-    ...options,
-    [FOREIGN]: { claims: (_, kind) => kind === Kind.Blob || kind === Kind.CryptoKey, write },
+  const hooks: WriteHooks = {
+    ...NO_WRITE_HOOKS,
+    claims: (_, kind) => kind === Kind.Blob || kind === Kind.CryptoKey,
+    writeClaimed(object: object, kind: Kind, output: RecordOutput, walk: Walk): void {
+      const isBlob = kind === Kind.Blob;
+      if (isBlob) blobBytes += (object as Blob).size;
+      output.checkSize(blobBytes);
+      output.u8(isBlob ? Tag.Blob : Tag.CryptoKey);
+      const record = isBlob ? blobRecord(object as Blob, version) : keyRecord(object as CryptoKey, version);
+      gaps.add({ record, fill: output.gap(), place: walk.place() });
+    },
+    hasLaterWork: () => gaps.size > 0,
   };
-  const payload = new Payload(value, settings, plug);
-  try {
-    gaps[0]?.out.settle();
-    for (const { out, at, record } of gaps) for (const piece of await record()) out.insert(at, piece);
-  } catch (error) {
-    payload.release();
-    throw located(error);
+  const payload = write(value, options ?? NO_OPTIONS, hooks);
+  for (const { record, fill, place } of gaps) {
+    try {
+      for (const piece of await record()) fill(piece);
+    } catch (error) {
+      payload.release();
+      throw located(error, place);
+    }
   }
-  return payload.finish();
+  return finish(payload);
 }
 
 /**
@@ -47,5 +53,5 @@ export async function encodeAsync(
  * Key material is written in the clear.
  */
 export function serializeAsync(value: unknown, options?: SerializeOptions): Promise<Uint8Array<ArrayBuffer>> {
-  return encodeAsync(value, options);
+  return encodeAsync(encode, value, options);
 }

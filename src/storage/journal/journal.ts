@@ -1,7 +1,8 @@
-import type { CodecOptions } from "../../core/message-options.ts";
+import { Buffer } from "node:buffer";
+import type { CodecOptions } from "../../core/options.ts";
 import { wholeErrors } from "../../rich/codec.ts";
 import { JournalError } from "../errors.ts";
-import { valueOfRecord } from "../log/records.ts";
+import { RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks } from "../log/writer.ts";
 import type { Journal } from "./api.ts";
@@ -40,6 +41,7 @@ class Turn extends Claim {
 export class FileJournal implements Journal {
   #log!: LogWriter;
   readonly #options: CodecOptions;
+  readonly #codec: RecordCodec;
   /** The durable records, kept encoded: that is compact, and no caller can change them. */
   readonly #records: Buffer[] = [];
   readonly #turns = new Map<string, Turn>();
@@ -48,7 +50,8 @@ export class FileJournal implements Journal {
   #isClosed = false;
 
   private constructor(options: CodecOptions) {
-    this.#options = { ...options, codec: options.codec ?? wholeErrors };
+    this.#options = { ...options, codec: options.codec ?? wholeErrors, binary: "copy" };
+    this.#codec = new RecordCodec(this.#options);
   }
 
   static async open(path: string | URL, options: CodecOptions, hooks?: OpenHooks): Promise<FileJournal> {
@@ -82,7 +85,7 @@ export class FileJournal implements Journal {
   }
 
   #read(record: Buffer): JournalRecord {
-    return valueOfRecord(record, this.#options) as JournalRecord;
+    return this.#codec.decode(record) as JournalRecord;
   }
 
   #commit(record: Buffer): Promise<void> {

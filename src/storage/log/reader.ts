@@ -1,5 +1,6 @@
-import { type CodecOptions, withMessageLimit } from "../../core/message-options.ts";
+import type { CodecOptions } from "../../core/options.ts";
 import { openToRead } from "./file.ts";
+import { RecordCodec } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
 
 /** Options for `readLog`. */
@@ -17,7 +18,7 @@ export async function* readLog(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<unknown, void, undefined> {
-  const settings = withMessageLimit(options);
+  const settings = new RecordCodec({ ...options, binary: "copy" });
   const file = await openToRead(path);
   try {
     const scanner = new Scanner(file, settings.maxBytes);

@@ -1,8 +1,9 @@
+import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import { deserialize } from "../../bun/decode/payload.ts";
-import { serialize } from "../../bun/encode/serialize.ts";
+import { formatOf } from "../../bun/format.ts";
 import { DecodeError } from "../../core/errors.ts";
-import type { CodecOptions } from "../../core/message-options.ts";
+import type { Format } from "../../core/format.ts";
+import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { LogError, messageOf } from "../errors.ts";
 
 /** The line ending and the Ctrl-Z show up a transfer in text mode. */
@@ -15,15 +16,38 @@ export const FILE_HEADER: Buffer = /* @__PURE__ */ Buffer.concat([LOG_MAGIC, Uin
 export const RECORD_HEAD_BYTES = 8;
 export const RECORD_OVERHEAD_BYTES = 12;
 
-export function encodeRecord(value: unknown, options: CodecOptions): Buffer {
-  const payload = (options.codec ?? { serialize }).serialize(value, options);
-  // Not from Node's pool, of which a record that is kept would pin a whole slab.
-  const record = Buffer.allocUnsafeSlow(payload.length + RECORD_OVERHEAD_BYTES);
-  record.writeUInt32LE(payload.length, 0);
-  record.writeUInt32LE(crc32(record.subarray(0, 4)), 4);
-  record.set(payload, RECORD_HEAD_BYTES);
-  record.writeUInt32LE(crc32(payload), record.length - 4);
-  return record;
+/** How the values of one log are written and read. */
+export class RecordCodec {
+  readonly maxBytes: number;
+  readonly #format: Format;
+  readonly #options: CodecOptions;
+
+  constructor(options: CodecOptions) {
+    const settings = withMessageLimit(options);
+    this.maxBytes = settings.maxBytes;
+    this.#format = formatOf(options.codec);
+    this.#options = settings;
+  }
+
+  encode(value: unknown): Buffer {
+    const payload = this.#format.encode(value, this.#options);
+    try {
+      const length = payload.measure();
+      // Not from Node's pool, of which a record that is kept would pin a whole slab.
+      const record = Buffer.allocUnsafeSlow(length + RECORD_OVERHEAD_BYTES);
+      payload.copyTo(record, RECORD_HEAD_BYTES);
+      record.writeUInt32LE(length, 0);
+      record.writeUInt32LE(crc32(record.subarray(0, 4)), 4);
+      record.writeUInt32LE(crc32(payloadOf(record)), record.length - 4);
+      return record;
+    } finally {
+      payload.release();
+    }
+  }
+
+  decode(record: Buffer): unknown {
+    return this.#format.decode(payloadOf(record), this.#options);
+  }
 }
 
 /** The size of the record whose head is at `at`, or 0 if its length fails the check, as a run of zeros does. */
@@ -40,10 +64,6 @@ export function payloadOf(record: Buffer): Buffer {
 
 export function isIntact(record: Buffer): boolean {
   return crc32(payloadOf(record)) === record.readUInt32LE(record.length - 4);
-}
-
-export function valueOfRecord(record: Buffer, options: CodecOptions): unknown {
-  return (options.codec ?? { deserialize }).deserialize(payloadOf(record), options);
 }
 
 /** For a record that passed its checksum and yet did not decode. */

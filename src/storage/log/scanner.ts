@@ -1,4 +1,4 @@
-import type { CodecOptions } from "../../core/message-options.ts";
+import { Buffer } from "node:buffer";
 import { LogError } from "../errors.ts";
 import type { ByteSource } from "./file.ts";
 import {
@@ -8,9 +8,9 @@ import {
   LOG_VERSION,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
+  type RecordCodec,
   recordSize,
   undecodable,
-  valueOfRecord,
 } from "./records.ts";
 
 /** The end of a file that holds less than a whole record. */
@@ -108,9 +108,9 @@ export class Scanner {
   }
 
   /** The value of the record returned last. */
-  decode(record: Buffer, options: CodecOptions): unknown {
+  decode(record: Buffer, codec: RecordCodec): unknown {
     try {
-      return valueOfRecord(record, options);
+      return codec.decode(record);
     } catch (cause) {
       throw undecodable(cause, this.start);
     }

@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
-import { type CodecOptions, withMessageLimit } from "../../core/message-options.ts";
+import type { CodecOptions } from "../../core/options.ts";
 import { LogError, messageOf } from "../errors.ts";
 import { type LogFile, openToWrite, syncDirectoryOf, writeAll } from "./file.ts";
 import { acquireLock } from "./lock.ts";
-import { encodeRecord, FILE_HEADER, valueOfRecord } from "./records.ts";
+import { FILE_HEADER, RecordCodec } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
 
 /** The one writer of a log. */
@@ -34,7 +34,7 @@ function notWritten(reason: string, cause?: unknown): LogError {
 export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
   readonly #file: LogFile;
-  readonly #options: CodecOptions & { maxBytes: number };
+  readonly #codec: RecordCodec;
   #unlock: (() => Promise<void>) | undefined = undefined;
   /** Where the last acknowledged record ends. */
   #end = 0;
@@ -43,13 +43,13 @@ export class LogWriter implements Log {
   #failure: LogError | undefined = undefined;
   #closing: Promise<void> | undefined = undefined;
 
-  private constructor(file: LogFile, options: CodecOptions & { maxBytes: number }) {
+  private constructor(file: LogFile, codec: RecordCodec) {
     this.#file = file;
-    this.#options = options;
+    this.#codec = codec;
   }
 
   static async open(path: string | URL, options: CodecOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
-    const settings = withMessageLimit(options);
+    const settings = new RecordCodec(options);
     const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), settings);
     try {
       // The real path, so that a symbolic link leads to the same lock.
@@ -67,14 +67,14 @@ export class LogWriter implements Log {
 
   async #recover({ onRecord }: OpenHooks): Promise<void> {
     const file = this.#file;
-    const scanner = new Scanner(file, this.#options.maxBytes);
+    const scanner = new Scanner(file, this.#codec.maxBytes);
     await scanner.begin();
     for (
       let record = await scanner.next();
       record !== undefined;
       record = scanner.buffered() ?? (await scanner.next())
     ) {
-      const value = scanner.decode(record, this.#options);
+      const value = scanner.decode(record, this.#codec);
       onRecord?.(value, record, scanner.start);
     }
     this.tornTail = scanner.tornTail;
@@ -89,8 +89,8 @@ export class LogWriter implements Log {
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
   prepare(value: unknown, isValid?: (readBack: unknown) => boolean): Buffer {
     try {
-      const record = encodeRecord(value, this.#options);
-      const readBack = valueOfRecord(record, this.#options);
+      const record = this.#codec.encode(value);
+      const readBack = this.#codec.decode(record);
       if (isValid?.(readBack) === false) throw new TypeError("the codec does not give it back in the same shape");
       return record;
     } catch (cause) {

@@ -1,12 +1,11 @@
 import type { Duplex } from "node:stream";
-import { type CodecOptions, withMessageLimit } from "../../core/message-options.ts";
-import { choiceOption } from "../../core/options.ts";
-import { FrameParser } from "../frame-parser.ts";
-import { decodeFrame, FrameType, isMessage, type WireFrame } from "../frames.ts";
+import type { CodecOptions } from "../../core/options.ts";
 import { Inbox } from "../inbox.ts";
+import { BunProtocol } from "./bun-protocol.ts";
 import { ChannelError } from "./errors.ts";
-import { Hello, type Negotiated, negotiate } from "./negotiation.ts";
+import type { Negotiated } from "./negotiation.ts";
 import { isHangUp } from "./outbox.ts";
+import type { Protocol, ProtocolListener } from "./protocol.ts";
 import { Sender } from "./sender.ts";
 
 /** Options for a channel. `maxBytes` defaults to 256 MiB a message. */
@@ -40,20 +39,12 @@ const MESSAGE_OVERHEAD_BYTES = 128;
 /** After `close`, a peer that is silent this long without closing its side is no longer listened to. */
 const LINGER_MS = 1000;
 
-/** Bun consumes these messages itself. Runs no getter. */
-function handleCommand(message: unknown): string | undefined {
-  const command =
-    typeof message === "object" && message !== null && Object.getOwnPropertyDescriptor(message, "cmd")?.value;
-  return typeof command === "string" && /^NODE_HANDLE(_N?ACK)?$/.test(command) ? command : undefined;
-}
-
 export class StreamChannel implements Channel {
   negotiated: Negotiated | undefined = undefined;
   readonly ready: Promise<Negotiated>;
   readonly #stream: Duplex;
-  readonly #options: CodecOptions;
   readonly #inquest: Inquest | undefined;
-  readonly #parser: FrameParser;
+  readonly #protocol: Protocol;
   readonly #sender: Sender;
   readonly #inbox = new Inbox();
   #greet!: (peer: Negotiated) => void;
@@ -67,12 +58,9 @@ export class StreamChannel implements Channel {
   #linger: NodeJS.Timeout | undefined = undefined;
 
   constructor(stream: Duplex, options: ChannelOptions, inquest?: Inquest) {
-    const settings = withMessageLimit(options);
-    const beforeHello = choiceOption("beforeHello", options.beforeHello, ["wait", "send"]);
     this.#stream = stream;
-    this.#options = settings;
     this.#inquest = inquest;
-    this.#parser = new FrameParser(settings.maxBytes);
+    this.#protocol = new BunProtocol(options);
     this.ready = new Promise((resolve, reject) => {
       this.#greet = resolve;
       this.#neverGreet = reject;
@@ -81,8 +69,7 @@ export class StreamChannel implements Channel {
     stream.on("error", (error) => this.#lose(error));
     stream.on("end", () => this.#lose());
     stream.on("close", () => this.#lose(new Error("the stream was destroyed")));
-    this.#sender = new Sender(stream, settings, (error) => this.#stopSending(error));
-    if (beforeHello === "send") this.#sender.meet(negotiate(Hello.Bun, settings));
+    this.#sender = new Sender(stream, this.#protocol, (error) => this.#stopSending(error));
     stream.on("data", (chunk) => this.receive(chunk)).resume();
   }
 
@@ -90,9 +77,6 @@ export class StreamChannel implements Channel {
     try {
       if (this.#closing !== undefined) throw new ChannelError("CLOSED", "the channel is closed");
       if (this.#sendError !== undefined) return this.#sendError.then((error) => Promise.reject(error));
-      const command = handleCommand(value);
-      if (command !== undefined)
-        throw new ChannelError("RESERVED_MESSAGE", `cmd "${command}" is reserved for passing handles`);
       return this.#sender.send(value);
     } catch (error) {
       return Promise.reject(error);
@@ -133,26 +117,22 @@ export class StreamChannel implements Channel {
     if (this.#isOver) return;
     this.#linger?.refresh();
     try {
-      this.#parser.push(chunk);
-      for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) this.#handle(frame);
+      this.#protocol.read(chunk, this.#listener);
     } catch (error) {
       this.#end(Promise.resolve(error));
     }
     if (this.#unreadBytes > UNREAD_MAX_BYTES) this.#stream.pause();
   }
 
-  #handle(frame: WireFrame): void {
-    if (frame.type === FrameType.Hello) {
-      this.negotiated = negotiate(frame.word, this.#options);
-      this.#sender.meet(this.negotiated);
-      this.#greet(this.negotiated);
-    }
-    if (!isMessage(frame)) return;
-    const message = decodeFrame(frame, this.#options);
-    const command = handleCommand(message);
-    if (command === undefined) this.#deliver(message, frame.payload.length + MESSAGE_OVERHEAD_BYTES);
-    else if (command === "NODE_HANDLE" && !this.#stream.writableEnded) this.#sender.refuseHandle();
-  }
+  readonly #listener: ProtocolListener = {
+    onHello: (peer) => {
+      this.negotiated = peer;
+      this.#sender.release();
+      this.#greet(peer);
+    },
+    onMessage: (message, byteLength) => this.#deliver(message, byteLength + MESSAGE_OVERHEAD_BYTES),
+    onReply: (frame) => void (this.#stream.writableEnded || this.#sender.control(frame)),
+  };
 
   #deliver(message: unknown, weight: number): void {
     if (this.#inbox.hasEnded) return;
@@ -183,7 +163,7 @@ export class StreamChannel implements Channel {
   /** The stream has ended, or failed with `cause`. */
   #lose(cause: Error | undefined = this.#writeFailure): void {
     if (this.#isOver) return;
-    const unfinished = this.#parser.unfinished();
+    const unfinished = this.#protocol.unfinished();
     const truncation = (death: ChannelError | undefined): ChannelError =>
       new ChannelError(
         "TRUNCATED",

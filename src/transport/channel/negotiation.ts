@@ -1,7 +1,5 @@
-import { debuglog } from "node:util";
 import { Version } from "../../bun/tags.ts";
-import type { CodecOptions } from "../../core/message-options.ts";
-import { withinStockLimits } from "./stock-limits.ts";
+import type { CodecOptions } from "../../core/options.ts";
 
 /** What the peer's hello allows this side to send. */
 export interface Negotiated {
@@ -35,15 +33,4 @@ export function negotiate(hello: number, { maxVersion = Version.CauseTag, envelo
   const newest = newestVersion(hello);
   const version = newest <= maxVersion ? newest : (Math.min(maxVersion, Version.Standard) as 13 | 14);
   return { hello, version, causes: version > Version.Standard, buffers: envelope && version > Version.Legacy };
-}
-
-/** The options for writing to a peer. Any peer but one of ours may be Bun's native reader. */
-export function optionsFor({ hello, version }: Negotiated, options: CodecOptions): CodecOptions {
-  const debug = debuglog("clonewire");
-  const onOmittedCause = (error: Error): void => {
-    debug("omitted an Error's cause: the peer reads version %d", version);
-    options.onOmittedCause?.(error);
-  };
-  const settings: CodecOptions = { ...options, maxVersion: version, onOmittedCause };
-  return hello === Hello.Ours ? settings : withinStockLimits(settings);
 }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { FrameType } from "../frames.ts";

@@ -1,8 +1,9 @@
 import type { KeyObject } from "node:crypto";
-import type { EncodeOptions, ForeignWriter } from "../../bun/encode/encoder.ts";
-import { Refusal } from "../../core/errors.ts";
-import type { CodecOptions } from "../../core/message-options.ts";
-import { FOREIGN } from "../../core/options.ts";
+import { BUN_FORMAT } from "../../bun/format.ts";
+import type { Payload } from "../../core/format.ts";
+import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
+import type { CodecOptions } from "../../core/options.ts";
+import { noticingAnnex, standInFormat } from "../../rich/stand-ins.ts";
 import { Kind } from "../../values/kinds.ts";
 
 // Bun exits on a message that it cannot read. These are the limits of its reader, found by trying it.
@@ -24,34 +25,39 @@ const KEY_TYPES: readonly string[] = [
   "secp521r1",
 ];
 
-function unreadable(value: object, kind: Kind): string | undefined {
+function objection(value: object, kind: Kind): string | undefined {
   if (kind === Kind.KeyObject) {
     const key = value as KeyObject;
     const type = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? key.type;
-    return KEY_TYPES.includes(type) ? undefined : `a KeyObject of type ${type}`;
+    return KEY_TYPES.includes(type) ? undefined : `Bun cannot read a KeyObject of type ${type}`;
   }
   const isStore = kind === Kind.ArrayBuffer || kind === Kind.SharedArrayBuffer;
   return isStore && (value as ArrayBuffer).maxByteLength > MAX_BUFFER_BYTES
-    ? "a buffer that can grow past 4 GiB"
+    ? "Bun cannot read a buffer that can grow past 4 GiB"
     : undefined;
 }
 
-/** Sees every object that is not a plain container, and writes none. */
-const GUARD: ForeignWriter = {
-  claims(value: object, kind: Kind): boolean {
-    const what = unreadable(value, kind);
-    if (what !== undefined) throw new Refusal("UNSAFE_FOR_VERSION", `Bun cannot read ${what}`);
-    return false;
-  },
-  write(): void {},
-};
+/** With these hooks and `withinStockLimits`, a value that would kill a stock Bun is refused instead. */
+export const STOCK_HOOKS: WriteHooks = { ...NO_WRITE_HOOKS, objection };
 
-/** Options under which a value that would kill a stock Bun is refused instead. */
-export function withinStockLimits(options: CodecOptions): CodecOptions & EncodeOptions {
+export function withinStockLimits(options: CodecOptions): CodecOptions {
   return {
     ...options,
     maxDepth: Math.min(options.maxDepth ?? Infinity, MAX_DEPTH),
     maxBigIntWords: Math.min(options.maxBigIntWords ?? Infinity, MAX_BIGINT_WORDS),
-    [FOREIGN]: GUARD,
   };
+}
+
+/**
+ * Writes a finished payload again under `options`, with its annex if it has one.
+ *
+ * @throws {DecodeError} if it is not in Bun's format.
+ */
+export function restate(bytes: Uint8Array, options: CodecOptions): Payload {
+  const unlimited = { maxDepth: Infinity };
+  let format = BUN_FORMAT;
+  const standardView = noticingAnnex(() => {
+    format = standInFormat();
+  })(bytes, unlimited);
+  return format.encode(format === BUN_FORMAT ? standardView : format.decode(bytes, unlimited), options, STOCK_HOOKS);
 }

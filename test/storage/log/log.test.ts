@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { openLog, readLog } from "../../../src/log.ts";
 import { createCodec } from "../../../src/rich.ts";
-import { encodeRecord } from "../../../src/storage/log/records.ts";
+import { RecordCodec } from "../../../src/storage/log/records.ts";
 import { LogWriter } from "../../../src/storage/log/writer.ts";
 import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
@@ -85,10 +85,10 @@ test("bytes lost from the middle, or a long damaged stretch, are no torn tail", 
 });
 
 test("a last record that checks but does not decode is never cut", async () => {
-  const garbage = encodeRecord(0, { codec: { serialize: () => Uint8Array.of(14, 0, 0, 0, 0) } });
+  const garbage = new RecordCodec({ codec: { serialize: () => Uint8Array.of(14, 0, 0, 0, 0) } }).encode(0);
   await expectRefused(Buffer.concat([WHOLE, garbage]), { code: "CORRUPT", offset: WHOLE.length });
   await expectRefused(WHOLE, { code: "LIMIT", offset: ENDS[1] }, { maxBytes: 69 });
-  const point = encodeRecord(new Point(), { codec: createCodec({ types: { Point } }) });
+  const point = new RecordCodec({ codec: createCodec({ types: { Point } }) }).encode(new Point());
   await expectRefused(Buffer.concat([WHOLE, point]), { code: "UNREADABLE" }, { codec: createCodec() });
 });
 

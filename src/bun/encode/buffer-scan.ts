@@ -1,0 +1,41 @@
+// Bun finds the Buffers for its envelope with a scan of its own: last in, first out, through data properties only.
+import { append, type List, newList } from "../../core/intrinsics.ts";
+import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
+import { Kind, kindOf, looksOrdinary } from "../../values/kinds.ts";
+
+/** What the scan finds under a key. Runs no getter. */
+export function scannedChild(source: object, key: PropertyKey): unknown {
+  const descriptor = Object.getOwnPropertyDescriptor(source, key);
+  return descriptor?.enumerable ? descriptor.value : undefined;
+}
+
+function pushChildren(stack: List<object>, item: object): void {
+  const push = (child: unknown): void => {
+    if (typeof child === "object" && child !== null) append(stack, child);
+  };
+  if (Array.isArray(item)) {
+    for (const index of elementIndices(item, 0, item.length)) push(scannedChild(item, index));
+    for (const key of namedKeysOf(item, item.length)) push(scannedChild(item, key));
+    return;
+  }
+  const kind = looksOrdinary(item) ? Kind.Object : kindOf(item);
+  if (kind === Kind.Map) for (const entry of Map.prototype.entries.call(item)) entry.forEach(push);
+  else if (kind === Kind.Set) Set.prototype.forEach.call(item, push);
+  else if (kind !== Kind.View || item instanceof DataView)
+    for (const key of Object.keys(item)) push(scannedChild(item, key));
+}
+
+/** Calls `take` with each object in the order of that scan, until it says that nothing more is wanted. */
+export function scan(root: object, isOrdered: boolean, take: (object: object) => boolean): void {
+  const seen = new Set<object>();
+  const stack = newList<object>();
+  append(stack, root);
+  // Where the order does not matter, breadth first is quicker: a single Buffer is usually near the root.
+  for (let head = 0; head < stack.length; ) {
+    const item = stack[isOrdered ? stack.length - 1 : head++];
+    if (isOrdered) stack.length--;
+    if (seen.size === seen.add(item).size) continue;
+    if (!take(item)) return;
+    pushChildren(stack, item);
+  }
+}

@@ -1,0 +1,127 @@
+/** A step from a container to a child that has no key: into a Map's keys, a Map's or Set's values, or `Map#get`. */
+export type Route = readonly ["keys" | "values", number] | readonly ["get", string | number];
+
+/** One step of a path: a property name, an array index or a route. */
+export type Step = string | number | Route;
+
+/** Where a value sits. It stays valid after the walk has moved on. */
+export interface Place {
+  /** How many containers enclose the value. */
+  readonly depth: number;
+  /** The last steps of its path. */
+  readonly steps: readonly Step[];
+}
+
+/** What a hook may ask about the walk that calls it. */
+export interface Walk {
+  /** The place of the value in hand. */
+  place(): Place;
+  /** How many containers are open. */
+  readonly depth: number;
+  /** The container that is open at `depth`, counting from 0. */
+  containerAt(depth: number): object | undefined;
+  /** Whether the payload has `object` already. */
+  isWritten(object: object): boolean;
+  /** Whether Error records are written with their causes. */
+  readonly keepsCauses: boolean;
+}
+
+/** Where a hook writes the record of an object that it has claimed. */
+export interface RecordOutput {
+  u8(value: number): void;
+  /** A `u8` and a `u32`. */
+  tagged(tag: number, value: number): void;
+  /** Refuses the payload if it cannot take `byteLength` more bytes. */
+  checkSize(byteLength: number): void;
+  /** Leaves room for bytes that are not known yet, and returns the function that supplies them. */
+  gap(): (bytes: Uint8Array) => void;
+}
+
+/** Where a hook writes the annex, which follows the root value and shares its pools. */
+export interface AnnexOutput {
+  /** Comes before anything else. */
+  open(version: number): void;
+  byte(value: number): void;
+  text(text: string): void;
+  /** Refers to an object that is written already. */
+  reference(object: object): void;
+  /** Walks a value as if it sat at `place`. */
+  value(value: unknown, place?: Place): void;
+  /** The Buffers first written in the annex, which the envelope is too early to list. */
+  lateBuffers(): object[];
+}
+
+/** What `replace` returns to leave a value out. Registered, as hooks may come from the package's other build. */
+export const OMIT: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.omit");
+
+/**
+ * The one way to take part in writing. Rich mode, ports, Blobs and keys, and a peer's limits each start from
+ * `NO_WRITE_HOOKS` and replace what they need. A `kind` is a `Kind` of `values/kinds.ts`.
+ */
+export interface WriteHooks {
+  /** Whether a Buffer stays a Buffer even where Bun's own writer would miss it. */
+  readonly keepsEveryBuffer: boolean;
+  /** Picks out the ordinary objects, arrays and Dates that `replace` must see. Others may be written without it. */
+  readonly wants: ((object: object) => boolean) | undefined;
+  /** Sees a value before it is written, unless that is plain data. Returns it, a replacement or `OMIT`. */
+  replace(value: unknown, walk: Walk): unknown;
+  /** Why the reader could not take this object, if it could not. */
+  objection(object: object, kind: number): string | undefined;
+  /** Whether `writeClaimed` is to write this object in place of the walker. */
+  claims(object: object, kind: number): boolean;
+  writeClaimed(object: object, kind: number, output: RecordOutput, walk: Walk): void;
+  /** Hears of each Error or DOMException that is written, with the name that was read from it. */
+  onError(error: Error, name: unknown, walk: Walk): void;
+  /** Whether these hooks have work left for after the root value. */
+  hasLaterWork(): boolean;
+  writeAnnex(output: AnnexOutput, walk: Walk): void;
+}
+
+/** Where a hook reads the record of a tag that the walker does not know. */
+export interface RecordInput {
+  readonly offset: number;
+  u32(): number;
+  /** Layout: `u32` length, bytes. Returns a copy. */
+  sized(): Uint8Array<ArrayBuffer>;
+}
+
+/** Where a hook reads the annex. */
+export interface AnnexInput {
+  readonly version: number;
+  /** The position in the payload. */
+  offset(): number;
+  /** The next byte, without taking it, or `undefined` at the end. */
+  peek(): number | undefined;
+  /** A byte that must not be above `max`. */
+  choice(what: string, max: number): number;
+  text(): string;
+  value(): unknown;
+}
+
+/** The one way to take part in reading. */
+export interface ReadHooks {
+  /** Returns the object that a record stands for, or `undefined` if the tag is not one of these hooks'. */
+  readClaimed(tag: number, input: RecordInput): object | undefined;
+  /** Whether `readClaimed` has returned a mere stand-in, so that the value is not fit for code of the caller's. */
+  hasStandIns(): boolean;
+  /** Returns the finished value. */
+  readAnnex(root: unknown, input: AnnexInput): unknown;
+}
+
+const nothing = (): undefined => undefined;
+const no = (): boolean => false;
+const first = (value: unknown): unknown => value;
+
+export const NO_WRITE_HOOKS: WriteHooks = {
+  keepsEveryBuffer: false,
+  wants: undefined,
+  replace: first,
+  objection: nothing,
+  claims: no,
+  writeClaimed: nothing,
+  onError: nothing,
+  hasLaterWork: no,
+  writeAnnex: nothing,
+};
+
+export const NO_READ_HOOKS: ReadHooks = { readClaimed: nothing, hasStandIns: no, readAnnex: first };

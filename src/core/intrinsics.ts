@@ -1,0 +1,45 @@
+// A program may add anything to `Object.prototype` and `Array.prototype`, setters on indices included.
+// What is here works all the same.
+
+/** Makes an own data property without running a setter. */
+export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
+  // A descriptor that inherited `get` or `set` would be refused. One without a prototype is slower, so it is the exception.
+  const descriptor = { value, enumerable, writable: true, configurable: true };
+  const isAmbiguous = "get" in descriptor || "set" in descriptor;
+  Object.defineProperty(target, key, isAmbiguous ? Object.setPrototypeOf(descriptor, null) : descriptor);
+}
+
+/** An array for our own use. It has no prototype, so it has no methods, and storing in it can meet no setter. */
+export interface List<T> {
+  [index: number]: T;
+  length: number;
+}
+
+export function newList<T>(): List<T> {
+  return Object.setPrototypeOf([], null);
+}
+
+export function append<T>(list: List<T>, item: T): void {
+  list[list.length] = item;
+}
+
+/** Up to this many slots are kept when a pool is emptied. */
+const RETAINED_SLOTS = 2048;
+
+/** A list that is filled and emptied over and over, and so keeps its room. */
+export class Pool<T> {
+  items: List<T> = newList();
+  size = 0;
+
+  add<Item extends T>(item: Item): Item {
+    this.items[this.size++] = item;
+    return item;
+  }
+
+  reset(): void {
+    const { items, size } = this;
+    if (size > RETAINED_SLOTS) this.items = newList();
+    else for (let i = 0; i < size; i++) items[i] = undefined as T;
+    this.size = 0;
+  }
+}

@@ -1,0 +1,26 @@
+import type { DecodeError } from "../../core/errors.ts";
+import type { Negotiated } from "./negotiation.ts";
+
+/** Hears what a protocol finds in the peer's bytes. */
+export interface ProtocolListener {
+  onHello(peer: Negotiated): void;
+  onMessage(message: unknown, byteLength: number): void;
+  /** The peer waits for this frame. It is none of the caller's messages. */
+  onReply(frame: Uint8Array): void;
+}
+
+/** How a channel greets one kind of peer, and frames messages for it. It does no I/O. */
+export interface Protocol {
+  /** The frame that goes first, if any does. */
+  readonly greeting: Uint8Array | undefined;
+  /** Whether it is known what the peer reads. Until then, messages are held. */
+  readonly knowsPeer: boolean;
+  /** Encodes a message for the peer, or refuses one that the peer could not take. */
+  frame(value: unknown): Uint8Array;
+  /** Captures a message now. The result makes its frame once the peer is known. */
+  hold(value: unknown): () => Uint8Array;
+  /** Takes the peer's next bytes, which must not change afterwards. */
+  read(chunk: Uint8Array, listener: ProtocolListener): void;
+  /** The fault to report if the peer's bytes end here. */
+  unfinished(): DecodeError | undefined;
+}

@@ -1,0 +1,108 @@
+// Builds values from untrusted input: no setter runs, and a few bytes cannot claim much memory.
+import { define } from "../core/intrinsics.ts";
+import { NodeBuffer } from "../core/platform.ts";
+import { isIndex } from "./array-keys.ts";
+
+const LAST_INDEX = 0xfffffffe;
+
+/** A container that is being filled. */
+export interface Filling {
+  readonly target: object;
+  /** How many integer keys it has been given. */
+  count: number;
+  /** Whether its elements have been moved to a hash table. */
+  isSparse: boolean;
+}
+
+/**
+ * Engines allocate a slot for every index up to a moderately large one, so a few bytes could claim megabytes.
+ * Touching the last index moves the elements to a hash table for good.
+ */
+export function makeSparse(filling: Filling): void {
+  const target = filling.target as unknown[];
+  filling.isSparse = true;
+  const length = Array.isArray(target) ? target.length : -1;
+  define(target, LAST_INDEX, 0, true);
+  delete target[LAST_INDEX];
+  if (length >= 0) target.length = length;
+}
+
+/** Stores under a key that may be inherited or an integer. An array's `length` is left alone. */
+export function store(filling: Filling, key: string, value: unknown): void {
+  const target = filling.target as Record<string, unknown>;
+  if (!filling.isSparse && isIndex(key) && +key > 16 + 8 * filling.count++) makeSparse(filling);
+  if (!(key in target)) target[key] = value;
+  else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
+}
+
+export function storeElement(array: unknown[], index: number, value: unknown): void {
+  if (index in array) define(array, index, value, true);
+  else array[index] = value;
+}
+
+/** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
+const ASKED_MAX_LENGTH = 48;
+
+/**
+ * Finds out how far arrays inherit no element, so that a plain read or assignment touches only the array.
+ * That is known below `known`. Returns a bound of at least `wanted`, or `known` if there is an element before it.
+ */
+export function uninheritedLength(known: number, wanted: number): number {
+  const { prototype } = Array;
+  if (prototype.length > 0 || Object.getPrototypeOf(prototype) !== Object.prototype) return known;
+  // Integer keys are listed first.
+  if (wanted > ASKED_MAX_LENGTH) return isIndex(Object.getOwnPropertyNames(Object.prototype)[0]) ? known : 0x3fff_ffff;
+  for (let index = known; index < wanted; index++) if (index in prototype) return known;
+  return wanted;
+}
+
+/** Captures no stack: doing so, only to replace it, would be most of the cost of decoding. */
+export function createError(Type: ErrorConstructor, message: string | undefined): Error {
+  const limit = Error.stackTraceLimit;
+  try {
+    if (limit > 0) Error.stackTraceLimit = 0;
+  } catch {
+    // It is read-only.
+    return new Type(message);
+  }
+  const error = new Type(message);
+  if (limit > 0) Error.stackTraceLimit = limit;
+  return error;
+}
+
+export function setStack(error: Error, stack: string | undefined): void {
+  if (stack === undefined) delete error.stack;
+  else if (Object.hasOwn(error, "stack")) error.stack = stack;
+  else define(error, "stack", stack, false);
+}
+
+/** Changes the view in place, which keeps its identity. Where there is no Buffer it stays a Uint8Array. */
+export function markAsBuffer(view: Uint8Array): void {
+  if (NodeBuffer !== undefined) Object.setPrototypeOf(view, NodeBuffer.prototype);
+}
+
+export type ViewConstructor = new (store: ArrayBufferLike, byteOffset: number, length?: number) => ArrayBufferView;
+
+/** Node 20 refuses to track a buffer that ends in part of an element, so that part is cut off and put back. */
+export function trackingView(
+  View: ViewConstructor,
+  store: ArrayBuffer,
+  byteOffset: number,
+  step: number,
+): ArrayBufferView {
+  const size = store.byteLength;
+  const whole = size - (size % step);
+  if (whole === size || !store.resizable) return new View(store, byteOffset);
+  const cut = new Uint8Array(store.slice(whole));
+  store.resize(whole);
+  const view = new View(store, byteOffset);
+  store.resize(size);
+  new Uint8Array(store).set(cut, whole);
+  return view;
+}
+
+export function resizableCopy(bytes: Uint8Array, maxByteLength: number): ArrayBuffer {
+  const store = new ArrayBuffer(bytes.length, { maxByteLength });
+  new Uint8Array(store).set(bytes);
+  return store;
+}

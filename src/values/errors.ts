@@ -1,0 +1,25 @@
+import { OMIT } from "../core/hooks.ts";
+
+/** The Error classes that every format has a record for. */
+export const ERROR_TYPES: readonly ErrorConstructor[] = [
+  Error,
+  EvalError,
+  RangeError,
+  ReferenceError,
+  SyntaxError,
+  TypeError,
+  URIError,
+];
+
+const ERROR_NAMES = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name.toLowerCase());
+
+/** The position in `ERROR_TYPES` for a name, which Bun matches ignoring case. */
+export function errorType(name: unknown): number {
+  return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
+}
+
+/** The value of an own data property, or `OMIT`. Runs no getter. */
+export function ownData(object: object, key: PropertyKey): unknown {
+  const descriptor = Object.getOwnPropertyDescriptor(object, key);
+  return descriptor !== undefined && Object.hasOwn(descriptor, "value") ? descriptor.value : OMIT;
+}

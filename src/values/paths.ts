@@ -1,0 +1,104 @@
+import { DataCloneError, Refusal } from "../core/errors.ts";
+import type { Place, Route, Step } from "../core/hooks.ts";
+import { type List, newList } from "../core/intrinsics.ts";
+
+/** A longer path keeps only its end, so making one takes constant time. */
+const MAX_PATH_STEPS = 64;
+
+export const ROOT: Place = { depth: 0, steps: [] };
+
+function textOf(step: Step): string {
+  if (typeof step === "string" && /^[A-Za-z_$][\w$]*$/.test(step)) return `.${step}`;
+  if (typeof step !== "object") return `[${JSON.stringify(step)}]`;
+  return step[0] === "get" ? `.get(${JSON.stringify(step[1])})` : `.${step[0]}()[${step[1]}]`;
+}
+
+/** Such as `value.jobs[2].onDone`. */
+export function pathOf({ depth, steps }: Place): string {
+  return `value${depth > steps.length ? "…" : ""}${steps.map(textOf).join("")}`;
+}
+
+/** The route to the value of a Map's entry. */
+export function routeToValue(key: unknown, index: number): Route {
+  return typeof key === "string" || Number.isFinite(key) ? ["get", key as string] : ["values", index];
+}
+
+/** Gives a refusal its path. Anything else, such as what a getter threw, is returned as it is. */
+export function located(error: unknown, place: Place): unknown {
+  return error instanceof Refusal ? new DataCloneError(error.code, error.reason, pathOf(place)) : error;
+}
+
+/** An open container, and the step to the child that is being walked. */
+export interface Level {
+  readonly source: object;
+  step: Step;
+}
+
+/** The way from the root to the value in hand. A walk may fill in the levels in any order, and late. */
+export class Trail<L extends Level> {
+  levels: List<L> = newList();
+  depth = 0;
+  /** Where the walk's root sits. */
+  base: Place = ROOT;
+  /** How many levels may be open. */
+  room = 0;
+
+  begin(base: Place, maxDepth: number): void {
+    this.base = base;
+    this.room = maxDepth - base.depth;
+  }
+
+  push(level: L): L {
+    if (this.depth >= this.room) throw new Refusal("LIMIT", `nesting exceeds ${this.room + this.base.depth} levels`);
+    this.levels[this.depth++] = level;
+    return level;
+  }
+
+  /** Fills in a level of a walk that had kept it elsewhere. */
+  put(level: L, depth: number): void {
+    this.levels[depth] = level;
+    this.depth = Math.max(this.depth, depth + 1);
+  }
+
+  pop(): void {
+    this.levels[--this.depth] = undefined as never;
+  }
+
+  place(): Place {
+    const { base, depth, levels } = this;
+    const count = Math.min(depth, MAX_PATH_STEPS);
+    const own = Array.from({ length: count }, (_, i) => levels[depth - count + i].step);
+    return { depth: base.depth + depth, steps: base.steps.concat(own).slice(-MAX_PATH_STEPS) };
+  }
+
+  /** Refuses a container that is open twice, at the place where it first comes again. */
+  checkForCycle(): void {
+    const open = new Set<object>();
+    for (let depth = 0; depth < this.depth; depth++) {
+      if (open.add(this.levels[depth].source).size > depth) continue;
+      this.depth = depth;
+      refuseCycle();
+    }
+  }
+
+  /** In a tree, a cycle may show first as a limit. Returns the refusal of that cycle, or else `error`. */
+  blameCycle(error: unknown): unknown {
+    try {
+      if (error instanceof Refusal && error.code === "LIMIT") this.checkForCycle();
+      return error;
+    } catch (cycle) {
+      return cycle;
+    }
+  }
+
+  /** Lets go of what a failed or deep walk left. */
+  reset(): void {
+    if (this.depth > 0 || this.levels.length > 1024) this.levels = newList();
+    this.depth = 0;
+    this.base = ROOT;
+  }
+}
+
+export function refuseCycle(): never {
+  throw new Refusal("UNCLONEABLE", "cannot write a cycle with tree: true");
+}

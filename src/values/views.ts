@@ -1,0 +1,141 @@
+import { Refusal } from "../core/errors.ts";
+import type { SerializeOptions } from "../core/options.ts";
+import { builtin, NodeBuffer } from "../core/platform.ts";
+import { Kind, slot } from "./kinds.ts";
+
+/** View constructors. A view's type is its position here. */
+export const VIEW_NAMES: readonly string[] = [
+  "DataView",
+  "Int8Array",
+  "Uint8Array",
+  "Uint8ClampedArray",
+  "Int16Array",
+  "Uint16Array",
+  "Int32Array",
+  "Uint32Array",
+  "Float32Array",
+  "Float64Array",
+  "BigInt64Array",
+  "BigUint64Array",
+  "Float16Array",
+];
+
+/** Bytes per element, by type. */
+export const ELEMENT_BYTES: readonly number[] = [1, 1, 1, 1, 2, 2, 4, 4, 4, 8, 8, 8, 2];
+
+export enum ViewType {
+  DataView = 0,
+  Uint8Array = 2,
+}
+
+/** What a view really is, whatever its class overrides. */
+export interface ViewFacts {
+  readonly type: ViewType;
+  readonly store: ArrayBuffer;
+  readonly byteOffset: number;
+  readonly byteLength: number;
+  readonly isBuffer: boolean;
+}
+
+const TypedArray: Uint8ArrayConstructor = /* @__PURE__ */ Object.getPrototypeOf(Uint8Array);
+
+/** A view's length in bytes, or -1 if it is detached or out of bounds. */
+function byteLengthOf(view: ArrayBufferView, type: ViewType): number {
+  try {
+    const byteLength: number = slot(type === ViewType.DataView ? DataView : TypedArray, "byteLength", view);
+    // Where a DataView's getter throws, a typed array's says 0. Its methods do throw.
+    if (byteLength === 0 && type !== ViewType.DataView) TypedArray.prototype.at.call(view, 0);
+    return byteLength;
+  } catch {
+    return -1;
+  }
+}
+
+export function factsOf(view: ArrayBufferView): ViewFacts {
+  const type = VIEW_NAMES.indexOf(Reflect.get(TypedArray.prototype, Symbol.toStringTag, view) ?? "DataView");
+  const byteLength = byteLengthOf(view, type);
+  if (byteLength < 0) throw new Refusal("UNCLONEABLE", "cannot clone a detached or out-of-bounds view");
+  const Type = type === ViewType.DataView ? DataView : TypedArray;
+  return {
+    type,
+    store: slot(Type, "buffer", view),
+    byteOffset: slot(Type, "byteOffset", view),
+    byteLength,
+    isBuffer: type === ViewType.Uint8Array && NodeBuffer?.isBuffer(view) === true,
+  };
+}
+
+function storeType(kind: Kind): { prototype: object } {
+  return kind === Kind.ArrayBuffer ? ArrayBuffer : SharedArrayBuffer;
+}
+
+/** The bytes of an ArrayBuffer or SharedArrayBuffer, not copied. */
+export function contentOf(store: ArrayBufferLike, kind: Kind): Uint8Array {
+  try {
+    return new Uint8Array(store, 0, slot(storeType(kind), "byteLength", store));
+  } catch {
+    throw new Refusal("UNCLONEABLE", "cannot clone a detached ArrayBuffer");
+  }
+}
+
+/** `undefined` for a store that cannot grow. */
+export function maxByteLengthOf(store: ArrayBufferLike, kind: Kind): number | undefined {
+  const Type = storeType(kind);
+  return slot(Type, kind === Kind.ArrayBuffer ? "resizable" : "growable", store)
+    ? slot(Type, "maxByteLength", store)
+    : undefined;
+}
+
+/** Nothing tells whether a view follows its buffer's length, so this resizes the buffer by one element and back. */
+export function tracksLength(view: ArrayBufferView, { type, store, byteOffset, byteLength }: ViewFacts): boolean {
+  const step = ELEMENT_BYTES[type];
+  const end = byteOffset + byteLength;
+  const size = store.byteLength;
+  if (end + step <= size) return false;
+  const grows = end + step <= store.maxByteLength;
+  // Shared memory cannot be put back, and an empty view at the maximum behaves the same either way.
+  if (!store.resizable || (!grows && byteLength === 0)) return true;
+  const trial = grows ? end + step : end - step;
+  const cut = new Uint8Array(store.slice(trial));
+  store.resize(trial);
+  const tracks = byteLengthOf(view, type) === trial - byteOffset;
+  store.resize(size);
+  new Uint8Array(store, 0, size).set(cut, size - cut.length);
+  return tracks;
+}
+
+/** Views that `binary: "view"` made of a payload. The rest of their store is other data. */
+export const borrowedViews: WeakSet<object> = /* @__PURE__ */ new WeakSet();
+
+const pools: WeakMap<object, boolean> = /* @__PURE__ */ new WeakMap();
+
+/**
+ * Node 20 cannot be asked, but passes over a pool in a transfer list. Any other store is refused for being listed
+ * twice, before the value is looked at and so before anything is moved. Other runtimes would move it.
+ */
+function isPassedOver(store: ArrayBuffer): boolean {
+  try {
+    structuredClone(0, { transfer: [store, store] });
+    return true;
+  } catch (error) {
+    // Where there is no way to ask, the size has to do.
+    return error instanceof ReferenceError;
+  }
+}
+
+/** Whether this is one of the stores that Node cuts small Buffers from. Node marks those as untransferable. */
+function isPool(store: ArrayBuffer): boolean {
+  const isMarked = builtin("node:worker_threads")?.isMarkedAsUntransferable;
+  if (isMarked !== undefined) return isMarked(store);
+  if (store.byteLength !== 8192 && store.byteLength !== NodeBuffer?.poolSize) return false;
+  const versions = globalThis.process?.versions;
+  if (!versions?.node?.startsWith("20.") || versions.bun || versions.deno) return false;
+  if (!pools.has(store)) pools.set(store, isPassedOver(store));
+  return pools.get(store) as boolean;
+}
+
+/** Whether a view is to be copied without the rest of its store. */
+export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
+  if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
+  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+}
