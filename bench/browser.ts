@@ -2,8 +2,8 @@
 import { createRequire } from "node:module";
 import { buildSync } from "esbuild";
 import { launchChromium } from "../scripts/chromium.ts";
-import type { Results } from "./measure.ts";
-import { speedTable } from "./report.ts";
+import type { Row } from "./measure.ts";
+import { OURS, speedTable } from "./report.ts";
 import { loadSources } from "./workloads.ts";
 
 const require: NodeJS.Require = createRequire(import.meta.url);
@@ -24,8 +24,13 @@ try {
   for (const name of ["lodash", "benchmark"]) await page.addScriptTag({ path: require.resolve(name) });
   await page.addScriptTag({ content: outputFiles[0].text });
   const input = JSON.stringify([loadSources(), process.argv[2] ?? ""]);
-  const results: Results = await page.evaluate(`page.run(...JSON.parse(${JSON.stringify(input)}))`);
-  console.log(`\n\nChromium ${browser.version()}\n\n${speedTable(results)}`);
+  const rows: Row[] = await page.evaluate(`page.run(...JSON.parse(${JSON.stringify(input)}))`);
+  console.log(
+    `\n\nChromium ${browser.version()}\n\n${speedTable(rows, [
+      [OURS, "msgpackr"],
+      [OURS, "JSON"],
+    ])}`,
+  );
 } finally {
   await browser.close();
 }

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { type SerializeOptions, serialize } from "clonewire";
-import { median } from "./measure.ts";
+import { message, times } from "./generate.ts";
+import { median } from "./paired.ts";
 import { ratio, table } from "./report.ts";
-import { message, times } from "./shapes.ts";
 
 const BATCH = 2000;
 const ROUNDS = 101;

@@ -1,5 +1,5 @@
-import type { Results } from "./measure.ts";
-import { ratio, speedups } from "./report.ts";
+import { leadIn, type Row } from "./measure.ts";
+import { OURS, ratio } from "./report.ts";
 
 const COLOURS: string[] = ["#0072b2", "#e69f00"];
 const ROW = 30;
@@ -8,21 +8,23 @@ const LEVEL_X = 420;
 const DOUBLING_WIDTH = 90;
 
 /** Bars on a logarithmic axis, so that twice as fast and half as fast are equally long. */
-export function chart(results: Results, rivals: string[], title: string): string {
-  const names = Object.keys(results);
+export function chart(rows: Row[], rivals: string[], title: string): string {
+  const names = rows.map(({ name }) => name);
   const height = TOP + names.length * ROW + 10;
   const text = (x: number, y: number, content: string, attributes: string): string =>
     `<text x="${x.toFixed()}" y="${y}" ${attributes}>${content}</text>`;
   const bars = rivals.flatMap((rival, series) => [
     text(LEVEL_X - 110 + series * 130, 42, `■ against ${rival}`, `fill="${COLOURS[series]}"`),
-    ...speedups(results, rival).flatMap((speedup, row) => {
-      const width = Math.log2(speedup) * DOUBLING_WIDTH;
-      const y = TOP + row * ROW + series * 12;
-      return [
-        `<rect x="${(LEVEL_X + Math.min(width, 0)).toFixed()}" y="${y}" width="${Math.abs(width).toFixed()}" height="11" fill="${COLOURS[series]}"/>`,
-        text(LEVEL_X + Math.max(width, 0) + 4, y + 10, ratio(speedup), 'font-size="10"'),
-      ];
-    }),
+    ...rows
+      .map((each) => leadIn(each, OURS, rival) as number)
+      .flatMap((speedup, row) => {
+        const width = Math.log2(speedup) * DOUBLING_WIDTH;
+        const y = TOP + row * ROW + series * 12;
+        return [
+          `<rect x="${(LEVEL_X + Math.min(width, 0)).toFixed()}" y="${y}" width="${Math.abs(width).toFixed()}" height="11" fill="${COLOURS[series]}"/>`,
+          text(LEVEL_X + Math.max(width, 0) + 4, y + 10, ratio(speedup), 'font-size="10"'),
+        ];
+      }),
   ]);
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 ${height}" font-family="sans-serif" font-size="12">`,

@@ -12,6 +12,7 @@ export const PORTABLE_CONTENDERS: Contender[] = [
   { name: "msgpackr", encode: (value) => packr.pack(value), decode: (bytes) => packr.unpack(bytes) },
   {
     name: "JSON",
+    takes: ({ json }) => json,
     encode: (value) => utf8Encoder.encode(JSON.stringify(value)),
     decode: (bytes) => JSON.parse(utf8Decoder.decode(bytes)),
   },

@@ -2,9 +2,9 @@
 import { fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parentChannel, spawnChannel } from "clonewire/ipc";
-import { median } from "./measure.ts";
+import { message, parsed, times } from "./generate.ts";
+import { median } from "./paired.ts";
 import { ratio, table } from "./report.ts";
-import { message, parsed, times } from "./shapes.ts";
 
 interface Link {
   send(value: unknown): void;

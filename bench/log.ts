@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type Entry, repairTranscript } from "clonewire/journal";
 import { openLog, readLog } from "clonewire/log";
-import { interleave, median } from "./measure.ts";
+import { message, parsed, times } from "./generate.ts";
+import { lead, median, pairedRounds } from "./paired.ts";
 import { ratio, table } from "./report.ts";
-import { message, parsed, times } from "./shapes.ts";
 
 const MESSAGES: object[] = parsed(times(500, message));
 const LOG_HEADER_BYTES = 12;
@@ -91,11 +91,11 @@ function repairGrowth(): string {
       outcome: { kind: "cancel" },
     })),
   ];
-  const [small, large] = interleave(
+  const [small, large] = pairedRounds(
     [10_000, 100_000].map(history).map((entries) => () => repairTranscript(entries)),
-    7,
-  ).map(median);
-  return `Repairing 100,000 calls in reverse order takes ${ratio(large / small)} the time of 10,000.`;
+    41,
+  );
+  return `Repairing 100,000 calls in reverse order takes ${ratio(lead(small, large))} the time of 10,000.`;
 }
 
 try {

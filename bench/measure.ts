@@ -1,30 +1,28 @@
 import Benchmark from "benchmark";
+import { lead, pairedRounds, timeOf } from "./paired.ts";
 import type { Workload } from "./shapes.ts";
 
 export interface Contender {
   name: string;
   encode(value: unknown): Uint8Array;
   decode(bytes: Uint8Array): unknown;
+  /** Whether it can run this workload. By default it can. */
+  takes?(workload: Workload): boolean;
 }
 
-/** Seconds per call, and the encoded size. */
+/** Milliseconds per call in each round, and the encoded size. */
 export interface Figures {
-  encode: number;
-  decode: number;
+  encode: number[];
+  decode: number[];
   bytes: number;
-  /** Half the range of the rounds' round-trip times, as a share of their median. */
-  spread: number;
 }
 
-/** By workload, then by contender. */
-export type Results = Record<string, Record<string, Figures>>;
-
-export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
-export function geometricMean(values: number[]): number {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+export interface Row {
+  name: string;
+  standsApart: boolean;
+  byContender: Record<string, Figures | undefined>;
+  /** Seconds per call of the first contender's encoding and decoding, from Benchmark.js. */
+  seconds: number[];
 }
 
 /** Seconds per call. The mean, so that garbage collection counts. */
@@ -34,16 +32,16 @@ export function time(action: () => unknown): number {
   return benchmark.stats.mean;
 }
 
-/** Each action's time in each round, with the actions taking turns. */
-export function interleave(actions: (() => unknown)[], rounds: number): number[][] {
-  const samples: number[][] = actions.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    actions.forEach((action, i) => {
-      samples[i].push(time(action));
-    });
-  }
-  return samples;
+/** How many times faster `ours` is than `theirs` on this row, or `undefined` if one of them did not run. */
+export function leadIn(row: Row, ours: string, theirs: string, part?: "encode" | "decode"): number | undefined {
+  const [a, b] = [ours, theirs].map((name) => {
+    const figures = row.byContender[name];
+    return part ? figures?.[part] : figures?.encode.map((time, round) => time + figures.decode[round]);
+  });
+  return a && b && lead(a, b);
 }
+
+const WARM_UP_MS = 8;
 
 /** Every contender first sees every workload, selected or not, as in a program that sends many shapes. */
 export function compare(
@@ -52,35 +50,29 @@ export function compare(
   filter: string,
   rounds: number,
   progress: (text: string) => void,
-): Results {
-  const eligible = ({ json }: Workload): Contender[] => contenders.filter(({ name }) => json || name !== "JSON");
-  for (let pass = 0; pass < 30; pass++) {
-    for (const workload of workloads)
-      for (const { encode, decode } of eligible(workload)) decode(encode(workload.value));
-  }
-  const results: Results = {};
-  for (const workload of workloads.filter(({ name }) => new RegExp(filter).test(name))) {
-    progress(workload.name);
-    const { value } = workload;
-    const entrants = eligible(workload);
-    // A copy in the contender's own type, since some return a view of memory that they reuse.
-    const encoded = entrants.map(({ encode }) => Uint8Array.prototype.slice.call(encode(value)));
-    const samples = interleave(
-      entrants.flatMap(({ encode, decode }, i) => [() => encode(value), () => decode(encoded[i])]),
-      rounds,
-    );
-    results[workload.name] = {};
-    entrants.forEach(({ name }, i) => {
-      const [encodes, decodes] = samples.slice(i * 2);
-      const trips = encodes.map((seconds, round) => seconds + decodes[round]);
-      const spread = (Math.max(...trips) - Math.min(...trips)) / 2 / median(trips);
-      results[workload.name][name] = {
-        encode: median(encodes),
-        decode: median(decodes),
-        bytes: encoded[i].length,
-        spread,
-      };
+): Row[] {
+  const entrantsOf = (workload: Workload): Contender[] => contenders.filter(({ takes }) => takes?.(workload) ?? true);
+  const warmUp = (workload: Workload): void => {
+    for (const { encode, decode } of entrantsOf(workload)) {
+      for (let spent = 0; spent < WARM_UP_MS; ) spent += timeOf(() => decode(encode(workload.value)), 1);
+    }
+  };
+  for (let pass = 0; pass < 3; pass++) workloads.forEach(warmUp);
+  return workloads
+    .filter(({ name }) => new RegExp(filter).test(name))
+    .map((workload) => {
+      const { name, value, standsApart } = workload;
+      progress(name);
+      warmUp(workload);
+      const entrants = entrantsOf(workload);
+      // A copy in the contender's own type, since some return a view of memory that they reuse.
+      const encoded = entrants.map(({ encode }) => Uint8Array.prototype.slice.call(encode(value)));
+      const actions = entrants.flatMap(({ encode, decode }, i) => [() => encode(value), () => decode(encoded[i])]);
+      const samples = pairedRounds(actions, rounds);
+      const figures = entrants.map((entrant, i) => [
+        entrant.name,
+        { encode: samples[i * 2], decode: samples[i * 2 + 1], bytes: encoded[i].length },
+      ]);
+      return { name, standsApart, byContender: Object.fromEntries(figures), seconds: actions.slice(0, 2).map(time) };
     });
-  }
-  return results;
 }

@@ -1,8 +1,8 @@
-import { type Figures, geometricMean, type Results } from "./measure.ts";
+import { leadIn, type Row } from "./measure.ts";
+import { geometricMean } from "./paired.ts";
 
 export const OURS = "clonewire";
 
-export const roundTrip = ({ encode, decode }: Figures): number => encode + decode;
 export const ratio = (value: number): string => `${value.toFixed(2)}×`;
 const micros = (seconds: number): string => (seconds * 1e6).toFixed(seconds < 1e-4 ? 1 : 0);
 
@@ -15,64 +15,45 @@ export function table(rows: string[][]): string {
   return [rows[0], rule, ...rows.slice(1)].map(line).join("\n");
 }
 
-export function rivalsIn(results: Results): string[] {
-  return [...new Set(Object.values(results).flatMap(Object.keys))].filter((name) => name !== OURS);
-}
+/** Who is compared with whom: the first is so many times faster than the second. */
+export type Pair = readonly [ours: string, theirs: string];
 
-/** How many times faster our round trip is, on each workload that `rival` ran. */
-export function speedups(results: Results, rival: string): number[] {
-  return Object.values(results).flatMap((row) => (row[rival] ? [roundTrip(row[rival]) / roundTrip(row[OURS])] : []));
-}
+const titleOf = ([ours, theirs]: Pair): string => (ours === OURS ? theirs : `${ours} / ${theirs}`);
+const cell = (value: number | undefined): string => (value === undefined ? "" : ratio(value));
 
-export function speedTable(results: Results): string {
-  const rivals = rivalsIn(results);
-  const against = (ours: Figures, rival: Figures | undefined): string =>
-    rival
-      ? `${ratio(roundTrip(rival) / roundTrip(ours))} (${(rival.encode / ours.encode).toFixed(1)}, ${(rival.decode / ours.decode).toFixed(1)})`
-      : "";
+/** With `part`, only encoding or decoding is compared. */
+export function speedTable(rows: Row[], pairs: Pair[], part?: "encode" | "decode"): string {
+  const counted = rows.filter(({ standsApart }) => !standsApart);
+  const line = (row: Row): string[] => [
+    row.name,
+    ...row.seconds.map(micros),
+    ...pairs.map((pair) => cell(leadIn(row, ...pair, part))),
+  ];
   const summary = (label: string, of: (values: number[]) => number): string[] => [
     label,
     "",
     "",
-    "",
-    ...rivals.map((rival) => ratio(of(speedups(results, rival)))),
+    ...pairs
+      .map((pair) => counted.flatMap((row) => leadIn(row, ...pair, part) ?? []))
+      .map((leads) => (leads.length > 0 ? ratio(of(leads)) : "")),
   ];
   return table([
-    ["Workload", "Encode µs", "Decode µs", "Spread", ...rivals],
-    ...Object.entries(results).map(([name, row]) => [
-      name,
-      micros(row[OURS].encode),
-      micros(row[OURS].decode),
-      `±${Math.round(row[OURS].spread * 100)}%`,
-      ...rivals.map((rival) => against(row[OURS], row[rival])),
-    ]),
+    ["Workload", "Encode µs", "Decode µs", ...pairs.map(titleOf)],
+    ...counted.map(line),
     summary("Geometric mean", geometricMean),
     summary("Worst", (values) => Math.min(...values)),
+    ...rows.filter(({ standsApart }) => standsApart).map(line),
   ]);
 }
 
-export function sizeTable(results: Results): string {
-  const rivals = rivalsIn(results);
+export function sizeTable(rows: Row[], rivals: string[]): string {
+  const bytesOf = (row: Row, name: string): number => row.byContender[name]?.bytes ?? Number.NaN;
   return table([
     ["Workload", "Bytes", ...rivals.map((rival) => `÷ ${rival}`)],
-    ...Object.entries(results).map(([name, row]) => [
-      name,
-      row[OURS].bytes.toLocaleString("en"),
-      ...rivals.map((rival) => (row[rival] ? ratio(row[OURS].bytes / row[rival].bytes) : "")),
-    ]),
-  ]);
-}
-
-/** Compares ratios to the rivals, not times, since the machine's speed differs between runs. */
-export function changeTable(results: Results, saved: Results): string {
-  const lead = (row: Results[string]): number =>
-    geometricMean(rivalsIn({ row }).flatMap((rival) => speedups({ row }, rival)));
-  const shared = Object.keys(results).filter((name) => name in saved);
-  return table([
-    ["Workload", "Lead, saved", "Lead, now", "Change"],
-    ...shared.map((name) => [
-      name,
-      ...[lead(saved[name]), lead(results[name]), lead(results[name]) / lead(saved[name])].map(ratio),
+    ...rows.map((row) => [
+      row.name,
+      bytesOf(row, OURS).toLocaleString("en"),
+      ...rivals.map((rival) => cell(bytesOf(row, OURS) / bytesOf(row, rival) || undefined)),
     ]),
   ]);
 }

@@ -1,9 +1,9 @@
 // Time per element as the size grows: flat means linear.
 import v8 from "node:v8";
 import { deserialize, serialize } from "clonewire";
-import { interleave, median } from "./measure.ts";
+import { parsed, times } from "./generate.ts";
+import { lead, median, pairedRounds } from "./paired.ts";
 import { ratio, table } from "./report.ts";
-import { parsed, times } from "./shapes.ts";
 
 function differingOnce(length: number): (count: number) => string[] {
   const variant = (i: number): string =>
@@ -35,14 +35,9 @@ for (const [name, smallest, make] of SHAPES) {
   const trips = values.map((value) => (): unknown => deserialize(serialize(value)));
   // V8's own serializer recurses, so it cannot do the deep shape.
   const native = name === "deep" ? [] : values.map((value) => (): unknown => v8.deserialize(v8.serialize(value)));
-  const each = interleave([...trips, ...native], 5).map((samples, i) => median(samples) / counts[i % 3]);
-  const growth = [each[1] / each[0], each[2] / each[0]].map(ratio);
-  rows.push([
-    name,
-    String(smallest),
-    (each[0] * 1e9).toFixed(),
-    ...growth,
-    native.length > 0 ? ratio(each[5] / each[3]) : "",
-  ]);
+  const each = pairedRounds([...trips, ...native], 9).map((samples, i) => samples.map((time) => time / counts[i % 3]));
+  const growth = [lead(each[0], each[1]), lead(each[0], each[2])].map(ratio);
+  const nativeGrowth = native.length > 0 ? ratio(lead(each[3], each[5])) : "";
+  rows.push([name, String(smallest), (median(each[0]) * 1e6).toFixed(), ...growth, nativeGrowth]);
 }
 console.log(`\n\n${table(rows)}`);

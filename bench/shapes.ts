@@ -1,3 +1,6 @@
+import { message, parsed, seeded, times } from "./generate.ts";
+import { generatedKinds } from "./kinds.ts";
+
 /** Public data that the workloads are made from. */
 export interface Sources {
   push: unknown;
@@ -7,6 +10,8 @@ export interface Sources {
   syntax: object;
   english: string[];
   translations: string[][];
+  /** Used as they are, by name. */
+  whole: Record<string, unknown>;
 }
 
 export interface Workload {
@@ -14,39 +19,8 @@ export interface Workload {
   value: unknown;
   /** Whether JSON can hold it. */
   json: boolean;
-}
-
-/** About 300 bytes when encoded. */
-export function message(id: number): object {
-  return {
-    id,
-    type: "job.completed",
-    queue: "thumbnails",
-    attempt: 2,
-    ok: true,
-    startedAt: 1766661234567,
-    worker: { host: "worker-17.internal", pid: 48213 },
-    tags: ["image", "resize"],
-    result: { url: "https://cdn.example.org/t/9f2c41d7.webp", width: 640 },
-  };
-}
-
-export function times<T>(count: number, make: (index: number) => T): T[] {
-  return Array.from({ length: count }, (_, index) => make(index));
-}
-
-/** A seeded generator of numbers in [0, 1). */
-export function seeded(seed: number): () => number {
-  let state = seed;
-  return (): number => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
-
-/** Gives every string and object the form that parsed data has, rather than that of the code that built it. */
-export function parsed<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value));
+  /** Whether the contenders do different work on it, which keeps it out of the means. */
+  standsApart: boolean;
 }
 
 function linkParents(node: object, parent: object | null): object {
@@ -72,6 +46,7 @@ export function workloadsFrom(sources: Sources): Workload[] {
     score: random(),
     admin: random() < 0.1,
   });
+  const kinds = generatedKinds();
   const json: Record<string, unknown> = {
     message: message(48151623),
     "webhook-push": sources.push,
@@ -89,6 +64,8 @@ export function workloadsFrom(sources: Sources): Workload[] {
     records: times(1000, record),
     "float-pairs": times(5000, () => [random() * 360, random() * 180]),
     numbers: times(20000, () => random()),
+    ...sources.whole,
+    ...kinds.json,
   };
   const others: Record<string, unknown> = {
     "syntax-tree": linkParents(parsed(sources.syntax), null),
@@ -98,6 +75,10 @@ export function workloadsFrom(sources: Sources): Workload[] {
         { seen: new Date(i * 1e9), roles: new Set(times(4, () => pick(words))) },
       ]),
     ),
+    ...kinds.others,
+  };
+  // msgpackr writes no stack and captures a new one, and it and V8 return a view of the input where we copy.
+  const apart: Record<string, unknown> = {
     errors: times(10, (i) => ({ job: i, error: new TypeError(`job ${i} failed`) })),
     "errors-with-causes": times(
       10,
@@ -106,7 +87,10 @@ export function workloadsFrom(sources: Sources): Workload[] {
     "buffer-1mb": { name: "frame", data: globalThis.Buffer?.alloc(1 << 20, 7) ?? new Uint8Array(1 << 20).fill(7) },
   };
   return [
-    ...Object.entries(json).map(([name, value]): Workload => ({ name, value: parsed(value), json: true })),
-    ...Object.entries(others).map(([name, value]): Workload => ({ name, value, json: false })),
+    ...Object.entries(json).map(
+      ([name, value]): Workload => ({ name, value: parsed(value), json: true, standsApart: false }),
+    ),
+    ...Object.entries(others).map(([name, value]): Workload => ({ name, value, json: false, standsApart: false })),
+    ...Object.entries(apart).map(([name, value]): Workload => ({ name, value, json: false, standsApart: true })),
   ];
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { seeded } from "../bench/shapes.ts";
+import { seeded } from "../bench/generate.ts";
 import { BUN_FORMAT } from "../src/bun/format.ts";
 import { frameOf } from "../src/transport/frames.ts";
 import { golden, goldenNames } from "../test/support/bytes.mjs";

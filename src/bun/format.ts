@@ -1,3 +1,4 @@
+import { copyOf } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
 import { type Format, OFFER, type Payload } from "../core/format.ts";
@@ -17,6 +18,7 @@ export function payloadOf(bytes: Uint8Array, isObedient: boolean = true): Payloa
     isObedient,
     measure: (): number => bytes.length,
     copyTo: (target, offset): void => target.set(bytes, offset),
+    toBytes: (): Uint8Array<ArrayBuffer> => copyOf(bytes),
     release(): void {},
   };
 }

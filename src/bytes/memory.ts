@@ -2,7 +2,7 @@ import type { Payload } from "../core/format.ts";
 import { NodeBuffer } from "../core/platform.ts";
 
 /** Below this, zeroing memory costs less than the detour that avoids it. */
-const UNZEROED_MIN_BYTES = 4096;
+export const UNZEROED_MIN_BYTES = 4096;
 
 /** Bytes with an ArrayBuffer of their own. They may hold anything: the caller must overwrite them all. */
 export function allocate(byteLength: number): Uint8Array<ArrayBuffer> {
@@ -22,9 +22,7 @@ export function copyOf(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
 /** Assembles a payload in an ArrayBuffer of its own, and releases it. */
 export function finish(payload: Payload): Uint8Array<ArrayBuffer> {
   try {
-    const bytes = allocate(payload.measure());
-    payload.copyTo(bytes, 0);
-    return bytes;
+    return payload.toBytes();
   } finally {
     payload.release();
   }

@@ -1,7 +1,7 @@
 import { Refusal } from "../core/errors.ts";
 import type { RecordOutput } from "../core/hooks.ts";
 import { Pool } from "../core/intrinsics.ts";
-import { allocate, copyOf } from "./memory.ts";
+import { allocate, copyOf, UNZEROED_MIN_BYTES } from "./memory.ts";
 import type { Offsets } from "./offsets.ts";
 
 /** Bytes that belong at a scratch offset but join the rest only when the output is assembled. */
@@ -186,6 +186,14 @@ export class Writer implements RecordOutput {
     const byteLength = this.byteLength - this.start;
     this.checkSize(byteLength);
     return byteLength;
+  }
+
+  /** Assembles the output, which has `byteLength` bytes, in an ArrayBuffer of its own. */
+  toBytes(byteLength: number): Uint8Array<ArrayBuffer> {
+    if (byteLength < UNZEROED_MIN_BYTES && this.#insertedBytes === 0) return this.bytes.slice(this.start, this.offset);
+    const bytes = allocate(byteLength);
+    this.copyTo(bytes, 0);
+    return bytes;
   }
 
   /** Assembles the output in `target`, which must have room. Works once. */

@@ -11,6 +11,8 @@ export interface Payload {
   measure(): number;
   /** Assembles it in `target`, which must have room. Works once. */
   copyTo(target: Uint8Array, offset: number): void;
+  /** Measures it and assembles it in an ArrayBuffer of its own, in place of those two. */
+  toBytes(): Uint8Array<ArrayBuffer>;
   release(): void;
 }
 

@@ -9,6 +9,12 @@ export function define(target: object, key: PropertyKey, value: unknown, enumera
   Object.defineProperty(target, key, isAmbiguous ? Object.setPrototypeOf(descriptor, null) : descriptor);
 }
 
+/** For hot code: V8 runs `Object.hasOwn` a little slower, and does not know that it returns a boolean. */
+export function hasOwn(object: object, key: PropertyKey): boolean {
+  // biome-ignore lint/suspicious/noPrototypeBuiltins: see above
+  return Object.prototype.hasOwnProperty.call(object, key) === true;
+}
+
 /** An array for our own use. It has no prototype, so it has no methods, and storing in it can meet no setter. */
 export interface List<T> {
   [index: number]: T;
@@ -16,7 +22,10 @@ export interface List<T> {
 }
 
 export function newList<T>(): List<T> {
-  return Object.setPrototypeOf([], null);
+  // Made with an element, so that all lists have one layout in the engine, whatever they come to hold.
+  const list: List<T> = Object.setPrototypeOf([null], null);
+  list.length = 0;
+  return list;
 }
 
 export function append<T>(list: List<T>, item: T): void {
@@ -24,7 +33,7 @@ export function append<T>(list: List<T>, item: T): void {
 }
 
 /** Up to this many slots are kept when a pool is emptied. */
-const RETAINED_SLOTS = 2048;
+const RETAINED_SLOTS = 0x8000;
 
 /** A list that is filled and emptied over and over, and so keeps its room. */
 export class Pool<T> {

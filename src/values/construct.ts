@@ -1,5 +1,5 @@
 // Builds values from untrusted input: no setter runs, and a few bytes cannot claim much memory.
-import { define } from "../core/intrinsics.ts";
+import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
 import { isIndex } from "./array-keys.ts";
 
@@ -27,17 +27,26 @@ export function makeSparse(filling: Filling): void {
   if (length >= 0) target.length = length;
 }
 
+/** Integer keys may lie only so far apart before they go to a hash table. */
+function makeRoom(filling: Filling, key: string): void {
+  const first = String.prototype.charCodeAt.call(key, 0);
+  if (first <= 0x39 && filling.isSparse === false && +key > 16 + 8 * filling.count++ && isIndex(key))
+    makeSparse(filling);
+}
+
 /** Stores under a key that may be inherited or an integer. An array's `length` is left alone. */
 export function store(filling: Filling, key: string, value: unknown): void {
   const target = filling.target as Record<string, unknown>;
-  if (!filling.isSparse && isIndex(key) && +key > 16 + 8 * filling.count++) makeSparse(filling);
+  makeRoom(filling, key);
   if (!(key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
 }
 
-export function storeElement(array: unknown[], index: number, value: unknown): void {
-  if (index in array) define(array, index, value, true);
-  else array[index] = value;
+/** The same for an object made as `{}`, and quicker. */
+export function storeInPlain(filling: Filling, key: string, value: unknown): void {
+  makeRoom(filling, key);
+  if (hasOwn(Object.prototype, key)) define(filling.target, key, value, true);
+  else (filling.target as Record<string, unknown>)[key] = value;
 }
 
 /** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */

@@ -1,4 +1,5 @@
 import { OMIT } from "../core/hooks.ts";
+import { hasOwn } from "../core/intrinsics.ts";
 
 /** The Error classes that every format has a record for. */
 export const ERROR_TYPES: readonly ErrorConstructor[] = [
@@ -20,6 +21,6 @@ export function errorType(name: unknown): number {
 
 /** The value of an own data property, or `OMIT`. Runs no getter. */
 export function ownData(object: object, key: PropertyKey): unknown {
-  const descriptor = Object.getOwnPropertyDescriptor(object, key);
-  return descriptor !== undefined && Object.hasOwn(descriptor, "value") ? descriptor.value : OMIT;
+  const descriptor = hasOwn(object, key) ? Object.getOwnPropertyDescriptor(object, key) : undefined;
+  return descriptor !== undefined && hasOwn(descriptor, "value") ? descriptor.value : OMIT;
 }

@@ -1,3 +1,5 @@
+import { isIndex } from "./array-keys.ts";
+
 /** A longer property name is not remembered. */
 export const KEY_MAX_CHARS = 32;
 /** An object with more keys is a dictionary, whose keys would only crowd out others. */
@@ -12,32 +14,35 @@ export const MISSES_BEFORE_FLUSH = 32 * MAX_SHAPES;
 
 /** A property name, and what a format has worked out about it. */
 export class Key {
-  readonly text: string;
+  declare readonly text: string;
   /** Its record as 32-bit words, and the record's size in bytes. */
   words: readonly number[] | undefined = undefined;
   size = 0;
   hash = 0;
-  /** Its index in the string pool of the payload numbered `payload`. */
-  index = 0;
-  payload = -1;
-  /** The last payload in which `Object.prototype` was seen not to have it. */
-  uninheritedIn = -1;
+  /** The shapes of the keys that have come after it or under it. */
+  followers: Map<string, Shape> | undefined = undefined;
 
   constructor(text: string) {
     this.text = text;
   }
 }
 
-/** A run of keys from the start of an object. Keys recur in the same order, so each predicts the next. */
+/**
+ * A key, as it occurs after or under one other key. Keys recur in the same order, so a shape predicts the next, and a
+ * common name such as `id` has a shape for each place. Longer contexts would multiply with every optional key.
+ */
 export class Shape {
-  readonly key: Key;
-  readonly text: string;
+  declare readonly key: Key;
+  declare readonly text: string;
   /** What followed last time. */
   next: Shape | undefined = undefined;
   /** How the last object under this key began. */
   first: Shape | undefined = undefined;
-  /** All that has followed, once there is more than `next`. */
-  branches: Map<string, Shape> | undefined = undefined;
+  /** In the payload with this number, `Object.prototype` was seen not to have the key, and its string has `index`. */
+  payload = -1;
+  index = 0;
+  /** For a reader: an object with the keys of a wide one that ended here. */
+  sample: object | undefined = undefined;
 
   constructor(key: Key) {
     this.key = key;
@@ -45,41 +50,37 @@ export class Shape {
   }
 }
 
-/** A bounded tree of the shapes that were seen. It holds property names and nothing else. */
+/** A bounded cache of the shapes that were seen. It holds property names and nothing else. */
 export class Shapes {
   root = new Shape(new Key(""));
   readonly #keys = new Map<string, Key>();
   #count = 0;
   #misses = 0;
 
-  /** The shape that `text` makes of `shape`, which now predicts it. `undefined` if it is not to be remembered. */
-  after(shape: Shape, text: string): Shape | undefined {
-    const { next } = shape;
-    if (next?.text === text) return next;
-    let found = shape.branches?.get(text);
-    if (found === undefined) {
-      if (text.length > KEY_MAX_CHARS) return undefined;
-      if (this.#count === MAX_SHAPES) return void this.#misses++;
-      this.#count++;
-      found = new Shape(this.#keys.get(text) ?? this.#addKey(text));
-      if (next !== undefined) shape.branches ??= new Map([[next.text, next]]);
-      shape.branches?.set(found.text, found);
-    }
-    shape.next = found;
-    return found;
+  /** The shape of `text` after `context`, or under it if it `isFirst`. `undefined` if it is not to be remembered. */
+  after(context: Shape, text: string, isFirst: boolean): Shape | undefined {
+    const shape = context.key.followers?.get(text) ?? this.#add(context.key, text);
+    if (isFirst) context.first = shape;
+    else context.next = shape;
+    return shape;
   }
 
-  #addKey(text: string): Key {
+  #add(context: Key, text: string): Shape | undefined {
+    if (text.length > KEY_MAX_CHARS || isIndex(text)) return undefined;
+    if (this.#count === MAX_SHAPES) return void this.#misses++;
+    this.#count++;
     // The engine's own copy of a name is quick to compare and to store under, and is no slice of a longer text.
-    const key = new Key(Object.keys({ __proto__: null, [text]: 0 })[0]);
-    this.#keys.set(key.text, key);
-    return key;
+    const shape = new Shape(this.#keys.get(text) ?? new Key(Object.keys({ __proto__: null, [text]: 0 })[0]));
+    this.#keys.set(shape.text, shape.key);
+    context.followers ??= new Map();
+    context.followers.set(shape.text, shape);
+    return shape;
   }
 
   /** Comes between payloads. */
   tidy(): void {
     if (this.#misses < MISSES_BEFORE_FLUSH) return;
-    this.root = new Shape(this.root.key);
+    this.root = new Shape(new Key(""));
     this.#keys.clear();
     this.#count = this.#misses = 0;
   }

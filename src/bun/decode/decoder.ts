@@ -1,6 +1,7 @@
 import { Reader } from "../../bytes/reader.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import { type List, newList, Pool } from "../../core/intrinsics.ts";
+import { uninheritedLength } from "../../values/construct.ts";
 import { Tag, Version } from "../tags.ts";
 import { Frame, type Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";
@@ -29,6 +30,8 @@ export class Decoder {
   slotBudget = 0;
   reservedBytes = 0;
   patternChars = 0;
+  /** Arrays inherit no element below this index. */
+  #uninherited = 0;
 
   reset(): void {
     this.input.reset();
@@ -37,7 +40,13 @@ export class Decoder {
     if (this.depth > 0 || this.frames.length > 1024) this.frames = newList();
     this.hooks = NO_READ_HOOKS;
     this.lender = undefined;
-    this.depth = this.reservedBytes = this.patternChars = 0;
+    this.depth = this.reservedBytes = this.patternChars = this.#uninherited = 0;
+  }
+
+  /** Whether assigning to an index below `length` is sure to meet no setter. */
+  inheritsNothing(length: number): boolean {
+    if (length > this.#uninherited) this.#uninherited = uninheritedLength(this.#uninherited, length);
+    return length <= this.#uninherited;
   }
 
   readReference(): object {

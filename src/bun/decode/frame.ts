@@ -5,7 +5,7 @@ import type { Shape } from "../../values/shapes.ts";
 export enum Phase {
   /** Those of a plain object. */
   Properties,
-  /** Those of an array that has room for them all. */
+  /** Those of an array that has room for them all, and inherits none. */
   Elements,
   /** Those of any other array. */
   OddElements,

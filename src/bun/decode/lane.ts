@@ -1,10 +1,12 @@
 // The fast lane: plain objects, arrays and primitives, by recursion. Any other value, and any that is cut short or
 // nested too deeply, goes to the general walker's `readValue`. If that opens a container the lane pauses: each level on
 // the way out stores its unfinished child, and leaves a frame from which it can be entered again.
+// It has the habits that `../encode/lane.ts` explains.
 import type { Reader } from "../../bytes/reader.ts";
-import { isIndex } from "../../values/array-keys.ts";
-import { store, uninheritedLength } from "../../values/construct.ts";
+import { hasOwn } from "../../core/intrinsics.ts";
+import { storeInPlain } from "../../values/construct.ts";
 import { type Key, RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { Frame, Phase } from "./frame.ts";
@@ -16,6 +18,16 @@ import { readValue } from "./value.ts";
 enum Limit {
   /** Levels of recursion before a pause. So few that a caller with little stack left has enough. */
   Depth = 16,
+  /** V8 turns an object into a hash table once it is assigned more keys than this. */
+  UnprimedKeys = 16,
+  RowLength = 16,
+  RecentKeys = 4096,
+}
+
+/** It does not, and assigning is quicker, while another object with the same keys is alive. So the shape keeps one. */
+function primed(object: object, last: Shape, frame: Frame | undefined): object {
+  if (frame === undefined) last.sample ??= Object.fromEntries(Object.keys(object).map((key) => [key, null]));
+  return object;
 }
 
 export class Lane {
@@ -23,11 +35,11 @@ export class Lane {
   readonly #input: Reader;
   readonly #strings: StringReader;
   readonly #shapes = new Shapes();
+  /** By the low bits of the index of its string: a shape that a reference may name. */
+  readonly #recent: Shape[] = Array.from({ length: Limit.RecentKeys }, () => this.#shapes.root);
   #payload = 0;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
-  /** Arrays inherit no element below this index. */
-  #uninherited = 0;
   #isPaused = false;
   /** The name that `#readKey` found no shape for. */
   #oddKey = "";
@@ -42,7 +54,6 @@ export class Lane {
   reset(): void {
     this.#shapes.tidy();
     this.#payload++;
-    this.#uninherited = 0;
     this.#oddKey = "";
   }
 
@@ -67,8 +78,9 @@ export class Lane {
     decoder.close();
     const { depth } = decoder;
     this.#enter(depth);
-    if (frame.phase === Phase.Elements) this.#elements(frame.target as unknown[], frame.shape ?? root, depth);
-    else this.#properties(frame.target, frame.shape ?? root, root, depth, frame);
+    if (frame.phase === Phase.Elements)
+      this.#elements(frame.target as unknown[], (frame.target as unknown[]).length, frame.shape ?? root, depth);
+    else this.#properties(frame.target, frame.shape ?? root, depth, frame);
     if (!this.#isPaused) decoder.depth = depth;
   }
 
@@ -77,19 +89,21 @@ export class Lane {
     const input = this.#input;
     const { view, offset: at, end } = input;
     input.offset = at + 1;
-    switch (at < end ? view.getUint8(at) : 0) {
+    // One check covers a tag and the longest number.
+    switch (at + 9 <= end ? view.getUint8(at) : 0) {
       case Tag.Array:
-        if (at + 5 > end || depth >= this.#depthLimit) break;
+        if (depth >= this.#depthLimit) break;
         return this.#array(at, owner, depth);
       case Tag.Object:
         if (depth >= this.#depthLimit) break;
-        return this.#properties(this.#decoder.objects.add({}), this.#shapes.root, owner, depth, undefined);
+        return this.#properties(this.#decoder.objects.add({}), owner, depth, undefined);
       case Tag.Undefined:
         return undefined;
       case Tag.Null:
         return null;
       case Tag.Int32:
-        return input.i32();
+        input.offset = at + 5;
+        return view.getInt32(at + 1, true);
       case Tag.Zero:
         return 0;
       case Tag.One:
@@ -99,7 +113,8 @@ export class Lane {
       case Tag.True:
         return true;
       case Tag.Double:
-        return input.f64();
+        input.offset = at + 9;
+        return view.getFloat64(at + 1, true);
       case Tag.String:
         return this.#strings.read();
     }
@@ -116,139 +131,148 @@ export class Lane {
   }
 
   /** Leaves the frame of a container that is unfinished. Inner ones come first. */
-  #leave(frame: Frame, shape: Shape, depth: number): void {
+  #leave<T>(container: T, frame: Frame, shape: Shape, depth: number): T {
     const decoder = this.#decoder;
     frame.shape = shape;
     decoder.frames[depth] = frame;
     if (!this.#isPaused) decoder.depth = depth + 1;
     this.#isPaused = true;
+    return container;
   }
 
   #array(at: number, owner: Shape, depth: number): unknown {
     const decoder = this.#decoder;
     const input = this.#input;
     const length = input.view.getUint32(at + 1, true);
-    if (length > decoder.slotBudget) return this.#handOver(at, depth);
+    if (length > decoder.slotBudget || decoder.inheritsNothing(length) === false) return this.#handOver(at, depth);
     decoder.slotBudget -= length;
     input.offset = at + 5;
     // V8 learns from each `new Array` in the source what it will hold. Arrays of numbers have their own, and stay unboxed.
     const firstTag = input.bytes[at + 9];
-    const isNumeric = firstTag === Tag.Double || (firstTag >= Tag.Int32 && firstTag <= Tag.One);
-    const array = isNumeric && this.#inheritsNothing(length) ? this.#numbers(length) : new Array(length);
-    return this.#elements(decoder.objects.add(array), owner, depth);
-  }
-
-  #inheritsNothing(length: number): boolean {
-    if (length > this.#uninherited) this.#uninherited = uninheritedLength(this.#uninherited, length);
-    return length <= this.#uninherited;
+    // A short one that starts with an integer is often a row of other things.
+    const isNumeric =
+      firstTag === Tag.Double || (length > Limit.RowLength && firstTag >= Tag.Int32 && firstTag <= Tag.One);
+    return isNumeric
+      ? this.#numbers(length, owner, depth)
+      : this.#elements(decoder.objects.add(new Array(length)), length, owner, depth);
   }
 
   /** Makes an array and reads its leading numbers, with the cursor in a local. */
-  #numbers(length: number): number[] {
+  #numbers(length: number, owner: Shape, depth: number): unknown[] {
     const input = this.#input;
     const { view, end } = input;
-    const array: number[] = new Array(length);
-    let at = input.offset;
-    for (let i = 0; i < length && at + 13 <= end && view.getUint32(at, true) === i; i++) {
-      const tag = view.getUint8(at + 4);
-      if (tag === Tag.Double) array[i] = view.getFloat64(at + 5, true);
-      else if (tag === Tag.Int32) array[i] = view.getInt32(at + 5, true);
-      else if (tag === Tag.Zero || tag === Tag.One) array[i] = tag - Tag.Zero;
-      else break;
-      at += tag === Tag.Double ? 13 : tag === Tag.Int32 ? 9 : 5;
+    const array = this.#decoder.objects.add<number[]>(new Array(length));
+    for (let i = 0, at = input.offset; ; i++) {
+      const tag = i < length && at + 13 <= end && view.getInt32(at, true) === i ? view.getUint8(at + 4) : 0;
+      if (tag === Tag.Double) {
+        array[i] = view.getFloat64(at + 5, true);
+        at += 13;
+      } else if (tag >= Tag.Int32 && tag <= Tag.One) {
+        array[i] = tag === Tag.Int32 ? view.getInt32(at + 5, true) : tag - Tag.Zero;
+        at += tag === Tag.Int32 ? 9 : 5;
+      } else {
+        const isDone = at + 4 <= end && view.getInt32(at, true) === (Mark.End | 0);
+        input.offset = isDone ? at + 4 : at;
+        return isDone ? array : this.#elements(array, length, owner, depth);
+      }
     }
-    input.offset = at;
-    return array;
   }
 
-  #elements(array: unknown[], owner: Shape, depth: number): unknown[] {
+  #elements(array: unknown[], length: number, owner: Shape, depth: number): unknown[] {
     const input = this.#input;
-    const length = this.#inheritsNothing(array.length) ? array.length : 0;
-    while (!this.#isPaused) {
+    for (;;) {
       const index = input.i32();
       if (index === (Mark.End | 0)) return array;
       if (index < 0 || index >= length) {
         input.offset -= 4;
-        break;
+        return this.#leave(array, new Frame(array, Phase.OddElements), owner, depth);
       }
       array[index] = this.#value(owner, depth + 1);
+      if (this.#isPaused === true) return this.#leave(array, new Frame(array, Phase.Elements), owner, depth);
     }
-    this.#leave(new Frame(array, this.#isPaused ? Phase.Elements : Phase.OddElements), owner, depth);
-    return array;
   }
 
-  /** Reads the keys after those that have the shape `start`. A frame is made only when something needs one. */
-  #properties(object: object, start: Shape, owner: Shape, depth: number, resumed: Frame | undefined): object {
+  /** `start` is the shape of the key before, or else above. A frame is made only when something needs one. */
+  #properties(object: object, start: Shape, depth: number, resumed: Frame | undefined): object {
     const input = this.#input;
-    const { root } = this.#shapes;
+    const { view } = input;
     let frame = resumed;
     let shape = start;
-    for (let count = 0; !this.#isPaused; count++) {
-      const header = input.i32();
-      if (header === (Mark.End | 0)) return object;
-      const isFirst = count === 0 && shape === root;
-      let next = isFirst ? owner.first : shape.next;
-      if (next === undefined || !this.#takes(next.key, header)) {
-        next = this.#readKey(count < RECORD_MAX_KEYS ? shape : undefined, header);
-        if (isFirst && next !== undefined) owner.first = next;
-      }
-      shape = next ?? root;
-      if (next !== undefined) (object as Record<string, unknown>)[next.text] = this.#value(next, depth + 1);
-      else {
+    let next = resumed === undefined ? start.first : start.next;
+    for (let count = 0; ; count++, next = shape.next) {
+      const at = input.take(4);
+      const header = view.getInt32(at, true);
+      if (header === (Mark.End | 0)) return count > Limit.UnprimedKeys ? primed(object, shape, frame) : object;
+      if (header === (Mark.StringReference | 0)) next = this.#recall(at);
+      else if (next !== undefined && this.#takes(next, at) === false) next = undefined;
+      next ??= this.#readKey(count < RECORD_MAX_KEYS ? shape : undefined, count === 0 && resumed === undefined, at);
+      if (next === undefined) {
         frame ??= new Frame(object, Phase.Properties);
-        store(frame, this.#oddKey, this.#value(owner, depth + 1));
+        storeInPlain(frame, this.#oddKey, this.#value(shape, depth + 1));
+      } else {
+        shape = next;
+        (object as Record<string, unknown>)[shape.text] = this.#value(shape, depth + 1);
       }
+      if (this.#isPaused === true)
+        return this.#leave(object, frame ?? new Frame(object, Phase.Properties), shape, depth);
     }
-    this.#leave(frame ?? new Frame(object, Phase.Properties), shape, depth);
-    return object;
   }
 
-  /** Steps over the predicted key, if that is what `header` opens and it is safe to assign. Hashes and decodes nothing. */
-  #takes(key: Key, header: number): boolean {
+  /** Steps over the reference at `at`, if it names a key that this payload has had and that is safe to assign. */
+  #recall(at: number): Shape | undefined {
     const input = this.#input;
-    const { pool } = this.#strings;
-    const at = input.offset - 4;
-    if (header === (Mark.StringReference | 0)) {
-      if (key.payload === this.#payload && readIndex(input, "string", pool.size) === key.index) return true;
-      input.offset = at + 4;
-      return false;
-    }
-    const { words, size } = key;
-    if (words === undefined || at + size > input.end) return false;
+    if (at + 8 > input.end) return undefined;
+    const width = indexWidth(this.#strings.pool.size);
+    const index = input.view.getInt32(at + 4, true) & (width === 1 ? 0xff : width === 2 ? 0xffff : -1);
+    const shape = this.#recent[index & (Limit.RecentKeys - 1)];
+    input.offset = at + 4 + width;
+    return shape.payload === this.#payload && shape.index === index ? shape : undefined;
+  }
+
+  /** Steps over the predicted key, if that is at `at` and is safe to assign. Hashes and decodes nothing. */
+  #takes(shape: Shape, at: number): boolean {
+    const input = this.#input;
     const { view } = input;
+    const { pool } = this.#strings;
+    const { words, size } = shape.key;
+    if (words === undefined || at + size > input.end) return false;
     // The last word overlaps the one before, so nothing past the record is looked at.
     const last = words.length - 1;
     let difference = words[last] ^ view.getInt32(at + size - 4, true);
     for (let i = 0; i < last; i++) difference |= words[i] ^ view.getInt32(at + i * 4, true);
-    if (difference !== 0 || !this.#isAssignable(key, pool.size)) return false;
+    if (difference !== 0 || !this.#isAssignable(shape, pool.size)) return false;
     input.offset = at + size;
-    pool.add(key.text);
+    pool.add(shape.text);
     return true;
   }
 
-  /** Whether a plain object inherits nothing under `key`. If so, the key remembers its index in this payload's pool. */
-  #isAssignable(key: Key, index: number): boolean {
-    if (key.payload !== this.#payload && Object.hasOwn(Object.prototype, key.text)) return false;
-    key.payload = this.#payload;
-    key.index = index;
+  /** Whether a plain object inherits nothing under the key. If so, its shape remembers the index of its string. */
+  #isAssignable(shape: Shape, index: number): boolean {
+    if (shape.payload !== this.#payload && hasOwn(Object.prototype, shape.text)) return false;
+    shape.payload = this.#payload;
+    shape.index = index;
+    this.#recent[index & (Limit.RecentKeys - 1)] = shape;
     return true;
   }
 
-  /** Reads a key that was not predicted, and returns its shape after `shape`. Without one, it is in `#oddKey`. */
-  #readKey(shape: Shape | undefined, header: number): Shape | undefined {
+  /** Reads a key that was not predicted, and returns its shape. Without one, the key is in `#oddKey`. */
+  #readKey(context: Shape | undefined, isFirst: boolean, at: number): Shape | undefined {
     const input = this.#input;
     const { pool } = this.#strings;
-    const at = input.offset - 4;
-    const isReference = header === (Mark.StringReference | 0);
+    const isReference = input.view.getUint32(at, true) === Mark.StringReference;
+    input.offset = isReference ? at + 4 : at;
     const index = isReference ? readIndex(input, "string", pool.size) : pool.size;
-    if (!isReference) input.offset = at;
     const text = isReference ? pool.items[index] : this.#strings.read();
-    this.#oddKey = text;
-    const next = shape === undefined || isIndex(text) ? undefined : this.#shapes.after(shape, text);
-    if (next === undefined || !this.#isAssignable(next.key, index)) return undefined;
-    pool.items[index] = next.text;
-    if (!isReference && next.key.words === undefined) this.#learn(next.key, at, input.offset - at);
-    return next;
+    const shape = context && this.#shapes.after(context, text, isFirst);
+    if (shape === undefined || !this.#isAssignable(shape, index)) {
+      this.#oddKey = text;
+      return undefined;
+    }
+    if (!isReference) {
+      pool.items[index] = shape.text;
+      if (shape.key.words === undefined) this.#learn(shape.key, at, input.offset - at);
+    }
+    return shape;
   }
 
   #learn(key: Key, at: number, size: number): void {

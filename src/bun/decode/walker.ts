@@ -1,6 +1,6 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
 import { define } from "../../core/intrinsics.ts";
-import { makeSparse, store, storeElement } from "../../values/construct.ts";
+import { makeSparse, store } from "../../values/construct.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, Phase } from "./frame.ts";
@@ -15,20 +15,29 @@ export function walk(decoder: Decoder): unknown {
 
 /** A container may come back unfinished, with its frame on the stack. */
 function readChild(decoder: Decoder): unknown {
-  return decoder.lane === undefined ? readValue(decoder) : decoder.lane.read();
+  const { lane, input } = decoder;
+  return lane === undefined || input.bytes[input.offset] > Tag.Object ? readValue(decoder) : lane.read();
 }
 
-/** Reads at least the next child of the innermost container, or its end. */
+/** Reads children of the innermost container until one is left open, or the phase ends. */
 function advance(decoder: Decoder, frame: Frame): void {
-  const { target, phase } = frame;
-  if (phase <= Phase.Elements && decoder.lane !== undefined) decoder.lane.resume(frame);
+  const { depth, lane } = decoder;
+  const { phase } = frame;
+  // The lane is not worth entering for the end mark alone.
+  if (phase <= Phase.Elements && lane !== undefined && !isAtEnd(decoder)) lane.resume(frame);
   else if (phase === Phase.Properties || phase === Phase.ExtraProperties) readProperty(decoder, frame);
-  else if (phase <= Phase.OddElements) readElement(decoder, frame);
-  else if (phase === Phase.Members) {
-    if (!endsWith(decoder, frame, Tag.SetEnd)) (target as Set<unknown>).add(readChild(decoder));
+  else if (phase <= Phase.OddElements) {
+    while (decoder.depth === depth && frame.phase === phase) readElement(decoder, frame);
+  } else if (phase === Phase.Members) {
+    const set = frame.target as Set<unknown>;
+    while (decoder.depth === depth && !endsWith(decoder, frame, Tag.SetEnd)) set.add(readChild(decoder));
   } else if (phase !== Phase.Cause) readEntryHalf(decoder, frame);
-  else if (frame.count++ === 0) define(target, "cause", readChild(decoder), false);
+  else if (frame.count++ === 0) define(frame.target, "cause", readChild(decoder), false);
   else decoder.close();
+}
+
+function isAtEnd({ input }: Decoder): boolean {
+  return input.offset + 4 <= input.end && input.view.getInt32(input.offset, true) === (Mark.End | 0);
 }
 
 function readProperty(decoder: Decoder, frame: Frame): void {
@@ -44,15 +53,18 @@ function readElement(decoder: Decoder, frame: Frame): void {
   else if (index === Mark.ArrayProperties) frame.phase = Phase.ExtraProperties;
   else {
     if (index >= array.length && !frame.isSparse) makeSparse(frame);
-    storeElement(array, index, readChild(decoder));
+    if (decoder.inheritsNothing(index + 1)) array[index] = readChild(decoder);
+    else define(array, index, readChild(decoder), true);
   }
 }
 
 /** Steps over a Map's or Set's end byte, if that is what comes next. */
-function endsWith({ input }: Decoder, frame: Frame, endTag: Tag): boolean {
+function endsWith(decoder: Decoder, frame: Frame, endTag: Tag): boolean {
+  const { input } = decoder;
   if (input.bytes[input.offset] !== endTag) return false;
   input.u8();
   frame.phase = Phase.ExtraProperties;
+  if (isAtEnd(decoder)) readProperty(decoder, frame);
   return true;
 }
 

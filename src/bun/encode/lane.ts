@@ -1,23 +1,30 @@
 // The fast lane: plain objects, arrays, primitives and Dates, by recursion. Each method takes the write position and
-// returns the new one, so that stays in a register. Anything else is left to the general walker: the lane returns
-// PAUSED, and each level on the way out leaves a frame from which it can be entered again. Nothing is read twice.
+// returns the new one, so that stays in a register. For anything else, and for more room, the lane pauses: each level on
+// the way out leaves a frame from which it can be entered again, and the general walker takes one step. So nothing is
+// read twice, and no refusal needs a path from here.
+//
+// Two habits suit V8. A boolean that it cannot see being made is compared with `true`, as a test for truth is slow.
+// And every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
 import { putDouble, type Writer } from "../../bytes/writer.ts";
-import { namedKeysOf, unownedElement } from "../../values/array-keys.ts";
+import { hasOwn } from "../../core/intrinsics.ts";
+import { NO_KEYS, namedKeysOf, unownedElement } from "../../values/array-keys.ts";
 import { uninheritedLength } from "../../values/construct.ts";
 import { Kind, kindOf } from "../../values/kinds.ts";
-import { type Key, RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
-import { putNumber, writeBigInt } from "./scalars.ts";
+import { putNumber, putSmallBigInt } from "./scalars.ts";
 import type { StringWriter } from "./strings.ts";
 
 /** An enum, because its members are inlined. */
 export enum Limit {
   /** Levels of recursion before a pause. So few that a caller with little stack left has enough. */
   Depth = 16,
-  /** Up to this many keys or elements, asking whether each is still there costs less than asking for the prototype. */
+  /** Up to this many keys, asking whether each is still there costs less than asking for the prototype. */
   AskedCount = 3,
+  /** The writer's slack holds a string of this length. */
+  UncheckedChars = 64,
 }
 
 enum Position {
@@ -29,17 +36,16 @@ export class Lane {
   readonly #out: Writer;
   readonly #strings: StringWriter;
   readonly #shapes = new Shapes();
-  #isTree = false;
+  #isPooling = true;
   #wants: ((object: object) => boolean) | undefined = undefined;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
-  /** In a tree, so is one past this offset, which lets that walker look for a cycle. */
+  /** The lane pauses past this offset. */
   #offsetLimit = 0;
   /** Arrays inherit no element below this index. */
   #uninherited = 0;
-  /** The value that the lane paused at, if `#hasChild`. Its key or index is written. */
+  /** The value that the lane paused at, if it did at one. Its key or index is written. */
   #child: unknown = undefined;
-  #hasChild = false;
 
   constructor(encoder: Encoder) {
     this.#encoder = encoder;
@@ -47,221 +53,266 @@ export class Lane {
     this.#strings = encoder.strings;
   }
 
-  /** Comes before each payload. */
-  begin(): void {
+  /** Comes after each payload. */
+  reset(): void {
     this.#shapes.tidy();
-    this.#isTree = this.#encoder.settings.tree;
     this.#uninherited = 0;
-    this.takeChild();
+    this.#wants = this.#child = undefined;
   }
 
-  /** Goes on with the innermost container. Returns whether it paused at a value, which `takeChild` then gives. */
-  resume(frame: Frame): boolean {
-    const { trail, hooks } = this.#encoder;
-    const { offset } = this.#out;
-    const { source, index } = frame;
-    const { root } = this.#shapes;
-    trail.pop();
-    const { depth } = trail;
+  #enter(depth: number): number {
+    const { trail, hooks, settings } = this.#encoder;
+    const out = this.#out;
+    const at = out.reserve(0);
     this.#wants = hooks.wants;
+    this.#child = undefined;
+    this.#isPooling = settings.tree === false;
     this.#depthLimit = Math.min(depth + Limit.Depth, trail.room);
-    this.#offsetLimit = this.#isTree ? Math.min(2 * offset + 0x1_0000, 0x3fff_ffff) : 0x7fff_ffff;
-    try {
-      const at =
-        frame.phase === Phase.Elements
-          ? this.#elements(source as unknown[], frame.length, index, offset, frame.shape ?? root, depth)
-          : this.#properties(source, frame.keys, index, frame.shape ?? root, offset, root, depth);
-      if (at >= 0) this.#out.offset = at;
-      return this.#hasChild;
-    } finally {
-      this.#wants = undefined;
-    }
+    // In a tree, the general walker must get a look now and then, to notice a cycle.
+    this.#offsetLimit = settings.tree === false ? out.limit : Math.min(out.limit, 2 * at + 0x1_0000);
+    return at;
   }
 
-  takeChild(): unknown {
-    const child = this.#child;
-    this.#child = undefined;
-    this.#hasChild = false;
-    return child;
+  #exit(at: number): unknown {
+    if (at >= 0) this.#out.offset = at;
+    return this.#child;
+  }
+
+  /** Writes a value that the hooks have seen. Returns the one that it paused at, which may be the same, if any. */
+  write(value: unknown): unknown {
+    const { depth } = this.#encoder.trail;
+    return this.#exit(this.#value(value, this.#enter(depth), this.#shapes.root, depth));
+  }
+
+  /** Goes on with the innermost container. Returns the value that it paused at, if any. */
+  resume({ source, phase, keys, index, length, shape = this.#shapes.root }: Frame): unknown {
+    const { trail } = this.#encoder;
+    const at = this.#enter(trail.depth - 1);
+    trail.pop();
+    return this.#exit(
+      phase === Phase.Elements
+        ? this.#elements(
+            source as unknown[],
+            length,
+            this.#inheritsNothing(source, length),
+            index,
+            shape,
+            at,
+            trail.depth,
+          )
+        : this.#properties(source, keys, index, shape, at, trail.depth),
+    );
   }
 
   #pauseAt(value: unknown, at: number): Position {
     this.#child = value;
-    this.#hasChild = true;
     this.#out.offset = at;
     return Position.Paused;
   }
 
-  /** Leaves the frame of a container that is unfinished, after a pause or an error. Inner ones come first. */
-  #leave(source: object, phase: Phase, index: number, shape: Shape, labelStart: number, depth: number): Frame {
-    const frame = new Frame(source, phase);
+  /** Leaves the frame of an unfinished container, in which `index` keys or elements were started. Inner ones come first. */
+  #leave(
+    source: object,
+    keys: readonly string[] | number,
+    index: number,
+    shape: Shape,
+    labelStart: number,
+    depth: number,
+  ): Position {
+    const isArray = typeof keys === "number";
+    const frame = new Frame(source, isArray ? Phase.Elements : Phase.Properties);
+    if (isArray) frame.length = keys;
+    else frame.keys = keys;
+    frame.step = isArray ? Math.max(index - 1, 0) : (keys[index - 1] ?? "");
     frame.index = index;
     frame.shape = shape;
     frame.labelStart = labelStart;
     this.#encoder.trail.put(frame, depth);
-    return frame;
+    return Position.Paused;
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around `value`. */
   #value(value: unknown, at: number, owner: Shape, depth: number): number {
     const { view } = this.#out;
     if (typeof value === "string") {
-      view.setUint8(at, value.length === 0 ? Tag.EmptyString : Tag.String);
-      return value.length === 0 ? at + 1 : this.#strings.put(value, at + 1, !this.#isTree);
+      const { length } = value;
+      if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(value, at);
+      view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
+      return length === 0 ? at + 1 : this.#strings.put(value, at + 1, this.#isPooling);
     }
     if (typeof value === "number") return putNumber(view, at, value);
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
-    if (typeof value === "boolean") view.setUint8(at, value ? Tag.True : Tag.False);
-    else if (value === null) view.setUint8(at, Tag.Null);
+    if (value === null) view.setUint8(at, Tag.Null);
+    else if (value === true) view.setUint8(at, Tag.True);
+    else if (value === false) view.setUint8(at, Tag.False);
     else if (value === undefined) view.setUint8(at, Tag.Undefined);
-    else return typeof value === "bigint" ? this.#bigInt(value, at) : this.#pauseAt(value, at);
+    else return (typeof value === "bigint" && this.#bigInt(value, at)) || this.#pauseAt(value, at);
     return at + 1;
   }
 
+  /** Version 13 has its own rules for BigInts and Dates. */
   #bigInt(value: bigint, at: number): number {
-    this.#out.offset = at;
-    writeBigInt(this.#encoder, Tag.BigInt, value);
-    return this.#out.offset;
+    return this.#encoder.phantoms === undefined ? putSmallBigInt(this.#out.view, at, Tag.BigInt, value) : 0;
+  }
+
+  /** Without a toStringTag, the engine names a Date from its internal slot. */
+  #date(value: object, at: number): number {
+    if (this.#encoder.phantoms !== undefined || Symbol.toStringTag in value) return this.#pauseAt(value, at);
+    return this.#repeat(value, at) || putDouble(this.#out.view, at, Tag.Date, Date.prototype.getTime.call(value));
+  }
+
+  /** Writes a reference if `value` is in the pool. Otherwise adds it and returns 0. */
+  #repeat(value: object, at: number): number {
+    const encoder = this.#encoder;
+    if (this.#isPooling === false) {
+      encoder.objects.size++;
+      return 0;
+    }
+    const index = encoder.objects.intern(value);
+    if (index < 0) return 0;
+    return encoder.phantoms === undefined ? encoder.putReference(index, at) : this.#pauseAt(value, at);
   }
 
   #object(value: object, at: number, owner: Shape, depth: number): number {
-    if (depth >= this.#depthLimit || at > this.#offsetLimit || this.#wants?.(value)) return this.#pauseAt(value, at);
+    if (depth >= this.#depthLimit || this.#wants?.(value) === true) return this.#pauseAt(value, at);
     const isArray = Array.isArray(value);
-    const type = isArray || ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
-    const isObject = type === "[object Object]";
-    if (!isArray && !isObject && !this.#isDate(value, type)) return this.#pauseAt(value, at);
-    const encoder = this.#encoder;
-    const { objects } = encoder;
-    if (this.#isTree) objects.size++;
-    else {
-      const index = objects.intern(value);
-      if (index >= 0) return encoder.putReference(index, at);
+    if (!isArray) {
+      const type = ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
+      if (type !== "[object Object]")
+        return type === "[object Date]" ? this.#date(value, at) : this.#pauseAt(value, at);
     }
+    const afterReference = this.#repeat(value, at);
+    if (afterReference !== 0) return afterReference;
     const { view } = this.#out;
     if (isArray) {
       const { length } = value;
+      const isPlain = this.#inheritsNothing(value, length);
       view.setUint8(at, Tag.Array);
       view.setUint32(at + 1, length, true);
-      return this.#elements(value, length, 0, at + 5, owner, depth);
+      return this.#elements(value, length, isPlain, 0, owner, at + 5, depth);
     }
-    if (!isObject) return putDouble(view, at, Tag.Date, Date.prototype.getTime.call(value));
     const keys = Object.keys(value);
     if (keys.length === 0 && kindOf(value) !== Kind.Object) {
-      objects.dropLast(value);
+      this.#encoder.objects.dropLast(value);
       return this.#pauseAt(value, at);
     }
     view.setUint8(at, Tag.Object);
-    return this.#properties(value, keys, 0, this.#shapes.root, at + 1, owner, depth);
+    return this.#properties(value, keys, 0, owner, at + 1, depth);
   }
 
-  /** Without a toStringTag, the engine names a Date from its internal slot. Version 13 does not pool Dates. */
-  #isDate(value: object, type: string): boolean {
-    return type === "[object Date]" && !(Symbol.toStringTag in value) && this.#encoder.phantoms === undefined;
-  }
-
-  /** Writes the keys from `from` on, of which those before have the shape `start`, and the end mark. */
+  /** Writes the keys from `from` on, and the end mark. `start` is the shape of the key before, or else above. */
   #properties(
     object: object,
     keys: readonly string[],
     from: number,
     start: Shape,
     offset: number,
+    depth: number,
+  ): number {
+    const strings = this.#strings;
+    const { payload } = strings;
+    const { length } = keys;
+    // A getter may delete a later key. Where nothing would be inherited in its place, that shows as `undefined`.
+    let isPlain: boolean | undefined = length > Limit.AskedCount ? undefined : false;
+    for (let i = from, at = offset, shape = start; ; i++) {
+      if (at > this.#offsetLimit) return this.#pauseAt(undefined, at) & this.#leave(object, keys, i, shape, at, depth);
+      if (i === length) return this.#end(at);
+      const text = keys[i];
+      let next = i === 0 ? shape.first : shape.next;
+      if (next === undefined || next.text !== text) {
+        next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
+      }
+      const isKnown = next !== undefined && next.payload === payload;
+      if (i > 0 && isKnown) isPlain ??= Object.getPrototypeOf(object) === Object.prototype;
+      if (i > 0 && !(isKnown && isPlain === true) && !hasOwn(object, text)) continue;
+      const child = (object as Record<string, unknown>)[text];
+      if (child === undefined && isPlain === true && !hasOwn(object, text)) continue;
+      const labelStart = at;
+      if (next === undefined) at = strings.put(text, at, length <= RECORD_MAX_KEYS || this.#isPooling);
+      else {
+        shape = next;
+        at = isKnown ? strings.putReference(shape.index, at) : this.#newKey(shape, at);
+      }
+      at = this.#value(child, at, shape, depth + 1);
+      if (at < 0) return this.#leave(object, keys, i + 1, shape, labelStart, depth);
+    }
+  }
+
+  /** A shape's second use in a payload is the first that gains from asking about `Object.prototype`. */
+  #newKey(shape: Shape, at: number): number {
+    const strings = this.#strings;
+    const { payload } = strings;
+    if (shape.payload !== ~payload) {
+      shape.payload = ~payload;
+      return strings.putKey(shape, at);
+    }
+    if (!hasOwn(Object.prototype, shape.text)) shape.payload = payload;
+    return strings.putReference(shape.index, at);
+  }
+
+  /** Writes the elements from `from` on, and the end mark. If it `isPlain`, a hole in the array shows as `undefined`. */
+  #elements(
+    array: unknown[],
+    length: number,
+    isPlain: boolean,
+    from: number,
     owner: Shape,
+    offset: number,
     depth: number,
   ): number {
     const out = this.#out;
-    const strings = this.#strings;
-    const isRecord = keys.length <= RECORD_MAX_KEYS;
-    // A getter may delete a later key. Where nothing would be inherited in its place, that shows as `undefined`.
-    const isPlain = keys.length > Limit.AskedCount && Object.getPrototypeOf(object) === Object.prototype;
-    let shape = start;
-    let at = offset;
-    let labelStart = at;
-    let i = from;
-    try {
-      for (; i < keys.length; i++) {
-        const text = keys[i];
-        let next = i === 0 ? owner.first : shape.next;
-        if (next === undefined || next.text !== text) {
-          next = isRecord ? this.#shapes.after(shape, text) : undefined;
-          if (i === 0 && next !== undefined) owner.first = next;
-        }
-        shape = next ?? this.#shapes.root;
-        const isAsked = i > 0 && !(isPlain && next !== undefined && this.#isUninherited(next.key));
-        if (isAsked && !Object.hasOwn(object, text)) continue;
-        const child = (object as Record<string, unknown>)[text];
-        if (child === undefined && i > 0 && !isAsked && !Object.hasOwn(object, text)) continue;
-        if (at > out.limit) out.grow(at);
-        labelStart = at;
-        if (next === undefined) at = strings.put(text, at, isRecord || !this.#isTree);
-        else if (next.key.payload === strings.payload) at = strings.putReference(next.key.index, at);
-        else at = strings.putKey(next.key, at);
-        at = this.#value(child, at, next ?? owner, depth + 1);
-        if (at < 0) break;
+    for (let i = from, at = offset; ; i++) {
+      if (at > this.#offsetLimit) return this.#pauseAt(undefined, at) & this.#leave(array, length, i, owner, at, depth);
+      if (i === length) {
+        const keys = this.#isPooling === true ? namedKeysOf(array, length) : NO_KEYS;
+        return keys.length === 0 ? this.#end(at) : this.#leaveOddArray(array, length, i, keys, at, depth);
       }
-    } catch (error) {
-      this.#leave(object, Phase.Properties, i + 1, shape, labelStart, depth).step = keys[i];
-      throw error;
+      const child = isPlain === true || hasOwn(array, i) ? array[i] : unownedElement(array, i);
+      if (child === undefined && !hasOwn(array, i)) return this.#leaveOddArray(array, length, i, NO_KEYS, at, depth);
+      const { view } = out;
+      view.setUint32(at, i, true);
+      // NaN, whose bits are fixed, fails the last comparison.
+      if (typeof child === "number" && (child | 0) !== child && child >= -Infinity) {
+        view.setUint8(at + 4, Tag.Double);
+        view.setFloat64(at + 5, child, true);
+        at += 13;
+        continue;
+      }
+      const end =
+        typeof child === "number" ? putNumber(view, at + 4, child) : this.#value(child, at + 4, owner, depth + 1);
+      if (end < 0) return this.#leave(array, length, i + 1, owner, at, depth);
+      at = end;
     }
-    if (at >= 0) return this.#end(at);
-    const frame = this.#leave(object, Phase.Properties, i + 1, shape, labelStart, depth);
-    frame.keys = keys;
-    frame.step = keys[i];
-    return at;
   }
 
-  #isUninherited(key: Key): boolean {
-    const { payload } = this.#strings;
-    if (key.uninheritedIn !== payload && !Object.hasOwn(Object.prototype, key.text)) key.uninheritedIn = payload;
-    return key.uninheritedIn === payload;
-  }
-
-  /** Writes the elements from `from` on, and the end mark. */
-  #elements(array: unknown[], length: number, from: number, offset: number, owner: Shape, depth: number): number {
-    const out = this.#out;
-    // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    const isPlain = length > Limit.AskedCount && this.#inheritsNothing(array, length);
-    let at = offset;
-    let labelStart = at;
-    let i = from;
-    try {
-      for (; i < length; i++) {
-        const child = isPlain || Object.hasOwn(array, i) ? array[i] : unownedElement(array, i);
-        if (child === undefined && !Object.hasOwn(array, i)) break;
-        if (at > out.limit) out.grow(at);
-        const { view } = out;
-        view.setUint32(at, i, true);
-        labelStart = at;
-        at = typeof child === "number" ? putNumber(view, at + 4, child) : this.#value(child, at + 4, owner, depth + 1);
-        if (at < 0) break;
-      }
-    } catch (error) {
-      this.#leave(array, Phase.Elements, i + 1, owner, labelStart, depth).step = i;
-      throw error;
-    }
-    const keys = i < length || this.#isTree ? undefined : namedKeysOf(array, length);
-    if (i === length && !keys?.length) return this.#end(at);
-    const frame = this.#leave(array, at < 0 ? Phase.Elements : Phase.SparseElements, i, owner, labelStart, depth);
-    frame.length = length;
-    frame.step = i;
-    if (at < 0) frame.index++;
-    else out.offset = at;
-    if (keys !== undefined) {
-      out.u32(Mark.ArrayProperties);
+  /** For an array with a hole at `index`, or with the named `keys` after its elements. */
+  #leaveOddArray(
+    array: unknown[],
+    length: number,
+    index: number,
+    keys: readonly string[],
+    at: number,
+    depth: number,
+  ): Position {
+    this.#leave(array, length, index, this.#shapes.root, at, depth);
+    const frame = this.#encoder.trail.levels[depth];
+    this.#out.offset = at;
+    if (keys.length === 0) frame.phase = Phase.SparseElements;
+    else {
+      this.#out.u32(Mark.ArrayProperties);
       frame.startProperties(keys);
     }
     return Position.Paused;
   }
 
-  #inheritsNothing(array: unknown[], length: number): boolean {
+  #inheritsNothing(array: object, length: number): boolean {
+    if (Object.getPrototypeOf(array) !== Array.prototype) return false;
     if (length > this.#uninherited) this.#uninherited = uninheritedLength(this.#uninherited, length);
-    return length <= this.#uninherited && Object.getPrototypeOf(array) === Array.prototype;
+    return length <= this.#uninherited;
   }
 
   #end(at: number): number {
-    const out = this.#out;
-    if (at > out.limit) out.grow(at);
-    out.view.setInt32(at, Mark.End, true);
+    this.#out.view.setInt32(at, Mark.End, true);
     return at + 4;
   }
 }

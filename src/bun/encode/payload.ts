@@ -29,7 +29,6 @@ class Draft implements Payload {
     const settings = settingsOf(options);
     encoder.begin(settings, hooks);
     encoder.lane = usesLane ? this.#lane : undefined;
-    this.#lane.begin();
     const root = walk(encoder, value) as object;
     const version = encoder.hasCause ? settings.maxVersion : Math.min(settings.maxVersion, Version.Standard);
     // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
@@ -61,8 +60,13 @@ class Draft implements Payload {
     this.#encoder.out.copyTo(target, offset);
   }
 
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return this.#encoder.out.toBytes(this.measure());
+  }
+
   release(): void {
     this.#encoder.reset();
+    this.#lane.reset();
     spare = this;
   }
 }

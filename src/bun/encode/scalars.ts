@@ -6,32 +6,45 @@ import type { Encoder } from "./encoder.ts";
 
 /** Returns the offset after the number. */
 export function putNumber(view: DataView, at: number, value: number): number {
-  if ((value | 0) !== value || (value === 0 && 1 / value < 0)) return putDouble(view, at, Tag.Double, value);
-  const isBit = value >>> 1 === 0;
-  view.setUint8(at, isBit ? Tag.Zero + value : Tag.Int32);
-  view.setInt32(at + 1, value, true);
-  return at + (isBit ? 1 : 5);
+  const integer = value | 0;
+  if (integer !== value || (integer === 0 && 1 / value < 0)) return putDouble(view, at, Tag.Double, value);
+  if (integer >>> 1 === 0) {
+    view.setUint8(at, Tag.Zero + integer);
+    return at + 1;
+  }
+  view.setUint8(at, Tag.Int32);
+  view.setInt32(at + 1, integer, true);
+  return at + 5;
+}
+
+/** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which only the sign is written. */
+export function putSmallBigInt(view: DataView, at: number, tag: Tag, value: bigint): number {
+  const magnitude = value < 0n ? -value : value;
+  view.setUint8(at, tag);
+  view.setUint8(at + 1, value < 0n ? 1 : 0);
+  if (magnitude > 0xffff_ffff_ffff_ffffn) return 0;
+  view.setUint32(at + 2, value === 0n ? 0 : 1, true);
+  view.setBigUint64(at + 6, magnitude, true);
+  return at + (value === 0n ? 6 : 14);
 }
 
 /** Layout: tag, `u8` sign, `u32` count, then that many `u64` words, least significant first. */
-export function writeBigInt(encoder: Encoder, tag: Tag, value: bigint): void {
-  const { out } = encoder;
-  if (tag === Tag.BigInt) encoder.phantoms?.note(encoder.objects.size);
-  const magnitude = value < 0n ? -value : value;
+export function writeBigInt({ out, phantoms, objects, settings }: Encoder, tag: Tag, value: bigint): void {
+  if (tag === Tag.BigInt) phantoms?.note(objects.size);
+  const at = out.reserve(0);
+  const end = putSmallBigInt(out.view, at, tag, value);
+  out.offset = end || at + 2;
+  if (end > 0) return;
   // Shifting a long BigInt word by word is quadratic; going through hex is linear.
-  const hex = magnitude > 0xffff_ffff_ffff_ffffn ? magnitude.toString(16) : "";
-  const count = hex ? Math.ceil(hex.length / 16) : value === 0n ? 0 : 1;
-  const { maxBigIntWords } = encoder.settings;
-  if (count > maxBigIntWords) throw new Refusal("LIMIT", `a BigInt exceeds ${maxBigIntWords * 64} bits`);
-  out.u8(tag);
-  out.u8(value < 0n ? 1 : 0);
+  const hex = (value < 0n ? -value : value).toString(16);
+  const count = Math.ceil(hex.length / 16);
+  if (count > settings.maxBigIntWords)
+    throw new Refusal("LIMIT", `a BigInt exceeds ${settings.maxBigIntWords * 64} bits`);
   out.u32(count);
-  const at = out.reserve(count * 8);
-  for (let i = 0; i < count; i++) {
-    const end = hex.length - i * 16;
-    out.view.setBigUint64(at + i * 8, hex ? BigInt(`0x${hex.substring(end - 16, end)}`) : magnitude, true);
+  out.reserve(count * 8);
+  for (let to = hex.length; to > 0; to -= 16, out.offset += 8) {
+    out.view.setBigUint64(out.offset, BigInt(`0x${hex.substring(to - 16, to)}`), true);
   }
-  out.offset = at + count * 8;
 }
 
 export function writeBoxed(encoder: Encoder, box: object, kind: Kind): void {

@@ -29,10 +29,9 @@ function firstDifference(a: string, b: string): number {
  *
  * An open-addressed table holds the first string seen with each hash; any other string with that hash goes to a Map.
  * So the caller's hash may be cheap and weak: at worst the pool is as slow as a Map.
+ * Every index that is found is checked against the string itself, so a stale one does no harm.
  */
-export class StringPool {
-  /** By index. Every index that a table gives is checked against this, so a stale one does no harm. */
-  readonly texts = new Pool<string | undefined>();
+export class StringPool extends Pool<string | undefined> {
   /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing. */
   #table = new Int32Array(FIRST_TABLE_WORDS);
   #entryCount = 0;
@@ -47,14 +46,13 @@ export class StringPool {
 
   /** Returns the index of a string that is already here. Otherwise adds it and returns -1. */
   intern(text: string, hash: number): number {
-    const { texts } = this;
     const table = this.#table;
     const slot = this.#slotOf(hash);
     const index = table[slot + 1] - this.#base;
-    if (index >= 0) return texts.items[index] === text ? index : this.#internCollided(text);
+    if (index >= 0) return this.items[index] === text ? index : this.#internCollided(text);
     table[slot] = hash;
-    table[slot + 1] = this.#base + texts.size;
-    texts.add(text);
+    table[slot + 1] = this.#base + this.size;
+    this.add(text);
     if (++this.#entryCount * 4 > table.length) this.#grow();
     return -1;
   }
@@ -85,15 +83,14 @@ export class StringPool {
   #internCollided(text: string): number {
     this.#collided ??= new Map();
     const index = this.#collided.get(text);
-    if (index !== undefined && this.texts.items[index] === text) return index;
-    this.#collided.set(text, this.texts.size);
-    this.texts.add(text);
+    if (index !== undefined && this.items[index] === text) return index;
+    this.#collided.set(text, this.size);
+    this.add(text);
     return -1;
   }
 
   /** `intern` for a string that the engine does not hash. A repeat reads only the few code units that set it apart. */
   internGiant(text: string): number {
-    const { texts } = this;
     this.#giants ??= new Map();
     let branches = this.#giants;
     let branch = text.length;
@@ -102,10 +99,10 @@ export class StringPool {
       branches = node.branches;
       branch = text.charCodeAt(node.position);
     }
-    const other = node === undefined ? undefined : texts.items[node];
+    const other = node === undefined ? undefined : this.items[node];
     if (other === text) {
       // It may be an equal copy, which next time is then recognised without being read.
-      texts.items[node as number] = text;
+      this.items[node as number] = text;
       return node as number;
     }
     if (other?.length === text.length) {
@@ -115,26 +112,26 @@ export class StringPool {
       branches = fork.branches;
       branch = text.charCodeAt(position);
     }
-    branches.set(branch, texts.size);
-    texts.add(text);
+    branches.set(branch, this.size);
+    this.add(text);
     return -1;
   }
 
   /** Takes back the string that was added last. */
   dropLast(): void {
-    this.texts.items[--this.texts.size] = undefined;
+    this.items[--this.size] = undefined;
   }
 
   /** Forgets every string. */
-  reset(): void {
-    this.#base += this.texts.size + 1;
+  override reset(): void {
+    this.#base += this.size + 1;
     if (this.#base > 0x1000_0000) {
       for (const table of this.#tables.values()) table.fill(0);
       this.#base = 1;
     }
     if (this.#table.length > FIRST_TABLE_WORDS)
       this.#table = this.#tables.get(FIRST_TABLE_WORDS) as Int32Array<ArrayBuffer>;
-    this.texts.reset();
+    super.reset();
     this.#entryCount = 0;
     this.#collided = this.#giants = undefined;
   }

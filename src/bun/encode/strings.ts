@@ -1,6 +1,6 @@
 import { isLatin1, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
-import type { Key } from "../../values/shapes.ts";
+import type { Key, Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
@@ -23,21 +23,21 @@ function sampledHash(text: string, length: number): number {
  * Writes strings: each in full the first time, and as a pool reference after that.
  * A `put` method takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
  */
-export class StringWriter {
-  /** Changes whenever the indices that keys remember stop being valid. */
-  payload = 0;
+export class StringWriter extends StringPool {
+  /** Changes whenever the indices that shapes remember stop being valid. */
+  payload = 1;
   readonly #out: Writer;
-  readonly #pool = new StringPool();
   /** The hash of the short string written last. */
   #hash = 0;
 
   constructor(out: Writer) {
+    super();
     this.#out = out;
   }
 
   /** Starts a new pool. */
-  reset(): void {
-    this.#pool.reset();
+  override reset(): void {
+    super.reset();
     this.payload++;
   }
 
@@ -58,7 +58,7 @@ export class StringWriter {
   retract(at: number): void {
     this.#out.offset = at;
     if (this.#out.view.getUint32(at, true) === Mark.StringReference) return;
-    this.#pool.dropLast();
+    this.dropLast();
     this.payload++;
   }
 
@@ -67,13 +67,13 @@ export class StringWriter {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
     // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
     const end = this.#putShort(text, length, at);
-    const index = isPooled ? this.#pool.intern(text, this.#hash) : this.#count();
+    const index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
     return index < 0 ? end : this.putReference(index, at);
   }
 
   /** Uses up an index for a string that no reference will name. */
   #count(): number {
-    this.#pool.texts.add(undefined);
+    this.add(undefined);
     return -1;
   }
 
@@ -81,15 +81,15 @@ export class StringWriter {
     const { view } = this.#out;
     view.setInt32(at, Mark.StringReference, true);
     view.setInt32(at + 4, index, true);
-    return at + 4 + indexWidth(this.#pool.texts.size);
+    return at + 4 + indexWidth(this.size);
   }
 
-  /** The same bytes as `put`, for a key's first use in this payload. The key remembers its index and its record. */
-  putKey(key: Key, at: number): number {
+  /** The same bytes as `put`, from the record that the key remembers. The shape remembers the string's index. */
+  putKey(shape: Shape, at: number): number {
+    const { key } = shape;
     if (key.words === undefined) this.#learn(key, at);
-    const index = this.#pool.intern(key.text, key.hash);
-    key.payload = this.payload;
-    key.index = index < 0 ? this.#pool.texts.size - 1 : index;
+    const index = this.intern(key.text, key.hash);
+    shape.index = index < 0 ? this.size - 1 : index;
     if (index >= 0) return this.putReference(index, at);
     const { view } = this.#out;
     const words = key.words as number[];
@@ -148,8 +148,7 @@ export class StringWriter {
   }
 
   #internLong(text: string, length: number): number {
-    const pool = this.#pool;
-    return length > NATIVE_HASH_MAX_CHARS ? pool.internGiant(text) : pool.intern(text, sampledHash(text, length));
+    return length > NATIVE_HASH_MAX_CHARS ? this.internGiant(text) : this.intern(text, sampledHash(text, length));
   }
 
   #putLong(text: string, length: number, at: number, isPooled: boolean): number {

@@ -29,7 +29,9 @@ function writeObject(encoder: Encoder, value: object): void {
   if (Array.isArray(value)) {
     if (encoder.enter(value, true)) openArray(encoder, value);
   } else if (ArrayBuffer.isView(value)) writeView(encoder, value);
-  else if (!looksOrdinary(value)) writeKind(encoder, value, kindOf(value));
+  // The lane has just asked what it looks like, and asking is slow for anything with a tag.
+  else if ((value as Map<0, 0>)[Symbol.toStringTag] !== undefined || !looksOrdinary(value))
+    writeKind(encoder, value, kindOf(value));
   else if (encoder.enter(value, true)) {
     const keys = Object.keys(value);
     const kind = keys.length > 0 ? Kind.Object : kindOf(value);

@@ -20,7 +20,7 @@ export function walk(encoder: Encoder, root: unknown): unknown {
   let cycleCheckAt = encoder.settings.tree ? 0 : Infinity;
   try {
     const value = encoder.hooks.replace(root, encoder);
-    writeValue(encoder, isOmitted(value) ? undefined : value);
+    write(encoder, isOmitted(value) ? undefined : value);
     while (trail.depth > 0) {
       if (trail.depth > 1 && out.byteLength > cycleCheckAt) {
         cycleCheckAt = 2 * out.byteLength;
@@ -34,16 +34,26 @@ export function walk(encoder: Encoder, root: unknown): unknown {
   }
 }
 
+/** Writes a value that the hooks have seen, or starts to. */
+function write(encoder: Encoder, value: unknown): void {
+  const { lane, depth } = encoder;
+  if (typeof value !== "object") return void writeValue(encoder, value);
+  const child = lane === undefined ? value : lane.write(value);
+  if (lane === undefined || (child !== undefined && encoder.depth === depth)) writeValue(encoder, value);
+  else if (child !== undefined) writeChild(encoder, child);
+}
+
 /** Writes at least the next child of the innermost container, or its end. */
 function advance(encoder: Encoder, frame: Frame): void {
   const { lane } = encoder;
   switch (frame.phase) {
     case Phase.Properties:
-    case Phase.Elements:
-      if (lane === undefined)
+    case Phase.Elements: {
+      if (lane === undefined || frame.index === frame.keys.length + frame.length)
         return void (frame.phase === Phase.Elements ? writeElement : writeProperty)(encoder, frame);
-      if (lane.resume(frame)) writeChild(encoder, lane.takeChild());
-      return;
+      const child = lane.resume(frame);
+      return void (child === undefined || writeChild(encoder, child));
+    }
     case Phase.ExtraProperties:
       return void writeProperty(encoder, frame);
     case Phase.SparseElements:
@@ -53,11 +63,11 @@ function advance(encoder: Encoder, frame: Frame): void {
     case Phase.EntryValue:
       frame.phase = Phase.Entries;
       frame.step = frame.waitingStep;
-      return void writeValue(encoder, frame.waiting);
+      return void write(encoder, frame.waiting);
     case Phase.Members:
-      return void writeMember(encoder, frame);
+      return void writeMembers(encoder, frame);
     default:
-      if (frame.index++ === 0) writeValue(encoder, frame.waiting);
+      if (frame.index++ === 0) write(encoder, frame.waiting);
       else encoder.trail.pop();
   }
 }
@@ -135,18 +145,23 @@ function writeEntryKey(encoder: Encoder, frame: Frame): void {
   const key = encoder.hooks.replace(entry[0], encoder);
   if (isOmitted(key)) return;
   frame.phase = Phase.EntryValue;
-  writeValue(encoder, key);
+  write(encoder, key);
 }
 
-function writeMember(encoder: Encoder, frame: Frame): void {
-  const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
-  if (done) return void endCollection(encoder, frame, Tag.SetEnd);
-  frame.step = ["values", frame.index++];
-  const value = encoder.hooks.replace(member, encoder);
-  if (!isOmitted(value)) writeValue(encoder, value);
+/** Goes on for as long as the members are leaves. */
+function writeMembers(encoder: Encoder, frame: Frame): void {
+  for (const { depth } = encoder; encoder.depth === depth; ) {
+    const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
+    if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
+    frame.step = ["values", frame.index++];
+    const value = encoder.hooks.replace(member, encoder);
+    if (!isOmitted(value)) write(encoder, value);
+  }
 }
 
 function endCollection(encoder: Encoder, frame: Frame, tag: Tag): void {
   encoder.out.u8(tag);
-  frame.startProperties(Object.keys(frame.source));
+  const keys = Object.keys(frame.source);
+  if (keys.length === 0) close(encoder);
+  else frame.startProperties(keys);
 }

@@ -21,9 +21,7 @@ async function written(write: (out: Writer) => unknown): Promise<Uint8Array> {
   const out = new Writer();
   out.begin(0, MAX_BYTES);
   await write(out);
-  const bytes = new Uint8Array(out.measure());
-  out.copyTo(bytes, 0);
-  return bytes;
+  return out.toBytes(out.measure());
 }
 
 /** The layout is in `docs/wire-format.md`. The content is a piece of its own, so that it is not copied here. */

@@ -1,0 +1,24 @@
+// Builds the two contenders that are clonewire itself, under .release: the first release, and a twin of the present build.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { buildSync } from "esbuild";
+
+const RELEASE = "2de504f";
+
+if (!existsSync(".release/first/index.js")) {
+  mkdirSync(".release/source", { recursive: true });
+  const archive: Buffer = execFileSync("git", ["archive", RELEASE, "src", "tsconfig.json"], { maxBuffer: 1e8 });
+  execFileSync("tar", ["-x", "-C", ".release/source"], { input: archive });
+  buildSync({
+    entryPoints: ["index", "rich", "ipc", "log", "journal"].map((name) => `.release/source/src/${name}.ts`),
+    outdir: ".release/first",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "es2022",
+  });
+  rmSync(".release/source", { recursive: true });
+}
+rmSync(".release/twin", { recursive: true, force: true });
+if (existsSync("dist")) cpSync("dist", ".release/twin", { recursive: true });
