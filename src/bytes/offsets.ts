@@ -2,7 +2,7 @@
 export class Offsets {
   size = 0;
   /** The distance from each offset to the next, seven bits a byte. The top bit says that more follow. */
-  #gaps = new Uint8Array(256);
+  #gaps = new Uint8Array(16);
   #end = 0;
   #last = 0;
 
@@ -19,17 +19,12 @@ export class Offsets {
     this.size++;
   }
 
-  forEach(visit: (offset: number, index: number) => void): void {
-    for (let at = 0, offset = 0, scale = 1, index = 0; at < this.#end; at++) {
+  forEach(visit: (offset: number) => void): void {
+    for (let at = 0, offset = 0, scale = 1; at < this.#end; at++) {
       const byte = this.#gaps[at];
       offset += (byte & 0x7f) * scale;
       scale = byte > 0x7f ? scale * 0x80 : 1;
-      if (scale === 1) visit(offset, index++);
+      if (scale === 1) visit(offset);
     }
-  }
-
-  reset(): void {
-    if (this.#end > 0x1_0000) this.#gaps = new Uint8Array(256);
-    this.size = this.#end = this.#last = 0;
   }
 }

@@ -1,3 +1,4 @@
+import { Build } from "../core/build.ts";
 import { NodeBuffer } from "../core/platform.ts";
 
 /** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
@@ -95,7 +96,7 @@ export function isLatin1(text: string): boolean {
 
 function platformText(): TextCodec {
   // Browser polyfills of Buffer lack these methods.
-  return NodeBuffer?.prototype.latin1Slice ? bufferText(NodeBuffer.prototype) : webText();
+  return Build.NodeCode > 0 && NodeBuffer?.prototype.latin1Slice ? bufferText(NodeBuffer.prototype) : webText();
 }
 
 export const textCodec: TextCodec = /* @__PURE__ */ platformText();

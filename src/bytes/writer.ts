@@ -1,6 +1,6 @@
+import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { RecordOutput } from "../core/hooks.ts";
-import { Pool } from "../core/intrinsics.ts";
 import { allocate, copyOf, UNZEROED_MIN_BYTES } from "./memory.ts";
 import type { Offsets } from "./offsets.ts";
 
@@ -34,7 +34,7 @@ export class Writer implements RecordOutput {
   /** Past this offset, `grow` must come before the next write. */
   limit = 0;
   #maxBytes = 0;
-  readonly #insertions = new Pool<Insertion>();
+  readonly insertions = new Set<Insertion>();
   #insertedBytes = 0;
 
   begin(offset: number, maxBytes: number): void {
@@ -45,7 +45,7 @@ export class Writer implements RecordOutput {
 
   /** Lets go of insertions and of an oversized scratch buffer. */
   reset(): void {
-    this.#insertions.reset();
+    if (this.insertions.size > 0) this.insertions.clear();
     this.#insertedBytes = 0;
     if (this.bytes.length > RETAINED_BYTES) this.#replaceScratch(RETAINED_BYTES);
   }
@@ -139,17 +139,13 @@ export class Writer implements RecordOutput {
   insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
     this.#insertedBytes += bytes.length;
     this.checkSize(this.offset + this.#insertedBytes - SLACK_BYTES);
-    return this.#insertions.add({ at, bytes, store });
-  }
-
-  gap(): (bytes: Uint8Array) => void {
-    const place = this.insert(this.offset, new Uint8Array(0));
-    return (bytes) => this.insert(place.at, bytes);
+    const insertion = { at, bytes, store };
+    this.insertions.add(insertion);
+    return insertion;
   }
 
   #sortedInsertions(): Insertion[] {
-    const { items, size } = this.#insertions;
-    return Array.from({ length: size }, (_, i) => items[i]).sort((a, b) => a.at - b.at);
+    return [...this.insertions].sort((a, b) => a.at - b.at);
   }
 
   /** Opens a zero byte at each offset, moving what follows. An offset may be given more than once. */
@@ -158,22 +154,15 @@ export class Writer implements RecordOutput {
     const insertions = this.#sortedInsertions();
     let from = 0;
     let next = 0;
-    const moveUpTo = (at: number, zeros: number): void => {
+    let zeros = 0;
+    const moveUpTo = (at: number): void => {
       while (next < insertions.length && insertions[next].at <= at) insertions[next++].at += zeros;
       for (; from < at; from++) this.bytes[from + zeros] = old[from];
-      this.bytes[at + zeros] = 0;
+      this.bytes[at + zeros++] = 0;
     };
     offsets.forEach(moveUpTo);
-    moveUpTo(this.offset, offsets.size);
+    moveUpTo(this.offset);
     this.offset += offsets.size;
-  }
-
-  /** The size of the output from the scratch offset `at` to its end. */
-  lengthFrom(at: number): number {
-    const { items, size } = this.#insertions;
-    let length = this.offset - at;
-    for (let i = 0; i < size; i++) if (items[i].at > at) length += items[i].bytes.length;
-    return length;
   }
 
   /** How much has been written, from the start of the scratch buffer. */
@@ -200,10 +189,11 @@ export class Writer implements RecordOutput {
   copyTo(target: Uint8Array, offset: number): void {
     let from = this.start;
     let to = offset;
-    if (this.#insertions.size > 0) {
+    if (this.insertions.size > 0) {
       const insertions = this.#sortedInsertions();
       // `serializeInto` may be about to overwrite the very data that it writes.
-      for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
+      if (Build.NodeCode > 0)
+        for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
       for (const { at, bytes, store } of insertions) {
         target.set(this.bytes.subarray(from, at), to);
         to += at - from;

@@ -1,5 +1,3 @@
-import { define } from "./intrinsics.ts";
-
 /** Why a value could not be written. */
 export type DataCloneErrorCode = "UNCLONEABLE" | "LIMIT" | "NEEDS_ASYNC" | "UNSAFE_FOR_VERSION";
 
@@ -14,42 +12,36 @@ export type DecodeErrorCode =
   | "UNKNOWN_TYPE"
   | "NEEDS_ASYNC";
 
-/**
- * Gives an error its own `name` and other fields. Assigning them would throw once `Error.prototype` is frozen, and
- * would run any setter that `Object.prototype` has gained.
- */
-export function withFields<T extends Error>(error: T, fields: object): T {
-  for (const [key, value] of Object.entries(fields)) define(error, key, value, true);
-  return error;
-}
-
 /** A value that cannot be written. */
 export class DataCloneError extends Error {
-  declare readonly name: "DataCloneError";
+  override readonly name = "DataCloneError";
   /** Stable across releases, unlike the message. */
-  declare readonly code: DataCloneErrorCode;
+  readonly code: DataCloneErrorCode;
   /** Where the value sits, such as `value.jobs[2].onDone`. */
-  declare readonly path: string;
+  readonly path: string;
 
   constructor(code: DataCloneErrorCode, reason: string, path: string, options?: ErrorOptions) {
     super(`${reason} at ${path}`, options);
-    withFields(this, { name: "DataCloneError", code, path });
+    this.code = code;
+    this.path = path;
   }
 }
 
 /** Bytes that cannot be read. */
 export class DecodeError extends Error {
-  declare readonly name: "DecodeError";
+  override readonly name = "DecodeError";
   /** Stable across releases, unlike the message. */
-  declare readonly code: DecodeErrorCode;
+  readonly code: DecodeErrorCode;
   /** The position of the fault, in bytes from the start of the input. */
-  declare readonly offset: number;
+  readonly offset: number;
   /** The message without the position. */
-  declare readonly reason: string;
+  readonly reason: string;
 
   constructor(code: DecodeErrorCode, reason: string, offset: number, options?: ErrorOptions) {
     super(`${reason} at byte ${offset}`, options);
-    withFields(this, { name: "DecodeError", code, offset, reason });
+    this.code = code;
+    this.offset = offset;
+    this.reason = reason;
   }
 }
 

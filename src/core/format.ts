@@ -1,3 +1,4 @@
+import { Build } from "./build.ts";
 import type { ReadHooks, WriteHooks } from "./hooks.ts";
 import type { DeserializeOptions, SerializeOptions } from "./options.ts";
 
@@ -25,8 +26,11 @@ export interface Format {
 /**
  * A `codec` takes only a value and options, so hooks are offered to it on the options, under this key. Ours take them
  * up, from either build of the package. Another codec may drop them, which `bun/format.ts` notices and makes up for.
+ * The build for browsers shortens the hooks' names, so it shares them with no other.
  */
-export const OFFER: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.hooks.1");
+export const OFFER: unique symbol = (
+  Build.NodeCode > 0 ? /* @__PURE__ */ Symbol.for("clonewire.hooks.1") : /* @__PURE__ */ Symbol()
+) as never;
 
 /** The hooks that came with a call's options, if any did. */
 export function offeredHooks<Hooks>(options: object | undefined): Hooks | undefined {

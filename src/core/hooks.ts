@@ -14,12 +14,14 @@ export interface Place {
 
 /** What a hook may ask about the walk that calls it. */
 export interface Walk {
-  /** The place of the value in hand. */
-  place(): Place;
-  /** How many containers are open. */
-  readonly depth: number;
-  /** The container that is open at `depth`, counting from 0. */
-  containerAt(depth: number): object | undefined;
+  readonly trail: {
+    /** How many containers are open. */
+    readonly depth: number;
+    /** The place of the value in hand. */
+    place(): Place;
+    /** The open containers, outermost first. */
+    readonly levels: ArrayLike<{ readonly source: object } | undefined>;
+  };
   /** Whether the payload has `object` already. */
   isWritten(object: object): boolean;
   /** Whether Error records are written with their causes. */
@@ -33,26 +35,13 @@ export interface RecordOutput {
   tagged(tag: number, value: number): void;
   /** Refuses the payload if it cannot take `byteLength` more bytes. */
   checkSize(byteLength: number): void;
-  /** Leaves room for bytes that are not known yet, and returns the function that supplies them. */
-  gap(): (bytes: Uint8Array) => void;
+  readonly offset: number;
+  /** Puts bytes at an offset, and returns that place, which follows any later move. */
+  insert(at: number, bytes: Uint8Array): { readonly at: number };
 }
 
-/** Where a hook writes the annex, which follows the root value and shares its pools. */
-export interface AnnexOutput {
-  /** Comes before anything else. */
-  open(version: number): void;
-  byte(value: number): void;
-  text(text: string): void;
-  /** Refers to an object that is written already. */
-  reference(object: object): void;
-  /** Walks a value as if it sat at `place`. */
-  value(value: unknown, place?: Place): void;
-  /** The Buffers first written in the annex, which the envelope is too early to list. */
-  lateBuffers(): object[];
-}
-
-/** What `replace` returns to leave a value out. Registered, as hooks may come from the package's other build. */
-export const OMIT: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.omit");
+/** What `replace` returns to leave a value out. */
+export const OMIT: unique symbol = /* @__PURE__ */ Symbol();
 
 /**
  * The one way to take part in writing. Rich mode, ports, Blobs and keys, and a peer's limits each start from
@@ -74,7 +63,8 @@ export interface WriteHooks {
   onError(error: Error, name: unknown, walk: Walk): void;
   /** Whether these hooks have work left for after the root value. */
   hasLaterWork(): boolean;
-  writeAnnex(output: AnnexOutput, walk: Walk): void;
+  /** Writes the annex, through its format's `annexOutput`. Returns what to call once all sizes are known. */
+  writeAnnex(walk: Walk): (() => void) | undefined;
 }
 
 /** Where a hook reads the record of a tag that the walker does not know. */
@@ -85,18 +75,8 @@ export interface RecordInput {
   sized(): Uint8Array<ArrayBuffer>;
 }
 
-/** Where a hook reads the annex. */
-export interface AnnexInput {
-  readonly version: number;
-  /** The position in the payload. */
-  offset(): number;
-  /** The next byte, without taking it, or `undefined` at the end. */
-  peek(): number | undefined;
-  /** A byte that must not be above `max`. */
-  choice(what: string, max: number): number;
-  text(): string;
-  value(): unknown;
-}
+/** A reader that has come to the body of an annex. Only its format's `annexInput` looks inside. */
+export type AnnexStart = object;
 
 /** The one way to take part in reading. */
 export interface ReadHooks {
@@ -105,7 +85,7 @@ export interface ReadHooks {
   /** Whether `readClaimed` has returned a mere stand-in, so that the value is not fit for code of the caller's. */
   hasStandIns(): boolean;
   /** Returns the finished value. */
-  readAnnex(root: unknown, input: AnnexInput): unknown;
+  readAnnex(root: unknown, version: number, start: AnnexStart): unknown;
 }
 
 const nothing = (): undefined => undefined;

@@ -1,6 +1,7 @@
+import { type AnnexInput, annexInput } from "../bun/decode/annex.ts";
 import { Tag } from "../bun/tags.ts";
 import { DecodeError } from "../core/errors.ts";
-import type { AnnexInput, ReadHooks } from "../core/hooks.ts";
+import type { AnnexStart, ReadHooks } from "../core/hooks.ts";
 import { markAsBuffer } from "../values/construct.ts";
 import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";
@@ -30,10 +31,10 @@ class AnnexReader {
     this.#resolve = resolve;
   }
 
-  read(): void {
+  read(version: number): void {
     const input = this.#input;
-    if (input.version !== ANNEX_VERSION) {
-      const reason = `expected annex version ${ANNEX_VERSION}, found ${input.version}`;
+    if (version !== ANNEX_VERSION) {
+      const reason = `expected annex version ${ANNEX_VERSION}, found ${version}`;
       throw new DecodeError("UNSUPPORTED_VERSION", reason, input.offset() - 5);
     }
     while (input.peek() !== undefined) this.#readFact();
@@ -86,9 +87,9 @@ class AnnexReader {
 export function readingAnnex(resolve: Resolver, outer: ReadHooks): ReadHooks {
   return {
     ...outer,
-    readAnnex(root: unknown, input: AnnexInput): unknown {
-      const reader = new AnnexReader(input, resolve);
-      reader.read();
+    readAnnex(root: unknown, version: number, start: AnnexStart): unknown {
+      const reader = new AnnexReader(annexInput(start), resolve);
+      reader.read(version);
       return outer.hasStandIns() ? root : reader.apply(root);
     },
   };

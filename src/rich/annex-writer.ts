@@ -1,12 +1,12 @@
+import { annexOutput } from "../bun/encode/annex.ts";
 import { Refusal } from "../core/errors.ts";
-import { type AnnexOutput, OMIT, type Place, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
-import { namedKeysOf } from "../values/array-keys.ts";
+import { OMIT, type Place, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
-import { ELEMENT_BYTES, factsOf } from "../values/views.ts";
 import { ANNEX_VERSION, type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
 import type { CustomType, Registry } from "./registry.ts";
+import { namedKeysOfLeaf } from "./view-keys.ts";
 
 /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
 export type OnUncloneable = (value: unknown, path: string) => unknown;
@@ -22,12 +22,6 @@ class Facts {
   readonly names = new Map<object, [Fact, string]>();
   /** By the value that each stands for, with the depth at which it was written. */
   readonly boxes = new Map<object, { box: Box; depth: number }>();
-}
-
-function namedKeysOfLeaf(leaf: object): readonly string[] {
-  if (!ArrayBuffer.isView(leaf)) return namedKeysOf(leaf, 0);
-  const { type, byteLength } = factsOf(leaf);
-  return namedKeysOf(leaf, leaf instanceof DataView ? 0 : byteLength / ELEMENT_BYTES[type]);
 }
 
 /** Collects what the standard view leaves out while the root is walked, and writes it after the root. */
@@ -74,7 +68,7 @@ export class AnnexWriter implements WriteHooks {
   replace(original: unknown, walk: Walk): unknown {
     let value = original;
     if (this.#onUncloneable !== undefined && this.#isRefused(original)) {
-      value = this.#onUncloneable(original, pathOf(walk.place()));
+      value = this.#onUncloneable(original, pathOf(walk.trail.place()));
       if (value === undefined) return OMIT;
     }
     if (typeof value !== "object" || value === null) return value;
@@ -96,11 +90,11 @@ export class AnnexWriter implements WriteHooks {
     const { boxes, names } = this.#facts;
     const known = boxes.get(value);
     if (known !== undefined && walk.isWritten(known.box)) {
-      if (custom.create !== undefined || walk.containerAt(known.depth) !== known.box) return known.box;
+      if (custom.create !== undefined || walk.trail.levels[known.depth]?.source !== known.box) return known.box;
       throw new Refusal("UNCLONEABLE", `the data of a "${name}" leads back to it, so its type needs a create function`);
     }
     const box = known?.box ?? { $type: name, value: custom.encode(value) };
-    boxes.set(value, { box, depth: walk.depth });
+    boxes.set(value, { box, depth: walk.trail.depth });
     names.set(box, [Fact.Encoded, name]);
     return box;
   }
@@ -134,11 +128,12 @@ export class AnnexWriter implements WriteHooks {
 
   #noteProperties(target: object, properties: Properties, walk: Walk): void {
     if (Object.keys(properties.values).length === 0) return;
-    this.#facts.properties.add({ ...properties, target, place: walk.place() });
+    this.#facts.properties.add({ ...properties, target, place: walk.trail.place() });
   }
 
-  writeAnnex(output: AnnexOutput, walk: Walk): void {
-    if (this.#found === undefined) return;
+  writeAnnex(walk: Walk): (() => void) | undefined {
+    const output = this.#found && annexOutput(walk, ANNEX_VERSION);
+    if (this.#found === undefined || output === undefined) return undefined;
     const { properties, names } = this.#found;
     /** Returns `false` for an object that was seen but then left out with its Map entry. */
     const startFact = (fact: Fact, target: object): boolean => {
@@ -147,7 +142,6 @@ export class AnnexWriter implements WriteHooks {
       output.reference(target);
       return true;
     };
-    output.open(ANNEX_VERSION);
     // The set grows as its own values are walked.
     for (const { target, values, hidden, place } of properties) {
       if (!startFact(Fact.Properties, target)) continue;
@@ -156,5 +150,6 @@ export class AnnexWriter implements WriteHooks {
     }
     for (const buffer of output.lateBuffers()) if (!names.has(buffer)) names.set(buffer, [Fact.Builtin, "Buffer"]);
     for (const [target, [fact, name]] of names) if (startFact(fact, target)) output.text(name);
+    return output.seal;
   }
 }

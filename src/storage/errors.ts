@@ -1,4 +1,3 @@
-import { withFields } from "../core/errors.ts";
 import type { Outcome } from "./journal/entries.ts";
 
 /** Why a log could not do something. */
@@ -7,15 +6,16 @@ export type LogErrorCode =
 
 /** A failure of a log. Its `cause` holds the underlying error, where there is one. */
 export class LogError extends Error {
-  declare readonly name: "LogError";
+  override readonly name = "LogError";
   /** Stable across releases, unlike the message. */
-  declare readonly code: LogErrorCode;
+  readonly code: LogErrorCode;
   /** Where the record at fault starts in the file, if one is. */
-  declare readonly offset: number | undefined;
+  readonly offset: number | undefined;
 
   constructor(code: LogErrorCode, message: string, details: ErrorOptions & { offset?: number } = {}) {
     super(message, details);
-    withFields(this, { name: "LogError", code, offset: details.offset });
+    this.code = code;
+    this.offset = details.offset;
   }
 }
 
@@ -32,15 +32,16 @@ export type JournalErrorCode =
 
 /** A refusal by a journal. Nothing was written for it. */
 export class JournalError extends Error {
-  declare readonly name: "JournalError";
+  override readonly name = "JournalError";
   /** Stable across releases, unlike the message. */
-  declare readonly code: JournalErrorCode;
+  readonly code: JournalErrorCode;
   /** For `ALREADY_SETTLED`: the kind of the outcome that won. */
-  declare readonly settledAs: Outcome["kind"] | undefined;
+  readonly settledAs: Outcome["kind"] | undefined;
 
   constructor(code: JournalErrorCode, message: string, details: ErrorOptions & { settledAs?: Outcome["kind"] } = {}) {
     super(message, details);
-    withFields(this, { name: "JournalError", code, settledAs: details.settledAs });
+    this.code = code;
+    this.settledAs = details.settledAs;
   }
 }
 

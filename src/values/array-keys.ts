@@ -1,20 +1,18 @@
-import { Refusal } from "../core/errors.ts";
+import { Build } from "../core/build.ts";
 import { builtin } from "../core/platform.ts";
 
 /** From this length, asking `util.inspect` costs less than `Object.keys` (`npm run bench`: numbers). */
 export const INSPECTED_MIN_LENGTH = 192;
 
-/** Each option that matters is given, since a program may have changed the defaults. */
-const ONE_KEY_A_LINE = {
+/** Each option that could run a getter or hide a key is given, since a program may have changed the defaults. */
+export const WITHOUT_ELEMENTS = {
   maxArrayLength: 0,
   maxStringLength: 0,
   depth: 0,
-  compact: false,
   showProxy: true,
   customInspect: false,
   getters: false,
   showHidden: false,
-  sorted: false,
   colors: false,
 };
 
@@ -22,70 +20,32 @@ export const NO_KEYS: readonly string[] = [];
 
 /** Whether `key` names an array element. */
 export function isIndex(key: string): boolean {
-  const first = String.prototype.charCodeAt.call(key, 0);
-  return first >= 0x30 && first <= 0x39 && `${+key >>> 0}` === key && key !== "4294967295";
+  return String.prototype.charCodeAt.call(key, 0) <= 0x39 && `${+key >>> 0}` === key && key !== "4294967295";
 }
 
 /**
  * The language can list an array's named keys only by also making a string of every index. Node's `util.inspect`
- * can skip the indices, and runs no getter. Any output but the expected one gives `undefined`.
+ * can skip the indices, and runs no getter. Any output but the expected one sends the caller the slow way.
  */
-function inspectedKeys(list: object, length: number): readonly string[] | undefined {
+function surelyHasNoNamedKeys(array: object): boolean {
   try {
-    const [first, ...lines] =
-      builtin("node:util")
-        ?.inspect(list, ONE_KEY_A_LINE)
-        .match(/^ {2}\S.*/gm) ?? [];
-    const keys = lines
-      .filter((line) => !/^ {2}\[?Symbol\(/.test(line))
-      .map(
-        (line) =>
-          line
-            .match(/^ {2}(?:(\w+)|'([^'\\]*)'): /)
-            ?.slice(1)
-            .join("") as string,
-      );
-    const areReal = keys.every((key) => key !== undefined && Object.hasOwn(list, key));
-    return first?.startsWith(`  ... ${length} more items`) && areReal ? keys : undefined;
+    return /^[^[]*\[\s+\.{3} \d+ more items\s+]$/.test(
+      builtin("node:util")?.inspect(array, WITHOUT_ELEMENTS) as string,
+    );
   } catch {
-    return undefined;
+    return false;
   }
 }
 
-/** The enumerable own keys of an array or typed array that are not indices. */
-export function namedKeysOf(list: object, length: number): readonly string[] {
-  const inspected = length >= INSPECTED_MIN_LENGTH && inspectedKeys(list, length);
-  if (inspected) return inspected;
-  const keys = length < 1e6 ? Object.keys(list) : allKeys(list);
+/** The enumerable own keys of an array that are not indices. */
+export function namedKeysOf(array: object, length: number): readonly string[] {
+  if (Build.NodeCode > 0 && length >= INSPECTED_MIN_LENGTH && surelyHasNoNamedKeys(array)) return NO_KEYS;
+  const keys = Object.keys(array);
   // Indices come first.
   let first = keys.length;
-  if (first === length && (first === 0 || keys[first - 1] === `${first - 1}`)) return NO_KEYS;
+  if (first === 0 || keys[first - 1] === `${length - 1}`) return NO_KEYS;
   while (first > 0 && !isIndex(keys[first - 1])) first--;
   return keys.slice(first);
-}
-
-function allKeys(list: object): string[] {
-  try {
-    return Object.keys(list);
-  } catch (error) {
-    throw error instanceof RangeError ? new Refusal("LIMIT", "this runtime cannot list so many keys") : error;
-  }
-}
-
-/** What an array gives for an element that it does not own. That is nothing, unless it is a Proxy that makes one up. */
-export function unownedElement(array: unknown[], index: number): unknown {
-  return index in (Object.getPrototypeOf(array) ?? NO_KEYS) ? undefined : array[index];
-}
-
-/** How many places are tried to tell whether an array has elements all along. */
-const PROBES = 16;
-
-/** Random, so that no array can be built to look fuller than it is. No result depends on it, only the time. */
-function looksPopulated(array: object, from: number, length: number): boolean {
-  for (let i = 0; i < PROBES; i++) {
-    if (Object.hasOwn(array, from + Math.floor(Math.random() * (length - from)))) return true;
-  }
-  return false;
 }
 
 /**
@@ -94,14 +54,12 @@ function looksPopulated(array: object, from: number, length: number): boolean {
  */
 export function* elementIndices(array: object, from: number, length: number): Generator<number, void> {
   let index = from;
-  for (let holes = 0, nextProbe = PROBES; index < length; index++) {
+  // A hole costs one credit. Each also tries a random place, where an element shows that counting on is worthwhile.
+  for (let credit = 64; index < length && credit > 0; index++) {
     if (Object.hasOwn(array, index)) yield index;
-    else if (++holes === nextProbe) {
-      if (!looksPopulated(array, index, length)) break;
-      nextProbe *= 2;
-    }
+    else credit += Object.hasOwn(array, Math.floor(Math.random() * length)) ? 32 : -1;
   }
   for (const key of index < length ? Object.getOwnPropertyNames(array) : NO_KEYS) {
-    if (isIndex(key) && +key > index && +key < length && Object.hasOwn(array, key)) yield +key;
+    if (isIndex(key) && +key >= index && +key < length && Object.hasOwn(array, key)) yield +key;
   }
 }

@@ -27,42 +27,40 @@ export function makeSparse(filling: Filling): void {
   if (length >= 0) target.length = length;
 }
 
-/** Integer keys may lie only so far apart before they go to a hash table. */
-function makeRoom(filling: Filling, key: string): void {
-  const first = String.prototype.charCodeAt.call(key, 0);
-  if (first <= 0x39 && filling.isSparse === false && +key > 16 + 8 * filling.count++ && isIndex(key))
-    makeSparse(filling);
-}
-
 /** Stores under a key that may be inherited or an integer. An array's `length` is left alone. */
-export function store(filling: Filling, key: string, value: unknown): void {
+export function store(filling: Filling, key: string, value: unknown, isPlain: boolean): void {
   const target = filling.target as Record<string, unknown>;
-  makeRoom(filling, key);
-  if (!(key in target)) target[key] = value;
+  // Integer keys may lie only so far apart before they go to a hash table.
+  if (String.prototype.charCodeAt.call(key, 0) <= 0x39 && filling.isSparse === false && +key > 16 + 8 * filling.count++)
+    makeSparse(filling);
+  if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
-}
-
-/** The same for an object made as `{}`, and quicker. */
-export function storeInPlain(filling: Filling, key: string, value: unknown): void {
-  makeRoom(filling, key);
-  if (hasOwn(Object.prototype, key)) define(filling.target, key, value, true);
-  else (filling.target as Record<string, unknown>)[key] = value;
 }
 
 /** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
 const ASKED_MAX_LENGTH = 48;
 
-/**
- * Finds out how far arrays inherit no element, so that a plain read or assignment touches only the array.
- * That is known below `known`. Returns a bound of at least `wanted`, or `known` if there is an element before it.
- */
-export function uninheritedLength(known: number, wanted: number): number {
-  const { prototype } = Array;
-  if (prototype.length > 0 || Object.getPrototypeOf(prototype) !== Object.prototype) return known;
-  // Integer keys are listed first.
-  if (wanted > ASKED_MAX_LENGTH) return isIndex(Object.getOwnPropertyNames(Object.prototype)[0]) ? known : 0x3fff_ffff;
-  for (let index = known; index < wanted; index++) if (index in prototype) return known;
-  return wanted;
+/** Knows, for one payload, how far arrays inherit no element, so that reading or assigning touches only the array. */
+export class Inheritance {
+  #emptyBelow = 0;
+
+  isEmptyBelow(length: number): boolean {
+    return length <= this.#emptyBelow || this.#extend(length);
+  }
+
+  #extend(length: number): boolean {
+    const { prototype } = Array;
+    if (length <= ASKED_MAX_LENGTH)
+      while (this.#emptyBelow < length && !(this.#emptyBelow in prototype)) this.#emptyBelow++;
+    // Integer keys are listed first.
+    else if (prototype.length === 0 && !isIndex(Object.getOwnPropertyNames(Object.prototype)[0]))
+      this.#emptyBelow = 0x3fff_ffff;
+    return length <= this.#emptyBelow;
+  }
+
+  reset(): void {
+    this.#emptyBelow = 0;
+  }
 }
 
 /** Captures no stack: doing so, only to replace it, would be most of the cost of decoding. */

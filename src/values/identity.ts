@@ -13,8 +13,8 @@ export const SCANNED_OBJECTS = 16;
 export class ObjectPool {
   size = 0;
   readonly #first = new Pool<unknown>();
-  #seen: Set<unknown> | undefined = undefined;
-  #indices: Map<unknown, number> | undefined = undefined;
+  #seen: Set<unknown> | undefined;
+  #indices: Map<unknown, number> | undefined;
 
   /** Returns the index of an object that is already here. Otherwise adds it and returns -1. */
   intern(object: unknown): number {

@@ -1,3 +1,4 @@
+import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
 
@@ -57,8 +58,8 @@ const BRANDS: Record<string, Brand | undefined> = {
   DOMException: [Kind.DOMException, (value) => domExceptionField(value, "name")],
   Blob: [Kind.Blob, (value) => slot(Blob, "size", value)],
   CryptoKey: [Kind.CryptoKey, (value) => slot(CryptoKey, "type", value)],
-  KeyObject: [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")],
-  X509Certificate: [Kind.X509Certificate, (value) => isCrypto(value, "X509Certificate")],
+  KeyObject: [Kind.KeyObject, (value) => Build.NodeCode > 0 && isCrypto(value, "KeyObject")],
+  X509Certificate: [Kind.X509Certificate, (value) => Build.NodeCode > 0 && isCrypto(value, "X509Certificate")],
 };
 
 function isCrypto(value: object, name: "KeyObject" | "X509Certificate"): boolean {
@@ -130,7 +131,9 @@ function kindByAncestry(value: object, tag: string): Kind {
 /** Math, the global object and a module's namespace have a tag of their own, but so has a bundler's plain object. */
 function isNamespace(value: object, tag: string): boolean {
   return (
-    value === globals[tag] || value === globals || builtin("node:util")?.types.isModuleNamespaceObject(value) === true
+    value === globals[tag] ||
+    value === globals ||
+    (Build.NodeCode > 0 && builtin("node:util")?.types.isModuleNamespaceObject(value) === true)
   );
 }
 

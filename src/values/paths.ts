@@ -71,23 +71,13 @@ export class Trail<L extends Level> {
     return { depth: base.depth + depth, steps: base.steps.concat(own).slice(-MAX_PATH_STEPS) };
   }
 
-  /** Refuses a container that is open twice, at the place where it first comes again. */
-  checkForCycle(): void {
-    const open = new Set<object>();
-    for (let depth = 0; depth < this.depth; depth++) {
-      if (open.add(this.levels[depth].source).size > depth) continue;
+  /** Refuses a container that is open twice, or is `next` and open, at the place where it first comes again. */
+  checkForCycle(next?: object): void {
+    const open = new Set<unknown>();
+    for (let depth = 0; depth <= this.depth; depth++) {
+      if (open.add(depth < this.depth ? this.levels[depth].source : next).size > depth) continue;
       this.depth = depth;
-      refuseCycle();
-    }
-  }
-
-  /** In a tree, a cycle may show first as a limit. Returns the refusal of that cycle, or else `error`. */
-  blameCycle(error: unknown): unknown {
-    try {
-      if (error instanceof Refusal && error.code === "LIMIT") this.checkForCycle();
-      return error;
-    } catch (cycle) {
-      return cycle;
+      throw new Refusal("UNCLONEABLE", "cannot write a cycle with tree: true");
     }
   }
 
@@ -97,8 +87,4 @@ export class Trail<L extends Level> {
     this.depth = 0;
     this.base = ROOT;
   }
-}
-
-export function refuseCycle(): never {
-  throw new Refusal("UNCLONEABLE", "cannot write a cycle with tree: true");
 }

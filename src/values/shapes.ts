@@ -16,11 +16,11 @@ export const MISSES_BEFORE_FLUSH = 32 * MAX_SHAPES;
 export class Key {
   declare readonly text: string;
   /** Its record as 32-bit words, and the record's size in bytes. */
-  words: readonly number[] | undefined = undefined;
+  words: readonly number[] | undefined;
   size = 0;
   hash = 0;
   /** The shapes of the keys that have come after it or under it. */
-  followers: Map<string, Shape> | undefined = undefined;
+  followers: Map<string, Shape> | undefined;
 
   constructor(text: string) {
     this.text = text;
@@ -35,14 +35,14 @@ export class Shape {
   declare readonly key: Key;
   declare readonly text: string;
   /** What followed last time. */
-  next: Shape | undefined = undefined;
+  next: Shape | undefined;
   /** How the last object under this key began. */
-  first: Shape | undefined = undefined;
+  first: Shape | undefined;
   /** In the payload with this number, `Object.prototype` was seen not to have the key, and its string has `index`. */
   payload = -1;
   index = 0;
   /** For a reader: an object with the keys of a wide one that ended here. */
-  sample: object | undefined = undefined;
+  sample: object | undefined;
 
   constructor(key: Key) {
     this.key = key;

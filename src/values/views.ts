@@ -1,3 +1,4 @@
+import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
@@ -137,5 +138,5 @@ function isPool(store: ArrayBuffer): boolean {
 /** Whether a view is to be copied without the rest of its store. */
 export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
-  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || (Build.NodeCode > 0 && isPool(facts.store));
 }

@@ -10,7 +10,10 @@ export function openArray(decoder: Decoder): unknown[] {
   const length = decoder.input.u32();
   const fits = length <= decoder.slotBudget;
   const array = decoder.objects.add<unknown[]>(fits ? new Array(length) : []);
-  const frame = decoder.open(array, fits && decoder.inheritsNothing(length) ? Phase.Elements : Phase.OddElements);
+  const frame = decoder.open(
+    array,
+    fits && decoder.inheritance.isEmptyBelow(length) ? Phase.Elements : Phase.OddElements,
+  );
   if (fits) decoder.slotBudget -= length;
   else {
     makeSparse(frame);

@@ -1,7 +1,7 @@
 import { Reader } from "../../bytes/reader.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import { type List, newList, Pool } from "../../core/intrinsics.ts";
-import { uninheritedLength } from "../../values/construct.ts";
+import { Inheritance } from "../../values/construct.ts";
 import { Tag, Version } from "../tags.ts";
 import { Frame, type Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";
@@ -20,18 +20,17 @@ export class Decoder {
   /** The open containers, by depth. */
   frames: List<Frame> = newList();
   depth = 0;
-  lane: Lane | undefined = undefined;
+  lane: Lane | undefined;
   hooks: ReadHooks = NO_READ_HOOKS;
   /** The caller's own bytes, if Uint8Arrays may be views of them. */
-  lender: Uint8Array | undefined = undefined;
+  lender: Uint8Array | undefined;
   version = 0;
   maxDepth = 0;
   /** Array slots that may still be allocated ahead of their elements. */
   slotBudget = 0;
   reservedBytes = 0;
   patternChars = 0;
-  /** Arrays inherit no element below this index. */
-  #uninherited = 0;
+  readonly inheritance = new Inheritance();
 
   reset(): void {
     this.input.reset();
@@ -40,13 +39,8 @@ export class Decoder {
     if (this.depth > 0 || this.frames.length > 1024) this.frames = newList();
     this.hooks = NO_READ_HOOKS;
     this.lender = undefined;
-    this.depth = this.reservedBytes = this.patternChars = this.#uninherited = 0;
-  }
-
-  /** Whether assigning to an index below `length` is sure to meet no setter. */
-  inheritsNothing(length: number): boolean {
-    if (length > this.#uninherited) this.#uninherited = uninheritedLength(this.#uninherited, length);
-    return length <= this.#uninherited;
+    this.depth = this.reservedBytes = this.patternChars = 0;
+    this.inheritance.reset();
   }
 
   readReference(): object {

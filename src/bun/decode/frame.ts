@@ -24,9 +24,9 @@ export class Frame implements Filling {
   count = 0;
   isSparse = false;
   /** The Map key that waits for its value. */
-  mapKey: unknown = undefined;
+  mapKey: unknown;
   /** For the fast lane: the shape of the keys so far, or for an array that of the key it is under. */
-  shape: Shape | undefined = undefined;
+  shape: Shape | undefined;
 
   constructor(target: object, phase: Phase) {
     this.target = target;

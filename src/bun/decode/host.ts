@@ -1,4 +1,5 @@
 import type { Reader } from "../../bytes/reader.ts";
+import { Build } from "../../core/build.ts";
 import { builtin, globals } from "../../core/platform.ts";
 import { KEY_OBJECT_TYPES } from "../layout.ts";
 import { BlobStore } from "../tags.ts";
@@ -36,7 +37,22 @@ export function readBlob(input: Reader): Blob {
   return new (globalType<typeof File>(input, "File", at))(parts, utf8(input.sized()), { type, lastModified });
 }
 
-function withCrypto(input: Reader, name: string, at: number, create: (crypto: NodeCrypto) => object): object {
+function readKeyObject(input: Reader): (crypto: NodeCrypto) => object {
+  const type = KEY_OBJECT_TYPES[input.choice("KeyObject type", KEY_OBJECT_TYPES.length - 1)];
+  const bytes = type === "secret" ? input.sized() : input.borrow(input.u64()).slice();
+  return (crypto) => {
+    if (type === "secret") return crypto.createSecretKey(bytes);
+    return type === "public" ? crypto.createPublicKey(utf8(bytes)) : crypto.createPrivateKey(utf8(bytes));
+  };
+}
+
+function readCertificate(input: Reader): (crypto: NodeCrypto) => object {
+  const der = input.sized();
+  return (crypto) => new crypto.X509Certificate(der);
+}
+
+function readWithCrypto(input: Reader, name: string, at: number): object {
+  const create = name === "KeyObject" ? readKeyObject(input) : readCertificate(input);
   const crypto = builtin("node:crypto") ?? lacking(input, name, at);
   try {
     return create(crypto);
@@ -45,18 +61,6 @@ function withCrypto(input: Reader, name: string, at: number, create: (crypto: No
   }
 }
 
-export function readKeyObject(input: Reader): object {
-  const at = input.offset - 1;
-  const type = KEY_OBJECT_TYPES[input.choice("KeyObject type", KEY_OBJECT_TYPES.length - 1)];
-  const bytes = type === "secret" ? input.sized() : input.borrow(input.u64()).slice();
-  return withCrypto(input, "KeyObject", at, (crypto) => {
-    if (type === "secret") return crypto.createSecretKey(bytes);
-    return type === "public" ? crypto.createPublicKey(utf8(bytes)) : crypto.createPrivateKey(utf8(bytes));
-  });
-}
-
-export function readCertificate(input: Reader): object {
-  const at = input.offset - 1;
-  const der = input.sized();
-  return withCrypto(input, "X509Certificate", at, (crypto) => new crypto.X509Certificate(der));
+export function readNodeKey(input: Reader, name: "KeyObject" | "X509Certificate"): object {
+  return (Build.NodeCode > 0 ? readWithCrypto : lacking)(input, name, input.offset - 1);
 }

@@ -4,7 +4,7 @@
 // It has the habits that `../encode/lane.ts` explains.
 import type { Reader } from "../../bytes/reader.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
-import { storeInPlain } from "../../values/construct.ts";
+import { store } from "../../values/construct.ts";
 import { type Key, RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -19,8 +19,9 @@ enum Limit {
   /** Levels of recursion before a pause. So few that a caller with little stack left has enough. */
   Depth = 16,
   /** V8 turns an object into a hash table once it is assigned more keys than this. */
-  UnprimedKeys = 16,
-  RowLength = 16,
+  UnprimedKeys = 15,
+  /** An array up to this length may well be a row of a table. */
+  RowLength = 24,
   RecentKeys = 4096,
 }
 
@@ -31,7 +32,7 @@ function primed(object: object, last: Shape, frame: Frame | undefined): object {
 }
 
 export class Lane {
-  readonly #decoder: Decoder;
+  readonly decoder: Decoder;
   readonly #input: Reader;
   readonly #strings: StringReader;
   readonly #shapes = new Shapes();
@@ -45,7 +46,7 @@ export class Lane {
   #oddKey = "";
 
   constructor(decoder: Decoder) {
-    this.#decoder = decoder;
+    this.decoder = decoder;
     this.#input = decoder.input;
     this.#strings = decoder.strings;
   }
@@ -57,27 +58,14 @@ export class Lane {
     this.#oddKey = "";
   }
 
-  #enter(depth: number): void {
-    this.#depthLimit = Math.min(depth + Limit.Depth, this.#decoder.maxDepth);
-    this.#isPaused = false;
-  }
-
-  /** Does what `readValue` does, and fills a container as far as it can. */
-  read(): unknown {
-    const { depth } = this.#decoder;
-    this.#enter(depth);
-    const value = this.#value(this.#shapes.root, depth);
-    if (!this.#isPaused) this.#decoder.depth = depth;
-    return value;
-  }
-
   /** Goes on with the innermost container. */
   resume(frame: Frame): void {
-    const decoder = this.#decoder;
+    const decoder = this.decoder;
     const { root } = this.#shapes;
     decoder.close();
     const { depth } = decoder;
-    this.#enter(depth);
+    this.#depthLimit = Math.min(depth + Limit.Depth, decoder.maxDepth);
+    this.#isPaused = false;
     if (frame.phase === Phase.Elements)
       this.#elements(frame.target as unknown[], (frame.target as unknown[]).length, frame.shape ?? root, depth);
     else this.#properties(frame.target, frame.shape ?? root, depth, frame);
@@ -96,7 +84,7 @@ export class Lane {
         return this.#array(at, owner, depth);
       case Tag.Object:
         if (depth >= this.#depthLimit) break;
-        return this.#properties(this.#decoder.objects.add({}), owner, depth, undefined);
+        return this.#properties(this.decoder.objects.add({}), owner, depth, undefined);
       case Tag.Undefined:
         return undefined;
       case Tag.Null:
@@ -122,7 +110,7 @@ export class Lane {
   }
 
   #handOver(at: number, depth: number): unknown {
-    const decoder = this.#decoder;
+    const decoder = this.decoder;
     this.#input.offset = at;
     decoder.depth = depth;
     const value = readValue(decoder);
@@ -132,7 +120,7 @@ export class Lane {
 
   /** Leaves the frame of a container that is unfinished. Inner ones come first. */
   #leave<T>(container: T, frame: Frame, shape: Shape, depth: number): T {
-    const decoder = this.#decoder;
+    const decoder = this.decoder;
     frame.shape = shape;
     decoder.frames[depth] = frame;
     if (!this.#isPaused) decoder.depth = depth + 1;
@@ -141,10 +129,11 @@ export class Lane {
   }
 
   #array(at: number, owner: Shape, depth: number): unknown {
-    const decoder = this.#decoder;
+    const decoder = this.decoder;
     const input = this.#input;
     const length = input.view.getUint32(at + 1, true);
-    if (length > decoder.slotBudget || decoder.inheritsNothing(length) === false) return this.#handOver(at, depth);
+    if (length > decoder.slotBudget || decoder.inheritance.isEmptyBelow(length) === false)
+      return this.#handOver(at, depth);
     decoder.slotBudget -= length;
     input.offset = at + 5;
     // V8 learns from each `new Array` in the source what it will hold. Arrays of numbers have their own, and stay unboxed.
@@ -161,7 +150,7 @@ export class Lane {
   #numbers(length: number, owner: Shape, depth: number): unknown[] {
     const input = this.#input;
     const { view, end } = input;
-    const array = this.#decoder.objects.add<number[]>(new Array(length));
+    const array = this.decoder.objects.add<number[]>(new Array(length));
     for (let i = 0, at = input.offset; ; i++) {
       const tag = i < length && at + 13 <= end && view.getInt32(at, true) === i ? view.getUint8(at + 4) : 0;
       if (tag === Tag.Double) {
@@ -198,17 +187,18 @@ export class Lane {
     const { view } = input;
     let frame = resumed;
     let shape = start;
-    let next = resumed === undefined ? start.first : start.next;
-    for (let count = 0; ; count++, next = shape.next) {
+    let isFirst = resumed?.shape === undefined;
+    for (let count = 0; ; count++, isFirst = false) {
+      let next = isFirst ? shape.first : shape.next;
       const at = input.take(4);
       const header = view.getInt32(at, true);
       if (header === (Mark.End | 0)) return count > Limit.UnprimedKeys ? primed(object, shape, frame) : object;
       if (header === (Mark.StringReference | 0)) next = this.#recall(at);
       else if (next !== undefined && this.#takes(next, at) === false) next = undefined;
-      next ??= this.#readKey(count < RECORD_MAX_KEYS ? shape : undefined, count === 0 && resumed === undefined, at);
+      next ??= this.#readKey(count < RECORD_MAX_KEYS ? shape : undefined, isFirst, at);
       if (next === undefined) {
         frame ??= new Frame(object, Phase.Properties);
-        storeInPlain(frame, this.#oddKey, this.#value(shape, depth + 1));
+        store(frame, this.#oddKey, this.#value(shape, depth + 1), true);
       } else {
         shape = next;
         (object as Record<string, unknown>)[shape.text] = this.#value(shape, depth + 1);

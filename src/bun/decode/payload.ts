@@ -1,4 +1,5 @@
 import { bytesOf, isSteady, type Reader } from "../../bytes/reader.ts";
+import { Build } from "../../core/build.ts";
 import { offeredHooks } from "../../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import {
@@ -20,7 +21,7 @@ import { walk } from "./walker.ts";
 const BINARY_RULES = ["copy", "view"] as const;
 
 /** Taken while in use, so a custom type that deserializes something else gets one of its own. */
-let spare: { decoder: Decoder; lane: Lane } | undefined;
+let spare: Lane | undefined;
 
 export function readVersion(input: Reader): number {
   const at = input.offset;
@@ -38,20 +39,15 @@ export function readVersion(input: Reader): number {
 /** Only a whole annex may follow the root. Without hooks that read it, the standard view stands. */
 function readTail(decoder: Decoder, root: unknown): unknown {
   const { input } = decoder;
-  const version = input.takeMagic(ANNEX_MAGIC) ? input.u8() : undefined;
-  const body = version === undefined ? 0 : input.take(input.u32());
-  if (version === undefined || input.offset < input.end)
-    input.fail("MALFORMED", "stray bytes follow the value", input.offset);
-  input.offset = body;
-  decoder.version = Version.CauseTag;
-  return decoder.hooks.readAnnex(root, {
-    version: version as number,
-    offset: () => input.offset,
-    peek: () => (input.offset < input.end ? input.bytes[input.offset] : undefined),
-    choice: (what, max) => input.choice(what, max),
-    text: () => decoder.strings.read(),
-    value: () => walk(decoder),
-  });
+  if (input.takeMagic(ANNEX_MAGIC)) {
+    const version = input.u8();
+    const body = input.take(input.u32());
+    if (input.offset === input.end) {
+      input.offset = body;
+      return decoder.hooks.readAnnex(root, version, decoder);
+    }
+  }
+  return input.fail("MALFORMED", "stray bytes follow the value", input.offset);
 }
 
 function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOptions | undefined): unknown {
@@ -69,16 +65,14 @@ function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOp
     return input.offset === input.end ? root : readTail(decoder, root);
   } catch (error) {
     // The engine's own limits: on strings, BigInts, collections and memory.
-    if (error instanceof RangeError || (error as { code?: string })?.code === "ERR_STRING_TOO_LONG") {
+    if (
+      error instanceof RangeError ||
+      (Build.NodeCode > 0 && (error as { code?: string })?.code === "ERR_STRING_TOO_LONG")
+    ) {
       input.fail("LIMIT", "a value is too large for this runtime", input.offset, error);
     }
     throw error;
   }
-}
-
-function newParts(): NonNullable<typeof spare> {
-  const decoder = new Decoder();
-  return { decoder, lane: new Lane(decoder) };
 }
 
 /** Reads a whole payload. Tests turn `usesLane` off, to compare the fast lane with the general walker. */
@@ -88,8 +82,8 @@ export function decode(
   hooks: ReadHooks = NO_READ_HOOKS,
   usesLane: boolean = true,
 ): unknown {
-  const parts = spare ?? newParts();
-  const { decoder, lane } = parts;
+  const lane = spare ?? new Lane(new Decoder());
+  const { decoder } = lane;
   spare = undefined;
   decoder.hooks = hooks;
   decoder.lane = usesLane ? lane : undefined;
@@ -100,7 +94,7 @@ export function decode(
   } finally {
     decoder.reset();
     lane.reset();
-    spare = parts;
+    spare = lane;
   }
   // No code of the caller's has run yet, so starting again is not noticed.
   return decode(bytes, { ...options, binary: "copy" }, hooks, usesLane);

@@ -7,9 +7,7 @@ export function readIndex(input: Reader, pool: string, poolSize: number): number
   const at = input.take(width);
   const { view } = input;
   const index = width === 1 ? view.getUint8(at) : width === 2 ? view.getUint16(at, true) : view.getUint32(at, true);
-  return index < poolSize ? index : badIndex(input, pool, index, poolSize, at);
-}
-
-function badIndex(input: Reader, pool: string, index: number, poolSize: number, at: number): never {
-  input.fail("MALFORMED", `${pool} #${index} is referenced, but only ${poolSize} have been read`, at);
+  if (index >= poolSize)
+    input.fail("MALFORMED", `${pool} #${index} is referenced, but only ${poolSize} have been read`, at);
+  return index;
 }

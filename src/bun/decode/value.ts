@@ -4,7 +4,7 @@ import { openArray } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
 import { readDOMException, readError } from "./errors.ts";
 import { Phase } from "./frame.ts";
-import { readBlob, readCertificate, readKeyObject } from "./host.ts";
+import { readBlob, readNodeKey } from "./host.ts";
 import { readBigInt, readRegExp } from "./scalars.ts";
 
 /** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
@@ -81,9 +81,8 @@ function readRare(decoder: Decoder, tag: Tag): unknown {
     case Tag.Blob:
       return decoder.rememberSince14(readBlob(input));
     case Tag.KeyObject:
-      return decoder.rememberSince14(readKeyObject(input));
     case Tag.X509Certificate:
-      return decoder.rememberSince14(readCertificate(input));
+      return decoder.rememberSince14(readNodeKey(input, tag === Tag.KeyObject ? "KeyObject" : "X509Certificate"));
     default:
       return decoder.delegate(tag);
   }

@@ -8,15 +8,9 @@ import { readValue } from "./value.ts";
 
 /** Reads one value and all it holds. */
 export function walk(decoder: Decoder): unknown {
-  const root = readChild(decoder);
+  const root = readValue(decoder);
   while (decoder.depth > 0) advance(decoder, decoder.frames[decoder.depth - 1]);
   return root;
-}
-
-/** A container may come back unfinished, with its frame on the stack. */
-function readChild(decoder: Decoder): unknown {
-  const { lane, input } = decoder;
-  return lane === undefined || input.bytes[input.offset] > Tag.Object ? readValue(decoder) : lane.read();
 }
 
 /** Reads children of the innermost container until one is left open, or the phase ends. */
@@ -30,9 +24,9 @@ function advance(decoder: Decoder, frame: Frame): void {
     while (decoder.depth === depth && frame.phase === phase) readElement(decoder, frame);
   } else if (phase === Phase.Members) {
     const set = frame.target as Set<unknown>;
-    while (decoder.depth === depth && !endsWith(decoder, frame, Tag.SetEnd)) set.add(readChild(decoder));
+    while (decoder.depth === depth && !endsWith(decoder, frame, Tag.SetEnd)) set.add(readValue(decoder));
   } else if (phase !== Phase.Cause) readEntryHalf(decoder, frame);
-  else if (frame.count++ === 0) define(frame.target, "cause", readChild(decoder), false);
+  else if (frame.count++ === 0) define(frame.target, "cause", readValue(decoder), false);
   else decoder.close();
 }
 
@@ -43,7 +37,7 @@ function isAtEnd({ input }: Decoder): boolean {
 function readProperty(decoder: Decoder, frame: Frame): void {
   const key = decoder.strings.readKey();
   if (key === undefined) decoder.close();
-  else store(frame, key, readChild(decoder));
+  else store(frame, key, readValue(decoder), false);
 }
 
 function readElement(decoder: Decoder, frame: Frame): void {
@@ -53,8 +47,8 @@ function readElement(decoder: Decoder, frame: Frame): void {
   else if (index === Mark.ArrayProperties) frame.phase = Phase.ExtraProperties;
   else {
     if (index >= array.length && !frame.isSparse) makeSparse(frame);
-    if (decoder.inheritsNothing(index + 1)) array[index] = readChild(decoder);
-    else define(array, index, readChild(decoder), true);
+    if (decoder.inheritance.isEmptyBelow(index + 1)) array[index] = readValue(decoder);
+    else define(array, index, readValue(decoder), true);
   }
 }
 
@@ -71,9 +65,9 @@ function endsWith(decoder: Decoder, frame: Frame, endTag: Tag): boolean {
 function readEntryHalf(decoder: Decoder, frame: Frame): void {
   if (frame.phase === Phase.MapValue) {
     frame.phase = Phase.MapKey;
-    (frame.target as Map<unknown, unknown>).set(frame.mapKey, readChild(decoder));
+    (frame.target as Map<unknown, unknown>).set(frame.mapKey, readValue(decoder));
   } else if (!endsWith(decoder, frame, Tag.MapEnd)) {
     frame.phase = Phase.MapValue;
-    frame.mapKey = readChild(decoder);
+    frame.mapKey = readValue(decoder);
   }
 }

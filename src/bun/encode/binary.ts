@@ -5,6 +5,7 @@ import { contentOf, factsOf, isTrimmed, maxByteLengthOf, tracksLength } from "..
 import { Mark, Tag } from "../tags.ts";
 import { writeContent } from "./borrow.ts";
 import type { Encoder } from "./encoder.ts";
+import { Envelope } from "./envelope.ts";
 import { delegate } from "./host.ts";
 
 /** Layout: tag, `u64` byteLength, `u64` maxByteLength if resizable. Returns the bytes that are to follow. */
@@ -47,7 +48,10 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   } else if (encoder.enter(store, false) && !delegate(encoder, store, kind)) {
     content = openStore(encoder, contentOf(store, kind), maxByteLength);
   }
-  if (facts.isBuffer) encoder.envelope.noteBuffer(view, objects.size, encoder.trail);
+  if (facts.isBuffer) {
+    encoder.envelope ??= new Envelope();
+    encoder.envelope.noteBuffer(view, objects.size, encoder.trail);
+  }
   objects.intern(view);
   if (content !== undefined) writeContent(encoder, content);
 }

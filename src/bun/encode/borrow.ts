@@ -1,6 +1,8 @@
 // Binary data is captured when the walk meets it, whatever code runs afterwards. This is the one place that decides how:
 // it is copied there and then, unless no code of the caller's can run any more, which saves copying it twice.
+
 import { LARGE_BYTES } from "../../bytes/writer.ts";
+import { Build } from "../../core/build.ts";
 import { builtin } from "../../core/platform.ts";
 import { ownData } from "../../values/errors.ts";
 import type { Encoder } from "./encoder.ts";
@@ -23,7 +25,7 @@ function isRestInert({ source, phase, keys, index, length }: Frame): boolean {
 
 function canRunNoMoreCode({ trail, hooks, envelope }: Encoder): boolean {
   // The envelope's scan would go over the value again.
-  if (trail.depth > LOOKAHEAD || hooks.hasLaterWork() || !envelope.isReversed) return false;
+  if (trail.depth > LOOKAHEAD || hooks.hasLaterWork() || envelope?.isReversed === false) return false;
   for (let depth = 0; depth < trail.depth; depth++) if (!isRestInert(trail.levels[depth])) return false;
   return true;
 }
@@ -31,6 +33,6 @@ function canRunNoMoreCode({ trail, hooks, envelope }: Encoder): boolean {
 /** Writes the content of a store or view. It must be the last thing that its record reads from the value. */
 export function writeContent(encoder: Encoder, bytes: Uint8Array): void {
   const { out } = encoder;
-  if (bytes.length >= LARGE_BYTES && canRunNoMoreCode(encoder)) out.insert(out.offset, bytes);
+  if (Build.NodeCode > 0 && bytes.length >= LARGE_BYTES && canRunNoMoreCode(encoder)) out.insert(out.offset, bytes);
   else out.raw(bytes);
 }

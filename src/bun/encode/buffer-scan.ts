@@ -2,11 +2,28 @@
 import { append, type List, newList } from "../../core/intrinsics.ts";
 import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
 import { Kind, kindOf, looksOrdinary } from "../../values/kinds.ts";
+import type { Trail } from "../../values/paths.ts";
+import { type Frame, Phase } from "./frame.ts";
 
 /** What the scan finds under a key. Runs no getter. */
-export function scannedChild(source: object, key: PropertyKey): unknown {
+function scannedChild(source: object, key: PropertyKey): unknown {
   const descriptor = Object.getOwnPropertyDescriptor(source, key);
   return descriptor?.enumerable ? descriptor.value : undefined;
+}
+
+/** Whether the scan would come down the trail to `buffer`. A level is looked at once for each child that holds Buffers. */
+export function isOnScannedPath(buffer: object, trail: Trail<Frame>): boolean {
+  let child = buffer;
+  for (let depth = trail.depth - 1; depth >= 0; depth--) {
+    const frame = trail.levels[depth];
+    const { source, step, phase } = frame;
+    const isPlain = phase <= Phase.Elements;
+    if (isPlain && frame.scannedIndex === frame.index) break;
+    frame.scannedIndex = frame.index;
+    if (typeof step !== "object" && !(isPlain && scannedChild(source, step) === child)) return false;
+    child = source;
+  }
+  return true;
 }
 
 function pushChildren(stack: List<object>, item: object): void {

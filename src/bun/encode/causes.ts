@@ -18,9 +18,4 @@ export class CauseMarkers {
     if (this.#isMarking) out.u8(hasCause ? 1 : 0);
     else this.#unmarked.add(out.offset);
   }
-
-  reset(): void {
-    this.#isMarking = false;
-    this.#unmarked.reset();
-  }
 }

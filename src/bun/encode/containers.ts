@@ -1,3 +1,4 @@
+import { NO_KEYS } from "../../values/array-keys.ts";
 import { Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
@@ -5,14 +6,14 @@ import { Frame, Phase } from "./frame.ts";
 /** Layout: tag, properties. */
 export function openObject({ out, trail }: Encoder, object: object, keys: string[]): void {
   out.u8(Tag.Object);
-  trail.push(new Frame(object, Phase.Properties)).keys = keys;
+  trail.push(new Frame(object, Phase.Properties, keys));
 }
 
 /** Layout: tag, `u32` length, (`u32` index, value)…, then the end mark or the properties mark and properties. */
 export function openArray({ out, trail }: Encoder, array: unknown[]): void {
   const { length } = array;
   out.tagged(Tag.Array, length);
-  trail.push(new Frame(array, Phase.Elements)).length = length;
+  trail.push(new Frame(array, Phase.Elements, NO_KEYS, length));
 }
 
 /** Layout: tag, (key, value)…, end byte, properties. */

@@ -1,10 +1,10 @@
 import { Writer } from "../../bytes/writer.ts";
-import { NO_WRITE_HOOKS, type Place, type Walk, type WriteHooks } from "../../core/hooks.ts";
+import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
 import { ObjectPool } from "../../values/identity.ts";
-import { ROOT, refuseCycle, Trail } from "../../values/paths.ts";
+import { ROOT, Trail } from "../../values/paths.ts";
 import { indexWidth } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
-import { CauseMarkers } from "./causes.ts";
+import type { CauseMarkers } from "./causes.ts";
 import { ENVELOPE_HEAD_BYTES, Envelope } from "./envelope.ts";
 import type { Frame } from "./frame.ts";
 import type { Lane } from "./lane.ts";
@@ -13,16 +13,18 @@ import { DEFAULTS, type Settings } from "./settings.ts";
 import { StringWriter } from "./strings.ts";
 
 /** The parts that write one payload. It is reused, and keeps no value between payloads. */
-export class Encoder implements Walk {
+export class Encoder {
   readonly out = new Writer();
   readonly strings = new StringWriter(this.out);
   readonly objects = new ObjectPool();
   readonly trail = new Trail<Frame>();
-  readonly envelope = new Envelope();
-  readonly markers = new CauseMarkers();
+  /** From the first reference or Buffer on. */
+  envelope: Envelope | undefined;
+  /** From the first Error on. */
+  markers: CauseMarkers | undefined;
   /** Only in version 13. */
-  phantoms: Phantoms | undefined = undefined;
-  lane: Lane | undefined = undefined;
+  phantoms: Phantoms | undefined;
+  lane: Lane | undefined;
   settings: Settings = DEFAULTS;
   hooks: WriteHooks = NO_WRITE_HOOKS;
   /** The version whose Error records are being written. */
@@ -31,8 +33,6 @@ export class Encoder implements Walk {
   /** What the reader will count against its limits. */
   reservedBytes = 0;
   patternChars = 0;
-  /** In a tree: the depth at which each object that keeps its identity was met. */
-  #depths: Map<object, number> | undefined = undefined;
 
   begin(settings: Settings, hooks: WriteHooks): void {
     // Room is left for the longer of the two heads, as it is not yet known which is needed.
@@ -50,11 +50,9 @@ export class Encoder implements Walk {
     this.strings.reset();
     this.objects.reset();
     this.trail.reset();
-    this.envelope.reset();
-    this.markers.reset();
     this.settings = DEFAULTS;
     this.hooks = NO_WRITE_HOOKS;
-    this.phantoms = this.#depths = undefined;
+    this.envelope = this.markers = this.phantoms = undefined;
     this.hasCause = false;
     this.reservedBytes = this.patternChars = 0;
   }
@@ -70,26 +68,17 @@ export class Encoder implements Walk {
       return true;
     }
     const index = this.objects.intern(value);
-    if (tree) this.#checkNotOpen(value);
+    // A reference that closed a cycle would keep it, with the plain data on the way silently doubled.
+    if (tree && index >= 0) this.trail.checkForCycle(value);
     if (index >= 0) this.out.offset = this.putReference(index, this.out.reserve(0));
     return index < 0;
-  }
-
-  /** A reference that closed a cycle would keep it, with the plain data on the way silently doubled. */
-  #checkNotOpen(value: object): void {
-    this.#depths ??= new Map();
-    const depth = this.#depths.get(value);
-    if (depth === undefined) this.#depths.set(value, this.depth);
-    else if (this.containerAt(depth) === value) {
-      this.trail.checkForCycle();
-      refuseCycle();
-    }
   }
 
   /** Layout: tag, pool index. Returns the offset after it. */
   putReference(index: number, at: number): number {
     const { view } = this.out;
     const { size } = this.objects;
+    this.envelope ??= new Envelope();
     const { shift } = this.envelope;
     this.phantoms?.checkReference(index, size);
     this.envelope.noteReference(at + 1, size);
@@ -98,20 +87,8 @@ export class Encoder implements Walk {
     return at + 1 + indexWidth(size + shift);
   }
 
-  get depth(): number {
-    return this.trail.depth;
-  }
-
   get keepsCauses(): boolean {
     return this.version >= Version.CauseMarkers;
-  }
-
-  place(): Place {
-    return this.trail.place();
-  }
-
-  containerAt(depth: number): object | undefined {
-    return depth < this.depth ? this.trail.levels[depth].source : undefined;
   }
 
   isWritten(object: object): boolean {

@@ -2,6 +2,7 @@ import { OMIT } from "../../core/hooks.ts";
 import { errorType, ownData } from "../../values/errors.ts";
 import { domExceptionField } from "../../values/kinds.ts";
 import { Tag, Version } from "../tags.ts";
+import { CauseMarkers } from "./causes.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
 
@@ -35,7 +36,10 @@ export function writeError(encoder: Encoder, error: Error): void {
   out.u32(position(ownData(error, "column")));
   strings.writeOptional(ownData(error, "sourceURL"));
   strings.writeOptional(error.stack);
-  if (version === Version.CauseMarkers) encoder.markers.write(out, cause !== undefined);
+  if (version === Version.CauseMarkers) {
+    encoder.markers ??= new CauseMarkers();
+    encoder.markers.write(out, cause !== undefined);
+  }
   encoder.hooks.onError(error, name, encoder);
   if (cause === undefined) return;
   encoder.hasCause = true;

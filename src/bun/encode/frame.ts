@@ -9,7 +9,8 @@ export enum Phase {
   Elements,
   /** The properties of an array, Map or Set, which come after its contents. */
   ExtraProperties,
-  SparseElements,
+  /** Those that the fast lane does not take: after a hole, or of an array that may inherit some. */
+  OddElements,
   Entries,
   EntryValue,
   Members,
@@ -21,33 +22,28 @@ export class Frame implements Level {
   readonly source: object;
   step: Step = 0;
   phase: Phase;
-  keys: readonly string[] = NO_KEYS;
+  keys: readonly string[];
   /** How many keys, elements or entries have been started. */
   index = 0;
   /** An array's length when it was opened. */
-  length = 0;
+  readonly length: number;
   /** Where the current child's key or index starts in the output, so that it can be taken back. */
   labelStart = 0;
   /** A Map's entries, a Set's members or a sparse array's indices. */
-  iterator: Iterator<unknown> | undefined = undefined;
+  iterator: Iterator<unknown> | undefined;
   /** The child that waits for its turn: a cause, or a Map's value while its key is written. */
-  waiting: unknown = undefined;
+  waiting: unknown;
   /** The step to that child. */
   waitingStep: Step = 0;
   /** The `index` at which the envelope last looked at this level. */
   scannedIndex = -1;
   /** For the fast lane: the shape of the keys so far, or for an array that of the key it is under. */
-  shape: Shape | undefined = undefined;
+  shape: Shape | undefined;
 
-  constructor(source: object, phase: Phase) {
+  constructor(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0) {
     this.source = source;
     this.phase = phase;
-  }
-
-  /** Moves on from the contents of an array, Map or Set to its properties. */
-  startProperties(keys: readonly string[]): void {
-    this.phase = Phase.ExtraProperties;
     this.keys = keys;
-    this.index = 0;
+    this.length = length;
   }
 }

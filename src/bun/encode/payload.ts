@@ -5,7 +5,6 @@ import type { SerializeOptions } from "../../core/options.ts";
 import { located, ROOT } from "../../values/paths.ts";
 import { maxPatternChars } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { writeAnnex } from "./annex.ts";
 import { Encoder } from "./encoder.ts";
 import { ENVELOPE_HEAD_BYTES } from "./envelope.ts";
 import { Lane } from "./lane.ts";
@@ -21,32 +20,35 @@ class Draft implements Payload {
   readonly isObedient = true;
   readonly #encoder = new Encoder();
   readonly #lane = new Lane(this.#encoder);
-  #annexStart = 0;
+  #seal: (() => void) | undefined;
 
   write(value: unknown, options: SerializeOptions | undefined, hooks: WriteHooks, usesLane: boolean): void {
     const encoder = this.#encoder;
-    const { out, envelope, objects } = encoder;
+    const { out, objects } = encoder;
     const settings = settingsOf(options);
     encoder.begin(settings, hooks);
-    encoder.lane = usesLane ? this.#lane : undefined;
+    // Version 13 has rules of its own for Dates, BigInts and references.
+    encoder.lane = usesLane && settings.maxVersion > Version.Legacy ? this.#lane : undefined;
     const root = walk(encoder, value) as object;
+    const { envelope } = encoder;
     const version = encoder.hasCause ? settings.maxVersion : Math.min(settings.maxVersion, Version.Standard);
     // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
     const listsAll = hooks.keepsEveryBuffer || encoder.hasCause;
     this.hasEnvelope =
+      envelope !== undefined &&
       envelope.buffers.size > 0 &&
       settings.envelope &&
       envelope.wrap(out, root, version, objects.size, listsAll, settings.tree);
     out.start = this.hasEnvelope ? 0 : ENVELOPE_HEAD_BYTES - 4;
     if (this.hasEnvelope) objects.skip();
     else out.view.setUint32(out.start, version, true);
-    this.#annexStart = hooks.hasLaterWork() ? writeAnnex(encoder) : 0;
+    this.#seal = hooks.writeAnnex(encoder);
   }
 
   measure(): number {
     const { out, patternChars } = this.#encoder;
     try {
-      if (this.#annexStart > 0) out.view.setUint32(this.#annexStart - 4, out.lengthFrom(this.#annexStart), true);
+      this.#seal?.();
       const byteLength = out.measure();
       if (patternChars > maxPatternChars(byteLength))
         throw new Refusal("LIMIT", "a long pattern is repeated too often");
@@ -67,6 +69,7 @@ class Draft implements Payload {
   release(): void {
     this.#encoder.reset();
     this.#lane.reset();
+    this.#seal = undefined;
     spare = this;
   }
 }

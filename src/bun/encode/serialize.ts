@@ -1,5 +1,4 @@
 import { finish } from "../../bytes/memory.ts";
-import { withFields } from "../../core/errors.ts";
 import { offeredHooks } from "../../core/format.ts";
 import { badOption, type SerializeOptions } from "../../core/options.ts";
 import { encode } from "./payload.ts";
@@ -33,7 +32,7 @@ export function serializeInto(
     const byteLength = payload.measure();
     if (byteLength > target.length - offset) {
       const message = `${byteLength} bytes do not fit at offset ${offset} of a ${target.length}-byte target`;
-      throw withFields(new RangeError(message), { code: "TARGET_TOO_SMALL", byteLength });
+      throw Object.assign(new RangeError(message), { code: "TARGET_TOO_SMALL", byteLength });
     }
     payload.copyTo(target, offset);
     return offset + byteLength;

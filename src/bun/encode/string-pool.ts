@@ -40,9 +40,9 @@ export class StringPool extends Pool<string | undefined> {
   readonly #tables = new Map([[FIRST_TABLE_WORDS, this.#table]]);
   /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
   readonly #scramble = (Math.random() * 0x1_0000_0000) | 0x10001;
-  #collided: Map<string, number> | undefined = undefined;
+  #collided: Map<string, number> | undefined;
   /** By length. */
-  #giants: Map<number, Fork | number> | undefined = undefined;
+  #giants: Map<number, Fork | number> | undefined;
 
   /** Returns the index of a string that is already here. Otherwise adds it and returns -1. */
   intern(text: string, hash: number): number {

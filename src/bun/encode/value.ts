@@ -1,3 +1,4 @@
+import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
 import { describe, Kind, kindOf, looksOrdinary, refuse } from "../../values/kinds.ts";
 import { Tag } from "../tags.ts";
@@ -72,9 +73,11 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
     case Kind.SharedArrayBuffer:
       return void writeArrayBuffer(encoder, value as ArrayBufferLike, kind);
     case Kind.KeyObject:
-      return void writeKeyObject(encoder.out, value);
     case Kind.X509Certificate:
-      return void writeCertificate(encoder, value);
+      return void (
+        Build.NodeCode > 0 &&
+        (kind === Kind.KeyObject ? writeKeyObject(encoder.out, value) : writeCertificate(encoder, value))
+      );
     case Kind.Blob:
     case Kind.CryptoKey:
       throw new Refusal("NEEDS_ASYNC", `use serializeAsync to write ${describe(value)}`);

@@ -1,6 +1,6 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
 import { OMIT } from "../../core/hooks.ts";
-import { elementIndices, NO_KEYS, namedKeysOf, unownedElement } from "../../values/array-keys.ts";
+import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
 import { located, routeToValue } from "../../values/paths.ts";
 import { RECORD_MAX_KEYS } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -20,9 +20,9 @@ export function walk(encoder: Encoder, root: unknown): unknown {
   let cycleCheckAt = encoder.settings.tree ? 0 : Infinity;
   try {
     const value = encoder.hooks.replace(root, encoder);
-    write(encoder, isOmitted(value) ? undefined : value);
+    writeValue(encoder, isOmitted(value) ? undefined : value);
     while (trail.depth > 0) {
-      if (trail.depth > 1 && out.byteLength > cycleCheckAt) {
+      if (out.byteLength > cycleCheckAt) {
         cycleCheckAt = 2 * out.byteLength;
         trail.checkForCycle();
       }
@@ -30,66 +30,45 @@ export function walk(encoder: Encoder, root: unknown): unknown {
     }
     return value;
   } catch (error) {
-    throw located(encoder.settings.tree ? trail.blameCycle(error) : error, trail.place());
+    throw located(error, trail.place());
   }
-}
-
-/** Writes a value that the hooks have seen, or starts to. */
-function write(encoder: Encoder, value: unknown): void {
-  const { lane, depth } = encoder;
-  if (typeof value !== "object") return void writeValue(encoder, value);
-  const child = lane === undefined ? value : lane.write(value);
-  if (lane === undefined || (child !== undefined && encoder.depth === depth)) writeValue(encoder, value);
-  else if (child !== undefined) writeChild(encoder, child);
 }
 
 /** Writes at least the next child of the innermost container, or its end. */
 function advance(encoder: Encoder, frame: Frame): void {
-  const { lane } = encoder;
-  switch (frame.phase) {
-    case Phase.Properties:
-    case Phase.Elements: {
-      if (lane === undefined || frame.index === frame.keys.length + frame.length)
-        return void (frame.phase === Phase.Elements ? writeElement : writeProperty)(encoder, frame);
-      const child = lane.resume(frame);
-      return void (child === undefined || writeChild(encoder, child));
-    }
-    case Phase.ExtraProperties:
-      return void writeProperty(encoder, frame);
-    case Phase.SparseElements:
-      return void writeSparseElement(encoder, frame);
-    case Phase.Entries:
-      return void writeEntryKey(encoder, frame);
-    case Phase.EntryValue:
-      frame.phase = Phase.Entries;
-      frame.step = frame.waitingStep;
-      return void write(encoder, frame.waiting);
-    case Phase.Members:
-      return void writeMembers(encoder, frame);
-    default:
-      if (frame.index++ === 0) write(encoder, frame.waiting);
-      else encoder.trail.pop();
-  }
+  const { phase } = frame;
+  // The lane is not worth entering for the end mark alone.
+  if (phase <= Phase.Elements && encoder.lane !== undefined && frame.index < frame.keys.length + frame.length) {
+    const child = encoder.lane.resume(frame);
+    if (child !== undefined) writeChild(encoder, child);
+  } else if (phase === Phase.Properties || phase === Phase.ExtraProperties) writeProperty(encoder, frame);
+  else if (phase <= Phase.OddElements) writeElement(encoder, frame);
+  else if (phase === Phase.Entries) writeEntryKey(encoder, frame);
+  else if (phase === Phase.Members) writeMembers(encoder, frame);
+  else if (phase === Phase.EntryValue) {
+    frame.phase = Phase.Entries;
+    frame.step = frame.waitingStep;
+    writeValue(encoder, frame.waiting);
+  } else if (frame.index++ === 0) writeValue(encoder, frame.waiting);
+  else encoder.trail.pop();
 }
 
 /** Writes the value of the key or index that was written last. If the hooks leave it out, that is taken back. */
 function writeChild(encoder: Encoder, child: unknown): void {
   const value = encoder.hooks.replace(child, encoder);
   if (!isOmitted(value)) return void writeValue(encoder, value);
-  const { step, labelStart } = encoder.trail.levels[encoder.depth - 1];
+  const { step, labelStart } = encoder.trail.levels[encoder.trail.depth - 1];
   if (typeof step === "string") encoder.strings.retract(labelStart);
   else encoder.out.offset = labelStart;
-}
-
-function close(encoder: Encoder): void {
-  encoder.trail.pop();
-  encoder.out.u32(Mark.End);
 }
 
 /** Layout: (key, value)…, end mark. */
 function writeProperty(encoder: Encoder, frame: Frame): void {
   const { source, keys } = frame;
-  if (frame.index === keys.length) return void close(encoder);
+  if (frame.index === keys.length) {
+    encoder.trail.pop();
+    return void encoder.out.u32(Mark.End);
+  }
   const key = keys[frame.index++];
   // An earlier getter may have deleted it.
   if (frame.index > 1 && !Object.hasOwn(source, key)) return;
@@ -102,35 +81,29 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
 
 function writeElement(encoder: Encoder, frame: Frame): void {
   const array = frame.source as unknown[];
-  if (frame.index === frame.length) return void endElements(encoder, frame, NO_KEYS);
-  const isOwn = Object.hasOwn(array, frame.index);
-  const child = isOwn ? array[frame.index] : unownedElement(array, frame.index);
-  if (isOwn || child !== undefined) writeIndexed(encoder, frame, frame.index++, child);
-  else frame.phase = Phase.SparseElements;
-}
-
-/** From the first hole on. */
-function writeSparseElement(encoder: Encoder, frame: Frame): void {
-  frame.iterator ??= elementIndices(frame.source, frame.index, frame.length);
+  const { out } = encoder;
+  frame.phase = Phase.OddElements;
+  frame.iterator ??= elementIndices(array, frame.index, frame.length);
   const { done, value: index } = (frame.iterator as Iterator<number>).next();
-  if (done) endElements(encoder, frame, NO_KEYS);
-  else if (index !== Mark.ArrayProperties) writeIndexed(encoder, frame, index, (frame.source as unknown[])[index]);
   // One index equals the properties mark, so that element and the next are written as properties.
-  else endElements(encoder, frame, [index, ...(frame.iterator as Generator<number>)].map(String));
-}
-
-function writeIndexed(encoder: Encoder, frame: Frame, index: number, child: unknown): void {
+  if (done === true || index === Mark.ArrayProperties) {
+    const indices = done ? [] : [index, ...(frame.iterator as Generator<number>)].map(String);
+    const keys = indices.concat(encoder.settings.tree ? [] : namedKeysOf(array, frame.length));
+    if (keys.length > 0) out.u32(Mark.ArrayProperties);
+    return void startProperties(encoder, frame, keys);
+  }
   frame.step = index;
-  frame.labelStart = encoder.out.offset;
-  encoder.out.u32(index);
-  writeChild(encoder, child);
+  frame.labelStart = out.offset;
+  out.u32(index);
+  writeChild(encoder, array[index]);
 }
 
-function endElements(encoder: Encoder, frame: Frame, lastIndices: readonly string[]): void {
-  const keys = lastIndices.concat(encoder.settings.tree ? NO_KEYS : namedKeysOf(frame.source, frame.length));
-  if (keys.length === 0) return void close(encoder);
-  encoder.out.u32(Mark.ArrayProperties);
-  frame.startProperties(keys);
+/** Moves on from the contents of an array, Map or Set to its properties. */
+function startProperties(encoder: Encoder, frame: Frame, keys: readonly string[]): void {
+  frame.phase = Phase.ExtraProperties;
+  frame.keys = keys;
+  frame.index = 0;
+  writeProperty(encoder, frame);
 }
 
 /** The hooks see both halves before either is written, since leaving one out leaves out the entry. */
@@ -145,23 +118,21 @@ function writeEntryKey(encoder: Encoder, frame: Frame): void {
   const key = encoder.hooks.replace(entry[0], encoder);
   if (isOmitted(key)) return;
   frame.phase = Phase.EntryValue;
-  write(encoder, key);
+  writeValue(encoder, key);
 }
 
 /** Goes on for as long as the members are leaves. */
 function writeMembers(encoder: Encoder, frame: Frame): void {
-  for (const { depth } = encoder; encoder.depth === depth; ) {
+  for (const { depth } = encoder.trail; encoder.trail.depth === depth; ) {
     const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
     if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
     frame.step = ["values", frame.index++];
     const value = encoder.hooks.replace(member, encoder);
-    if (!isOmitted(value)) write(encoder, value);
+    if (!isOmitted(value)) writeValue(encoder, value);
   }
 }
 
 function endCollection(encoder: Encoder, frame: Frame, tag: Tag): void {
   encoder.out.u8(tag);
-  const keys = Object.keys(frame.source);
-  if (keys.length === 0) close(encoder);
-  else frame.startProperties(keys);
+  startProperties(encoder, frame, Object.keys(frame.source));
 }

@@ -32,7 +32,8 @@ export async function encodeAsync(
       output.checkSize(blobBytes);
       output.u8(isBlob ? Tag.Blob : Tag.CryptoKey);
       const record = isBlob ? blobRecord(object as Blob, version) : keyRecord(object as CryptoKey, version);
-      gaps.add({ record, fill: output.gap(), place: walk.place() });
+      const gap = output.insert(output.offset, new Uint8Array(0));
+      gaps.add({ record, fill: (bytes) => output.insert(gap.at, bytes), place: walk.trail.place() });
     },
     hasLaterWork: () => gaps.size > 0,
   };
