@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { seeded } from "../bench/generate.ts";
+import { seeded, times } from "../bench/generate.ts";
 import { BUN_FORMAT } from "../src/bun/format.ts";
+import { serialize } from "../src/index.ts";
 import { frameOf } from "../src/transport/frames.ts";
 import { golden, goldenNames } from "../test/support/bytes.mjs";
 import { outgoing } from "../test/support/exchange.mjs";
@@ -11,6 +12,13 @@ const MAX_SEED_BYTES = 2000;
 const WORDS: number[] = [
   0, 1, 255, 256, 1000, 65535, 1e6, 3e7, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffffd, 0xfffffffe, 0xffffffff,
 ];
+
+/** What the fast lane is made for, which single golden values hardly show: recurring keys, runs of numbers and depth. */
+const ROWS: unknown[] = [1, 3, 20].flatMap((count) => [
+  times(count, (id) => ({ id, name: `n${id % 2}`, at: new Date(id), tags: new Set([id]), point: [id + 0.5, id] })),
+  times(count * 2, (i) => i - 1),
+  times(count, Number).reduce<unknown>((inner, id) => ({ id, inner: [inner, id] }), null),
+]);
 
 function goldenFiles(...folders: string[]): Uint8Array[] {
   const files: Uint8Array[] = folders.flatMap((folder) =>
@@ -26,7 +34,7 @@ export function seeds(): Buffer[][] {
   );
   const stream = Buffer.concat([Uint8Array.of(1, 2, 0, 3, 0), ...frames]);
   const byParser = [
-    goldenFiles("v13", "v14", "v15", "v16"),
+    [...goldenFiles("v13", "v14", "v15", "v16"), ...ROWS.map((value) => serialize(value))],
     goldenFiles("annex-1"),
     goldenFiles("v14-host"),
     [stream],

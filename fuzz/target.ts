@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { getHeapStatistics } from "node:v8";
+import { decode } from "../src/bun/decode/payload.ts";
+import { encode } from "../src/bun/encode/payload.ts";
 import { BUN_FORMAT } from "../src/bun/format.ts";
-import { DecodeError, deserialize, deserializeAsync, serialize } from "../src/index.ts";
+import { finish } from "../src/bytes/memory.ts";
+import { DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
 import { createCodec, type RichCodec } from "../src/rich.ts";
 import { LogError } from "../src/storage/errors.ts";
 import { sourceOf } from "../src/storage/log/file.ts";
@@ -19,19 +22,36 @@ const ALLOWED_BYTES = 24 * 2 ** 20;
 const MAX_BYTES = 2 ** 28;
 const codec: RichCodec = createCodec({ types: TYPES });
 
+function attempt(read: () => unknown): { value?: unknown; error?: DecodeError } {
+  try {
+    return { value: read() };
+  } catch (error) {
+    return { error: error as DecodeError };
+  }
+}
+
+function canonicalBytes(value: unknown, usesLane: boolean): Uint8Array | undefined {
+  try {
+    return finish(encode(value, { backingStores: "whole" }, undefined, usesLane));
+  } catch (error) {
+    assert.equal((error as DecodeError).code, "NEEDS_ASYNC");
+    return undefined;
+  }
+}
+
+/** The fast lanes must give the general walkers' error, or their value and then their bytes. */
+function readBothWays(bytes: Uint8Array): unknown {
+  const [fast, general] = [true, false].map((usesLane) => attempt(() => decode(bytes, undefined, undefined, usesLane)));
+  assert.equal(fast.error?.message, general.error?.message);
+  if (fast.error !== undefined) throw fast.error;
+  assert.deepEqual(canonicalBytes(fast.value, true), canonicalBytes(general.value, false));
+  return fast.value;
+}
+
 /** What decodes must also encode, and then stay the same. */
 function readPayload(bytes: Uint8Array): void {
-  const value = deserialize(bytes);
-  const write = (each: unknown): Uint8Array | undefined => {
-    try {
-      return serialize(each, { backingStores: "whole" });
-    } catch (error) {
-      assert.equal((error as DecodeError).code, "NEEDS_ASYNC");
-      return undefined;
-    }
-  };
-  const canonical = write(value);
-  if (canonical !== undefined) assert.deepEqual(write(deserialize(canonical)), canonical);
+  const canonical = canonicalBytes(readBothWays(bytes), true);
+  if (canonical !== undefined) assert.deepEqual(canonicalBytes(deserialize(canonical), true), canonical);
 }
 
 function readFrames(bytes: Uint8Array): void {

@@ -15,6 +15,7 @@ test.each([
   ["views of views", "MALFORMED", 5],
   ["a long BigInt", "ok", 8],
   ["a large call", "ok", 8],
+  ["a grid of one shared object", "ok", 5],
   ["a large wide string", "ok", 5],
   ["a repeated pattern", "LIMIT", 5],
   ["a failed large call", "UNCLONEABLE", 5],

@@ -1,4 +1,5 @@
 import { type CodecOptions, NO_OPTIONS } from "../core/options.ts";
+import { copyGraph } from "../values/copier.ts";
 import { typeName } from "../values/kinds.ts";
 import { formatOf } from "./format.ts";
 import { pack, unpack } from "./parcel.ts";
@@ -9,13 +10,7 @@ export interface CloneOptions extends CodecOptions {
   transfer?: readonly object[];
 }
 
-/**
- * A deep copy, like `structuredClone`, that keeps causes and Buffers on every runtime. Shared memory stays shared.
- *
- * @throws {DataCloneError} for a value that cannot be cloned. Nothing is transferred then.
- */
-export function clone<T>(value: T, given?: CloneOptions | null): T {
-  const options: CloneOptions = given ?? NO_OPTIONS;
+function copyThroughBytes(value: unknown, options: CloneOptions): unknown {
   const format = formatOf(options.codec);
   const transfer = [...(options.transfer ?? [])];
   const parcel = pack(format, value, transfer, options);
@@ -26,5 +21,16 @@ export function clone<T>(value: T, given?: CloneOptions | null): T {
       typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i],
     );
   }
-  return unpack(format, parcel, options) as T;
+  return unpack(format, parcel, options);
+}
+
+/**
+ * A deep copy, like `structuredClone`, that keeps causes and Buffers on every runtime. Shared memory stays shared.
+ * Without options it makes no bytes, which is much faster.
+ *
+ * @throws {DataCloneError} for a value that cannot be cloned. Nothing is transferred then.
+ */
+export function clone<T>(value: T, options?: CloneOptions | null): T {
+  if (options !== undefined && options !== null) return copyThroughBytes(value, options) as T;
+  return copyGraph(value, (leaf) => copyThroughBytes(leaf, NO_OPTIONS) as object) as T;
 }

@@ -57,7 +57,7 @@ export function pack(format: Format, value: unknown, transfer: readonly object[]
   const { isObedient } = payload;
   const clonewire = finish(payload);
   if (!isObedient) refuseSharedMemory(value, options);
-  return { clonewire, carried: Array.from(carried) };
+  return { clonewire, carried: carried.length === 0 ? [] : Array.from(carried) };
 }
 
 export function unpack(format: Format, { clonewire, carried }: Parcel, options: CodecOptions): unknown {

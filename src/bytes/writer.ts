@@ -14,7 +14,7 @@ interface Insertion {
 
 const INITIAL_BYTES = 0x4000;
 /** A scratch buffer that grew past this is dropped after the call. */
-export const RETAINED_BYTES = 0x40_0000;
+export const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
 const SLACK_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
@@ -47,7 +47,7 @@ export class Writer implements RecordOutput {
   reset(): void {
     if (this.insertions.size > 0) this.insertions.clear();
     this.#insertedBytes = 0;
-    if (this.bytes.length > RETAINED_BYTES) this.#replaceScratch(RETAINED_BYTES);
+    if (this.bytes.length > RETAINED_BYTES) this.#replaceScratch(INITIAL_BYTES);
   }
 
   /** Returns the old one. */
@@ -211,6 +211,7 @@ export class Writer implements RecordOutput {
 export function putDouble(view: DataView, at: number, tag: number, value: number): number {
   view.setUint8(at, tag);
   view.setFloat64(at + 1, value, true);
-  if (Number.isNaN(value)) view.setBigUint64(at + 1, 0x7ff8_0000_0000_0000n, true);
+  // biome-ignore lint/suspicious/noSelfCompare: the cheapest test for NaN, which keeps this small enough to inline
+  if (value !== value) view.setBigUint64(at + 1, 0x7ff8_0000_0000_0000n, true);
   return at + 9;
 }

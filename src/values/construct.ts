@@ -77,9 +77,22 @@ export function createError(Type: ErrorConstructor, message: string | undefined)
   return error;
 }
 
-export function setStack(error: Error, stack: string | undefined): void {
-  if (stack === undefined) delete error.stack;
-  else if (Object.hasOwn(error, "stack")) error.stack = stack;
+/** Says where an Error came from. Without a stack, it gets none of these. */
+export function setOrigin(
+  error: Error,
+  line: number,
+  column: number,
+  sourceURL: string | undefined,
+  stack: string | undefined,
+): void {
+  if (stack === undefined) return void delete error.stack;
+  // Zeros mean that the original had no position, as outside Bun, so none is made up.
+  if (line > 0 || column > 0) {
+    define(error, "line", line, false);
+    define(error, "column", column, false);
+  }
+  if (sourceURL) define(error, "sourceURL", sourceURL, false);
+  if (Object.hasOwn(error, "stack")) error.stack = stack;
   else define(error, "stack", stack, false);
 }
 

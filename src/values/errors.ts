@@ -24,3 +24,9 @@ export function ownData(object: object, key: PropertyKey): unknown {
   const descriptor = hasOwn(object, key) ? Object.getOwnPropertyDescriptor(object, key) : undefined;
   return descriptor !== undefined && hasOwn(descriptor, "value") ? descriptor.value : OMIT;
 }
+
+/** An Error's `line` or `column`, which Bun's engine adds, as a `u32`. */
+export function errorPosition(error: Error, key: string): number {
+  const value = ownData(error, key);
+  return typeof value === "number" ? value >>> 0 : 0;
+}

@@ -6,6 +6,11 @@ const MAX_OBJECTS = 0x100_0000;
 /** Up to this many objects, comparing with each costs less than making a Set (`npm run bench`: message). */
 export const SCANNED_OBJECTS = 16;
 
+/** Comes before adding an object to `count` others. */
+export function checkObjectCount(count: number): void {
+  if (count >= MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
+}
+
 /**
  * Numbers the objects of one payload by identity. It holds them in the cheapest of three forms: a short list; then a
  * Set, which answers "seen before?" in one lookup; and from the first repeat a Map, which also knows each index.
@@ -29,7 +34,7 @@ export class ObjectPool {
 
   #add(object: unknown): void {
     const first = this.#first;
-    if (this.size >= MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
+    checkObjectCount(this.size);
     if (this.#indices !== undefined) this.#indices.set(object, this.size);
     else if (first.size < SCANNED_OBJECTS) first.add(object);
     else {

@@ -2,6 +2,8 @@ import { describe, expect, test } from "vitest";
 import { COPIED_MAX_BYTES } from "../../src/bytes/reader.ts";
 import { LARGE_BYTES, MAPPED_MIN_BYTES, PIECE_BYTES } from "../../src/bytes/writer.ts";
 import { deserialize, serialize, serializeInto } from "../../src/index.ts";
+import * as rich from "../../src/rich.ts";
+import { expectSameBytes } from "../support/assertions.mjs";
 import { dump, golden, thrown } from "../support/bytes.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
@@ -39,7 +41,8 @@ describe("backing stores", () => {
     const [tracking, fixed] = copy(views);
     expect([...new Uint8Array(store)]).toEqual([2, 1, 2, 1]);
     tracking.buffer.resize(2);
-    expect([tracking.length, fixed.length]).toEqual([1, 0]);
+    expect(tracking.length).toBe(1);
+    expect(fixed.length).toBe(0);
   });
 });
 
@@ -47,9 +50,12 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
   test("the output is the caller's alone", () => {
     const first = serialize(Buffer.alloc(size, 1));
     serialize(Buffer.alloc(size, 2));
-    expect([first.constructor, first.byteOffset, first.buffer.byteLength]).toEqual([Uint8Array, 0, first.length]);
+    expect(first.constructor).toEqual(Uint8Array);
+    expect(first.byteOffset).toBe(0);
+    expect(first.buffer.byteLength).toEqual(first.length);
     const moved = structuredClone(first, { transfer: [first.buffer] });
-    expect([first.length, deserialize(moved).equals(Buffer.alloc(size, 1))]).toEqual([0, true]);
+    expect(first.length).toBe(0);
+    expectSameBytes(deserialize(moved), Buffer.alloc(size, 1));
   });
 
   test("the value does not alias the input", () => {
@@ -57,21 +63,44 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
     const value = deserialize(bytes);
     bytes.fill(0);
     deserialize(serialize(Buffer.alloc(size, 2)));
-    expect([value.equals(Buffer.alloc(size, 1)), value.buffer.byteLength]).toEqual([true, size]);
+    expectSameBytes(value, Buffer.alloc(size, 1));
+    expect(value.buffer.byteLength).toEqual(size);
   });
 
-  test("data is captured when it is met, whatever a later getter does", () => {
+  const withGetter = (target, key, get) => Object.defineProperty(target, key, { get, enumerable: true });
+  test.each([
+    ["a getter", (spoil) => [withGetter({}, "a", spoil)]],
+    ["a getter of the stack", (spoil) => [withGetter(new Error("m"), "stack", spoil)]],
+    ["a message's toString", (spoil) => [Object.assign(new Error(), { message: { toString: () => spoil() ?? "" } })]],
+    ["a Proxy's trap", (spoil) => [new Proxy({}, { ownKeys: () => spoil() ?? [] })]],
+    ["onOmittedCause", (spoil) => [new Error("m", { cause: 1 }), { maxVersion: 14, onOmittedCause: spoil }]],
+  ])("data is captured when it is met, whatever %s does later", (_, make) => {
     for (const spoil of [(data) => data.fill(2), (data) => structuredClone(data, { transfer: [data.buffer] })]) {
       const data = Buffer.alloc(size, 1);
-      const result = copy([data, Object.defineProperty({}, "a", { get: () => void spoil(data), enumerable: true })]);
-      expect(result[0].equals(Buffer.alloc(size, 1))).toBe(true);
+      const [later, options] = make(() => void (data.length && spoil(data)));
+      expectSameBytes(copy([data, later], options)[0], Buffer.alloc(size, 1));
+    }
+  });
+
+  test("and whatever its own container or the annex goes on to run", () => {
+    const data = Buffer.alloc(size);
+    const spoil = () => void data.fill(2);
+    const trap = (target, key) => (key === "after" ? spoil() : target[key]);
+    const error = Object.assign(new Error("m"), { detail: withGetter({}, "a", spoil) });
+    for (const value of [
+      withGetter({ data }, "after", spoil),
+      new Proxy({ data, after: 1 }, { get: trap }),
+      { error, data },
+    ]) {
+      data.fill(1);
+      expectSameBytes(rich.deserialize(rich.serialize(value)).data, Buffer.alloc(size, 1));
     }
   });
 
   test("serializeInto may overwrite the data it writes", () => {
     const target = new Uint8Array(size + 100).fill(7);
     const end = serializeInto(Buffer.from(target.buffer, 0, size), target, 3);
-    expect(deserialize(target.subarray(3, end)).equals(Buffer.alloc(size, 7))).toBe(true);
+    expectSameBytes(deserialize(target.subarray(3, end)), Buffer.alloc(size, 7));
   });
 });
 

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { DecodeError, deserialize, serialize } from "../../src/index.ts";
+import { DecodeError, serialize } from "../../src/index.ts";
 import { dump, golden, goldenNames, thrown } from "../support/bytes.mjs";
 import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN } from "../support/cases.mjs";
 import { snapshot } from "../support/snapshot.mjs";
+import { COPIERS, READERS, WALKERS } from "../support/ways.mjs";
 
 describe.each([
   [13, cases],
@@ -19,25 +20,44 @@ describe.each([
     const bytes = golden(`v${version}/${name}`);
 
     test("is written", () => {
-      const write = () => serialize(table[name](), { maxVersion: version });
-      if (version === 13 && name === MISREAD_BY_OLD_BUN) expect(thrown(write).code).toBe("UNSAFE_FOR_VERSION");
-      else expect(dump(write())).toBe(dump(bytes));
+      const expected = dump(bytes);
+      for (const way of WALKERS) {
+        const write = () => way.serialize(table[name](), { maxVersion: version });
+        if (version === 13 && name === MISREAD_BY_OLD_BUN) expect(thrown(write).code).toBe("UNSAFE_FOR_VERSION");
+        else expect(dump(write()), way.name).toBe(expected);
+      }
     });
 
     test("is read", () => {
-      const losses = lossesOf(name, version);
-      const expected = snapshot(table[name](), losses);
-      expect(snapshot(deserialize(bytes))).toBe(expected);
+      const expected = snapshot(table[name](), lossesOf(name, version));
+      for (const { name: way, deserialize, aliases } of READERS) {
+        const value = deserialize(bytes);
+        // A view of the input has the input for its store, which writing it again leaves behind.
+        expect(snapshot(aliases ? WALKERS[0].deserialize(serialize(value)) : value), way).toBe(expected);
+      }
     });
 
     test("is TRUNCATED wherever it is cut", () => {
       const step = Math.ceil(bytes.length / (bytes.length > 5000 ? 5 : 200));
       for (let length = 0; length < bytes.length; length += step) {
-        const error = thrown(() => deserialize(bytes.subarray(0, length)));
-        expect([error instanceof DecodeError, error.code, error.offset <= length]).toEqual([true, "TRUNCATED", true]);
+        const [error, general] = WALKERS.map(({ deserialize }) => thrown(() => deserialize(bytes.subarray(0, length))));
+        expect(error).toBeInstanceOf(DecodeError);
+        expect(error.code).toBe("TRUNCATED");
+        expect(error.offset).toBeLessThanOrEqual(length);
+        expect(error.message).toBe(general.message);
       }
     });
   });
+});
+
+// Stored bytes copy shared memory and may miss a Buffer; other ways of copying do not.
+const copied = Object.entries({ ...cases, ...causeCases }).filter(
+  ([name]) => !/unlisted|sharedarray|own-prop/.test(name),
+);
+
+test.each(copied)("%s is copied", (_, make) => {
+  const expected = snapshot(make());
+  for (const { name, copy } of COPIERS) expect(snapshot(copy(make())), name).toBe(expected);
 });
 
 test("the default is version 14 without a cause and 15 with one", () => {

@@ -1,10 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { NATIVE_HASH_MAX_CHARS } from "../../src/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
 import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text.ts";
 import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
 import { deserialize, serialize } from "../../src/index.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
+import { expectSameBytes } from "../support/assertions.mjs";
 import { toHex } from "../support/bytes.mjs";
 
 const u32 = (value) => toHex(new Uint8Array(Uint32Array.of(value).buffer));
@@ -29,7 +30,7 @@ function check(pairs) {
   const body = pairs.map(([key, text], i) => `${u32(i)}02${str(key)}${text === "" ? "11" : `10${str(text)}`}ffffffff`);
   const expected = `0e00000001${u32(pairs.length)}${body.join("")}ffffffff`;
   for (let round = 0; round < 2; round++) {
-    expect(toHex(serialize(pairs.map(([key, text]) => ({ [key]: text })))) === expected).toBe(true);
+    expect(toHex(serialize(pairs.map(([key, text]) => ({ [key]: text }))))).toBe(expected);
     expect(deserialize(Buffer.from(expected, "hex")).flatMap(Object.entries)).toEqual(pairs);
   }
 }
@@ -55,8 +56,8 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
       const expected = Buffer.concat([Buffer.of(9), Buffer.from(text, encoding), Buffer.of(9)]);
       const bytes = new Uint8Array(expected.length).fill(9);
       codec[`write${name}`](bytes, 1, text, bytes.length - 2);
-      expect(expected.equals(bytes)).toBe(true);
-      expect(codec[`read${name}`](bytes, 1, bytes.length - 1, true) === text).toBe(true);
+      expectSameBytes(expected, bytes);
+      expect(codec[`read${name}`](bytes, 1, bytes.length - 1, true)).toBe(text);
     }
   });
 });
@@ -81,3 +82,18 @@ test.each([RECORD_MAX_KEYS, RECORD_MAX_KEYS + 1])(
     expect(toHex(serialize(objects))).toBe(`0e0000000103000000${body.join("")}ffffffff`);
   },
 );
+
+test("a repeat of a giant string reads only a few of its code units", () => {
+  const length = 4 * NATIVE_HASH_MAX_CHARS;
+  const texts = Array.from({ length: 40 }, (_, i) => `${"x".repeat(i % 2 ? 9 : length - 9)}${i}`.padEnd(length, "x"));
+  const spies = ["charCodeAt", "slice"].map((name) => vi.spyOn(String.prototype, name));
+  const callsFor = (repeats) => {
+    for (const spy of spies) spy.mockClear();
+    serialize(Array.from({ length: 40 * repeats }, (_, i) => texts[i % 40]));
+    return spies.map(({ mock }) => mock.calls.length);
+  };
+  const [once, twice] = [callsFor(1), callsFor(2)];
+  vi.restoreAllMocks();
+  expect(twice[0] - once[0]).toBeLessThan(40 * 5);
+  expect(twice[1]).toBe(once[1]);
+});

@@ -1,8 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { deserialize, serialize } from "../../src/index.ts";
 import { INSPECTED_MIN_LENGTH } from "../../src/values/array-keys.ts";
 import { dump, thrown, v14 } from "../support/bytes.mjs";
 import { bareError } from "../support/cases.mjs";
+import { COPIERS } from "../support/ways.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
 const withGetter = (target, key, get) =>
@@ -53,6 +54,30 @@ describe("getters", () => {
   });
 });
 
+describe.each(COPIERS)("with $name, a key that a getter deletes is left out though it is inherited", ({ copy }) => {
+  const rowOn = (prototype) => {
+    const row = withGetter(Object.create(prototype), "a", () => delete row.late);
+    return Object.defineProperty(Object.assign(row, { b: 1, c: 2 }), "late", {
+      value: 3,
+      enumerable: true,
+      configurable: true,
+    });
+  };
+  const keysOf = (prototype) =>
+    copy(Array.from({ length: 4 }, () => rowOn(prototype))).map((row) => Object.keys(row).join());
+
+  test("from a prototype of its own", () => {
+    expect(keysOf(withGetter({}, "late", () => expect.unreachable()))).toEqual(Array(4).fill("a,b,c"));
+  });
+
+  test("from Object.prototype, or not at all", () => {
+    expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
+    Object.defineProperty(Object.prototype, "late", { value: "inherited", configurable: true });
+    onTestFinished(() => void delete Object.prototype.late);
+    expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
+  });
+});
+
 describe("arrays", () => {
   test("a huge sparse one costs only its elements", () => {
     const array = Object.assign([], { 7: 1, 4294967294: 0 });
@@ -99,7 +124,8 @@ test("decoding runs no setter and changes no prototype", () => {
     delete Object.prototype.trap;
   }
   const hostile = copy(JSON.parse('{"__proto__":{"polluted":1}}'));
-  expect([Object.getPrototypeOf(hostile), Object.keys(hostile)]).toEqual([Object.prototype, ["__proto__"]]);
+  expect(Object.getPrototypeOf(hostile)).toEqual(Object.prototype);
+  expect(Object.keys(hostile)).toEqual(["__proto__"]);
 });
 
 describe("errors", () => {
@@ -108,7 +134,8 @@ describe("errors", () => {
     for (let i = 0; i < 100_000; i++) error = bareError({ cause: error });
     let depth = 0;
     for (error = copy(error); "cause" in error; error = error.cause) depth++;
-    expect([depth, error.message]).toEqual([100_000, "first"]);
+    expect(depth).toBe(100_000);
+    expect(error.message).toBe("first");
   });
 
   test("only an own data property is a cause, and it is taken first", () => {
@@ -161,6 +188,12 @@ describe("limits", () => {
     expect(thrown(() => deserialize(bytes, { maxBytes: bytes.length - 1 })).code).toBe("LIMIT");
   });
 
+  test("a repeated pattern is limited alike in both directions", () => {
+    const patterns = (count) => Array.from({ length: count }, () => new RegExp("a".repeat(5000)));
+    expect(copy(patterns(400))).toHaveLength(400);
+    expect(thrown(() => serialize(patterns(4000))).code).toBe("LIMIT");
+  });
+
   test("an endless getter chain is refused, with a short path", () => {
     const endless = () => ({
       get next() {
@@ -186,6 +219,7 @@ describe("limits", () => {
     { maxBytes: Number.NaN },
     { backingStores: "all" },
     { envelope: 0 },
+    { tree: 1 },
   ])("the option %o is refused by name", (options) => {
     expect(() => serialize(1, options)).toThrow(new RegExp(`^${Object.keys(options)[0]} must be`));
   });

@@ -29,6 +29,10 @@ const SCENARIOS = {
     const value = [Buffer.alloc(5e7), "x".repeat(2e7), times(2e5, (i) => ({ [`key${i}`]: `text${i}` }))];
     return deserialize(serialize(value)).length;
   },
+  "a grid of one shared object": () => {
+    const row = Array(5000).fill({});
+    return serialize([times(5000, () => [...row]), Buffer.of(1)]).length;
+  },
   "a large wide string": () => serialize("€".repeat(2e7)).length,
   "a repeated pattern": () =>
     deserialize(

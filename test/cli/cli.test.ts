@@ -74,10 +74,8 @@ describe("inspect", () => {
       " 25 01 00 00 00 13 [1] Reference",
       "",
     ]);
-    expect([status, stderr]).toEqual([
-      1,
-      "clonewire: MALFORMED: object #9 is referenced, but only 2 have been read at byte 30\n",
-    ]);
+    expect(status).toBe(1);
+    expect(stderr).toBe("clonewire: MALFORMED: object #9 is referenced, but only 2 have been read at byte 30\n");
   });
 
   test("ends quietly on a closed pipe", () => {
@@ -107,10 +105,14 @@ test.each([[["show"]], [["show", "--json"]], [["inspect"]]])(
 test("show --json says what JSON cannot hold", () => {
   const value = { big: 1n, map: new Map([[1, undefined]]), data: Buffer.from("hi"), sparse: new Array(4e9) };
   const { status, stdout, stderr } = run(["show", "--json"], serialize(Object.assign(value, { self: value })));
-  expect([status, JSON.parse(stdout)]).toEqual([
-    0,
-    { big: "1", map: [[1, null]], data: "aGk=", sparse: { length: 4e9 }, self: "[Circular]" },
-  ]);
+  expect(status).toBe(0);
+  expect(JSON.parse(stdout)).toEqual({
+    big: "1",
+    map: [[1, null]],
+    data: "aGk=",
+    sparse: { length: 4e9 },
+    self: "[Circular]",
+  });
   for (const word of ["BigInt", "value.big", "Map", "undefined", "base64", "holes", "cycle"])
     expect(stderr).toContain(word);
 });
@@ -164,13 +166,13 @@ describe("a log", () => {
 
   test("is shown a record at a time, with a warning for a torn tail", () => {
     const { status, stdout, stderr } = run(["show", "--json", fileWith(bytes.subarray(0, -1))]);
-    expect([
-      status,
+    expect(status).toBe(0);
+    expect(
       stdout
         .trim()
         .split("\n")
         .map((line) => JSON.parse(line).type),
-    ]).toEqual([0, ["turn", "note"]]);
+    ).toEqual(["turn", "note"]);
     expect(stderr).toContain("not a whole record");
   });
 
@@ -178,12 +180,10 @@ describe("a log", () => {
     expect(run(["inspect"], toHex(bytes)).stdout).toContain("record #2");
     const damaged = Buffer.from(bytes).fill(0, bytes.indexOf("note"), bytes.indexOf("note") + 1);
     const { status, stdout, stderr } = run(["inspect"], damaged);
-    expect([status, stdout.includes("record #0"), stdout.includes("record #1"), stderr.includes("CORRUPT")]).toEqual([
-      1,
-      true,
-      false,
-      true,
-    ]);
+    expect(status).toBe(1);
+    expect(stdout).toContain("record #0");
+    expect(stdout).not.toContain("record #1");
+    expect(stderr).toContain("CORRUPT");
   });
 });
 

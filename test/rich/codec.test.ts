@@ -50,7 +50,8 @@ test("a value that needs no annex has the core's bytes, and one that does starts
     const [standard, bytes] = [core.serialize(coded), rich.serialize(coded)];
     expect(dump(bytes.subarray(0, standard.length))).toBe(dump(standard));
     const [result, error] = rich.deserialize(bytes);
-    expect([snapshot(result), error.value === result]).toEqual([snapshot(value), true]);
+    expect(snapshot(result)).toEqual(snapshot(value));
+    expect(error.value).toBe(result);
   });
   fc.assert(property, { seed: 5, numRuns: 200 });
 });
@@ -69,7 +70,9 @@ describe("whole errors", () => {
     Object.assign(error, { self: error, cause: "assigned", data: Buffer.from("a") });
     const result = copy(error);
     expect(own(result)).toEqual(own(error));
-    expect([result.code, result.self === result, Buffer.isBuffer(result.data)]).toEqual(["ENOENT", true, true]);
+    expect(result.code).toBe("ENOENT");
+    expect(result.self).toBe(result);
+    expect(result.data).toBeInstanceOf(Buffer);
   });
 
   test("an inherited name and message, whose getters run once", () => {
@@ -85,14 +88,17 @@ describe("whole errors", () => {
     const error = new Invalid();
     void error.stack;
     calls = 0;
-    expect([String(copy(error)), calls]).toEqual(["Invalid1: call 2", 2]);
+    expect(String(copy(error))).toBe("Invalid1: call 2");
+    expect(calls).toBe(2);
   });
 
   test("an inherited code, and an own name getter that runs once", () => {
     let calls = 0;
     const error = Object.setPrototypeOf(bareError(), Object.create(Error.prototype, { code: { value: "E" } }));
     const { name, code } = copy(Object.defineProperty(error, "name", { get: () => `N${++calls}` }));
-    expect([name, code, calls]).toEqual(["N1", "E", 1]);
+    expect(name).toBe("N1");
+    expect(code).toBe("E");
+    expect(calls).toBe(1);
   });
 
   test("AggregateError and SuppressedError, with whole members", () => {
@@ -106,25 +112,30 @@ describe("whole errors", () => {
     });
     const [all, both] = copy([new AggregateError([member, 3], "all"), suppressed]);
     expect(all).toBeInstanceOf(AggregateError);
-    expect([Object.keys(all), all.errors[0].code, all.errors[0].cause, all.errors[1]]).toEqual([[], "R", 1, 3]);
-    expect([both.name, both.error === all.errors[0], both.suppressed]).toEqual(["SuppressedError", true, 2]);
+    expect(Object.keys(all)).toEqual([]);
+    expect(all.errors[0].code).toBe("R");
+    expect(all.errors[0].cause).toBe(1);
+    expect(all.errors[1]).toBe(3);
+    expect(both.name).toBe("SuppressedError");
+    expect(both.error).toBe(all.errors[0]);
+    expect(both.suppressed).toBe(2);
   });
 
   test("a DOMException's stack and cause", () => {
     const error = new DOMException("m", { name: "AbortError", cause: [1] });
     const result = copy(error);
-    expect([result instanceof DOMException, result.code, result.stack, result.cause]).toEqual([
-      true,
-      20,
-      error.stack,
-      [1],
-    ]);
+    expect(result).toBeInstanceOf(DOMException);
+    expect(result.code).toBe(20);
+    expect(result.stack).toEqual(error.stack);
+    expect(result.cause).toEqual([1]);
   });
 
   test("at maxVersion 14 causes move to the annex, and at 13 there is none", () => {
     const error = Object.assign(new Error("m", { cause: new Error("n", { cause: 1 }) }), { code: 1 });
     const bytes = rich.serialize(error, { maxVersion: 14 });
-    expect([bytes[0], core.deserialize(bytes).cause, rich.deserialize(bytes).cause.cause]).toEqual([14, undefined, 1]);
+    expect(bytes[0]).toBe(14);
+    expect(core.deserialize(bytes).cause).toBeUndefined();
+    expect(rich.deserialize(bytes).cause.cause).toBe(1);
     expect(dump(rich.serialize(error, { maxVersion: 13 }))).toBe(dump(core.serialize(error, { maxVersion: 13 })));
   });
 
@@ -181,20 +192,16 @@ describe("registered types", () => {
     });
     const [url2, bag2, error2, stamp] = copy([url, bag, error, new Stamp(5)], full);
     const [one, member, point2] = bag2.get(url2);
-    expect([url2.href, one, bag2.constructor, point2.constructor, error2.constructor]).toEqual([
-      url.href,
-      1,
-      Bag,
-      Point,
-      HttpError,
-    ]);
+    expect(url2.href).toEqual(url.href);
+    expect(one).toBe(1);
+    expect(bag2.constructor).toEqual(Bag);
+    expect(point2.constructor).toEqual(Point);
+    expect(error2.constructor).toEqual(HttpError);
     for (const each of [member, point2.self.url, error2.cause, error2.cell.content.content[0]]) expect(each).toBe(url2);
-    expect([error2.status, error2.cell.content.content[1], stamp.constructor, stamp.zone]).toEqual([
-      404,
-      Buffer.from("a"),
-      Stamp,
-      "UTC",
-    ]);
+    expect(error2.status).toBe(404);
+    expect(error2.cell.content.content[1]).toEqual(Buffer.from("a"));
+    expect(stamp.constructor).toEqual(Stamp);
+    expect(stamp.zone).toBe("UTC");
     expect(copy(url, full).href).toBe(url.href);
   });
 
@@ -228,7 +235,8 @@ describe("registered types", () => {
     expect(thrown(() => full.serialize(ring)).message).toContain("needs a create function");
     const cyclic = rich.createCodec({ types: { Cell: twoStep } });
     const ring2 = copy(ring, cyclic);
-    expect([ring2.content === ring2, ring2.content.content === ring2]).toEqual([false, true]);
+    expect(ring2.content).not.toBe(ring2);
+    expect(ring2.content.content).toBe(ring2);
     expect(thrown(() => full.deserialize(cyclic.serialize(ring))).message).toContain("no create function");
   });
 
@@ -303,15 +311,19 @@ describe("onUncloneable", () => {
     ]);
   });
 
+  test("may be given with the call, where it overrides the codec's", () => {
+    for (const pair of [rich, rich.createCodec({ onUncloneable: () => "codec" })]) {
+      expect(copy([bad], pair, { onUncloneable: () => "call" })).toEqual(["call"]);
+    }
+  });
+
   test("skips when it returns nothing", () => {
     const skipping = rich.createCodec({ types: TYPES, onUncloneable() {} });
     const { list, map, set, error } = copy(value(), skipping);
-    expect([Object.keys(list), map.size, set.size, Object.getOwnPropertyNames(error)]).toEqual([
-      ["0"],
-      0,
-      0,
-      ["stack", "message"],
-    ]);
+    expect(Object.keys(list)).toEqual(["0"]);
+    expect(map.size).toBe(0);
+    expect(set.size).toBe(0);
+    expect(Object.getOwnPropertyNames(error)).toEqual(["stack", "message"]);
     expect(copy(bad, skipping)).toBeUndefined();
   });
 
@@ -325,8 +337,11 @@ describe("onUncloneable", () => {
 
 describe("the codec option", () => {
   const error = () => Object.assign(new Error("m"), { url: new URL("a:b"), data: Buffer.from("a") });
-  const expectWhole = ([result, data]) =>
-    expect([result.url.href, result.data, data]).toEqual(["a:b", Buffer.from("a"), Buffer.from("b")]);
+  const expectWhole = ([result, data]) => {
+    expect(result.url.href).toBe("a:b");
+    expect(result.data).toEqual(Buffer.from("a"));
+    expect(data).toEqual(Buffer.from("b"));
+  };
   const message = () => [error(), Buffer.from("b")];
 
   test("on streams", async () => {
@@ -359,9 +374,12 @@ describe("the codec option", () => {
   test("a stock Bun sees the standard view", async () => {
     const { channel } = spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m))"], { codec });
     for (const value of [message(), message(), [error()]]) {
-      await channel.send(value);
-      const [result] = await first(channel);
-      expect([result.message, result.url]).toEqual(["m", undefined]);
+      // Only this codec can write a URL outside an Error, or turns one into a box.
+      await channel.send([value[0], new URL("a:b"), ...value.slice(1)]);
+      const [result, box] = await first(channel);
+      expect(result.message).toBe("m");
+      expect(result.url).toBeUndefined();
+      expect(box).toEqual({ $type: "URL", value: "a:b" });
     }
     await channel.close();
   });

@@ -48,7 +48,8 @@ describe("stored bytes", () => {
 
   test.each(NODES)("with the v8 module of $name", async (node) => {
     const { read, written } = await exchange(node, 14);
-    expect([read, thrown(() => deserialize(fromHex(written))).code]).toEqual(["refused", "FOREIGN_FORMAT"]);
+    expect(read).toBe("refused");
+    expect(thrown(() => deserialize(fromHex(written))).code).toBe("FOREIGN_FORMAT");
   });
 });
 

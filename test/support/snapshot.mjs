@@ -1,7 +1,7 @@
 // Describes a graph as text, identity included, without using the codec. Runs in every runtime.
 
 const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-const isBuffer = (value) => globalThis.Buffer?.isBuffer(value) ?? false;
+const isBuffer = (value) => globalThis.Buffer?.isBuffer?.(value) ?? false;
 
 function primitive(value) {
   if (typeof value === "string") return JSON.stringify(value);

@@ -8,7 +8,8 @@ import { drain } from "../support/iterables.mjs";
 
 test("clone keeps Buffers and causes, and takes Blobs without waiting", async () => {
   const copy = clone(new Error("m", { cause: [Buffer.from("a"), new Blob(["b"])] }));
-  expect([copy.cause[0], await copy.cause[1].text()]).toEqual([Buffer.from("a"), "b"]);
+  expect(copy.cause[0]).toEqual(Buffer.from("a"));
+  expect(await copy.cause[1].text()).toBe("b");
 });
 
 test("a Buffer on part of shared memory stays shared", () => {
@@ -52,17 +53,19 @@ test("a BroadcastChannel refuses a transfer list", () => {
 
 test("clone keeps a File's name and date", async () => {
   const [copy, again] = clone(Array(2).fill(new File(["b"], "name", { type: "a/b", lastModified: 5 })));
-  expect([copy.name, copy.type, copy.lastModified, await copy.text(), again === copy]).toEqual([
-    "name",
-    "a/b",
-    5,
-    "b",
-    true,
-  ]);
+  expect(copy.name).toBe("name");
+  expect(copy.type).toBe("a/b");
+  expect(copy.lastModified).toBe(5);
+  expect(await copy.text()).toBe("b");
+  expect(again).toBe(copy);
 });
 
 test.each([13, 14])("references after carried objects stay right in version %i", (maxVersion) => {
   const [a, b, moved] = [["a"], ["b"], new ArrayBuffer(1)];
   const copy = clone([new SharedArrayBuffer(1), moved, new Blob([]), a, b, a], { maxVersion, transfer: [moved] });
   expect(copy[5]).toBe(copy[3]);
+});
+
+test("clone takes null for its options, as structuredClone does", () => {
+  expect(clone([1], null)).toEqual([1]);
 });

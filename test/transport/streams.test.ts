@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
+import { expectSameBytes } from "../support/assertions.mjs";
 import { fromHex, golden, toHex } from "../support/bytes.mjs";
 
 async function collect(source, transform) {
@@ -43,7 +44,7 @@ test("any chunking gives the same values, and leaves the chunks as they were", a
 test("a 100 MB frame in small chunks", async () => {
   const data = Buffer.alloc(1e8, "abcdefg");
   const { values } = await collect(chunksOf(await encode([data]), [4096]), new DeserializeStream());
-  expect(values[0].equals(data)).toBe(true);
+  expectSameBytes(values[0], data);
 });
 
 test("hello and internal frames are passed over", async () => {
@@ -76,5 +77,6 @@ test("an oversized frame is refused at its header, and the source is cancelled",
 
 test("a value that cannot be written errors the stream", async () => {
   const { values, error } = await collect([1, "x".repeat(100)], new SerializeStream({ maxBytes: 50 }));
-  expect([values.length, error.code]).toEqual([1, "LIMIT"]);
+  expect(values.length).toBe(1);
+  expect(error.code).toBe("LIMIT");
 });

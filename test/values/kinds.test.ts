@@ -1,9 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { SocketAddress } from "node:net";
 import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { DataCloneError, deserialize, serialize } from "../../src/index.ts";
 import { thrown, toHex } from "../support/bytes.mjs";
 import { snapshot } from "../support/snapshot.mjs";
+import { COPIERS } from "../support/ways.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
 const detached = (make) => {
@@ -73,6 +75,16 @@ describe("recognition", () => {
     expect(copy([new (class {})(), Object.create(null), Object.prototype])).toStrictEqual([{}, {}, {}]);
   });
 
+  test("a bundler's module object is plain, and a real namespace is not", () => {
+    const tagged = (object) => Object.defineProperty(object, Symbol.toStringTag, { value: "Module" });
+    const modules = [tagged({ a: 1 }), Object.freeze(tagged({ __proto__: null, a: 1 })), tagged({})];
+    expect(copy(modules)).toStrictEqual([{ a: 1 }, { a: 1 }, {}]);
+    const code = `import { serialize } from "clonewire"; serialize(await import("data:text/javascript,export const a = 1"))`;
+    expect(spawnSync(process.execPath, ["--input-type=module", "-e", code], { encoding: "utf8" }).stderr).toContain(
+      "UNCLONEABLE",
+    );
+  });
+
   test("a Proxy is read through", () => {
     const doubling = { get: (target, key) => (typeof target[key] === "number" ? target[key] * 2 : target[key]) };
     expect(copy([new Proxy({ a: 1 }, doubling), new Proxy([1], {}), new Proxy({}, {})])).toEqual([{ a: 2 }, [1], {}]);
@@ -106,6 +118,7 @@ describe("refusal", () => {
     ["Iterator", [].values()],
     ["Arguments", runInNewContext("(function () { return arguments })(1)")],
     ["Math", Math],
+    ["global", globalThis],
     ["Intl.Collator", new Intl.Collator()],
     ["SocketAddress", new SocketAddress()],
     ["Proxy", new Proxy(new Map([[1, 2]]), {})],
@@ -136,7 +149,7 @@ describe("refusal", () => {
     ["value.values()[1]", new Set([1, bad])],
     ["value.cause.cause", new Error("a", { cause: new Error("b", { cause: bad }) })],
   ])("the path %s", (path, value) => {
-    expect(thrown(() => serialize(value)).path).toBe(path);
+    for (const { name, copy } of COPIERS) expect(thrown(() => copy(value)).path, name).toBe(path);
   });
 });
 

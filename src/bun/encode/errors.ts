@@ -1,14 +1,10 @@
 import { OMIT } from "../../core/hooks.ts";
-import { errorType, ownData } from "../../values/errors.ts";
+import { errorPosition, errorType, ownData } from "../../values/errors.ts";
 import { domExceptionField } from "../../values/kinds.ts";
 import { Tag, Version } from "../tags.ts";
 import { CauseMarkers } from "./causes.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
-
-function position(value: unknown): number {
-  return typeof value === "number" ? value : 0;
-}
 
 /** Returns the frame that will write the cause, if there is one and the version can hold it. */
 function takeCause(encoder: Encoder, error: Error): Frame | undefined {
@@ -32,8 +28,8 @@ export function writeError(encoder: Encoder, error: Error): void {
   out.u8(cause !== undefined && version === Version.CauseTag ? Tag.ErrorWithCause : Tag.Error);
   out.u8(errorType(name));
   strings.writeOptional(message === OMIT ? undefined : `${message}`);
-  out.u32(position(ownData(error, "line")));
-  out.u32(position(ownData(error, "column")));
+  out.u32(errorPosition(error, "line"));
+  out.u32(errorPosition(error, "column"));
   strings.writeOptional(ownData(error, "sourceURL"));
   strings.writeOptional(error.stack);
   if (version === Version.CauseMarkers) {

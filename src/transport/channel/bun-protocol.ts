@@ -83,7 +83,7 @@ export class BunProtocol implements Protocol {
   /** For bytes that were written without regard to this peer. */
   #forStockBun(bytes: Uint8Array): Payload {
     try {
-      return restate(bytes, this.#peerOptions);
+      return restate(bytes, this.#format, this.#peerOptions);
     } catch (cause) {
       if (!(cause instanceof DecodeError)) throw cause;
       // Whoever sends another format before the hello knows that the peer is not Bun.

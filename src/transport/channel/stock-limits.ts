@@ -1,9 +1,9 @@
 import type { KeyObject } from "node:crypto";
 import { BUN_FORMAT } from "../../bun/format.ts";
-import type { Payload } from "../../core/format.ts";
+import type { Format, Payload } from "../../core/format.ts";
 import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
 import type { CodecOptions } from "../../core/options.ts";
-import { noticingAnnex, standInFormat } from "../../rich/stand-ins.ts";
+import { standInFormat } from "../../rich/stand-ins.ts";
 import { Kind } from "../../values/kinds.ts";
 
 // Bun exits on a message that it cannot read. These are the limits of its reader, found by trying it.
@@ -49,15 +49,12 @@ export function withinStockLimits(options: CodecOptions): CodecOptions {
 }
 
 /**
- * Writes a finished payload again under `options`, with its annex if it has one.
+ * Writes a finished payload again under `options`. Unless `writer` is the core, it may have been rich mode, so the annex
+ * is kept and causes move there.
  *
  * @throws {DecodeError} if it is not in Bun's format.
  */
-export function restate(bytes: Uint8Array, options: CodecOptions): Payload {
-  const unlimited = { maxDepth: Infinity };
-  let format = BUN_FORMAT;
-  const standardView = noticingAnnex(() => {
-    format = standInFormat();
-  })(bytes, unlimited);
-  return format.encode(format === BUN_FORMAT ? standardView : format.decode(bytes, unlimited), options, STOCK_HOOKS);
+export function restate(bytes: Uint8Array, writer: Format, options: CodecOptions): Payload {
+  const format = writer === BUN_FORMAT ? writer : standInFormat();
+  return format.encode(format.decode(bytes, { maxDepth: Infinity }), options, STOCK_HOOKS);
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deserialize, deserializeAsync, serialize, serializeAsync } from "../../../src/index.ts";
 import { createCodec } from "../../../src/rich.ts";
+import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden, thrown, v14 } from "../../support/bytes.mjs";
 import { hostCases } from "../../support/host-cases.mjs";
 import { describeHost } from "../../support/host-values.mjs";
@@ -30,18 +31,17 @@ test("value and input are captured at the call, with identity, Buffers and cause
   const reading = deserializeAsync(bytes);
   bytes.fill(0);
   const [, blob2, data2, map, error] = await reading;
-  expect([await blob2.text(), data2.equals(Buffer.alloc(1e5, 1)), map.get(error.cause) === blob2]).toEqual([
-    "b",
-    true,
-    true,
-  ]);
+  expect(await blob2.text()).toBe("b");
+  expectSameBytes(data2, Buffer.alloc(1e5, 1));
+  expect(map.get(error.cause)).toBe(blob2);
 });
 
 test("a rich codec takes them inside errors", async () => {
   const codec = createCodec();
   const error = Object.assign(new Error("m"), { body: new Blob(["b"]), key: await hostCases["key-aes"]() });
   const result = await codec.deserializeAsync(await codec.serializeAsync(error));
-  expect([await result.body.text(), result.key.algorithm.name]).toEqual(["b", "AES-GCM"]);
+  expect(await result.body.text()).toBe("b");
+  expect(result.key.algorithm.name).toBe("AES-GCM");
 });
 
 test("what cannot be written is refused with its path", async () => {
@@ -68,4 +68,13 @@ test("a type that the runtime lacks is named", async () => {
   expect(thrown(() => deserialize(golden("v14/view-float16array")))).toMatchObject(lacks("Float16Array"));
   const cfb = v14(`21 27000000 0e000000 02000000 01000000 01000000 00 01 0a 10000000 ${"00".repeat(16)}`);
   await expect(deserializeAsync(cfb)).rejects.toMatchObject(lacks("AES-CFB-8"));
+});
+
+test("an RSA key with three primes is refused, since WebCrypto exports two", async () => {
+  const algorithm = { name: "RSA-PSS", hash: "SHA-256", modulusLength: 1024, publicExponent: Uint8Array.of(1, 0, 1) };
+  const { privateKey } = await crypto.subtle.generateKey(algorithm, true, ["sign"]);
+  const jwk = await crypto.subtle.exportKey("jwk", privateKey);
+  // What such a key exports: primes whose product is less than the modulus.
+  vi.spyOn(crypto.subtle, "exportKey").mockResolvedValueOnce({ ...jwk, q: "Aw" });
+  await expect(serializeAsync({ privateKey })).rejects.toMatchObject({ code: "UNCLONEABLE", path: "value.privateKey" });
 });

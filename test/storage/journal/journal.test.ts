@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { openJournal, repairTranscript } from "../../../src/journal.ts";
 import { readLog } from "../../../src/log.ts";
 import { FileJournal } from "../../../src/storage/journal/journal.ts";
+import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
 import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
@@ -52,20 +53,19 @@ test("the golden journal is written and read", async () => {
     placeholder("T1", "b"),
     { type: "note", value: "hi" },
   ];
-  expect([reopened.replay(), reopened.pending()]).toEqual([
-    transcript(entries, { moved: 1, added: 1 }),
-    [call("T1", "b")],
-  ]);
+  expect(reopened.replay()).toEqual(transcript(entries, { moved: 1, added: 1 }));
+  expect(reopened.pending()).toEqual([call("T1", "b")]);
   await reopened.close();
 });
 
 test.each([[{ write: ["half", "ENOSPC"] }], [{ sync: ["EIO"] }]])(
-  "scenario 3: a clean rollback after %o leaves the call pending",
+  "a clean rollback after %o leaves the call pending",
   async (faults) => {
     const { path, disk, journal, size } = await setUp({ T1: "a" });
     disk.plan(faults);
     expect(await codeOf(journal.settle("T1", "a", result(1)))).toBe("NOT_WRITTEN");
-    expect([statSync(path).size, journal.pending()]).toEqual([size, [call("T1", "a")]]);
+    expect(statSync(path).size).toEqual(size);
+    expect(journal.pending()).toEqual([call("T1", "a")]);
     await journal.settle("T1", "a", result(2));
     expect(await outcomesOn(path)).toEqual([result(2)]);
     await journal.close();
@@ -73,9 +73,9 @@ test.each([[{ write: ["half", "ENOSPC"] }], [{ sync: ["EIO"] }]])(
 );
 
 test.each([
-  ["4: a whole", { sync: ["EIO"], truncate: ["EIO"] }, "ALREADY_SETTLED result", 1],
-  ["5: half an", { write: ["half", "EIO"], truncate: ["EIO"] }, "accepted", 2],
-])("scenario %s outcome that cannot be rolled back is reconciled by reopening", async (_, faults, again, winner) => {
+  ["a whole", { sync: ["EIO"], truncate: ["EIO"] }, "ALREADY_SETTLED result", 1],
+  ["half an", { write: ["half", "EIO"], truncate: ["EIO"] }, "accepted", 2],
+])("%s outcome that cannot be rolled back is reconciled by reopening", async (_, faults, again, winner) => {
   const { path, disk, journal } = await setUp({ T1: "ab" });
   const waiting = codeOf(journal.wait("T1", "a"));
   disk.plan(faults);
@@ -94,10 +94,12 @@ test.each([
     "NOT_WRITTEN",
     "NOT_WRITTEN",
   ]);
-  expect([disk.calls, journal.replay().counts.added]).toEqual([[], 2]);
+  expect(disk.calls).toEqual([]);
+  expect(journal.replay().counts.added).toBe(2);
   await journal.close();
   const reopened = await openJournal(path);
-  expect([reopened.tornTail !== undefined, reopened.pending().length]).toEqual([winner === 2, winner]);
+  expect(reopened.tornTail !== undefined).toEqual(winner === 2);
+  expect(reopened.pending().length).toEqual(winner);
   expect(await codeOf(reopened.settle("T1", "a", result(2)))).toBe(again);
   expect([await reopened.wait("T1", "a"), ...(await outcomesOn(path))]).toEqual([result(winner), result(winner)]);
   await reopened.close();
@@ -106,7 +108,7 @@ test.each([
 test.each([
   [{}, ["accepted", "ALREADY_SETTLED result", "ALREADY_SETTLED result"], result(1)],
   [{ sync: ["EIO"] }, ["NOT_WRITTEN", "accepted", "ALREADY_SETTLED cancel"], CANCEL],
-])("scenario 8: three submits race, with the faults %o", async (faults, answers, winner) => {
+])("three submits race, with the faults %o", async (faults, answers, winner) => {
   const { path, disk, journal } = await setUp({ T1: "a" });
   disk.plan(faults);
   const waiting = journal.wait("T1", "a");
@@ -117,7 +119,7 @@ test.each([
   await journal.close();
 });
 
-test("scenario 9: unknown, repeated and settled ids write nothing", async () => {
+test("unknown, repeated and settled ids write nothing", async () => {
   const { path, journal } = await setUp({ T1: "a", T2: "b" });
   await journal.settle("T1", "a", TIMEOUT);
   const before = readFileSync(path);
@@ -137,14 +139,14 @@ test("scenario 9: unknown, repeated and settled ids write nothing", async () => 
     "DUPLICATE_CALL",
     "UNKNOWN_TURN",
   ]);
-  expect(readFileSync(path).equals(before)).toBe(true);
+  expectSameBytes(readFileSync(path), before);
   await journal.close();
 });
 
 test.each([
-  ["10: a late result moves beside its call", "b", ["T1", "T2"]],
-  ["13: a reused id is another call", "a", ["T2", "T1"]],
-])("scenario %s", async (_, second, order) => {
+  ["a late result moves beside its call", "b", ["T1", "T2"]],
+  ["a reused id is another call", "a", ["T2", "T1"]],
+])("%s", async (_, second, order) => {
   const ids = { T1: "a", T2: second };
   const { path, journal } = await setUp(ids);
   for (const turn of order) await journal.settle(turn, ids[turn], result(turn));
@@ -154,7 +156,7 @@ test.each([
   await journal.close();
 });
 
-test("scenario 11: a real result replaces a placeholder", async () => {
+test("a real result replaces a placeholder", async () => {
   const { journal } = await setUp({ T1: "ab" });
   const [a, b] = [outcome("T1", "a", result(1)), outcome("T1", "b", result(2))];
   await journal.settle("T1", "b", b.outcome);
@@ -162,14 +164,12 @@ test("scenario 11: a real result replaces a placeholder", async () => {
   expect(early).toEqual(transcript([call("T1", "a"), placeholder("T1", "a"), call("T1", "b"), b], { added: 1 }));
   await journal.settle("T1", "a", a.outcome);
   const whole = [call("T1", "a"), a, call("T1", "b"), b];
-  expect([journal.replay(), repairTranscript([...early.entries, a])]).toEqual([
-    transcript(whole),
-    transcript(whole, { replaced: 1 }),
-  ]);
+  expect(journal.replay()).toEqual(transcript(whole));
+  expect(repairTranscript([...early.entries, a])).toEqual(transcript(whole, { replaced: 1 }));
   await journal.close();
 });
 
-test("scenario 12: duplicates and orphans are dropped, once", () => {
+test("duplicates and orphans are dropped, once", () => {
   const kept = [call("T1", "a"), outcome("T1", "a", { kind: "error", error: 1 })];
   const history = Object.freeze([
     ...kept,
@@ -182,14 +182,12 @@ test("scenario 12: duplicates and orphans are dropped, once", () => {
   expect(() => repairTranscript([kept[0], kept[0]])).toThrow("opened twice");
 });
 
-test("scenario 14: an abort cancels what is unsettled, and can be repeated", async () => {
+test("an abort cancels what is unsettled, and can be repeated", async () => {
   const { disk, journal } = await setUp({ T1: "ab" });
   await journal.settle("T1", "a", result(1));
   disk.plan({ sync: ["EIO"] });
-  expect([await codeOf(journal.abortTurn("T1")), await codeOf(journal.abortTurn("T1"))]).toEqual([
-    "NOT_WRITTEN",
-    "accepted",
-  ]);
+  expect(await codeOf(journal.abortTurn("T1"))).toBe("NOT_WRITTEN");
+  expect(await codeOf(journal.abortTurn("T1"))).toBe("accepted");
   expect(await codeOf(journal.settle("T1", "b", result(2)))).toBe("ALREADY_SETTLED cancel");
   expect(journal.replay()).toEqual(
     transcript([call("T1", "a"), outcome("T1", "a", result(1)), call("T1", "b"), outcome("T1", "b", CANCEL)]),
@@ -205,12 +203,10 @@ test("errors are stored whole, and closing answers everyone who waits", async ()
   error.code = "changed";
   await Promise.all([journal.close(), settling]);
   const [a, b] = await Promise.all(waits);
-  expect([a.error.code, a.error.cause.message, b, await codeOf(journal.note(1))]).toEqual([
-    "E",
-    "n",
-    "CLOSED",
-    "CLOSED",
-  ]);
+  expect(a.error.code).toBe("E");
+  expect(a.error.cause.message).toBe("n");
+  expect(b).toBe("CLOSED");
+  expect(await codeOf(journal.note(1))).toBe("CLOSED");
 });
 
 test("close waits for every earlier request, and an outcome may come from getters", async () => {
@@ -230,14 +226,16 @@ test("close waits for every earlier request, and an outcome may come from getter
     journal.close(),
   ]);
   const reopened = await openJournal(path);
-  expect([await reopened.wait("T1", "a"), await reopened.wait("T1", "b")]).toEqual([result(1), CANCEL]);
+  expect(await reopened.wait("T1", "a")).toEqual(result(1));
+  expect(await reopened.wait("T1", "b")).toEqual(CANCEL);
   await reopened.close();
 });
 
 test("an ordinary log is not a journal, and is left as it was", async () => {
   const [path, bytes] = [newPath(), Buffer.concat([golden("log-1/log"), Buffer.alloc(3)])];
   writeFileSync(path, bytes);
-  expect([(await failure(openJournal(path))).code, readFileSync(path).equals(bytes)]).toEqual(["NOT_A_JOURNAL", true]);
+  expect((await failure(openJournal(path))).code).toBe("NOT_A_JOURNAL");
+  expectSameBytes(readFileSync(path), bytes);
 });
 
 test.each([8, 9, 100_000])("%i calls of one turn answered in reverse order", (length) => {
@@ -246,11 +244,12 @@ test.each([8, 9, 100_000])("%i calls of one turn answered in reverse order", (le
     ...ids.map((id) => call("T", id)),
     ...ids.toReversed().map((id) => outcome("T", id, CANCEL)),
   ]);
-  expect([entries.every(({ id }, i) => id === ids[i >> 1]), entries.length, counts]).toEqual([
-    true,
-    length * 2,
-    NO_COUNTS,
-  ]);
+  expect(
+    entries.every(({ id }, i) => id === ids[i >> 1]),
+    "entries.every(({ id }, i) => id === ids[i >> 1])",
+  ).toBe(true);
+  expect(entries.length).toEqual(length * 2);
+  expect(counts).toEqual(NO_COUNTS);
 });
 
 test("100,000 calls answered in reverse order", () => {
@@ -259,7 +258,9 @@ test("100,000 calls answered in reverse order", () => {
     ...turns.map((turn) => call(turn, "a")),
     ...turns.toReversed().map((turn) => outcome(turn, "a", CANCEL)),
   ]);
-  expect([entries.length, entries[1].turn, counts.moved]).toEqual([200_000, "T0", 99_999]);
+  expect(entries.length).toBe(200_000);
+  expect(entries[1].turn).toBe("T0");
+  expect(counts.moved).toBe(99_999);
 });
 
 test("the call states follow a model, through faults and reopenings", async () => {

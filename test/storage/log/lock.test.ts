@@ -39,7 +39,7 @@ function lockedBy(text) {
   return path;
 }
 
-test("scenario 6: a second writer is refused by name, until a close, even one that fails", async () => {
+test("a second writer is refused by name, until a close, even one that fails", async () => {
   const [path, disk] = [newPath(), faultyFile()];
   const log = await LogWriter.open(path, {}, disk);
   const here = await failure(openLog(path));
@@ -50,12 +50,12 @@ test("scenario 6: a second writer is refused by name, until a close, even one th
   expect((await failure(log.close())).code).toBe("EIO");
   const next = await openLog(path);
   await log.close();
-  expect(existsSync(`${path}.lock`)).toBe(true);
+  expect(existsSync(`${path}.lock`), "the lock").toBe(true);
   await next.close();
 });
 
 test.each(fc.sample(fc.nat(150), { seed: 7, numRuns: 6, unbiased: true }))(
-  "scenario 7: a writer killed after %i ms loses nothing acknowledged, and one contender takes over",
+  "a writer killed after %i ms loses nothing acknowledged, and one contender takes over",
   async (delay) => {
     const path = newPath();
     const writer = start("journal-writer", path);
@@ -97,9 +97,7 @@ test.each([
 ])("the lock of %s is not taken over, and the error says how to clear it", async (_, text) => {
   const path = lockedBy(text);
   const error = await failure(openLog(path));
-  expect([error.code, error.message.includes(`delete "`), existsSync(`${path}.lock/holder`)]).toEqual([
-    "LOCKED",
-    true,
-    true,
-  ]);
+  expect(error.code).toBe("LOCKED");
+  expect(error.message).toContain(`delete "`);
+  expect(existsSync(`${path}.lock/holder`), "the lock").toBe(true);
 });

@@ -5,6 +5,7 @@ import { openLog, readLog } from "../../../src/log.ts";
 import { createCodec } from "../../../src/rich.ts";
 import { RecordCodec } from "../../../src/storage/log/records.ts";
 import { LogWriter } from "../../../src/storage/log/writer.ts";
+import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
 import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
@@ -27,7 +28,7 @@ function fileWith(bytes) {
 async function expectRefused(bytes, fault, options = {}) {
   const path = fileWith(bytes);
   expect(await failure(openLog(path, options))).toMatchObject(fault);
-  expect(readFileSync(path).equals(bytes)).toBe(true);
+  expectSameBytes(readFileSync(path), bytes);
   expect(readdirSync(dirname(path)).filter((name) => name.includes(".lock"))).toEqual([]);
   const values = [];
   const read = async () => {
@@ -46,7 +47,7 @@ test("the golden log is written and read", async () => {
   expect((await failure(log.append(1))).code).toBe("NOT_WRITTEN");
 });
 
-test("scenario 1: a log cut at any byte, or padded with zeros, keeps exactly its whole records", async () => {
+test("a log cut at any byte, or padded with zeros, keeps exactly its whole records", async () => {
   const padded = [1, 8, 13, 300_000].map((count) => Buffer.concat([WHOLE, Buffer.alloc(count)]));
   for (const bytes of [
     ...Array.from({ length: WHOLE.length + 1 }, (_, length) => WHOLE.subarray(0, length)),
@@ -60,14 +61,15 @@ test("scenario 1: a log cut at any byte, or padded with zeros, keeps exactly its
     const seen = [];
     expect(snapshot(await drain(readLog(path, { onTornTail: (each) => seen.push(each) })))).toBe(snapshot(survivors));
     const log = await openLog(path);
-    expect([log.tornTail, seen[0]]).toEqual([tail, tail]);
+    expect(log.tornTail).toEqual(tail);
+    expect(seen[0]).toEqual(tail);
     await log.append("new");
     await log.close();
     expect(snapshot(await drain(readLog(path)))).toBe(snapshot([...survivors, "new"]));
   }
 });
 
-test("scenario 2: damage in the middle, or to the header, is refused and left alone", async () => {
+test("damage in the middle, or to the header, is refused and left alone", async () => {
   for (let at = 0; at < ENDS[2]; at = at === 11 ? ENDS[1] : at + 1) {
     const bytes = Buffer.from(WHOLE);
     bytes[at] ^= 0xff;
@@ -98,10 +100,11 @@ test("a value that cannot be stored, or read back, leaves the file alone", async
   const log = await openLog(path, { codec, maxBytes: 200 });
   for (const value of [() => {}, "x".repeat(200), new URL("a:b")]) {
     const error = await failure(log.append(value));
-    expect([error.code, error.cause instanceof Error]).toEqual(["NOT_WRITTEN", true]);
+    expect(error.code).toBe("NOT_WRITTEN");
+    expect(error.cause).toBeInstanceOf(Error);
   }
   await log.close();
-  expect(readFileSync(path).equals(WHOLE)).toBe(true);
+  expectSameBytes(readFileSync(path), WHOLE);
 });
 
 test("appends capture their value, keep their order, and outgrow the read window", async () => {
@@ -139,11 +142,9 @@ test("reopening rewrites and syncs the last record, and fails, unlocked, if it c
   const [path, disk] = [fileWith(WHOLE), faultyFile()];
   disk.plan({ sync: ["EIO"] });
   expect((await failure(LogWriter.open(path, {}, disk))).code).toBe("EIO");
-  expect([disk.calls, readFileSync(path).equals(WHOLE), existsSync(`${path}.lock`)]).toEqual([
-    ["write", "sync", "close"],
-    true,
-    false,
-  ]);
+  expect(disk.calls).toEqual(["write", "sync", "close"]);
+  expectSameBytes(readFileSync(path), WHOLE);
+  expect(existsSync(`${path}.lock`), "the lock").toBe(false);
 });
 
 test("a symbolic link leads to the same lock", async () => {

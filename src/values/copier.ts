@@ -1,0 +1,266 @@
+// Copies a graph without going through bytes. The result is that of a round trip, which a property test holds it to.
+import { copyOf } from "../bytes/memory.ts";
+import { OMIT, type Step } from "../core/hooks.ts";
+import { define, hasOwn } from "../core/intrinsics.ts";
+import { MAX_DEPTH } from "../core/options.ts";
+import { globals } from "../core/platform.ts";
+import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
+import {
+  createError,
+  Inheritance,
+  makeSparse,
+  markAsBuffer,
+  setOrigin,
+  trackingView,
+  type ViewConstructor,
+} from "./construct.ts";
+import { ERROR_TYPES, errorPosition, errorType, ownData } from "./errors.ts";
+import { checkObjectCount } from "./identity.ts";
+import { Kind, kindOf, looksOrdinary, refuse } from "./kinds.ts";
+import { type Level, located, ROOT, routeToValue, Trail } from "./paths.ts";
+import { contentOf, ELEMENT_BYTES, factsOf, isTrimmed, maxByteLengthOf, tracksLength, VIEW_NAMES } from "./views.ts";
+
+/** Copies a value that holds no other, and is of a kind that is too rare to be copied directly. */
+export type CopyLeaf = (leaf: object) => object;
+
+/** A container that is being copied: first its elements or `contents`, then its keys. */
+class Frame implements Level {
+  readonly source: object;
+  readonly copy: object;
+  step: Step = 0;
+  /** Each turn goes on until a child is left open. */
+  contents: Iterator<void> | undefined;
+  keys: readonly string[] | undefined;
+  index = 0;
+  /** An array's length when it was opened. */
+  length = 0;
+
+  constructor(source: object, copy: object) {
+    this.source = source;
+    this.copy = copy;
+  }
+}
+
+/** An array up to this length is allocated whole even if it turns out to be holes. */
+const ALLOCATED_MAX_LENGTH = 64;
+
+/** Without its cause. */
+function copyError(error: Error): Error {
+  const Type = ERROR_TYPES[errorType(error.name)];
+  const message = ownData(error, "message");
+  const copy = createError(Type, message === OMIT ? undefined : `${message}`);
+  const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+  const [line, column] = [errorPosition(error, "line"), errorPosition(error, "column")];
+  setOrigin(copy, line, column, textOf(ownData(error, "sourceURL")), textOf(error.stack));
+  return copy;
+}
+
+class Copier {
+  readonly #copies = new Map<object, object>();
+  readonly #trail: Trail<Frame>;
+  readonly #inheritance = new Inheritance();
+  readonly #copyLeaf: CopyLeaf;
+
+  constructor(trail: Trail<Frame>, copyLeaf: CopyLeaf) {
+    this.#trail = trail;
+    this.#copyLeaf = copyLeaf;
+  }
+
+  run(root: unknown): unknown {
+    const trail = this.#trail;
+    const copy = this.#start(root);
+    while (trail.depth > 0) {
+      const frame = trail.levels[trail.depth - 1];
+      if (frame.keys !== undefined) this.#copyProperties(frame, frame.keys);
+      else if (frame.contents === undefined) this.#copyElements(frame);
+      else frame.contents.next();
+    }
+    return copy;
+  }
+
+  /** Returns a whole leaf, or an empty container whose frame then tops the trail. */
+  #start(value: unknown): unknown {
+    if (typeof value !== "object")
+      return typeof value === "function" || typeof value === "symbol" ? refuse(value) : value;
+    if (value === null) return value;
+    const known = this.#copies.get(value);
+    if (known !== undefined) return known;
+    const copy = this.#startObject(value);
+    checkObjectCount(this.#copies.size);
+    this.#copies.set(value, copy);
+    return copy;
+  }
+
+  #startObject(value: object): object {
+    if (Array.isArray(value)) return this.#startArray(value);
+    if (ArrayBuffer.isView(value)) return this.#copyView(value);
+    const keys = looksOrdinary(value) ? Object.keys(value) : NO_KEYS;
+    const kind = keys.length > 0 ? Kind.Object : kindOf(value);
+    switch (kind) {
+      case Kind.Object: {
+        const frame = this.#trail.push(new Frame(value, {}));
+        frame.keys = keys === NO_KEYS ? Object.keys(value) : keys;
+        return frame.copy;
+      }
+      case Kind.Map:
+        return this.#open(value, new Map(), this.#entries);
+      case Kind.Set:
+        return this.#open(value, new Set(), this.#members);
+      case Kind.Date:
+        return new Date(Date.prototype.getTime.call(value));
+      case Kind.Error:
+        return this.#startError(value);
+      case Kind.ArrayBuffer: {
+        const content = contentOf(value as ArrayBuffer, kind);
+        return maxByteLengthOf(value as ArrayBuffer, kind) === undefined
+          ? copyOf(content).buffer
+          : this.#copyLeaf(value);
+      }
+      default:
+        return kind === Kind.Uncloneable ? refuse(value) : this.#copyLeaf(value);
+    }
+  }
+
+  #open(source: object, copy: object, contents: (this: Copier, frame: Frame) => Iterator<void>): object {
+    const frame = this.#trail.push(new Frame(source, copy));
+    frame.contents = contents.call(this, frame);
+    return copy;
+  }
+
+  #startArray(array: unknown[]): object {
+    const { length } = array;
+    const looksDense = length <= ALLOCATED_MAX_LENGTH || (hasOwn(array, length >>> 1) && hasOwn(array, length >>> 2));
+    const copy: unknown[] = looksDense ? new Array(length) : [];
+    if (!looksDense) {
+      makeSparse({ target: copy, count: 0, isSparse: false });
+      copy.length = length;
+    }
+    this.#trail.push(new Frame(array, copy)).length = length;
+    return copy;
+  }
+
+  #startError(error: object): object {
+    // First, because reading the other fields can run code that replaces the cause.
+    const cause = ownData(error, "cause");
+    const copy = copyError(error as Error);
+    if (cause === OMIT) return copy;
+    return this.#open(error, copy, function* (frame): Generator<void, void> {
+      frame.step = "cause";
+      yield define(copy, "cause", this.#start(cause), false);
+      frame.keys = NO_KEYS;
+    });
+  }
+
+  #copyView(view: ArrayBufferView): object {
+    const facts = factsOf(view);
+    const { type, store, byteOffset, byteLength } = facts;
+    const View = globals[VIEW_NAMES[type]] as ViewConstructor;
+    const kind = kindOf(store);
+    const step = ELEMENT_BYTES[type];
+    let copy: ArrayBufferView;
+    if (kind === Kind.ArrayBuffer && isTrimmed(view, facts, "trim-buffers")) {
+      const bytes = copyOf(new Uint8Array(store, byteOffset, byteLength));
+      copy = View === Uint8Array ? bytes : new View(bytes.buffer, 0);
+    } else if (maxByteLengthOf(store, kind) !== undefined && tracksLength(view, facts)) {
+      copy = trackingView(View, this.#start(store) as ArrayBuffer, byteOffset, step);
+    } else copy = new View(this.#start(store) as ArrayBuffer, byteOffset, byteLength / step);
+    if (facts.isBuffer) markAsBuffer(copy as Uint8Array);
+    return copy;
+  }
+
+  /** Goes on until a child is left open. */
+  #copyProperties(frame: Frame, keys: readonly string[]): void {
+    const source = frame.source as Record<string, unknown>;
+    const copy = frame.copy as Record<string, unknown>;
+    const trail = this.#trail;
+    const isPlain = frame.contents === undefined && !Array.isArray(copy);
+    for (const { depth } = trail; trail.depth === depth; ) {
+      if (frame.index === keys.length) return void trail.pop();
+      const key = keys[frame.index++];
+      // An earlier getter may have deleted it.
+      if (frame.index > 1 && !hasOwn(source, key)) continue;
+      frame.step = key;
+      const value = this.#start(source[key]);
+      if (isPlain && !hasOwn(Object.prototype, key)) copy[key] = value;
+      else define(copy, key, value, true);
+    }
+  }
+
+  /** Goes on until a child is left open, or there is a hole. */
+  #copyElements(frame: Frame): void {
+    const { length } = frame;
+    const source = frame.source as unknown[];
+    const copy = frame.copy as unknown[];
+    const trail = this.#trail;
+    // Where nothing would be inherited in its place, a hole shows as `undefined`.
+    const isPlain = Object.getPrototypeOf(source) === Array.prototype && this.#inheritance.isEmptyBelow(length);
+    for (let { index } = frame, { depth } = trail; trail.depth === depth; frame.index = ++index) {
+      if (index === length) return void this.#startKeys(frame, namedKeysOf(source, length));
+      const element = isPlain ? source[index] : undefined;
+      if (element === undefined && !(isPlain && hasOwn(source, index))) {
+        frame.contents = this.#oddElements(frame);
+        return;
+      }
+      frame.step = index;
+      copy[index] = typeof element === "number" ? element : this.#start(element);
+    }
+  }
+
+  #startKeys(frame: Frame, keys: readonly string[]): void {
+    frame.keys = keys;
+    frame.index = 0;
+  }
+
+  *#oddElements(frame: Frame): Generator<void, void> {
+    const source = frame.source as unknown[];
+    const copy = frame.copy as unknown[];
+    for (const index of elementIndices(source, frame.index, frame.length)) {
+      frame.step = index;
+      const element = this.#start(source[index]);
+      if (this.#inheritance.isEmptyBelow(index + 1)) copy[index] = element;
+      else define(copy, index, element, true);
+      yield;
+    }
+    this.#startKeys(frame, namedKeysOf(source, frame.length));
+  }
+
+  *#entries(frame: Frame): Generator<void, void> {
+    const { depth } = this.#trail;
+    for (const [key, value] of Map.prototype.entries.call(frame.source)) {
+      frame.step = ["keys", frame.index];
+      const keyCopy = this.#start(key);
+      if (this.#trail.depth > depth) yield;
+      frame.step = routeToValue(key, frame.index++);
+      (frame.copy as Map<unknown, unknown>).set(keyCopy, this.#start(value));
+      if (this.#trail.depth > depth) yield;
+    }
+    this.#startKeys(frame, Object.keys(frame.source));
+  }
+
+  *#members(frame: Frame): Generator<void, void> {
+    const { depth } = this.#trail;
+    for (const member of Set.prototype.values.call(frame.source)) {
+      frame.step = ["values", frame.index++];
+      (frame.copy as Set<unknown>).add(this.#start(member));
+      if (this.#trail.depth > depth) yield;
+    }
+    this.#startKeys(frame, Object.keys(frame.source));
+  }
+}
+
+/** Taken while in use, so a getter that copies something else gets one of its own. */
+let spare: Trail<Frame> | undefined;
+
+export function copyGraph(root: unknown, copyLeaf: CopyLeaf): unknown {
+  const trail = spare ?? new Trail<Frame>();
+  spare = undefined;
+  trail.begin(ROOT, MAX_DEPTH);
+  try {
+    return new Copier(trail, copyLeaf).run(root);
+  } catch (error) {
+    throw located(error, trail.place());
+  } finally {
+    trail.reset();
+    spare = trail;
+  }
+}

@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { report } from "../support/programs.mjs";
+
+test.concurrent.each([
+  "a stub for Buffer",
+  "no Buffer, text codecs or structuredClone",
+  "frozen built-ins",
+  "a read-only stackTraceLimit",
+  "methods on Object.prototype",
+  "elements on Array.prototype",
+  "index setters on Array.prototype",
+  "index setters on Object.prototype",
+  "no Blob or DOMException",
+])("values and errors are unchanged with %s", async (name) => {
+  expect(await report(process.execPath, "environment", name)).toEqual({
+    trapped: 0,
+    refusals: ["DataCloneError UNCLONEABLE value.a[0]", "DecodeError TRUNCATED 0"],
+    code: 1,
+    cell: "Cell",
+  });
+});
