@@ -19,7 +19,7 @@ export default defineConfig([
     ...shared,
     entry: ENTRIES.map(sourceOf),
     format: ["esm", "cjs"],
-    dts: true,
+    dts: { banner: '/// <reference lib="esnext.disposable" />' },
   },
   {
     ...shared,

@@ -12,6 +12,8 @@ import { lead, median, pairedRounds } from "./paired.ts";
 import { ratio, table } from "./report.ts";
 
 const MESSAGES: object[] = parsed(times(500, message));
+const APPENDERS = 64;
+const TURNS = 50;
 const LOG_HEADER_BYTES = 12;
 const folder: string = mkdtempSync(join(tmpdir(), "clonewire-bench-"));
 
@@ -19,6 +21,15 @@ async function appendToLog(path: string, values: unknown[]): Promise<void> {
   const log = await openLog(path);
   for (const value of values) await log.append(value);
   await log.close();
+}
+
+/** Each of `APPENDERS` waits for its own record before it appends the next. */
+async function appendTogether(append: (value: unknown) => Promise<void>): Promise<void> {
+  await Promise.all(
+    times(APPENDERS, async (start) => {
+      for (let i = 0; i < TURNS; i++) await append(MESSAGES[(start + i) % MESSAGES.length]);
+    }),
+  );
 }
 
 async function appendLines(path: string, values: unknown[]): Promise<void> {
@@ -55,6 +66,18 @@ async function speed(): Promise<string> {
     (round) => appendToLog(join(folder, `log${round}`), MESSAGES),
     (round) => appendLines(join(folder, `lines${round}`), MESSAGES),
   ]);
+  const shared = await race(`The same, from ${APPENDERS} appenders`, APPENDERS * TURNS, [
+    async (round) => {
+      const each = await openLog(join(folder, `shared-log${round}`));
+      await appendTogether((value) => each.append(value));
+      await each.close();
+    },
+    async (round) => {
+      const file = await open(join(folder, `shared-lines${round}`), "a");
+      await appendTogether((value) => file.write(`${JSON.stringify(value)}\n`).then(() => file.sync()));
+      await file.close();
+    },
+  ]);
   repeat(log, LOG_HEADER_BYTES, 100);
   repeat(lines, 0, 100);
   const reads = await race("Records read per second", MESSAGES.length * 100, [
@@ -65,7 +88,7 @@ async function speed(): Promise<string> {
       for await (const line of createInterface({ input: createReadStream(lines) })) JSON.parse(line);
     },
   ]);
-  return table([["Measure", "clonewire", "JSON lines", "Lead"], appends, reads]);
+  return table([["Measure", "clonewire", "JSON lines", "Lead"], appends, shared, reads]);
 }
 
 /** In a process of its own, so that the peak is the reader's. */

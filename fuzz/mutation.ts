@@ -38,7 +38,7 @@ export function seeds(): Buffer[][] {
     goldenFiles("annex-1"),
     goldenFiles("v14-host"),
     [stream],
-    goldenFiles("log-1"),
+    goldenFiles("log-1", "log-2"),
   ];
   return byParser.map((files, parser) => files.map((bytes) => Buffer.concat([Uint8Array.of(parser), bytes])));
 }

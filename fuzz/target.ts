@@ -6,7 +6,7 @@ import { BUN_FORMAT } from "../src/bun/format.ts";
 import { finish } from "../src/bytes/memory.ts";
 import { DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
 import { createCodec, type RichCodec } from "../src/rich.ts";
-import { LogError } from "../src/storage/errors.ts";
+import { LogError } from "../src/storage/log/errors.ts";
 import { sourceOf } from "../src/storage/log/file.ts";
 import { RecordCodec } from "../src/storage/log/records.ts";
 import { Scanner } from "../src/storage/log/scanner.ts";
@@ -68,9 +68,8 @@ function readFrames(bytes: Uint8Array): void {
 
 async function readLog(bytes: Uint8Array): Promise<void> {
   const scanner = new Scanner(sourceOf(Buffer.from(bytes)), MAX_BYTES);
-  await scanner.begin();
-  for (let record = await scanner.next(); record !== undefined; record = await scanner.next())
-    scanner.decode(record, new RecordCodec({}));
+  const codec = new RecordCodec({});
+  for await (const record of scanner) scanner.decode(record, codec);
 }
 
 const READERS: ((bytes: Uint8Array) => unknown)[] = [

@@ -1,4 +1,5 @@
-export { type Channel, type ChannelOptions, openChannel } from "./transport/channel/channel.ts";
+export type { Channel, ChannelOptions } from "./transport/channel/api.ts";
+export { openChannel } from "./transport/channel/channel.ts";
 export { ChannelError, type ChannelErrorCode } from "./transport/channel/errors.ts";
 export type { Negotiated } from "./transport/channel/negotiation.ts";
 export { parentChannel } from "./transport/channel/parent.ts";

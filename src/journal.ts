@@ -1,4 +1,3 @@
-export { JournalError, type JournalErrorCode, LogError } from "./storage/errors.ts";
 export type { Journal } from "./storage/journal/api.ts";
 export type {
   CallEntry,
@@ -8,5 +7,7 @@ export type {
   OutcomeEntry,
   PlaceholderEntry,
 } from "./storage/journal/entries.ts";
+export { JournalError, type JournalErrorCode } from "./storage/journal/errors.ts";
 export { openJournal } from "./storage/journal/journal.ts";
 export { type RepairCounts, repairTranscript, type Transcript } from "./storage/journal/repair.ts";
+export { LogError } from "./storage/log/errors.ts";

@@ -3,9 +3,16 @@ import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
 import { type Format, OFFER, type Payload } from "../core/format.ts";
 import type { ReadHooks, WriteHooks } from "../core/hooks.ts";
-import { type Codec, type DeserializeOptions, MAX_BYTES, type SerializeOptions } from "../core/options.ts";
-import { decode } from "./decode/payload.ts";
+import {
+  type Codec,
+  choiceOption,
+  type DeserializeOptions,
+  MAX_BYTES,
+  type SerializeOptions,
+} from "../core/options.ts";
+import { BINARY_RULES, decode } from "./decode/payload.ts";
 import { encode } from "./encode/payload.ts";
+import { settingsOf } from "./encode/settings.ts";
 import { ENVELOPE_MAGIC, hasMagic, versionOf } from "./layout.ts";
 import { Version } from "./tags.ts";
 
@@ -36,6 +43,12 @@ function encodeWith(codec: Codec, value: unknown, options: SerializeOptions, hoo
   // The reader holds the codec to this limit, whether or not the codec knows of it.
   if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", `the payload exceeds ${maxBytes} bytes`, "value");
   return payloadOf(bytes, isTaken && versionOf(bytes) <= maxVersion);
+}
+
+/** Refuses a bad option now, rather than at the first message. */
+export function checkOptions(options: SerializeOptions & DeserializeOptions): void {
+  settingsOf(options);
+  choiceOption("binary", options.binary, BINARY_RULES);
 }
 
 /** The one place where the `codec` option is resolved. Without one, it is Bun's format. */

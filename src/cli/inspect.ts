@@ -2,7 +2,7 @@ import { collectingKeys } from "../bun/host/deserialize.ts";
 import { tokenize } from "../bun/tokenizer.ts";
 import { DecodeError, shifted } from "../core/errors.ts";
 import { standInFormat } from "../rich/stand-ins.ts";
-import { FILE_HEADER, LOG_VERSION, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
+import { headerOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
 import { rowsOf } from "./listing.ts";
 import { payloadsOf } from "./payloads.ts";
@@ -52,12 +52,12 @@ async function listPayload(bytes: Buffer, offset: number, indent: number): Promi
 /** Prints offset, bytes and meaning side by side. */
 export async function inspect(input: Input): Promise<void> {
   let count = 0;
-  for await (const { bytes, offset, record } of payloadsOf(input)) {
+  for await (const { bytes, offset, record, logVersion = 1 } of payloadsOf(input)) {
     if (record === undefined) {
       await listPayload(bytes, offset, 0);
       continue;
     }
-    if (count === 0) await print(line(0, FILE_HEADER, 0, `log, format ${LOG_VERSION}`));
+    if (count === 0) await print(line(0, headerOf(logVersion), 0, `log, format ${logVersion}`));
     await print(
       line(
         offset - RECORD_HEAD_BYTES,

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DecodeError } from "../core/errors.ts";
-import { LogError, messageOf } from "../storage/errors.ts";
+import { LogError, messageOf } from "../storage/log/errors.ts";
 import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";

@@ -11,6 +11,7 @@ export interface Located {
   bytes: Buffer;
   offset: number;
   record?: Buffer;
+  logVersion?: number;
 }
 
 function* framesOf(stream: Buffer): Generator<Located> {
@@ -33,9 +34,8 @@ export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
   if (input.kind === "payload") return yield { bytes: input.bytes, offset: 0 };
   if (input.kind !== "log") return yield* framesOf(input.bytes);
   const scanner = new Scanner(input.source, MAX_BYTES);
-  await scanner.begin();
-  for (let record = await scanner.next(); record !== undefined; record = await scanner.next()) {
-    yield { bytes: payloadOf(record), offset: scanner.start + RECORD_HEAD_BYTES, record };
+  for await (const record of scanner) {
+    yield { bytes: payloadOf(record), offset: scanner.start + RECORD_HEAD_BYTES, record, logVersion: scanner.version };
   }
   const tail = scanner.tornTail;
   if (tail !== undefined)

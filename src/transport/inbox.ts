@@ -2,15 +2,30 @@ import { Queue } from "./queue.ts";
 
 type Result = IteratorResult<unknown, undefined>;
 
+const DONE: Result = { done: true, value: undefined };
+
 /** Messages that wait for a reader, and readers that wait for a message. Leaving a loop over it ends nothing. */
 export class Inbox implements AsyncIterator<unknown, undefined> {
   /** Each opens one message, or throws. */
   readonly #messages = new Queue<() => unknown>();
   readonly #readers = new Queue<(result: Promise<Result>) => void>();
-  #ending: { error: unknown } | undefined = undefined;
+  readonly #onRead: (() => void) | undefined;
+  #ending: { error: unknown } | undefined;
+  /** Whether a loop has been given a message, and has neither come back nor left. */
+  #isInLoop = false;
 
-  get hasEnded(): boolean {
-    return this.#ending !== undefined;
+  /** `onRead` is called whenever a reader asks for a message or leaves. */
+  constructor(onRead?: () => void) {
+    this.#onRead = onRead;
+  }
+
+  get hasWaitingReader(): boolean {
+    return this.#readers.length > 0;
+  }
+
+  /** Whether it has ended, and no message is left or still being worked on. */
+  get isFinished(): boolean {
+    return this.#ending !== undefined && this.#messages.length === 0 && !this.#isInLoop;
   }
 
   /** `open` runs when the message is read. */
@@ -26,10 +41,23 @@ export class Inbox implements AsyncIterator<unknown, undefined> {
   }
 
   next(): Promise<Result> {
+    const result = this.#take();
+    this.#onRead?.();
+    return result;
+  }
+
+  #take(): Promise<Result> {
     const open = this.#messages.shift();
+    this.#isInLoop = open !== undefined;
     if (open !== undefined) return new Promise((resolve) => resolve({ done: false, value: open() }));
     if (this.#ending === undefined) return new Promise((resolve) => this.#readers.push(resolve));
     const { error } = this.#ending;
-    return error === undefined ? Promise.resolve({ done: true, value: undefined }) : Promise.reject(error);
+    return error === undefined ? Promise.resolve(DONE) : Promise.reject(error);
+  }
+
+  return(): Promise<Result> {
+    this.#isInLoop = false;
+    this.#onRead?.();
+    return Promise.resolve(DONE);
   }
 }

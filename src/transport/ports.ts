@@ -9,7 +9,7 @@ export interface PortLike {
 }
 
 /** A port that carries whole cause graphs. Read it with `for await`. */
-export interface WrappedPort extends AsyncIterable<unknown> {
+export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
   /**
    * Sends a copy of `value`. Listed ArrayBuffers and ports are moved, and shared memory stays shared.
    *
@@ -19,6 +19,9 @@ export interface WrappedPort extends AsyncIterable<unknown> {
   /** Stops listening, which ends loops over the port. The underlying port stays open. */
   close(): void;
 }
+
+/** Compilers that lower `using` fall back on the registered symbol. */
+const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? /* @__PURE__ */ Symbol.for("Symbol.dispose");
 
 interface Emitter {
   on(type: string, listener: (data: unknown) => void): void;
@@ -74,6 +77,7 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
       else port.postMessage(parcel);
     },
     close,
+    [DISPOSE]: close,
     [Symbol.asyncIterator]: () => inbox,
   };
 }

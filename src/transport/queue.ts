@@ -7,6 +7,10 @@ export class Queue<T> {
     return this.#items.length - this.#head;
   }
 
+  get first(): T | undefined {
+    return this.#items[this.#head];
+  }
+
   get last(): T | undefined {
     return this.#items.at(-1);
   }

@@ -18,7 +18,7 @@ import { readEnvelope } from "./envelope.ts";
 import { Lane } from "./lane.ts";
 import { walk } from "./walker.ts";
 
-const BINARY_RULES = ["copy", "view"] as const;
+export const BINARY_RULES = ["copy", "view"] as const;
 
 /** Taken while in use, so a custom type that deserializes something else gets one of its own. */
 let spare: Lane | undefined;

@@ -3,7 +3,7 @@ import type { CallEntry, Outcome } from "./entries.ts";
 import type { Transcript } from "./repair.ts";
 
 /** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
-export interface Journal<Input = unknown, Result = unknown> {
+export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposable {
   /** What opening cut off the end of the file. */
   readonly tornTail: TornTail | undefined;
   /** Records a turn with all its calls. Refuses a turn id that was used before, or a call id given twice. */

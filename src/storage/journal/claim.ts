@@ -1,4 +1,5 @@
-import { JournalError, LogError } from "../errors.ts";
+import { LogError } from "../log/errors.ts";
+import { JournalError } from "./errors.ts";
 
 /** A record that may be written once: a turn's opening, or a call's outcome. */
 export class Claim {

@@ -1,10 +1,8 @@
 import { Buffer } from "node:buffer";
-import type { CodecOptions } from "../../core/options.ts";
 import { wholeErrors } from "../../rich/codec.ts";
-import { JournalError } from "../errors.ts";
 import { RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
-import { LogWriter, type OpenHooks } from "../log/writer.ts";
+import { LogWriter, type OpenHooks, type OpenLogOptions } from "../log/writer.ts";
 import type { Journal } from "./api.ts";
 import { Claim } from "./claim.ts";
 import {
@@ -18,6 +16,7 @@ import {
   type OutcomeEntry,
   plainOutcome,
 } from "./entries.ts";
+import { JournalError } from "./errors.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
 
 class Call extends Claim {
@@ -40,7 +39,7 @@ class Turn extends Claim {
 
 export class FileJournal implements Journal {
   #log!: LogWriter;
-  readonly #options: CodecOptions;
+  readonly #options: OpenLogOptions;
   readonly #codec: RecordCodec;
   /** The durable records, kept encoded: that is compact, and no caller can change them. */
   readonly #records: Buffer[] = [];
@@ -49,12 +48,12 @@ export class FileJournal implements Journal {
   #isClosing = false;
   #isClosed = false;
 
-  private constructor(options: CodecOptions) {
+  private constructor(options: OpenLogOptions) {
     this.#options = { ...options, codec: options.codec ?? wholeErrors, binary: "copy" };
     this.#codec = new RecordCodec(this.#options);
   }
 
-  static async open(path: string | URL, options: CodecOptions, hooks?: OpenHooks): Promise<FileJournal> {
+  static async open(path: string | URL, options: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
     const journal = new FileJournal(options);
     const onRecord = (value: unknown, record: Buffer, offset: number): void =>
       journal.#restore(value, Buffer.from(record), offset);
@@ -213,6 +212,10 @@ export class FileJournal implements Journal {
     return repairTranscript(this.#records.flatMap((record) => entriesOf(this.#read(record))));
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async close(): Promise<void> {
     this.#isClosing = true;
     await Promise.allSettled(this.#requests);
@@ -231,7 +234,7 @@ export class FileJournal implements Journal {
  */
 export function openJournal<Input = unknown, Result = unknown>(
   path: string | URL,
-  options: CodecOptions = {},
+  options: OpenLogOptions = {},
 ): Promise<Journal<Input, Result>> {
   return FileJournal.open(path, options) as Promise<Journal> as Promise<Journal<Input, Result>>;
 }

@@ -1,12 +1,5 @@
-import { JournalError } from "../errors.ts";
-import {
-  type CallEntry,
-  type Entry,
-  type NoteEntry,
-  nameOf,
-  type OutcomeEntry,
-  type PlaceholderEntry,
-} from "./entries.ts";
+import { type CallEntry, type Entry, nameOf, type OutcomeEntry, type PlaceholderEntry } from "./entries.ts";
+import { JournalError } from "./errors.ts";
 
 /** What a repair did. Each dropped entry is counted once. */
 export interface RepairCounts {
@@ -28,47 +21,66 @@ export interface Transcript<Input = unknown, Result = unknown> {
   counts: RepairCounts;
 }
 
-interface Slot {
-  call: CallEntry;
-  result: OutcomeEntry | PlaceholderEntry | undefined;
-}
-
 /** Up to this many calls, searching a turn costs less than giving it a Map. */
 const SEARCHED_MAX_CALLS = 8;
+const NONE = -1;
 
-/** A turn's calls, in opening order. */
-class Turn {
-  readonly slots: Slot[];
-  #byId: Map<string, Slot> | undefined = undefined;
+/**
+ * The calls of a history and their results, by position in the history. The links are numbers in typed arrays, because
+ * an object for each call and turn would outlive the young generation, and copying those grew faster than the history.
+ */
+class Calls {
+  readonly #history: readonly Entry[];
+  /** The first call of each turn. */
+  readonly #turns = new Map<string, number>();
+  /** For a first call: the last call of its turn. */
+  readonly #last: Int32Array;
+  /** For a call: the next of its turn, or 0. */
+  readonly next: Int32Array;
+  /** For a call: the entry that is its result, or 0. */
+  readonly results: Int32Array;
+  /** By first call, for long turns: the calls by id. */
+  readonly #byId = new Map<number, Map<string, number>>();
 
-  constructor(first: Slot) {
-    this.slots = [first];
+  constructor(history: readonly Entry[]) {
+    this.#history = history;
+    [this.#last, this.next, this.results] = [0, 1, 2].map(() => new Int32Array(history.length));
   }
 
-  find(id: string): Slot | undefined {
-    return this.#byId === undefined ? this.slots.find(({ call }) => call.id === id) : this.#byId.get(id);
+  firstOf(turn: string): number {
+    return this.#turns.get(turn) ?? NONE;
   }
 
-  add(slot: Slot): void {
-    this.#byId?.set(slot.call.id, slot);
-    if (this.slots.push(slot) > SEARCHED_MAX_CALLS)
-      this.#byId ??= new Map(this.slots.map((each) => [each.call.id, each]));
+  #idOf(call: number): string {
+    return (this.#history[call] as CallEntry).id;
   }
-}
 
-function fill(
-  slot: Slot | undefined,
-  result: OutcomeEntry | PlaceholderEntry,
-  isLate: boolean,
-  counts: RepairCounts,
-): void {
-  if (slot === undefined) counts.orphans++;
-  else if (slot.result !== undefined && (slot.result.type === "outcome" || result.type === "placeholder"))
-    counts.duplicates++;
-  else {
-    if (slot.result !== undefined) counts.replaced++;
-    if (isLate && result.type === "outcome") counts.moved++;
-    slot.result = result;
+  find(first: number, id: string): number {
+    if (first === NONE) return NONE;
+    let call = first;
+    for (let count = 0; count < SEARCHED_MAX_CALLS; count++) {
+      if (this.#idOf(call) === id) return call;
+      call = this.next[call];
+      if (call === 0) return NONE;
+    }
+    return this.#byId.get(first)?.get(id) ?? NONE;
+  }
+
+  /** Returns whether the call is the first of its turn. */
+  open(call: number, { turn, id }: CallEntry): boolean {
+    const first = this.firstOf(turn);
+    if (first === NONE) {
+      this.#turns.set(turn, call);
+      this.#last[call] = call;
+      return true;
+    }
+    if (this.find(first, id) !== NONE)
+      throw new JournalError("DUPLICATE_CALL", `${nameOf(turn, id)} is opened twice: remove one`);
+    this.next[this.#last[first]] = call;
+    this.#last[first] = call;
+    // One that searching does not reach goes in the Map.
+    if (this.find(first, id) === NONE) this.#byId.set(first, (this.#byId.get(first) ?? new Map()).set(id, call));
+    return false;
   }
 }
 
@@ -82,31 +94,43 @@ export function repairTranscript<Input = unknown, Result = unknown>(
   history: Iterable<Entry<Input, Result>>,
 ): Transcript<Input, Result> {
   const counts: RepairCounts = { moved: 0, added: 0, replaced: 0, duplicates: 0, orphans: 0 };
-  const turns = new Map<string, Turn>();
-  const blocks: (Turn | NoteEntry)[] = [];
-  function open(call: CallEntry): void {
-    const slot: Slot = { call, result: undefined };
-    const turn = turns.get(call.turn);
-    if (turn === undefined) turns.set(call.turn, blocks[blocks.push(new Turn(slot)) - 1] as Turn);
-    else if (turn.find(call.id) === undefined) turn.add(slot);
-    else throw new JournalError("DUPLICATE_CALL", `${nameOf(call.turn, call.id)} is opened twice: remove one`);
+  const list: readonly Entry[] = Array.isArray(history) ? history : [...history];
+  const calls = new Calls(list);
+  /** Marks the notes and the first calls of turns. */
+  const starts = new Uint8Array(list.length);
+  let lastStart = NONE;
+  let length = 0;
+  function fill(at: number, result: OutcomeEntry | PlaceholderEntry): void {
+    const first = calls.firstOf(result.turn);
+    const call = calls.find(first, result.id);
+    const earlier = call !== NONE && calls.results[call] > 0 ? list[calls.results[call]] : undefined;
+    if (call === NONE) counts.orphans++;
+    else if (earlier !== undefined && (earlier.type === "outcome" || result.type === "placeholder"))
+      counts.duplicates++;
+    else {
+      if (earlier !== undefined) counts.replaced++;
+      if (first !== lastStart && result.type === "outcome") counts.moved++;
+      calls.results[call] = at;
+    }
   }
-  for (const entry of history) {
-    if (entry?.type === "note") blocks.push(entry);
-    else if (entry?.type === "call") open(entry);
-    else if (entry?.type === "outcome" || entry?.type === "placeholder") {
-      const turn = turns.get(entry.turn);
-      fill(turn?.find(entry.id), entry, turn !== blocks.at(-1), counts);
+  for (let at = 0; at < list.length; at++) {
+    const entry = list[at];
+    if (entry?.type === "outcome" || entry?.type === "placeholder") fill(at, entry);
+    else if (entry?.type === "note" || entry?.type === "call") {
+      length += entry.type === "note" ? 1 : 2;
+      if (entry.type === "note" || calls.open(at, entry)) lastStart = at;
+      starts[lastStart] = 1;
     } else throw new TypeError('the type of an entry must be "call", "outcome", "placeholder" or "note"');
   }
-  const entries: Entry[] = [];
-  for (const block of blocks) {
-    if (!(block instanceof Turn)) entries.push(block);
-    else {
-      for (const { call, result } of block.slots) {
-        if (result === undefined) counts.added++;
-        entries.push(call, result ?? { type: "placeholder", turn: call.turn, id: call.id });
-      }
+  const entries: Entry[] = new Array(length);
+  for (let start = 0, to = 0; to < length; start++) {
+    for (let at = starts[start] === 1 ? start : NONE; at !== NONE; at = calls.next[at] || NONE) {
+      const entry = list[at];
+      entries[to++] = entry;
+      if (entry.type !== "call") continue;
+      if (calls.results[at] === 0) counts.added++;
+      entries[to++] =
+        calls.results[at] > 0 ? list[calls.results[at]] : { type: "placeholder", turn: entry.turn, id: entry.id };
     }
   }
   return { entries: entries as Entry<Input, Result>[], counts };

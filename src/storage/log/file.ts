@@ -1,3 +1,4 @@
+import { fstatSync, readSync } from "node:fs";
 import { constants, type FileHandle, open } from "node:fs/promises";
 import { dirname } from "node:path";
 
@@ -15,10 +16,25 @@ export interface LogFile extends ByteSource {
   sync(): Promise<void>;
   truncate(length: number): Promise<void>;
   close(): Promise<void>;
+  /** The same for every name that the file has. */
+  identity(): string;
+  /** Says how the file was changed by someone else, if it is not the log of `size` bytes that it was left as. */
+  changeSince(size: number): string | undefined;
 }
 
 export function sourceOf(bytes: Buffer): ByteSource {
   return { size: async () => bytes.length, read: async (target, position) => bytes.copy(target, 0, position) };
+}
+
+/** Synchronous, since the answers are cached and a trip through the thread pool would cost an append a tenth more. */
+function changeSince(fd: number, expectedSize: number): string | undefined {
+  const { size, nlink } = fstatSync(fd);
+  if (nlink === 0) return "the file was deleted or replaced while it was open";
+  if (size > expectedSize) return "another program has written to the file";
+  // Writing past the end of a file that was just emptied gives it the right size, but a start of zeros.
+  const start = new Uint8Array(1);
+  const isWhole = size === expectedSize && readSync(fd, start, 0, 1, 0) === 1 && start[0] !== 0;
+  return isWhole ? undefined : "another program has truncated the file, as logrotate's copytruncate does";
 }
 
 function fileOf(handle: FileHandle): LogFile {
@@ -29,6 +45,11 @@ function fileOf(handle: FileHandle): LogFile {
     sync: () => handle.sync(),
     truncate: (length) => handle.truncate(length),
     close: () => handle.close(),
+    identity(): string {
+      const { dev, ino } = fstatSync(handle.fd, { bigint: true });
+      return `${dev}-${ino}`;
+    },
+    changeSince: (size) => changeSince(handle.fd, size),
   };
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 
-/** A process that holds a lock. The last three fields are known on Linux only. */
+/** A process that holds a lock. `bootId`, `pidNamespace` and `startTicks` are known on Linux only. */
 export interface Holder {
   pid: number;
   host: string;
@@ -10,6 +10,8 @@ export interface Holder {
   pidNamespace?: string;
   /** Tells a process from a later one with the same pid. */
   startTicks?: string;
+  /** Whether it listens on a socket beside the lock. */
+  hasBeacon?: boolean;
 }
 
 function ifAvailable(read: () => string): string | undefined {
@@ -38,7 +40,12 @@ export function thisProcess(): Holder {
   };
 }
 
-/** `false` whenever it cannot be proved. Age is no proof. */
+/** Containers have host names of their own, but share the boot. */
+export function sharesKernel(holder: Holder, self: Holder): boolean {
+  return holder.bootId === self.bootId && (self.bootId !== undefined || holder.host === self.host);
+}
+
+/** By its pid. `false` whenever it cannot be proved. Age is no proof. */
 export function isProvablyGone(holder: Holder, self: Holder): boolean {
   if (holder.host !== self.host || !Number.isInteger(holder.pid) || holder.pid <= 0) return false;
   if (holder.bootId !== self.bootId) return holder.bootId !== undefined && self.bootId !== undefined;

@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
-import { join } from "node:path";
-import { LogError } from "../errors.ts";
-import { type Holder, isProvablyGone, thisProcess } from "./holder.ts";
+import { basename, dirname, join } from "node:path";
+import { claimFile, isLit, lightBeacon, type Release } from "./beacon.ts";
+import { LogError } from "./errors.ts";
+import { type Holder, isProvablyGone, sharesKernel, thisProcess } from "./holder.ts";
 
 // A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
 // prepared directory into place, which fails while a file is in there. It is cleared by deleting that one name, so
-// a slow contender can never remove the lock of a quicker one.
+// a slow contender can never remove the lock of a quicker one. The holder's beacon is beside the directory, not in it,
+// because earlier releases read everything in there as a holder.
 
-const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST"];
+const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** Each retry follows a release or a takeover by someone else. */
 const MAX_ATTEMPTS = 20;
 
@@ -22,9 +25,15 @@ async function unless<T>(codes: readonly string[], action: Promise<T>): Promise<
   }
 }
 
-async function clear(lock: string, name: string): Promise<void> {
-  await rm(join(lock, name), { force: true });
+const beaconName = (holderName: string): string => `.clonewire-${holderName.slice(-12)}.sock`;
+
+async function removeIfEmpty(lock: string): Promise<void> {
   await unless([...OCCUPIED, "ENOENT"], rmdir(lock));
+}
+
+async function removeHolder(folder: string, name: string): Promise<void> {
+  await rm(join(folder, name), { force: true });
+  await rm(join(dirname(folder), beaconName(name)), { force: true });
 }
 
 function parseHolder(text: string): Holder | undefined {
@@ -39,17 +48,48 @@ function refusal(lock: string, holder: Holder | undefined): LogError {
   const who = holder === undefined ? "an unknown process" : `process ${holder.pid} on ${JSON.stringify(holder.host)}`;
   return new LogError(
     "LOCKED",
-    `the log is held by ${who}. Close it there, or if that process is gone, delete ${JSON.stringify(lock)}`,
+    `the log is held by ${who}. Close it there, or if that process is gone, pass takeOver: true or delete ${JSON.stringify(lock)}`,
   );
 }
 
-async function clearIfStale(lock: string, self: Holder): Promise<void> {
+/** `undefined` if it can be proved neither way. */
+async function isAlive(
+  folder: string,
+  name: string,
+  holder: Holder | undefined,
+  self: Holder,
+): Promise<boolean | undefined> {
+  if (holder === undefined) return undefined;
+  const lit =
+    holder.hasBeacon && sharesKernel(holder, self) ? await isLit(dirname(folder), beaconName(name)) : undefined;
+  return lit ?? (isProvablyGone(holder, self) ? false : undefined);
+}
+
+async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Promise<void> {
   for (const name of (await unless(["ENOENT"], readdir(lock))) ?? []) {
     const text = await unless(["ENOENT"], readFile(join(lock, name), "utf8"));
     if (text === undefined) continue;
     const holder = parseHolder(text);
-    if (holder === undefined || !isProvablyGone(holder, self)) throw refusal(lock, holder);
-    await clear(lock, name);
+    if ((await isAlive(lock, name, holder, self)) ?? !takeOver) throw refusal(lock, holder);
+    await removeHolder(lock, name);
+  }
+  // Windows does not rename onto a directory, even an empty one.
+  await removeIfEmpty(lock);
+}
+
+/** Removes what contenders left who were killed while they prepared their lock. */
+async function sweepDrafts(lock: string, self: Holder, spareDraft: string): Promise<void> {
+  const prefix = `${basename(lock)}-`;
+  for (const entry of await readdir(dirname(lock))) {
+    const name = entry.slice(prefix.length);
+    if (!entry.startsWith(prefix) || !UUID.test(name)) continue;
+    const draft = join(dirname(lock), entry);
+    const holder = parseHolder((await unless(["ENOENT"], readFile(join(draft, name), "utf8"))) ?? "");
+    if (holder !== undefined && (await isAlive(draft, name, holder, self)) !== false) continue;
+    // Moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
+    await unless(["ENOENT"], rename(draft, spareDraft));
+    await removeHolder(spareDraft, name);
+    await rm(spareDraft, { recursive: true, force: true });
   }
 }
 
@@ -64,27 +104,49 @@ async function describe(path: string, self: Holder): Promise<void> {
   }
 }
 
-/** Takes the lock of the log at `realPath`, and returns the function that releases it. */
-export async function acquireLock(realPath: string): Promise<() => Promise<void>> {
-  const lock = `${realPath}.lock`;
+async function lockName(lock: string, takeOver: boolean): Promise<Release> {
   const name = randomUUID();
   const draft = `${lock}-${name}`;
-  const self = thisProcess();
   await mkdir(draft);
+  const putOut = await lightBeacon(dirname(lock), beaconName(name)).catch(() => undefined);
+  const self: Holder = { ...thisProcess(), hasBeacon: putOut !== undefined };
+  const release: Release = async () => {
+    await removeHolder(lock, name)
+      .then(() => removeIfEmpty(lock))
+      .finally(putOut);
+  };
   try {
     await describe(join(draft, name), self);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      await clearIfStale(lock, self);
+      await clearIfStale(lock, self, takeOver);
       if (
-        await unless(
+        !(await unless(
           OCCUPIED,
           rename(draft, lock).then(() => true),
-        )
+        ))
       )
-        return () => clear(lock, name);
+        continue;
+      // Tidiness is no reason to fail.
+      await sweepDrafts(lock, self, draft).catch(() => {});
+      return release;
     }
     throw refusal(lock, undefined);
-  } finally {
+  } catch (error) {
+    await putOut?.();
     await rm(draft, { recursive: true, force: true });
+    // The draft is gone if the winner has swept it away.
+    throw (error as NodeJS.ErrnoException).code === "ENOENT" ? refusal(lock, undefined) : error;
   }
+}
+
+/** Takes the lock of the log at `realPath`, under that name and any other, and returns the function that releases it. */
+export async function acquireLock(realPath: string, identity: string, takeOver: boolean): Promise<Release> {
+  const releaseName = await lockName(`${realPath}.lock`, takeOver);
+  const releaseFile = await claimFile(identity);
+  if (releaseFile !== undefined) return () => releaseFile().finally(releaseName);
+  await releaseName();
+  throw new LogError(
+    "LOCKED",
+    "the log is open for writing under another name, after a rename or through a hard link. Close it there",
+  );
 }

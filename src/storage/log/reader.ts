@@ -1,3 +1,5 @@
+import { Buffer } from "node:buffer";
+import { copyOf } from "../../bytes/memory.ts";
 import type { CodecOptions } from "../../core/options.ts";
 import { openToRead } from "./file.ts";
 import { RecordCodec } from "./records.ts";
@@ -14,22 +16,17 @@ export interface ReadLogOptions extends CodecOptions {
  *
  * @throws {LogError} at a damaged record, after yielding all before it.
  */
-export async function* readLog(
+export async function* readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
-): AsyncGenerator<unknown, void, undefined> {
-  const settings = new RecordCodec({ ...options, binary: "copy" });
+): AsyncGenerator<T, void, undefined> {
+  const codec = new RecordCodec(options);
   const file = await openToRead(path);
   try {
-    const scanner = new Scanner(file, settings.maxBytes);
-    await scanner.begin();
-    for (
-      let record = await scanner.next();
-      record !== undefined;
-      record = scanner.buffered() ?? (await scanner.next())
-    ) {
-      yield scanner.decode(record, settings);
-    }
+    const scanner = new Scanner(file, codec.maxBytes);
+    // The scanner reuses its memory, so views need a copy of the record to be views of.
+    for await (const record of scanner)
+      yield scanner.decode(options.binary === "view" ? Buffer.from(copyOf(record).buffer) : record, codec) as T;
     if (scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
   } finally {
     await file.close();

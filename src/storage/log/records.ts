@@ -4,13 +4,24 @@ import { formatOf } from "../../bun/format.ts";
 import { DecodeError } from "../../core/errors.ts";
 import type { Format } from "../../core/format.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
-import { LogError, messageOf } from "../errors.ts";
+import { LogError, messageOf } from "./errors.ts";
 
 /** The line ending and the Ctrl-Z show up a transfer in text mode. */
 export const LOG_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWLOG\r\n\x1a", "latin1");
-export const LOG_VERSION = 1;
+
+export enum LogVersion {
+  /** Each record was synced before the next was written. A log stays at this version until its first batch. */
+  Single = 1,
+  /** Adds joined records and the seal. */
+  Batched = 2,
+}
+
 /** Layout: magic, `u32` version. */
-export const FILE_HEADER: Buffer = /* @__PURE__ */ Buffer.concat([LOG_MAGIC, Uint8Array.of(LOG_VERSION, 0, 0, 0)]);
+export function headerOf(version: LogVersion): Buffer {
+  return Buffer.concat([LOG_MAGIC, Uint8Array.of(version, 0, 0, 0)]);
+}
+
+export const HEADER_BYTES = 12;
 
 /** A record's layout: `u32` length, `u32` CRC-32 of that length, payload, `u32` CRC-32 of the payload. */
 export const RECORD_HEAD_BYTES = 8;
@@ -50,12 +61,36 @@ export class RecordCodec {
   }
 }
 
-/** The size of the record whose head is at `at`, or 0 if its length fails the check, as a run of zeros does. */
+/** Follows a batch that was synced, at the end of the file only. */
+export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
+
+/** What a record's head says of it. */
+export enum Head {
+  /** Its length fails the check, as a run of zeros does. */
+  Invalid,
+  /** All before it had been synced when it was written. */
+  Leading,
+  /** It was written together with the record before it. Its length's checksum is inverted. */
+  Joined,
+}
+
+export function headAt(bytes: Buffer, at: number): Head {
+  const difference = bytes.readUInt32LE(at) === 0 ? 1 : crc32(bytes.subarray(at, at + 4)) ^ bytes.readUInt32LE(at + 4);
+  return difference === 0 ? Head.Leading : difference === -1 ? Head.Joined : Head.Invalid;
+}
+
+/** The size of the record whose valid head is at `at`. */
 export function recordSize(bytes: Buffer, at: number): number {
-  const length = bytes.readUInt32LE(at);
-  return length > 0 && crc32(bytes.subarray(at, at + 4)) === bytes.readUInt32LE(at + 4)
-    ? length + RECORD_OVERHEAD_BYTES
-    : 0;
+  return bytes.readUInt32LE(at) + RECORD_OVERHEAD_BYTES;
+}
+
+/** The bytes of a batch. */
+export function joinRecords(records: Buffer[]): Buffer {
+  if (records.length === 1) return records[0];
+  const bytes = Buffer.concat(records);
+  for (let at = records[0].length; at < bytes.length; at += recordSize(bytes, at))
+    bytes.writeInt32LE(~bytes.readInt32LE(at + 4), at + 4);
+  return bytes;
 }
 
 export function payloadOf(record: Buffer): Buffer {

@@ -1,15 +1,19 @@
 import { Buffer } from "node:buffer";
-import { LogError } from "../errors.ts";
+import { LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
 import {
-  FILE_HEADER,
+  HEADER_BYTES,
+  Head,
+  headAt,
+  headerOf,
   isIntact,
   LOG_MAGIC,
-  LOG_VERSION,
+  LogVersion,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
   type RecordCodec,
   recordSize,
+  SEAL,
   undecodable,
 } from "./records.ts";
 
@@ -19,12 +23,21 @@ export interface TornTail {
   offset: number;
   /** How many bytes follow. */
   byteLength: number;
+  /** The file beside the log that holds those bytes, if they were cut off. */
+  savedTo?: string;
 }
 
 const WINDOW_BYTES = 0x4_0000;
 
-/** Reads a log's records in order, through one reused window, and tells a torn tail from corruption. */
-export class Scanner {
+/**
+ * Gives a log's records in order, through one reused window, and tells a torn tail from corruption. Each record is valid
+ * until the next is asked for. Those appended after it starts are not seen.
+ */
+export class Scanner implements AsyncIterable<Buffer> {
+  /** `undefined` while the file has no whole header. */
+  version: LogVersion | undefined;
+  /** Where the last batch starts, of which the disk may lack parts that the cache shows. */
+  batchStart = 0;
   /** Where the record returned last starts. */
   start = 0;
   /** Where it ends. 0 while the file has no whole header. */
@@ -32,6 +45,9 @@ export class Scanner {
   readonly #source: ByteSource;
   readonly #maxBytes: number;
   #size = 0;
+  #isSealed = false;
+  /** Whether the head that was looked at last is that of a joined record. */
+  #isJoined = false;
   #memory = Buffer.allocUnsafeSlow(WINDOW_BYTES);
   #window = this.#memory.subarray(0, 0);
   #windowStart = 0;
@@ -41,49 +57,78 @@ export class Scanner {
     this.#maxBytes = maxBytes;
   }
 
-  /** Checks the header. Records appended after this are not seen. */
-  async begin(): Promise<void> {
+  [Symbol.asyncIterator](): AsyncIterator<Buffer, undefined> {
+    const resultOf = (value: Buffer | undefined): IteratorResult<Buffer, undefined> =>
+      value ? { done: false, value } : { done: true, value };
+    return {
+      next: () => {
+        const record = this.#buffered();
+        return record === undefined ? this.#next().then(resultOf) : Promise.resolve(resultOf(record));
+      },
+    };
+  }
+
+  async #readHeader(): Promise<void> {
     this.#size = await this.#source.size();
-    const header = await this.#bytesAt(0, FILE_HEADER.length);
-    if (header.equals(FILE_HEADER.subarray(0, header.length))) {
-      if (header.length === FILE_HEADER.length) this.end = header.length;
-    } else if (header.length === FILE_HEADER.length && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
+    const header = await this.#bytesAt(0, HEADER_BYTES);
+    if (header.length === HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
-      throw new LogError(
-        "UNSUPPORTED_VERSION",
-        `expected log format ${LOG_VERSION}, found ${found}: upgrade clonewire`,
-        { offset: 0 },
-      );
-    } else
+      if (!(found in LogVersion))
+        throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 or 2, found ${found}: upgrade clonewire`, {
+          offset: 0,
+        });
+      this.version = found;
+      this.end = HEADER_BYTES;
+      return;
+    }
+    // A creation that was interrupted leaves part of the header, or zeros in its place.
+    const isStart = (version: LogVersion): boolean => header.equals(headerOf(version).subarray(0, header.length));
+    const isZeros = this.#size <= HEADER_BYTES && header.every((byte) => byte === 0);
+    if (!isZeros && !isStart(LogVersion.Single) && !isStart(LogVersion.Batched)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
+    }
   }
 
-  /** Once `next` has returned `undefined`. */
+  /** Once all records are read. */
   get tornTail(): TornTail | undefined {
-    return this.#size > this.end ? { offset: this.end, byteLength: this.#size - this.end } : undefined;
+    return this.#size > this.end && !this.#isSealed
+      ? { offset: this.end, byteLength: this.#size - this.end }
+      : undefined;
   }
 
-  /** The next record if it is already in memory, which saves an `await`. Valid until the scanner is used again. */
-  buffered(): Buffer | undefined {
+  /** The size of the record whose head is at `at`, or 0 if this log can have no such head. */
+  #sizeAt(bytes: Buffer, at: number): number {
+    const head = headAt(bytes, at);
+    if (head === Head.Invalid || (head === Head.Joined && this.version === LogVersion.Single)) return 0;
+    this.#isJoined = head === Head.Joined;
+    return recordSize(bytes, at);
+  }
+
+  /** The next record if it is already in memory. */
+  #buffered(): Buffer | undefined {
     const at = this.end - this.#windowStart;
     const window = this.#window;
-    const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= window.length ? recordSize(window, at) : 0;
+    const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= window.length ? this.#sizeAt(window, at) : 0;
     if (size === 0 || at + size > window.length || size - RECORD_OVERHEAD_BYTES > this.#maxBytes) return undefined;
     const record = window.subarray(at, at + size);
     if (!isIntact(record)) return undefined;
     this.start = this.end;
     this.end += size;
+    if (!this.#isJoined) this.batchStart = this.start;
     return record;
   }
 
-  /** The next record, or `undefined` at the end or at a torn tail. Valid until the scanner is used again. */
-  async next(): Promise<Buffer | undefined> {
+  /** The next record, or `undefined` at the end or at a torn tail. */
+  async #next(): Promise<Buffer | undefined> {
+    if (this.end === 0) await this.#readHeader();
     if (this.end === 0) return undefined;
     // A live writer may roll back and rewrite the tail between two reads, so damage has to be seen twice.
     for (let attempt = 0; attempt < 2; attempt++) {
-      const head = await this.#bytesAt(this.end, RECORD_HEAD_BYTES);
-      if (head.length < RECORD_HEAD_BYTES) return undefined;
-      const size = recordSize(head, 0);
+      const head = await this.#bytesAt(this.end, SEAL.length);
+      this.#isSealed =
+        this.version === LogVersion.Batched && this.end + SEAL.length === this.#size && head.equals(SEAL);
+      if (head.length < RECORD_HEAD_BYTES || this.#isSealed) return undefined;
+      const size = this.#sizeAt(head, 0);
       if (this.end + size > this.#size) return undefined;
       if (size - RECORD_OVERHEAD_BYTES > this.#maxBytes) {
         throw new LogError(
@@ -93,18 +138,27 @@ export class Scanner {
         );
       }
       await this.#bytesAt(this.end, size);
-      const record = this.buffered();
+      const record = this.#buffered();
       if (record !== undefined) return record;
-      if (size > 0 ? this.end + size >= this.#size : !(await this.#hasRecordAfter(this.end))) return undefined;
+      if (!(await this.#wasSynced(size))) return undefined;
       this.#window = this.#memory.subarray(0, 0);
     }
     const advice = "the records before it can be read; restore the file, or cut it there to give up the rest";
     throw new LogError("CORRUPT", `the record at byte ${this.end} is damaged: ${advice}`, { offset: this.end });
   }
 
-  /** Reads again the record returned last. */
-  lastRecord(): Promise<Buffer> {
-    return this.#bytesAt(this.start, this.end - this.start);
+  /** Whether what follows the bad record shows that it was once synced. `size` is 0 if its head is bad too. */
+  async #wasSynced(size: number): Promise<boolean> {
+    if (this.version === LogVersion.Single)
+      return size > 0 ? this.end + size < this.#size : this.#hasLeadingRecordFrom(this.end + 1);
+    const sealStart = this.#size - SEAL.length;
+    if (sealStart > this.end && (await this.#bytesAt(sealStart, SEAL.length)).equals(SEAL)) return true;
+    return this.#hasLeadingRecordFrom(this.end + Math.max(size, 1));
+  }
+
+  /** Reads again the last batch. */
+  lastBatch(): Promise<Buffer> {
+    return this.#bytesAt(this.batchStart, this.end - this.batchStart);
   }
 
   /** The value of the record returned last. */
@@ -116,14 +170,15 @@ export class Scanner {
     }
   }
 
-  async #hasRecordAfter(offset: number): Promise<boolean> {
+  async #hasLeadingRecordFrom(offset: number): Promise<boolean> {
     // Many valid heads with bad bodies would make this quadratic. They are no unfinished append either.
     let budget = 2 * (this.#size - offset);
-    for (let at = offset + 1; at + RECORD_OVERHEAD_BYTES < this.#size; ) {
+    for (let at = offset; at + RECORD_OVERHEAD_BYTES < this.#size; ) {
       const bytes = await this.#bytesAt(at, RECORD_HEAD_BYTES, true);
       let size = 0;
       for (let i = 0; size === 0 && i + RECORD_HEAD_BYTES <= bytes.length; i++, at++) {
-        if (at + bytes.readUInt32LE(i) + RECORD_OVERHEAD_BYTES <= this.#size) size = recordSize(bytes, i);
+        if (at + bytes.readUInt32LE(i) + RECORD_OVERHEAD_BYTES <= this.#size && headAt(bytes, i) === Head.Leading)
+          size = recordSize(bytes, i);
       }
       if (size === 0) continue;
       budget -= size;

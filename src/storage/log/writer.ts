@@ -1,14 +1,22 @@
 import { realpath } from "node:fs/promises";
-import type { CodecOptions } from "../../core/options.ts";
-import { LogError, messageOf } from "../errors.ts";
+import { type CodecOptions, choiceOption } from "../../core/options.ts";
+import { Appender, notWritten } from "./appender.ts";
+import { messageOf } from "./errors.ts";
 import { type LogFile, openToWrite, syncDirectoryOf, writeAll } from "./file.ts";
 import { acquireLock } from "./lock.ts";
-import { FILE_HEADER, RecordCodec } from "./records.ts";
+import { headerOf, LogVersion, RecordCodec } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
+import { saveTail } from "./torn-tail.ts";
+
+/** Options for `openLog` and `openJournal`. */
+export interface OpenLogOptions extends CodecOptions {
+  /** Vouches that the lock's holder is gone, where that cannot be proved. One that is seen to be alive still wins. */
+  takeOver?: boolean;
+}
 
 /** The one writer of a log. */
-export interface Log {
-  /** What opening cut off the end of the file: an append that a crash left unfinished, or a damaged last record. */
+export interface Log extends AsyncDisposable {
+  /** What opening cut off the end of the file: an append that a crash left unfinished, or a damaged last record. It is saved first. */
   readonly tornTail: TornTail | undefined;
   /**
    * Captures `value` now and resolves once it is durable.
@@ -27,20 +35,12 @@ export interface OpenHooks {
   onRecord?(value: unknown, record: Buffer, offset: number): void;
 }
 
-function notWritten(reason: string, cause?: unknown): LogError {
-  return new LogError("NOT_WRITTEN", `the record was not written: ${reason}`, cause === undefined ? {} : { cause });
-}
-
 export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
   readonly #file: LogFile;
   readonly #codec: RecordCodec;
-  #unlock: (() => Promise<void>) | undefined = undefined;
-  /** Where the last acknowledged record ends. */
-  #end = 0;
-  /** Fulfils when the last queued append is over. */
-  #queue: Promise<unknown> = Promise.resolve();
-  #failure: LogError | undefined = undefined;
+  #unlock: (() => Promise<void>) | undefined;
+  #appender: Appender | undefined;
   #closing: Promise<void> | undefined = undefined;
 
   private constructor(file: LogFile, codec: RecordCodec) {
@@ -48,14 +48,15 @@ export class LogWriter implements Log {
     this.#codec = codec;
   }
 
-  static async open(path: string | URL, options: CodecOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
-    const settings = new RecordCodec(options);
-    const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), settings);
+  static async open(path: string | URL, options: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
+    const codec = new RecordCodec(options);
+    const takeOver = choiceOption("takeOver", options.takeOver, [false, true]);
+    const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), codec);
     try {
       // The real path, so that a symbolic link leads to the same lock.
       const realPath = await realpath(path);
-      log.#unlock = await acquireLock(realPath);
-      await log.#recover(hooks);
+      log.#unlock = await acquireLock(realPath, log.#file.identity(), takeOver);
+      await log.#recover(realPath, hooks);
       await syncDirectoryOf(realPath);
       return log;
     } catch (error) {
@@ -65,25 +66,24 @@ export class LogWriter implements Log {
     }
   }
 
-  async #recover({ onRecord }: OpenHooks): Promise<void> {
+  async #recover(realPath: string, { onRecord }: OpenHooks): Promise<void> {
     const file = this.#file;
     const scanner = new Scanner(file, this.#codec.maxBytes);
-    await scanner.begin();
-    for (
-      let record = await scanner.next();
-      record !== undefined;
-      record = scanner.buffered() ?? (await scanner.next())
-    ) {
+    for await (const record of scanner) {
       const value = scanner.decode(record, this.#codec);
       onRecord?.(value, record, scanner.start);
     }
-    this.tornTail = scanner.tornTail;
-    const last = scanner.start === 0 ? FILE_HEADER : await scanner.lastRecord();
-    if (this.tornTail !== undefined) await file.truncate(scanner.end);
-    // After a failed fsync, the cache can show a record that the disk lacks. Writing it again puts it there.
-    await writeAll(file, last, scanner.start);
+    const { tornTail, batchStart, version = LogVersion.Single } = scanner;
+    const last = batchStart === 0 ? headerOf(version) : await scanner.lastBatch();
+    if (tornTail !== undefined) {
+      this.tornTail = { ...tornTail, savedTo: await saveTail(file, realPath, tornTail) };
+      await file.truncate(scanner.end);
+    }
+    // After a failed fsync, the cache can show records that the disk lacks. Writing them again puts them there.
+    await writeAll(file, last, batchStart);
     await file.sync();
-    this.#end = scanner.start + last.length;
+    this.#appender = new Appender(file, version, batchStart + last.length);
+    if (version === LogVersion.Batched) await this.#appender.seal();
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
@@ -101,48 +101,23 @@ export class LogWriter implements Log {
   /** Queues a prepared record and resolves once it is durable. */
   commit(record: Buffer): Promise<void> {
     if (this.#closing !== undefined) return Promise.reject(notWritten("the log is closed"));
-    const done = this.#queue.then(() => this.#write(record));
-    this.#queue = done.catch(() => {});
-    // A promise of its own, so that a failure nobody awaits is still reported as unhandled.
-    return done.then();
+    return (this.#appender as Appender).append(record);
   }
 
   async append(value: unknown): Promise<void> {
     return this.commit(this.prepare(value));
   }
 
-  async #write(record: Buffer): Promise<void> {
-    if (this.#failure !== undefined)
-      throw notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
-    try {
-      await writeAll(this.#file, record, this.#end);
-      await this.#file.sync();
-    } catch (error) {
-      throw await this.#rollBack(error);
-    }
-    this.#end += record.length;
-  }
-
-  /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
-  async #rollBack(error: unknown): Promise<LogError> {
-    try {
-      await this.#file.truncate(this.#end);
-      await this.#file.sync();
-      return notWritten(`${messageOf(error)}; it is safe to retry`, error);
-    } catch (second) {
-      const message = `the record may or may not be in the file (${messageOf(error)}, then ${messageOf(second)}); close and reopen the log to find out`;
-      this.#failure = new LogError("INDETERMINATE", message, {
-        cause: new AggregateError([error, second]),
-        offset: this.#end,
-      });
-      return this.#failure;
-    }
-  }
-
   close(): Promise<void> {
     if (this.#closing !== undefined) return this.#closing.catch(() => {});
-    this.#closing = this.#queue.then(() => this.#file.close()).finally(() => this.#unlock?.());
+    this.#closing = Promise.resolve(this.#appender?.finish())
+      .then(() => this.#file.close())
+      .finally(() => this.#unlock?.());
     return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 }
 
@@ -151,6 +126,6 @@ export class LogWriter implements Log {
  *
  * @throws {LogError} if the log is locked, damaged or not a log. The file is left as it was.
  */
-export function openLog(path: string | URL, options: CodecOptions = {}): Promise<Log> {
+export function openLog(path: string | URL, options: OpenLogOptions = {}): Promise<Log> {
   return LogWriter.open(path, options);
 }

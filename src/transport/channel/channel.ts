@@ -1,82 +1,108 @@
 import type { Duplex } from "node:stream";
-import type { CodecOptions } from "../../core/options.ts";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { Inbox } from "../inbox.ts";
-import { BunProtocol } from "./bun-protocol.ts";
+import type { Channel, ChannelOptions } from "./api.ts";
+import { Backpressure } from "./backpressure.ts";
 import { ChannelError } from "./errors.ts";
 import type { Negotiated } from "./negotiation.ts";
 import { isHangUp } from "./outbox.ts";
-import type { Protocol, ProtocolListener } from "./protocol.ts";
+import type { ProtocolListener } from "./protocol.ts";
 import { Sender } from "./sender.ts";
+import { type Settings, settingsOf } from "./settings.ts";
 
-/** Options for a channel. `maxBytes` defaults to 256 MiB a message. */
-export interface ChannelOptions extends CodecOptions {
-  /**
-   * What `send` does until the peer's hello arrives. `"wait"` (the default) holds messages, in order.
-   * `"send"` writes version 14 at once, without causes, which is fatal to a peer on Bun 1.3.
-   */
-  beforeHello?: "wait" | "send";
+/** What a channel knows of the other end, beyond its stream. */
+export interface Peer {
+  /** Whether it is a parent or child. Their sockets deliver all that was written, even if they are then reset. */
+  readonly isRelative: boolean;
+  /** Resolves to an error if it has died, and to `undefined` if it left in good order or is still there. */
+  findDeath(): Promise<ChannelError | undefined>;
 }
 
-/** A two-way message channel. Read it with `for await`; leaving the loop does not close it. */
-export interface Channel extends AsyncIterable<unknown> {
-  /** What the peer's latest hello allows, or `undefined` before the first. */
-  readonly negotiated: Negotiated | undefined;
-  /** Resolves at the peer's first hello, and rejects if the channel ends before it. */
-  readonly ready: Promise<Negotiated>;
-  /** Captures `value` now and resolves once it is written. A value that cannot be sent fails this call only. */
-  send(value: unknown): Promise<void>;
-  /** Writes all that was sent, then ends the stream. Rejects if the peer goes away meanwhile. */
-  close(): Promise<void>;
-}
+export const UNKNOWN_PEER: Peer = { isRelative: false, findDeath: async () => undefined };
 
-/** Finds out why the peer went away: an error if it died, `undefined` if it left in good order. */
-export type Inquest = () => Promise<ChannelError | undefined>;
+/** The two directions have a state each, and neither ends the other unless the whole channel fails. */
+type SendState =
+  | { readonly name: "open" }
+  /** `close` was called. What was sent before it is being written, or has been. */
+  | { readonly name: "closed"; readonly done: Promise<void> }
+  /** Nothing more can be written. Finding out why may take a moment. */
+  | { readonly name: "failed"; readonly error: Promise<unknown> };
+type ReceiveState = "open" | "ended";
 
-/** Reading stops while this much is unread. */
-const UNREAD_MAX_BYTES = 0x10_0000;
 /** What a decoded message is taken to weigh, beyond its payload. */
 const MESSAGE_OVERHEAD_BYTES = 128;
-/** After `close`, a peer that is silent this long without closing its side is no longer listened to. */
-const LINGER_MS = 1000;
+
+const peerClosed = (): ChannelError => new ChannelError("PEER_CLOSED", "the peer closed the channel");
 
 export class StreamChannel implements Channel {
-  negotiated: Negotiated | undefined = undefined;
+  negotiated: Negotiated | undefined;
   readonly ready: Promise<Negotiated>;
-  readonly #stream: Duplex;
-  readonly #inquest: Inquest | undefined;
-  readonly #protocol: Protocol;
+  readonly #stream: Duplex & { ref?(): void; unref?(): void };
+  readonly #settings: Settings;
+  readonly #peer: Peer;
   readonly #sender: Sender;
-  readonly #inbox = new Inbox();
-  #greet!: (peer: Negotiated) => void;
-  #neverGreet!: (error: unknown) => void;
-  #unreadBytes = 0;
-  /** The error for sends, once they can no longer succeed. Reading may go on for longer. */
-  #sendError: Promise<unknown> | undefined = undefined;
-  #writeFailure: Error | undefined = undefined;
-  #isOver = false;
-  #closing: Promise<void> | undefined = undefined;
-  #linger: NodeJS.Timeout | undefined = undefined;
+  readonly #backpressure: Backpressure;
+  readonly #inbox = new Inbox(() => this.#review());
+  #resolveReady!: (peer: Negotiated) => void;
+  #rejectReady!: (error: unknown) => void;
+  #sending: SendState = { name: "open" };
+  #receiving: ReceiveState = "open";
+  /** A reset that a write ran into. The reader, which then sees only the end of the stream, must hear of it too. */
+  #reset: Error | undefined;
+  #isWriting = false;
+  #holdsProcess = true;
+  #helloTimer: NodeJS.Timeout | undefined;
+  #lingerTimer: NodeJS.Timeout | undefined;
 
-  constructor(stream: Duplex, options: ChannelOptions, inquest?: Inquest) {
+  readonly #listener: ProtocolListener = {
+    onHello: (peer) => {
+      clearTimeout(this.#helloTimer);
+      this.negotiated = peer;
+      this.#sender.release();
+      this.#resolveReady(peer);
+    },
+    onMessage: (message, byteLength) => {
+      const weight = byteLength + MESSAGE_OVERHEAD_BYTES;
+      this.#backpressure.onArrival(weight);
+      this.#inbox.push(() => {
+        this.#backpressure.onRead(weight);
+        return message;
+      });
+    },
+    onReply: (frame) => void (this.#stream.writableEnded || this.#sender.control(frame)),
+  };
+
+  constructor(stream: Duplex, settings: Settings, peer: Peer) {
     this.#stream = stream;
-    this.#inquest = inquest;
-    this.#protocol = new BunProtocol(options);
+    this.#settings = settings;
+    this.#peer = peer;
     this.ready = new Promise((resolve, reject) => {
-      this.#greet = resolve;
-      this.#neverGreet = reject;
+      this.#resolveReady = resolve;
+      this.#rejectReady = reject;
     });
     this.ready.catch(() => {});
-    stream.on("error", (error) => this.#lose(error));
-    stream.on("end", () => this.#lose());
-    stream.on("close", () => this.#lose(new Error("the stream was destroyed")));
-    this.#sender = new Sender(stream, this.#protocol, (error) => this.#stopSending(error));
+    this.#backpressure = new Backpressure(stream, settings.maxUnreadBytes, () => this.#onDeadlock());
+    stream.allowHalfOpen = true;
+    stream.on("error", (error) => this.#onBroken(error));
+    stream.on("end", () => this.#receiving === "open" && this.#endReceiving(this.#reset));
+    stream.on("close", () => this.#onBroken(new Error("the stream was destroyed")));
+    this.#sender = new Sender(stream, settings.protocol, {
+      onWriting: (isWriting) => this.#onWriting(isWriting),
+      onError: (error) => this.#onWriteError(error),
+    });
+    this.#sender.greet();
+    if (settings.helloTimeout < Infinity) {
+      // A hello that came while the event loop was blocked gets one more turn to be read.
+      this.#helloTimer = setTimeout(() => setImmediate(() => this.#onHelloTimeout()), settings.helloTimeout);
+    }
     stream.on("data", (chunk) => this.receive(chunk)).resume();
   }
 
   send(value: unknown): Promise<void> {
+    const sending = this.#sending;
+    if (sending.name === "closed") return Promise.reject(new ChannelError("CLOSED", "the channel is closed"));
+    if (sending.name === "failed") return sending.error.then((error) => Promise.reject(error));
     try {
-      if (this.#closing !== undefined) throw new ChannelError("CLOSED", "the channel is closed");
-      if (this.#sendError !== undefined) return this.#sendError.then((error) => Promise.reject(error));
       return this.#sender.send(value);
     } catch (error) {
       return Promise.reject(error);
@@ -84,28 +110,22 @@ export class StreamChannel implements Channel {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
+    if (this.#sending.name === "closed") return this.#sending.done;
+    const done = this.#sending.name === "open" ? this.#flushAndEnd() : Promise.resolve();
+    this.#sending = { name: "closed", done };
+    return done;
   }
 
-  async #close(): Promise<void> {
-    if (this.#sendError !== undefined) return;
+  async #flushAndEnd(): Promise<void> {
     if (this.#sender.isHolding) await this.ready;
     await this.#sender.flushed();
-    if (this.#isOver) return;
-    // Not destroyed, which could reset the connection before the peer has read everything.
-    this.#stream.end();
-    // A child's end closes when it exits, at the latest. Another peer's may never.
-    if (this.#inquest === undefined) this.#linger = setTimeout(() => this.#stopListening(), LINGER_MS);
+    // Not destroyed, which would end the other direction and could reset the connection.
+    if (!this.#stream.destroyed) this.#stream.end();
+    setImmediate(() => this.#review());
   }
 
-  /** Ends the reader and lets the process exit. The stream is left for a slow peer to finish with. */
-  #stopListening(): void {
-    if (this.#stream.isPaused()) this.#linger?.refresh().unref();
-    else {
-      this.#inbox.end();
-      (this.#stream as { unref?(): void }).unref?.();
-    }
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   [Symbol.asyncIterator](): AsyncIterator<unknown, undefined> {
@@ -114,90 +134,124 @@ export class StreamChannel implements Channel {
 
   /** Takes the next bytes from the peer. */
   receive(chunk: Uint8Array): void {
-    if (this.#isOver) return;
-    this.#linger?.refresh();
+    if (this.#receiving === "ended") return;
     try {
-      this.#protocol.read(chunk, this.#listener);
+      this.#settings.protocol.read(chunk, this.#listener);
     } catch (error) {
-      this.#end(Promise.resolve(error));
+      this.#fail(error);
     }
-    if (this.#unreadBytes > UNREAD_MAX_BYTES) this.#stream.pause();
   }
 
-  readonly #listener: ProtocolListener = {
-    onHello: (peer) => {
-      this.negotiated = peer;
-      this.#sender.release();
-      this.#greet(peer);
-    },
-    onMessage: (message, byteLength) => this.#deliver(message, byteLength + MESSAGE_OVERHEAD_BYTES),
-    onReply: (frame) => void (this.#stream.writableEnded || this.#sender.control(frame)),
-  };
-
-  #deliver(message: unknown, weight: number): void {
-    if (this.#inbox.hasEnded) return;
-    this.#unreadBytes += weight;
-    this.#inbox.push(() => {
-      this.#unreadBytes -= weight;
-      if (this.#unreadBytes === 0 && this.#stream.isPaused()) this.#stream.resume();
-      return message;
-    });
+  #onWriting(isWriting: boolean): void {
+    this.#isWriting = isWriting;
+    this.#backpressure.onWriting(isWriting);
+    this.#review();
   }
 
-  /** What the peer sent before a write failed is still read, to its end. */
-  #stopSending(cause: Error): void {
-    this.#writeFailure = cause;
-    if (isHangUp(cause)) this.#failSends(this.#explain(cause));
-    else this.#lose(cause);
+  /** Once a direction has ended: whether the channel should keep its process alive, and when to end the other. */
+  #review(): void {
+    if (this.#sending.name === "open" && this.#receiving === "open") return;
+    const isExpected = this.#receiving === "open" && (this.#inbox.hasWaitingReader || this.#sender.isHolding);
+    const holdsProcess = this.#isWriting || isExpected;
+    if (holdsProcess !== this.#holdsProcess) this.#stream[holdsProcess ? "ref" : "unref"]?.();
+    this.#holdsProcess = holdsProcess;
+    clearTimeout(this.#lingerTimer);
+    const { lingerTimeout } = this.#settings;
+    if (this.#sending.name !== "open" || !this.#inbox.isFinished || this.#isWriting || lingerTimeout === Infinity)
+      return;
+    // The peer's reader waits for our end, which a program that only answers has no reason to make.
+    this.#lingerTimer = setTimeout(() => {
+      const message = `the peer closed the channel, and this side followed after ${lingerTimeout} ms without a send (lingerTimeout)`;
+      this.#failSending(Promise.resolve(new ChannelError("PEER_CLOSED", message)));
+      this.#stream.end();
+    }, lingerTimeout).unref();
   }
 
-  #failSends(fault: Promise<unknown>): void {
-    this.#sendError ??= fault.then((known) => {
-      const error = known ?? new ChannelError("PEER_CLOSED", "the peer closed the channel");
-      this.#sender.fail(error);
-      this.#neverGreet(error);
-      return error;
-    });
+  /** After a hang-up, what the peer sent before it is still read, to its end. */
+  #onWriteError(error: Error): void {
+    if (!isHangUp(error)) return void this.#onBroken(error);
+    this.#reset = error;
+    const hasLeft = this.#receiving === "ended";
+    this.#failSending(this.#explain(hasLeft ? undefined : error));
+    if (hasLeft) this.#stream.destroy();
   }
 
-  /** The stream has ended, or failed with `cause`. */
-  #lose(cause: Error | undefined = this.#writeFailure): void {
-    if (this.#isOver) return;
-    const unfinished = this.#protocol.unfinished();
-    const truncation = (death: ChannelError | undefined): ChannelError =>
-      new ChannelError(
-        "TRUNCATED",
-        `${death?.message ?? "the peer closed the channel"}: ${unfinished?.message}`,
-        death ?? unfinished,
-      );
-    this.#end(unfinished === undefined ? this.#explain(cause) : this.#explain(cause).then(truncation));
+  #onBroken(cause: Error): void {
+    // Where the peer had ended its direction, it has only gone on to leave. That matters only to sends yet to be written.
+    const hasLeft = this.#receiving === "ended";
+    const isSending = this.#sending.name === "open" || this.#isWriting;
+    if (!hasLeft) this.#failSending(this.#endReceiving(cause));
+    else if (isSending) this.#failSending(this.#explain(undefined));
+    this.#stream.destroy();
+  }
+
+  #onHelloTimeout(): void {
+    if (this.negotiated !== undefined || this.#receiving === "ended") return;
+    const cause =
+      "a Node peer must call parentChannel or openChannel, and a stock Bun child must use process.send or listen for messages";
+    this.#fail(
+      new ChannelError("NO_HELLO", `the peer said no hello within ${this.#settings.helloTimeout} ms: ${cause}`),
+    );
+  }
+
+  #onDeadlock(): void {
+    const reason = `${this.#settings.maxUnreadBytes} bytes are unread (maxUnreadBytes) and the peer takes no more`;
+    this.#fail(new ChannelError("UNREAD_LIMIT", `${reason}: read the channel while sending`));
   }
 
   /** Why the peer is gone, or `undefined` if it left in good order. */
   async #explain(cause: Error | undefined): Promise<ChannelError | undefined> {
-    const death = await this.#inquest?.();
-    // After a child's clean exit or our own close, a hang-up only means that something was left unread.
-    const isOrderly = cause === undefined || (isHangUp(cause) && (this.#inquest ?? this.#closing) !== undefined);
-    return (
-      death ??
-      (isOrderly ? undefined : new ChannelError("PEER_DIED", `the connection was lost: ${cause.message}`, cause))
-    );
+    const death = await this.#peer.findDeath();
+    // From a relative, a hang-up only means that it left something unread.
+    if (death !== undefined || cause === undefined || (isHangUp(cause) && this.#peer.isRelative)) return death;
+    return new ChannelError("PEER_DIED", `the connection was lost: ${cause.message}`, cause);
   }
 
-  /** Tells everyone who waits, and lets go of the stream. */
-  #end(fault: Promise<unknown>): void {
-    this.#isOver = true;
-    clearTimeout(this.#linger);
-    this.#failSends(fault);
-    fault.then((error) => {
-      this.#inbox.end(error);
-      this.#stream.end();
-      this.#stream.destroy();
+  /** Rejects the sends that wait, and all later ones. Without an error, the peer has closed. */
+  #failSending(fault: Promise<unknown>): void {
+    const error = fault.then((known) => known ?? peerClosed());
+    if (this.#sending.name === "open") this.#sending = { name: "failed", error };
+    error.then((reason) => {
+      this.#sender.fail(reason);
+      this.#rejectReady(reason);
     });
+  }
+
+  /** The peer's bytes have ended, or failed with `cause`. Returns what the reader is told. */
+  #endReceiving(cause: Error | undefined): Promise<ChannelError | undefined> {
+    const unfinished = this.#settings.protocol.unfinished();
+    const fault = this.#explain(cause).then((death) => {
+      if (unfinished === undefined) return death;
+      const message = `${death?.message ?? "the peer closed the channel"}: ${unfinished.message}`;
+      return new ChannelError("TRUNCATED", message, death ?? unfinished, death);
+    });
+    this.#receiving = "ended";
+    clearTimeout(this.#helloTimer);
+    // No hello can come any more.
+    if (!this.#settings.protocol.knowsPeer || unfinished !== undefined) this.#failSending(fault);
+    fault.then((error) => {
+      if (this.negotiated === undefined) this.#rejectReady(error ?? peerClosed());
+      if (error !== undefined || this.#sending.name === "failed") this.#fail(error);
+      else this.#inbox.end();
+      this.#review();
+    });
+    return fault;
+  }
+
+  /** Ends both directions. The reader still gets the messages that have arrived. */
+  #fail(error: unknown): void {
+    this.#receiving = "ended";
+    clearTimeout(this.#helloTimer);
+    this.#failSending(Promise.resolve(error));
+    this.#inbox.end(error);
+    if (!this.#stream.destroyed) this.#stream.end().destroy();
   }
 }
 
 /** Opens a channel on any duplex byte stream, and takes the stream over. The peer may be clonewire or stock Bun. */
-export function openChannel(stream: Duplex, options: ChannelOptions = {}): Channel {
-  return new StreamChannel(stream, options);
+export function openChannel<In = unknown, Out = unknown>(
+  stream: Duplex,
+  options: ChannelOptions = {},
+): Channel<In, Out> {
+  return new StreamChannel(stream, settingsOf(options), UNKNOWN_PEER) as Channel<In, Out>;
 }

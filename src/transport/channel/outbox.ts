@@ -27,17 +27,23 @@ function newBatch(): Batch {
   return batch;
 }
 
+export interface OutboxListener {
+  /** A write has started, or the last one is over. */
+  onWriting(isWriting: boolean): void;
+  onError(error: Error): void;
+}
+
 /** Writes frames in order, one write at a time. Those sent meanwhile are joined, which saves a system call for each. */
 export class Outbox {
   readonly #stream: Writable;
-  readonly #onError: (error: Error) => void;
+  readonly #listener: OutboxListener;
   readonly #batches = new Queue<Batch>();
   #writing: Batch | undefined = undefined;
   #hangUp: Error | null | undefined = undefined;
 
-  constructor(stream: Writable, onError: (error: Error) => void) {
+  constructor(stream: Writable, listener: OutboxListener) {
     this.#stream = stream;
-    this.#onError = onError;
+    this.#listener = listener;
     // Node destroys a stream whose write fails, and with it what the peer sent before it left. So it is not told.
     const write = stream._write;
     stream._write = (chunk, encoding, done): void =>
@@ -69,16 +75,18 @@ export class Outbox {
   fail(error: unknown): void {
     this.#writing?.reject(error);
     while (this.#batches.length > 0) this.#batches.shift()?.reject(error);
+    this.#listener.onWriting(false);
   }
 
   #writeNext(): void {
     const batch = this.#batches.shift();
     this.#writing = batch;
+    this.#listener.onWriting(batch !== undefined);
     if (batch === undefined) return;
     const { frames, byteLength } = batch;
     this.#stream.write(frames.length === 1 ? frames[0] : Buffer.concat(frames, byteLength), (error) => {
       const failure = error ?? this.#hangUp;
-      if (failure) return this.#onError(failure);
+      if (failure) return this.#listener.onError(failure);
       batch.resolve();
       this.#writeNext();
     });

@@ -2,11 +2,18 @@ import { Buffer } from "node:buffer";
 import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { FrameType } from "../frames.ts";
-import { type Channel, type ChannelOptions, StreamChannel } from "./channel.ts";
+import type { Channel, ChannelOptions } from "./api.ts";
+import { type Peer, StreamChannel, UNKNOWN_PEER } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
+import { type Settings, settingsOf } from "./settings.ts";
 
 /** Names the channel's descriptor in a way that neither Node nor Bun acts on. */
 export const CHANNEL_FD_VARIABLE = "CLONEWIRE_CHANNEL_FD";
+
+/** The command that `spawnChannel` ran, for the message if that turns out to be a wrapper. */
+export const CHANNEL_COMMAND_VARIABLE = "CLONEWIRE_CHANNEL_COMMAND";
+
+const PARENT: Peer = { ...UNKNOWN_PEER, isRelative: true };
 
 /** Bun hides `NODE_CHANNEL_FD` from its own programs. This is where `Bun.spawn`, and `fork` by default, put the channel. */
 const BUN_DEFAULT_FD = 3;
@@ -23,6 +30,15 @@ let opened: Channel | undefined;
 
 function symbolOn(owner: object, description: string): symbol {
   return Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description) ?? Symbol();
+}
+
+function lostInWrapper(command: string): ChannelError {
+  const advice =
+    'have spawnChannel start the runtime itself, as in spawnChannel("node", ["--import", "tsx", "child.ts"])';
+  return new ChannelError(
+    "NO_CHANNEL",
+    `${JSON.stringify(command)} started this process without passing on its channel: ${advice}`,
+  );
 }
 
 /** Bun says hello as it spawns, and Node never does. A byte that is read to find out is left where Node keeps them. */
@@ -43,9 +59,10 @@ function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
  * Node opens its channel before any user code runs, and no public API gives it back. It misreads a hello as the start
  * of a 16 MB message, so what it has read so far still waits, unparsed, on the handle.
  */
-function takeFromNode(handle: NodeHandle, isOurParent: boolean, options: ChannelOptions): Channel {
+function takeFromNode(handle: NodeHandle, command: string | undefined, settings: Settings): Channel {
   const unparsed = handle[symbolOn(handle, "kMessageBuffer")] as Uint8Array[] | undefined;
-  if (unparsed === undefined || !(isOurParent || parentSaidHello(handle, unparsed))) {
+  if (unparsed === undefined || !(command !== undefined || parentSaidHello(handle, unparsed))) {
+    if (command !== undefined) throw lostInWrapper(command);
     const advice = 'start it with spawnChannel, or from Bun with serialization: "advanced"';
     throw new ChannelError("NO_CHANNEL", `the parent of this process speaks JSON or Node's own format: ${advice}`);
   }
@@ -53,36 +70,46 @@ function takeFromNode(handle: NodeHandle, isOurParent: boolean, options: Channel
   handle.reading = false;
   // It would write Node's own frames.
   process.send = undefined;
-  const socket = new Socket({ handle, readable: true, writable: true } as SocketConstructorOpts).ref();
-  const channel = new StreamChannel(socket, options);
+  const socket = new Socket({
+    handle,
+    readable: true,
+    writable: true,
+    allowHalfOpen: true,
+  } as SocketConstructorOpts).ref();
+  const channel = new StreamChannel(socket, settings, PARENT);
   for (const chunk of unparsed.splice(0)) channel.receive(chunk);
   return channel;
 }
 
 function isSocket(fd: number): boolean {
   try {
-    return fstatSync(fd).isSocket();
+    const stats = fstatSync(fd);
+    // On Windows the channel is a named pipe.
+    return stats.isSocket() || (process.platform === "win32" && stats.isFIFO());
   } catch {
     return false;
   }
 }
 
-function open(options: ChannelOptions): Channel {
+function open(settings: Settings): Channel {
+  const command = process.env[CHANNEL_FD_VARIABLE] && (process.env[CHANNEL_COMMAND_VARIABLE] ?? "a wrapper");
   const fd = Number(process.env[CHANNEL_FD_VARIABLE] ?? (process.versions.bun && process.send && BUN_DEFAULT_FD));
   // Grandchildren must not mistake a descriptor of theirs for a channel.
   delete process.env[CHANNEL_FD_VARIABLE];
+  delete process.env[CHANNEL_COMMAND_VARIABLE];
   const handle = process.versions.bun ? undefined : Reflect.get(process, symbolOn(process, "kChannelHandle"));
-  if (handle) return takeFromNode(handle, fd > 0, options);
+  if (handle) return takeFromNode(handle, command, settings);
   if (!isSocket(fd)) {
+    if (command !== undefined) throw lostInWrapper(command);
     const advice =
       "start it with spawnChannel, or from Bun with ipc, and call parentChannel before the parent disconnects";
     throw new ChannelError("NO_CHANNEL", `this process has no channel to its parent: ${advice}`);
   }
   // Bun reads a descriptor only through `connect`.
   const socket = process.versions.bun
-    ? connect({ fd } as unknown as NetConnectOpts)
-    : new Socket({ fd, readable: true, writable: true });
-  return new StreamChannel(socket, options);
+    ? connect({ fd, allowHalfOpen: true } as unknown as NetConnectOpts)
+    : new Socket({ fd, readable: true, writable: true, allowHalfOpen: true });
+  return new StreamChannel(socket, settings, PARENT);
 }
 
 /**
@@ -91,7 +118,7 @@ function open(options: ChannelOptions): Channel {
  *
  * @throws {ChannelError} `NO_CHANNEL` where there is none.
  */
-export function parentChannel(options: ChannelOptions = {}): Channel {
-  opened ??= open(options);
-  return opened;
+export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptions = {}): Channel<In, Out> {
+  opened ??= open(settingsOf(options, Infinity));
+  return opened as Channel<In, Out>;
 }

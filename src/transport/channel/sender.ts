@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import { Outbox } from "./outbox.ts";
+import { Outbox, type OutboxListener } from "./outbox.ts";
 import type { Protocol } from "./protocol.ts";
 
 /** A message captured before the peer's hello. */
@@ -15,10 +15,13 @@ export class Sender {
   readonly #protocol: Protocol;
   readonly #held: Held[] = [];
 
-  constructor(stream: Writable, protocol: Protocol, onError: (error: Error) => void) {
-    this.#outbox = new Outbox(stream, onError);
+  constructor(stream: Writable, protocol: Protocol, listener: OutboxListener) {
+    this.#outbox = new Outbox(stream, listener);
     this.#protocol = protocol;
-    if (protocol.greeting !== undefined) this.control(protocol.greeting);
+  }
+
+  greet(): void {
+    if (this.#protocol.greeting !== undefined) this.control(this.#protocol.greeting);
   }
 
   /** Nobody waits for these, and a failure reaches the channel by `onError`. */

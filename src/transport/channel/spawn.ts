@@ -1,9 +1,12 @@
 import { type ChildProcess, type IOType, type SpawnOptions, spawn } from "node:child_process";
 import { basename } from "node:path";
-import type { Duplex } from "node:stream";
-import { type Channel, type ChannelOptions, type Inquest, StreamChannel } from "./channel.ts";
+import { Duplex } from "node:stream";
+import { clearTimeout, setTimeout } from "node:timers";
+import type { Channel, ChannelOptions } from "./api.ts";
+import { type Peer, StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
-import { CHANNEL_FD_VARIABLE } from "./parent.ts";
+import { CHANNEL_COMMAND_VARIABLE, CHANNEL_FD_VARIABLE } from "./parent.ts";
+import { settingsOf } from "./settings.ts";
 
 /** The options of `child_process.spawn` and of a channel. `stdio` defaults to `"inherit"`; the channel is added to it. */
 export interface SpawnChannelOptions extends Omit<SpawnOptions, "serialization">, ChannelOptions {}
@@ -11,41 +14,52 @@ export interface SpawnChannelOptions extends Omit<SpawnOptions, "serialization">
 /** A child whose channel has ended is taken to be still running if it has not exited this long after. */
 const EXIT_GRACE_MS = 500;
 
-function inquestOf(child: ChildProcess, command: string): Inquest {
+function peerOf(child: ChildProcess, command: string): Peer {
   const verdict = new Promise<ChannelError | undefined>((resolve) => {
     child.on("error", (error) => {
       if (child.pid === undefined)
         resolve(new ChannelError("SPAWN_FAILED", `could not start ${command}: ${error.message}`, error));
     });
-    child.on("exit", (code, signal) => {
-      const how = signal === null ? `exited with code ${code}` : `was killed by ${signal}`;
-      resolve(code === 0 ? undefined : new ChannelError("PEER_DIED", `the child ${how}`));
+    child.on("exit", (exitCode, signal) => {
+      const how = signal === null ? `exited with code ${exitCode}` : `was killed by ${signal}`;
+      resolve(
+        exitCode === 0 ? undefined : new ChannelError("PEER_DIED", `the child ${how}`, undefined, { exitCode, signal }),
+      );
     });
   });
-  return () =>
+  const findDeath: Peer["findDeath"] = () =>
     new Promise((resolve) => {
       const timer = setTimeout(() => resolve(undefined), EXIT_GRACE_MS);
       verdict.then(resolve).then(() => clearTimeout(timer));
     });
+  return { isRelative: true, findDeath };
 }
 
 function channelVariables(command: string, fd: number): NodeJS.ProcessEnv {
-  const ours = { [CHANNEL_FD_VARIABLE]: `${fd}` };
+  const ours = { [CHANNEL_FD_VARIABLE]: `${fd}`, [CHANNEL_COMMAND_VARIABLE]: basename(command) };
   // Stock Node cannot use the channel, but would seize it if it were named the usual way.
   if (/^node(\.exe)?$/.test(basename(command))) return ours;
   return { ...ours, NODE_CHANNEL_FD: `${fd}`, NODE_CHANNEL_SERIALIZATION_MODE: "advanced" };
+}
+
+/** Stands in for the socket of a child that could not be started, which may have none. */
+function endedStream(child: ChildProcess): Duplex {
+  const stream = new Duplex({ read(): void {}, write(): void {} });
+  child.once("error", () => stream.destroy());
+  return stream;
 }
 
 /**
  * Starts a child with a channel. The child is a stock Bun that uses `process.send`, or a program that calls
  * `parentChannel`. If it fails to start or dies, the reader and waiting sends get a `ChannelError` that says how.
  */
-export function spawnChannel(
+export function spawnChannel<In = unknown, Out = unknown>(
   command: string,
   args: readonly string[] = [],
   options: SpawnChannelOptions = {},
-): { child: ChildProcess; channel: Channel } {
+): { child: ChildProcess; channel: Channel<In, Out> } {
   if (!Array.isArray(args)) throw new TypeError("args must be an array: call spawnChannel(command, [], options)");
+  const settings = settingsOf(options);
   const given = options.stdio ?? "inherit";
   const stdio = Array.isArray(given) ? [...given] : [given, given, given];
   if (stdio.includes("ipc")) throw new TypeError('stdio must not include "ipc": spawnChannel adds its own channel');
@@ -53,10 +67,8 @@ export function spawnChannel(
   const fd = stdio.push("pipe" satisfies IOType) - 1;
   const env = { ...(options.env ?? process.env), ...channelVariables(command, fd) };
   const child = spawn(command, args, { ...options, stdio, env });
-  try {
-    return { child, channel: new StreamChannel(child.stdio[fd] as Duplex, options, inquestOf(child, command)) };
-  } catch (error) {
-    child.kill();
-    throw error;
-  }
+  // Node 20 would signal pid 0 for a child that never started, and that is the caller's whole process group.
+  if (child.pid === undefined) child.kill = (): boolean => false;
+  const stream = child.pid === undefined ? endedStream(child) : (child.stdio[fd] as Duplex);
+  return { child, channel: new StreamChannel(stream, settings, peerOf(child, command)) as Channel<In, Out> };
 }

@@ -38,11 +38,9 @@ async function setUp(turns) {
 
 test("the golden journal is written and read", async () => {
   const { path, journal } = await setUp({});
-  await Promise.all([
-    journal.openTurn("T1", [{ id: "a", input: 1 }, { id: "b" }]),
-    journal.note("hi"),
-    journal.settle("T1", "a", result("ok")),
-  ]);
+  await journal.openTurn("T1", [{ id: "a", input: 1 }, { id: "b" }]);
+  await journal.note("hi");
+  await journal.settle("T1", "a", result("ok"));
   await journal.close();
   expect(dump(readFileSync(path))).toBe(dump(golden("log-1/journal")));
   const reopened = await openJournal(path);
@@ -244,10 +242,7 @@ test.each([8, 9, 100_000])("%i calls of one turn answered in reverse order", (le
     ...ids.map((id) => call("T", id)),
     ...ids.toReversed().map((id) => outcome("T", id, CANCEL)),
   ]);
-  expect(
-    entries.every(({ id }, i) => id === ids[i >> 1]),
-    "entries.every(({ id }, i) => id === ids[i >> 1])",
-  ).toBe(true);
+  expect(entries.findIndex(({ id }, i) => id !== ids[i >> 1])).toBe(-1);
   expect(entries.length).toEqual(length * 2);
   expect(counts).toEqual(NO_COUNTS);
 });

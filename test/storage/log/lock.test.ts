@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openJournal } from "../../../src/journal.ts";
@@ -100,4 +103,70 @@ test.each([
   expect(error.code).toBe("LOCKED");
   expect(error.message).toContain(`delete "`);
   expect(existsSync(`${path}.lock/holder`), "the lock").toBe(true);
+  await (await openLog(path, { takeOver: true })).close();
+});
+
+test("takeOver does not oust a holder that is seen to be alive", async () => {
+  const path = newPath();
+  const log = await openLog(path);
+  expect((await failure(openLog(path, { takeOver: true }))).code).toBe("LOCKED");
+  await log.close();
+});
+
+test.each([renameSync, linkSync])("a log has one writer under any name (%o)", async (giveName) => {
+  const [path, other] = [newPath(), newPath()];
+  const log = await openLog(path);
+  giveName(path, other);
+  expect(await failure(openLog(other))).toMatchObject({
+    code: "LOCKED",
+    message: expect.stringContaining("another name"),
+  });
+  expect((await contend(other, 1))[0]).toContain("LOCKED");
+  await log.append(1);
+  await log.close();
+  await (await openLog(other)).close();
+  expect(await drain(readLog(other))).toEqual([1]);
+});
+
+test.each([1, 150])(
+  "a holder in another container is known by its socket, in a folder named with %i letters",
+  async (length) => {
+    const folder = join(newPath(), "x".repeat(length));
+    const path = join(folder, "log");
+    mkdirSync(folder, { recursive: true });
+    const holder = start("contender", path);
+    await holder.line();
+    holder.process.stdin.write("go");
+    expect(await holder.line()).toBe("opened");
+    const file = join(`${path}.lock`, readdirSync(`${path}.lock`)[0]);
+    writeFileSync(
+      file,
+      JSON.stringify({ ...JSON.parse(readFileSync(file)), pid: 1, host: "box", pidNamespace: "other" }),
+    );
+    expect((await failure(openLog(path))).message).toContain('process 1 on "box"');
+    holder.process.kill("SIGKILL");
+    await holder.exit;
+    await (await openLog(path)).close();
+    expect(readdirSync(folder)).toEqual(["log"]);
+  },
+);
+
+// Bun does not close a Worker's sockets when it ends.
+test.skipIf(process.versions.bun)("the lock of a Worker that crashed is taken over", async () => {
+  const path = newPath();
+  const code = `require("clonewire/log").openLog(${JSON.stringify(path)}).then(() => setImmediate(() => null.crash))`;
+  const worker = new Worker(code, { eval: true, execArgv: [] }).on("error", () => {});
+  await new Promise((resolve) => worker.on("exit", resolve));
+  expect(readdirSync(`${path}.lock`)).toHaveLength(1);
+  await (await openLog(path)).close();
+});
+
+test("what killed contenders left is cleared, and a live one's is not", async () => {
+  const folder = newPath();
+  const [empty, dead, live] = [randomUUID(), randomUUID(), randomUUID()];
+  for (const name of [empty, dead, live]) mkdirSync(join(folder, `log.lock-${name}`), { recursive: true });
+  writeFileSync(join(folder, `log.lock-${dead}`, dead), JSON.stringify({ ...thisProcess(), pid: 2 ** 30 }));
+  writeFileSync(join(folder, `log.lock-${live}`, live), JSON.stringify(thisProcess()));
+  await (await openLog(join(folder, "log"))).close();
+  expect(readdirSync(folder).sort()).toEqual(["log", `log.lock-${live}`]);
 });

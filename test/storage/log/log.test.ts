@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { openLog, readLog } from "../../../src/log.ts";
@@ -29,7 +38,7 @@ async function expectRefused(bytes, fault, options = {}) {
   const path = fileWith(bytes);
   expect(await failure(openLog(path, options))).toMatchObject(fault);
   expectSameBytes(readFileSync(path), bytes);
-  expect(readdirSync(dirname(path)).filter((name) => name.includes(".lock"))).toEqual([]);
+  expect(readdirSync(dirname(path)).filter((name) => /\.lock|\.sock/.test(name))).toEqual([]);
   const values = [];
   const read = async () => {
     for await (const value of readLog(path, options)) values.push(value);
@@ -41,7 +50,8 @@ async function expectRefused(bytes, fault, options = {}) {
 test("the golden log is written and read", async () => {
   const path = newPath();
   const log = await openLog(path);
-  await Promise.all([...VALUES.map((value) => log.append(value)), log.close(), log.close()]);
+  for (const value of VALUES) await log.append(value);
+  await Promise.all([log.close(), log.close()]);
   expect(dump(readFileSync(path))).toBe(dump(WHOLE));
   expect(snapshot(await drain(readLog(fileWith(WHOLE))))).toBe(snapshot(VALUES));
   expect((await failure(log.append(1))).code).toBe("NOT_WRITTEN");
@@ -61,7 +71,8 @@ test("a log cut at any byte, or padded with zeros, keeps exactly its whole recor
     const seen = [];
     expect(snapshot(await drain(readLog(path, { onTornTail: (each) => seen.push(each) })))).toBe(snapshot(survivors));
     const log = await openLog(path);
-    expect(log.tornTail).toEqual(tail);
+    expect(log.tornTail).toEqual(tail && { ...tail, savedTo: expect.stringContaining(path) });
+    if (tail) expectSameBytes(readFileSync(log.tornTail.savedTo), bytes.subarray(offset));
     expect(seen[0]).toEqual(tail);
     await log.append("new");
     await log.close();
@@ -153,4 +164,39 @@ test("a symbolic link leads to the same lock", async () => {
   symlinkSync(path, link);
   expect((await failure(openLog(link))).code).toBe("LOCKED");
   await log.close();
+});
+
+test("a header of zeros, as a crash can leave, is an empty log, but not with anything after it", async () => {
+  const path = fileWith(Buffer.alloc(12));
+  expect(await drain(readLog(path))).toEqual([]);
+  const log = await openLog(path);
+  await log.append(1);
+  await log[Symbol.asyncDispose]();
+  expect(await drain(readLog(path))).toEqual([1]);
+  await expectRefused(Buffer.from(WHOLE).fill(0, 0, 12), { code: "NOT_A_LOG" });
+});
+
+test.each([
+  ["truncated", (path) => truncateSync(path, 0)],
+  ["truncated", (path) => truncateSync(path, ENDS[1])],
+  ["has written", (path) => appendFileSync(path, "x")],
+  ["deleted", (path) => rmSync(path)],
+])("an append fails and says so if the file is %s under its writer (%#)", async (words, change) => {
+  const path = fileWith(WHOLE);
+  const log = await openLog(path);
+  change(path);
+  expect(await failure(log.append(1))).toMatchObject({ code: "NOT_WRITTEN", message: expect.stringContaining(words) });
+  expect((await failure(log.append(2))).code).toBe("NOT_WRITTEN");
+  await log.close();
+  await (await openLog(path)).close();
+});
+
+test('with binary: "view", each value keeps its bytes while reading goes on', async () => {
+  const path = newPath();
+  const log = await openLog(path, { tree: true });
+  await Promise.all([1, 2, 3, 4].map((byte) => log.append(Buffer.alloc(200_000, byte))));
+  await log.close();
+  const values = await drain(readLog(path, { binary: "view" }));
+  expect(values.map((data) => data.at(-1))).toEqual([1, 2, 3, 4]);
+  expect(values[0].byteOffset).toBeGreaterThan(0);
 });

@@ -8,7 +8,7 @@ import { openChannel, spawnChannel } from "../../../src/ipc.ts";
 import { fromHex, golden, toHex } from "../../support/bytes.mjs";
 import { causeCases } from "../../support/cases.mjs";
 import { drain, first } from "../../support/iterables.mjs";
-import { BUN, child as script } from "../../support/programs.mjs";
+import { BUN, ROOT, child as script } from "../../support/programs.mjs";
 import { socketPair } from "../../support/sockets.mjs";
 
 const OUR_HELLO = "0102000300";
@@ -73,7 +73,9 @@ describe("sending", () => {
     const [received] = await Promise.all([drain(peer), channel.close(), channel.close()]);
     expect(received.map(({ count, data }) => count + data[0])).toEqual(Array.from({ length: 200 }, (_, i) => i + 1));
     await expect(channel.send(1)).rejects.toMatchObject({ code: "CLOSED" });
-    await expect(peer.send(1)).rejects.toMatchObject({ code: "PEER_CLOSED" });
+    await peer.send("reply");
+    await peer[Symbol.asyncDispose]();
+    expect(await drain(channel)).toEqual(["reply"]);
   });
 
   test("waits while the peer does not read", async () => {
@@ -89,12 +91,54 @@ describe("sending", () => {
     await sending;
   });
 
-  test("close ends the reader even if the peer never closes", async () => {
-    const channel = openChannel(
-      (await socketPair()).map((socket) => Object.assign(socket, { allowHalfOpen: true }))[0],
-    );
-    await channel.close();
-    expect(await drain(channel)).toEqual([]);
+  test("two sides that both await large sends do not deadlock", async () => {
+    const channels = (await socketPair()).map((socket) => openChannel(socket));
+    const counts = channels.map(async (channel) => {
+      for (let i = 0; i < 10; i++) await channel.send(Buffer.alloc(2e6));
+      await channel.close();
+      return (await drain(channel)).length;
+    });
+    expect(await Promise.all(counts)).toEqual([10, 10]);
+  });
+
+  test("past maxUnreadBytes they get an error instead, after what has arrived", async () => {
+    const channels = (await socketPair()).map((socket) => openChannel(socket, { maxUnreadBytes: 3e6 }));
+    const flood = async (channel) => {
+      for (;;) await channel.send(Buffer.alloc(1e6));
+    };
+    const errors = await Promise.all(channels.map((channel) => flood(channel).catch((error) => error)));
+    const index = errors.findIndex(({ code }) => code === "UNREAD_LIMIT");
+    expect(errors[index].message).toContain("maxUnreadBytes");
+    expect(await first(channels[index])).toHaveLength(1e6);
+    await expect(drain(channels[index])).rejects.toBe(errors[index]);
+  });
+});
+
+describe("closing", () => {
+  test("both sides at once, with megabytes under way, loses nothing", async () => {
+    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket));
+    await Promise.all([channel.send(Buffer.alloc(5e6)), peer.close(), channel.close()]);
+    expect((await drain(peer)).map(({ length }) => length)).toEqual([5e6]);
+  });
+
+  test("a side that only answers follows the peer's close once it has no more to do", async () => {
+    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { lingerTimeout: 10 }));
+    await Promise.all([channel.send(1), channel.send(2), channel.close()]);
+    for await (const job of peer) await peer.send(await sleep(50, job));
+    expect(await drain(channel)).toEqual([1, 2]);
+    await expect(peer.send(3)).rejects.toMatchObject({
+      code: "PEER_CLOSED",
+      message: expect.stringContaining("lingerTimeout"),
+    });
+  });
+
+  test("helloTimeout bounds the wait for a peer that never speaks", async () => {
+    const channel = openChannel((await socketPair())[0], { helloTimeout: 20 });
+    const fault = { code: "NO_HELLO", message: expect.stringContaining("parentChannel") };
+    for (const waiting of [channel.send(1), channel.close(), channel.ready, drain(channel)].map((each) =>
+      expect(each).rejects.toMatchObject(fault),
+    ))
+      await waiting;
   });
 });
 
@@ -119,14 +163,40 @@ describe("failure", () => {
   });
 
   test.each([
-    [process.execPath, "process.exit(3)", "PEER_DIED", "exited with code 3"],
-    [process.execPath, "process.kill(process.pid, 'SIGKILL')", "PEER_DIED", "killed by SIGKILL"],
-    ["no-such-program", "", "SPAWN_FAILED", "could not start no-such-program"],
-  ])("a child that fails (%#)", async (command, code, errorCode, words) => {
+    [process.execPath, "process.exit(3)", "PEER_DIED", "exited with code 3", { exitCode: 3, signal: null }],
+    [
+      process.execPath,
+      "process.kill(process.pid, 'SIGKILL')",
+      "PEER_DIED",
+      "killed by SIGKILL",
+      { exitCode: null, signal: "SIGKILL" },
+    ],
+    ["no-such-program", "", "SPAWN_FAILED", "could not start no-such-program", {}],
+  ])("a child that fails (%#)", async (command, code, errorCode, words, exit) => {
     const { channel } = spawnChannel(command, ["-e", code]);
-    const fault = { code: errorCode, message: expect.stringContaining(words) };
+    const fault = { code: errorCode, message: expect.stringContaining(words), ...exit };
     await expect(channel.send(1)).rejects.toMatchObject(fault);
     await expect(first(channel)).rejects.toMatchObject(fault);
+  });
+
+  test("without a free descriptor, no signal is sent and the channel says why", () => {
+    const result = spawnSync("sh", ["-c", 'ulimit -n 64; exec "$0" "$1"', process.execPath, script("no-descriptors")], {
+      encoding: "utf8",
+    });
+    expect(result).toMatchObject({ status: 0, stderr: "", stdout: "SPAWN_FAILED EMFILE, 0 signals\n" });
+  });
+
+  test("a bad option is refused before anything starts", () => {
+    for (const options of [{ maxBytes: 0 }, { helloTimeout: -1 }, { maxVersion: 12 }, { tree: 1 }, { binary: "x" }]) {
+      expect(() => spawnChannel("/missing", [], options)).toThrow(`${Object.keys(options)[0]} must be`);
+    }
+  });
+
+  test("a wrapper that keeps the channel is named", async () => {
+    const { child } = spawnChannel(`${ROOT}node_modules/.bin/tsx`, [script("ours-child")], { stdio: "pipe" });
+    expect(Buffer.concat(await drain(child.stderr)).toString()).toContain(
+      '"tsx" started this process without passing on its channel',
+    );
   });
 
   test("options in the place of args are refused", () => {
@@ -156,6 +226,27 @@ describe("nothing that was written is lost", () => {
       `import { parentChannel } from "clonewire/ipc"; const channel = parentChannel(); ${code}`,
     ]);
   const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+  test("when replies are still to come at the close, even after the child's loop", async () => {
+    const { child, channel } = node(
+      'for await (const job of channel) await channel.send(job); await new Promise((r) => setTimeout(r, 1200)); await channel.send("last");',
+    );
+    const exit = once(child, "exit");
+    for (let i = 0; i < 5000; i++) await channel.send("x".repeat(1000));
+    await channel.close();
+    const replies = await drain(channel);
+    expect(replies).toHaveLength(5001);
+    expect(replies.at(-1)).toBe("last");
+    expect(await exit).toEqual([0, null]);
+  });
+
+  test("when the event loop is blocked after a close", async () => {
+    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket));
+    await Promise.all([peer.ready, channel.close()]);
+    await Promise.all([peer.send(1), peer.send(2), peer.close()]);
+    block(1100);
+    expect(await drain(channel)).toEqual([1, 2]);
+  });
 
   test("when a send to a child that has exited fails first", async () => {
     const { child, channel } = node('for await (const _ of channel) process.exit(await channel.send("result"));');

@@ -1,0 +1,151 @@
+import { Buffer } from "node:buffer";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { Queue } from "../../transport/queue.ts";
+import { LogError, messageOf } from "./errors.ts";
+import { type LogFile, writeAll } from "./file.ts";
+import { joinRecords, LOG_MAGIC, LogVersion, SEAL } from "./records.ts";
+
+/** Records are joined up to this size. A larger one is written alone. */
+const BATCH_MAX_BYTES = 0x40_0000;
+
+interface Waiting {
+  record: Buffer;
+  resolve(): void;
+  reject(error: LogError): void;
+}
+
+export function notWritten(reason: string, cause?: unknown): LogError {
+  return new LogError("NOT_WRITTEN", `the record was not written: ${reason}`, cause === undefined ? {} : { cause });
+}
+
+/** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
+export class Appender {
+  readonly #file: LogFile;
+  readonly #waiting = new Queue<Waiting>();
+  #version: LogVersion;
+  /** Where the last acknowledged record ends. */
+  #end: number;
+  /** Whether a seal follows it. */
+  #isSealed = false;
+  /** Fulfils when nothing waits any more. */
+  #running: Promise<void> | undefined;
+  /** Set once the file cannot be trusted until it is opened again. */
+  #failure: LogError | undefined;
+
+  constructor(file: LogFile, version: LogVersion, end: number) {
+    this.#file = file;
+    this.#version = version;
+    this.#end = end;
+  }
+
+  /** Resolves once the record is durable. */
+  append(record: Buffer): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ record, resolve, reject });
+      this.#running ??= this.#run();
+    });
+  }
+
+  /** Waits for all that is queued, and makes the seal durable too. */
+  async finish(): Promise<void> {
+    await this.#running;
+    if (this.#isSealed && this.#failure === undefined) await this.#file.sync().catch(() => {});
+  }
+
+  async #run(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      const batch = this.#takeBatch();
+      const error = await this.#write(batch.map(({ record }) => record));
+      for (const { resolve, reject } of batch) {
+        if (error === undefined) resolve();
+        else reject(error);
+      }
+      // Those who were just answered get a turn to append again, so that they keep sharing.
+      await (batch.length > 1 || this.#waiting.length > 0 ? nextTurn() : undefined);
+    }
+    this.#running = undefined;
+  }
+
+  #takeBatch(): Waiting[] {
+    const batch: Waiting[] = [];
+    for (let byteLength = 0, next = this.#waiting.first; next !== undefined; next = this.#waiting.first) {
+      byteLength += next.record.length;
+      if (batch.length > 0 && byteLength > BATCH_MAX_BYTES) break;
+      batch.push(this.#waiting.shift() as Waiting);
+    }
+    return batch;
+  }
+
+  /** Returns the error that every record of the batch gets, if there is one. */
+  async #write(records: Buffer[]): Promise<LogError | undefined> {
+    if (this.#failure !== undefined)
+      return notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
+    const change = this.#changeSince(this.#end + (this.#isSealed ? SEAL.length : 0));
+    if (change !== undefined) return this.#fail(notWritten(`${change}; close and reopen the log`));
+    const bytes = joinRecords(records);
+    try {
+      if (records.length > 1 && this.#version === LogVersion.Single) await this.#upgrade();
+      // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
+      this.#isSealed = false;
+      await writeAll(this.#file, bytes, this.#end);
+      await this.#file.sync();
+    } catch (error) {
+      return this.#rollBack(error);
+    }
+    const race = this.#changeSince(this.#end + bytes.length);
+    if (race !== undefined) return this.#fail(this.#indeterminate(race));
+    this.#end += bytes.length;
+    if (records.length > 1) await this.seal();
+    return undefined;
+  }
+
+  #changeSince(size: number): string | undefined {
+    try {
+      return this.#file.changeSince(size);
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  /** The header must say so durably before the first batch is written, which a reader of version 1 would misjudge. */
+  async #upgrade(): Promise<void> {
+    await writeAll(this.#file, Buffer.of(LogVersion.Batched), LOG_MAGIC.length);
+    await this.#file.sync();
+    this.#version = LogVersion.Batched;
+  }
+
+  /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
+  async seal(): Promise<void> {
+    try {
+      await writeAll(this.#file, SEAL, this.#end);
+      this.#isSealed = true;
+    } catch (cause) {
+      await this.#file.truncate(this.#end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
+    }
+  }
+
+  #fail(error: LogError): LogError {
+    this.#failure = error;
+    return error;
+  }
+
+  #indeterminate(reason: string, cause?: unknown): LogError {
+    const message = `the record may or may not be in the file (${reason}); close and reopen the log to find out`;
+    return new LogError("INDETERMINATE", message, { offset: this.#end, ...(cause !== undefined && { cause }) });
+  }
+
+  /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
+  async #rollBack(error: unknown): Promise<LogError> {
+    try {
+      this.#isSealed = false;
+      await this.#file.truncate(this.#end);
+      await this.#file.sync();
+    } catch (second) {
+      return this.#fail(
+        this.#indeterminate(`${messageOf(error)}, then ${messageOf(second)}`, new AggregateError([error, second])),
+      );
+    }
+    if (this.#version === LogVersion.Batched) await this.seal();
+    return notWritten(`${messageOf(error)}; it is safe to retry`, error);
+  }
+}

@@ -1,0 +1,66 @@
+// A socket stops answering when its owner goes, however it goes and whichever container or thread it ran in.
+// So listening on one is a sign of life that the kernel keeps true.
+import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import { open } from "node:fs/promises";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+
+export type Release = () => Promise<void>;
+
+/** A socket's path must fit in about this many bytes. */
+const MAX_ADDRESS_BYTES = 100;
+
+async function listenOn(path: string): Promise<Release> {
+  const server = createServer((socket) => socket.destroy());
+  // Without `exclusive`, a cluster's primary would listen on behalf of all its workers.
+  await once(server.listen({ path, exclusive: true }), "listening");
+  server.unref();
+  return () => new Promise((resolve) => server.close(() => resolve()));
+}
+
+/** An address for the socket `name` in `folder` that is short enough, if there is one, valid until it is released. */
+async function addressIn(folder: string, name: string): Promise<{ path: string; release: Release } | undefined> {
+  const path = join(folder, name);
+  if (process.platform === "win32") return undefined;
+  if (Buffer.byteLength(path) <= MAX_ADDRESS_BYTES) return { path, release: async () => {} };
+  if (process.platform !== "linux") return undefined;
+  const handle = await open(folder, "r");
+  return { path: `/proc/self/fd/${handle.fd}/${name}`, release: () => handle.close() };
+}
+
+/** Listens on a socket in `folder`. Returns `undefined` where the platform or the file system has none. */
+export async function lightBeacon(folder: string, name: string): Promise<Release | undefined> {
+  const address = await addressIn(folder, name);
+  const stop = address && (await listenOn(address.path).catch(address.release));
+  return stop ? () => stop().finally(address.release) : undefined;
+}
+
+/** Whether anyone listens on a beacon of this kernel, or `undefined` if that cannot be told. */
+export async function isLit(folder: string, name: string): Promise<boolean | undefined> {
+  const address = await addressIn(folder, name);
+  if (address === undefined) return undefined;
+  const socket = connect(address.path);
+  try {
+    await once(socket, "connect");
+    return true;
+  } catch (error) {
+    return ["ECONNREFUSED", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "") ? false : undefined;
+  } finally {
+    socket.destroy();
+    await address.release();
+  }
+}
+
+/**
+ * Claims a file by its identity, which a rename or a hard link does not change. The name is in no folder and goes with
+ * its owner, but only Linux and Windows have such names. Returns `undefined` if someone else has the file.
+ */
+export async function claimFile(identity: string): Promise<Release | undefined> {
+  const prefix = process.platform === "linux" ? "\0" : process.platform === "win32" ? "\\\\.\\pipe\\" : undefined;
+  const nothing: Release = async () => {};
+  if (prefix === undefined) return nothing;
+  // Runtimes differ in whether they pad a name to the address's full length, so it has that length.
+  const name = `${prefix}clonewire-log-${identity}-`.padEnd(107, "0");
+  return listenOn(name).catch((error: NodeJS.ErrnoException) => (error.code === "EADDRINUSE" ? undefined : nothing));
+}
