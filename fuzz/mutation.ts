@@ -74,6 +74,7 @@ export async function runMutations(
   seed: number,
   count: number,
   onInput?: (input: Buffer) => void,
+  onlyParser?: string,
 ): Promise<Record<string, number>> {
   const random = seeded(seed);
   const below = (limit: number): number => Math.floor(random() * limit);
@@ -83,7 +84,7 @@ export async function runMutations(
   const outcomes: Record<string, number> = {};
   const prototypes = prototypeState();
   for (let i = 0; i < count; i++) {
-    const parser = pick([0, 0, 0, 0, 1, 1, 2, 3, 4]);
+    const parser = onlyParser ? (PARSERS as readonly string[]).indexOf(onlyParser) : pick([0, 0, 0, 0, 1, 1, 2, 3, 4]);
     let input = pick(pick([pools, bred])[parser]);
     for (let n = 1 + below(3); n > 0; n--) input = mutate(input, pick(pools[pick([parser, 0])]), below);
     onInput?.(input);

@@ -13,6 +13,7 @@ const HANG_MS = 2000;
 const { values: flags } = parseArgs({
   options: {
     inputs: { type: "string", default: "10000000" },
+    parser: { type: "string" },
     seed: { type: "string", default: "1" },
     "guided-seconds": { type: "string", default: "120" },
   },
@@ -27,7 +28,7 @@ async function mutations(total: number): Promise<void> {
       if (now - last.start > HANG_MS) assert.fail(`slow input: ${last.input?.toString("hex")}`);
       last = { input, start: now };
     };
-    const batch = await runMutations(Number(flags.seed) + done, Math.min(BATCH, total - done), watch);
+    const batch = await runMutations(Number(flags.seed) + done, Math.min(BATCH, total - done), watch, flags.parser);
     for (const [key, count] of Object.entries(batch)) outcomes[key] = (outcomes[key] ?? 0) + count;
     console.log(`${Math.min(done + BATCH, total)} inputs`);
   }

@@ -5,7 +5,9 @@ import { builtin } from "../core/platform.ts";
 export const INSPECTED_MIN_LENGTH = 192;
 
 /** Each option that could run a getter or hide a key is given, since a program may have changed the defaults. */
-export const WITHOUT_ELEMENTS = {
+const ONE_KEY_A_LINE = {
+  compact: false,
+  sorted: false,
   maxArrayLength: 0,
   maxStringLength: 0,
   depth: 0,
@@ -27,19 +29,31 @@ export function isIndex(key: string): boolean {
  * The language can list an array's named keys only by also making a string of every index. Node's `util.inspect`
  * can skip the indices, and runs no getter. Any output but the expected one sends the caller the slow way.
  */
-function surelyHasNoNamedKeys(array: object): boolean {
+function inspectedKeys(list: object): string[] | undefined {
   try {
-    return /^[^[]*\[\s+\.{3} \d+ more items\s+]$/.test(
-      builtin("node:util")?.inspect(array, WITHOUT_ELEMENTS) as string,
+    const [first, ...lines] =
+      builtin("node:util")
+        ?.inspect(list, ONE_KEY_A_LINE)
+        .match(/^ {2}(?!\[?Symbol\()\S.*/gm) ?? [];
+    const keys = lines.map(
+      (line) =>
+        line
+          .match(/^ {2}(?:(\w+)|'([^'\\]*)'): /)
+          ?.slice(1)
+          .join("") as string,
     );
+    const areReal =
+      new Set(keys).size === keys.length && keys.every((key) => key !== undefined && Object.hasOwn(list, key));
+    return first?.startsWith("  ... ") && areReal ? keys : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-/** The enumerable own keys of an array that are not indices. */
+/** The enumerable own keys of an array or typed array that are not indices. */
 export function namedKeysOf(array: object, length: number): readonly string[] {
-  if (Build.NodeCode > 0 && length >= INSPECTED_MIN_LENGTH && surelyHasNoNamedKeys(array)) return NO_KEYS;
+  const inspected = Build.NodeCode > 0 && length >= INSPECTED_MIN_LENGTH && inspectedKeys(array);
+  if (inspected) return inspected;
   const keys = Object.keys(array);
   // Indices come first.
   let first = keys.length;

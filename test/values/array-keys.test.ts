@@ -29,13 +29,14 @@ test.each([1, 2, 50, 5000])("every %ith element is found, whether by counting or
   expect([...elementIndices(array, 4, array.length)]).toEqual(indices.slice(1));
 });
 
-test("no list of a long array's keys is made for a hole, a Buffer beside it or a registered view", () => {
+test("no list of a long array's keys is made for a hole, a named key, a Buffer beside it or a registered view", () => {
   class Pixels extends Uint8Array {
     width = 2;
     "odd name" = 3;
   }
   const [numbers, shared] = [long(20_000), {}];
   delete numbers[9000];
+  numbers.named = "x";
   const value = { numbers, shared, more: { shared, data: Buffer.of(1) }, pixels: new Pixels(20_000) };
   const codec = createCodec({ types: { Pixels } });
   const spies = ["keys", "getOwnPropertyNames"].map((name) => vi.spyOn(Object, name));

@@ -151,8 +151,7 @@ test.each([1, 150])(
   },
 );
 
-// Bun does not close a Worker's sockets when it ends.
-test.skipIf(process.versions.bun)("the lock of a Worker that crashed is taken over", async () => {
+test("the lock of a Worker that crashed is taken over", async () => {
   const path = newPath();
   const code = `require("clonewire/log").openLog(${JSON.stringify(path)}).then(() => setImmediate(() => null.crash))`;
   const worker = new Worker(code, { eval: true, execArgv: [] }).on("error", () => {});

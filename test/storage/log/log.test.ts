@@ -179,9 +179,9 @@ test("a header of zeros, as a crash can leave, is an empty log, but not with any
 test.each([
   ["truncated", (path) => truncateSync(path, 0)],
   ["truncated", (path) => truncateSync(path, ENDS[1])],
-  ["has written", (path) => appendFileSync(path, "x")],
+  ["has written to", (path) => appendFileSync(path, "x")],
   ["deleted", (path) => rmSync(path)],
-])("an append fails and says so if the file is %s under its writer (%#)", async (words, change) => {
+])("an append fails and says so if someone %s the file under its writer (%#)", async (words, change) => {
   const path = fileWith(WHOLE);
   const log = await openLog(path);
   change(path);
