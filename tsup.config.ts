@@ -1,9 +1,9 @@
 import { defineConfig, type Options } from "tsup";
 import { internalNames } from "./scripts/internal-names.ts";
 
-const PORTABLE_ENTRIES = ["index", "rich", "stream", "port"];
+const PORTABLE_ENTRIES = ["index", "rich", "stream", "port", "v8"];
 const sourceOf = (name: string): string => `src/${name}.ts`;
-const ENTRIES = [...PORTABLE_ENTRIES, "ipc", "log", "journal", "bin"];
+const ENTRIES = [...PORTABLE_ENTRIES, "ipc", "log", "journal", "register", "bin"];
 
 const shared: Options = {
   target: "es2022",

@@ -8,6 +8,7 @@ import { parseArgs } from "node:util";
 import v8 from "node:v8";
 import * as core from "clonewire";
 import * as rich from "clonewire/rich";
+import * as ourV8 from "clonewire/v8";
 import { isNativeAccelerationEnabled } from "msgpackr";
 import { chart } from "./chart.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
@@ -81,6 +82,7 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [ours, twin, contender("rich", rich), contender("CommonJS", createRequire(import.meta.url)("clonewire"))],
     [...against("twin"), ["rich", OURS], ["CommonJS", OURS]],
   ],
+  v8: async () => [[contender(OURS, ourV8), native], against("v8")],
   clone: async () => [
     [copier(OURS, core.clone), copier("structuredClone", structuredClone)],
     against("structuredClone"),

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import v8 from "node:v8";
 import { seeded, times } from "../bench/generate.ts";
 import { BUN_FORMAT } from "../src/bun/format.ts";
 import { serialize } from "../src/index.ts";
 import { frameOf } from "../src/transport/frames.ts";
-import { golden, goldenNames } from "../test/support/bytes.mjs";
+import { golden, goldenNames, goldenV8 } from "../test/support/bytes.mjs";
 import { outgoing } from "../test/support/exchange.mjs";
 import { fuzz, PARSERS, prototypeState } from "./target.ts";
 
@@ -39,6 +40,7 @@ export function seeds(): Buffer[][] {
     goldenFiles("v14-host"),
     [stream],
     goldenFiles("log-1", "log-2"),
+    [...goldenV8().map(({ bytes }: { bytes: Uint8Array }) => bytes), ...ROWS.map((value) => v8.serialize(value))],
   ];
   return byParser.map((files, parser) => files.map((bytes) => Buffer.concat([Uint8Array.of(parser), bytes])));
 }
@@ -54,8 +56,8 @@ function mutate(input: Buffer, donor: Buffer, below: (limit: number) => number):
     case 1:
       return splice(1, Uint8Array.of(below(256)));
     case 2:
-      // Mostly tags and small counts.
-      return splice(1, Uint8Array.of(below(0x39)));
+      // Mostly tags and small counts. V8's tags are letters.
+      return splice(1, Uint8Array.of(below(PARSERS[input[0]] === "v8" ? 0x7f : 0x39)));
     case 3:
       return splice(4, new Uint8Array(Uint32Array.of(WORDS[below(WORDS.length)]).buffer));
     case 4:
@@ -84,7 +86,9 @@ export async function runMutations(
   const outcomes: Record<string, number> = {};
   const prototypes = prototypeState();
   for (let i = 0; i < count; i++) {
-    const parser = onlyParser ? (PARSERS as readonly string[]).indexOf(onlyParser) : pick([0, 0, 0, 0, 1, 1, 2, 3, 4]);
+    const parser = onlyParser
+      ? (PARSERS as readonly string[]).indexOf(onlyParser)
+      : pick([0, 0, 0, 0, 1, 1, 2, 3, 4, 5, 5]);
     let input = pick(pick([pools, bred])[parser]);
     for (let n = 1 + below(3); n > 0; n--) input = mutate(input, pick(pools[pick([parser, 0])]), below);
     onInput?.(input);

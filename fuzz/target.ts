@@ -12,10 +12,13 @@ import { RecordCodec } from "../src/storage/log/records.ts";
 import { Scanner } from "../src/storage/log/scanner.ts";
 import { FrameParser } from "../src/transport/frame-parser.ts";
 import { decodeFrame, isMessage } from "../src/transport/frames.ts";
+import { decode as decodeV8 } from "../src/v8/decode/payload.ts";
+import { encode as encodeV8 } from "../src/v8/encode/payload.ts";
+import { tokenize } from "../src/v8/tokenizer.ts";
 import { TYPES } from "../test/support/rich-cases.mjs";
 
 /** The first byte of an input picks its parser. */
-export const PARSERS = ["payload", "annex", "keys", "frames", "log"] as const;
+export const PARSERS = ["payload", "annex", "keys", "frames", "log", "v8"] as const;
 
 /** Beyond this and a multiple of its own size, an input has allocated too much. The engine's own tables grow in steps. */
 const ALLOWED_BYTES = 24 * 2 ** 20;
@@ -54,6 +57,19 @@ function readPayload(bytes: Uint8Array): void {
   if (canonical !== undefined) assert.deepEqual(canonicalBytes(deserialize(canonical), true), canonical);
 }
 
+/** The same two rules for V8's format. Whatever decodes must also be listed to its end. */
+function readV8(bytes: Uint8Array): void {
+  const write = (value: unknown, usesLane: boolean): Uint8Array =>
+    finish(encodeV8(value, { views: "native", backingStores: "whole" }, false, usesLane));
+  const [fast, general] = [true, false].map((usesLane) => attempt(() => decodeV8(bytes, {}, false, usesLane)));
+  assert.equal(fast.error?.message, general.error?.message);
+  if (fast.error !== undefined) throw fast.error;
+  const canonical = write(fast.value, true);
+  assert.deepEqual(canonical, write(general.value, false));
+  assert.deepEqual(write(decodeV8(canonical, {}), true), canonical);
+  assert.equal([...tokenize(canonical)].at(-1)?.end, canonical.length);
+}
+
 function readFrames(bytes: Uint8Array): void {
   const parser = new FrameParser(MAX_BYTES);
   const step = 1 + (bytes.length % 97);
@@ -78,6 +94,7 @@ const READERS: ((bytes: Uint8Array) => unknown)[] = [
   deserializeAsync,
   readFrames,
   readLog,
+  readV8,
 ];
 
 function usedBytes(): number {

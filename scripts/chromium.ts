@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, type BrowserContext, chromium } from "playwright-core";
 
 const QUIET: string[] = [
   "--disable-gpu",
@@ -10,11 +10,20 @@ const QUIET: string[] = [
   "--disable-sync",
 ];
 
-/** Starts the Chromium named by `CHROMIUM`, or else the one on the PATH. */
-export function launchChromium(): Promise<Browser> {
+/** For the Chromium named by `CHROMIUM`, or else the one on the PATH. */
+function launchOptions(): { executablePath: string; args: string[] } {
   const executablePath =
     process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium || true"], { encoding: "utf8" }).trim();
   if (executablePath === "")
     throw new Error("no Chromium found: install the chromium package, or set CHROMIUM to its path");
-  return chromium.launch({ executablePath, args: QUIET });
+  return { executablePath, args: QUIET };
+}
+
+export function launchChromium(): Promise<Browser> {
+  return chromium.launch(launchOptions());
+}
+
+/** Keeps what pages store in the folder `profile`. */
+export function launchChromiumIn(profile: string): Promise<BrowserContext> {
+  return chromium.launchPersistentContext(profile, launchOptions());
 }

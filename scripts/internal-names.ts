@@ -1,13 +1,14 @@
 import ts from "typescript";
 
 /** Code whose members no user, other build or other release can see. */
-const INTERNAL_FILE = /\/src\/((bytes|values|bun\/(encode|decode))\/|core\/(intrinsics|hooks|format))/;
+const INTERNAL_FILE = /\/src\/((bytes|values|(bun|v8)\/(encode|decode))\/|core\/(intrinsics|hooks|format))/;
 
 const INTERNAL_TYPES: readonly string[] = ["AnnexWriter", "Gap"];
 
 function isInternal(declaration: ts.Node): boolean {
   const owner = ts.findAncestor(declaration, (node) => ts.isClassLike(node) || ts.isInterfaceDeclaration(node));
   if (owner === undefined || ts.isObjectLiteralExpression(declaration.parent)) return false;
+  if ((owner as ts.InterfaceDeclaration).name?.text.endsWith("Options")) return false;
   const { fileName } = declaration.getSourceFile();
   return INTERNAL_FILE.test(fileName) || INTERNAL_TYPES.includes((owner as ts.InterfaceDeclaration).name?.text);
 }

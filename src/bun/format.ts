@@ -4,13 +4,14 @@ import { DataCloneError } from "../core/errors.ts";
 import { type Format, OFFER, type Payload } from "../core/format.ts";
 import type { ReadHooks, WriteHooks } from "../core/hooks.ts";
 import {
+  BINARY_RULES,
   type Codec,
   choiceOption,
   type DeserializeOptions,
   MAX_BYTES,
   type SerializeOptions,
 } from "../core/options.ts";
-import { BINARY_RULES, decode } from "./decode/payload.ts";
+import { decode } from "./decode/payload.ts";
 import { encode } from "./encode/payload.ts";
 import { settingsOf } from "./encode/settings.ts";
 import { ENVELOPE_MAGIC, hasMagic, versionOf } from "./layout.ts";

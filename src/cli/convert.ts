@@ -1,46 +1,52 @@
 import { writeFile } from "node:fs/promises";
+import { BUN_FORMAT } from "../bun/format.ts";
 import { decodeAsync } from "../bun/host/deserialize.ts";
 import { serializeAsync } from "../bun/host/serialize.ts";
 import { Version } from "../bun/tags.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { codecOf } from "../rich/codec.ts";
 import { noticingAnnex, standInFormat } from "../rich/stand-ins.ts";
+import { frameOf } from "../transport/frames.ts";
+import { deserialize as deserializeV8 } from "../v8/decode/payload.ts";
+import { serialize as serializeV8 } from "../v8/encode/payload.ts";
+import { looksLikeV8 } from "../v8/layout.ts";
 import type { Input } from "./input.ts";
+import { parseJson, parseJsonLines } from "./json-input.ts";
+import { lossesInV8, objectsOf } from "./survey.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;
 
+export const FORMATS = ["bun", "v8"] as const;
+
 export interface ConvertOptions {
+  format: (typeof FORMATS)[number];
   maxVersion: SerializeOptions["maxVersion"];
   form: (typeof OUTPUT_FORMS)[number];
   path: string | undefined;
 }
 
-function parseJson(text: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    throw new Error(`the input is not a payload, and not JSON: ${(error as Error).message}`);
-  }
-  const numbers =
-    text
-      .replace(/\\./g, "")
-      .replace(/"[^"]*"/g, "")
-      .match(/-?\d[\d.e+-]*/gi) ?? [];
-  const changed = numbers.find(
-    (digits) => !Number.isFinite(+digits) || (/^-?\d{16,}$/.test(digits) && BigInt(digits) !== BigInt(+digits)),
-  );
-  if (changed !== undefined) warn(`the number ${changed} does not fit a double, and is written as ${+changed}`);
-  return value;
-}
-
-async function rewrite(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersion"]): Promise<Uint8Array> {
+/** What a reader without rich mode gets. */
+async function standardViewOf(bytes: Uint8Array): Promise<{ standardView: unknown; hasAnnex: boolean }> {
+  if (looksLikeV8(bytes)) return { standardView: deserializeV8(bytes), hasAnnex: false };
   let hasAnnex = false;
   const readStandardView = noticingAnnex(() => {
     hasAnnex = true;
   });
   const standardView = await decodeAsync(readStandardView, bytes, undefined);
+  return { standardView, hasAnnex };
+}
+
+async function rewriteForV8(bytes: Uint8Array): Promise<Uint8Array> {
+  const { standardView, hasAnnex } = await standardViewOf(bytes);
+  const output = serializeV8(standardView);
+  if (hasAnnex) warn("V8's format holds no annex: error properties and class names are dropped");
+  for (const [what, count] of lossesInV8(standardView)) warn(`V8's format holds no ${what}: ${count} dropped`);
+  return output;
+}
+
+async function rewriteForBun(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersion"]): Promise<Uint8Array> {
+  const { standardView, hasAnnex } = await standardViewOf(bytes);
   let causes = 0;
   const options: SerializeOptions = { maxVersion, backingStores: "whole", onOmittedCause: () => causes++ };
   const keepsAnnex = hasAnnex && maxVersion !== Version.Legacy;
@@ -50,21 +56,41 @@ async function rewrite(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersi
     : serializeAsync(standardView, options));
   const fate = keepsAnnex ? "moved to the annex, where only rich mode sees them" : "dropped";
   if (causes > 0) warn(`version ${maxVersion} holds no causes: ${causes} ${fate}`);
-  if (maxVersion === Version.Legacy && bytes[0] === 0xff) warn("version 13 holds no Buffers: they become Uint8Arrays");
+  if (maxVersion === Version.Legacy && [...objectsOf(standardView)].some(Buffer.isBuffer))
+    warn("version 13 holds no Buffers: they become Uint8Arrays");
   if (hasAnnex && !keepsAnnex) warn("version 13 holds no annex: error properties and class names are dropped");
   return output;
 }
 
-/** Encodes JSON, or writes a payload again for a reader of another version. */
-export async function convert(input: Input, { maxVersion, form, path }: ConvertOptions): Promise<void> {
+async function encodeJson(
+  text: string,
+  hasLines: boolean,
+  { format, maxVersion }: ConvertOptions,
+): Promise<Uint8Array> {
+  if (hasLines) {
+    if (format === "v8") throw new UsageError("JSON Lines become frames, which hold only --format bun");
+    const frames: Uint8Array[] = [];
+    for (const value of parseJsonLines(text))
+      frames.push(frameOf(BUN_FORMAT.encode(value, { maxVersion }), Buffer.allocUnsafe));
+    return Buffer.concat(frames);
+  }
+  const value = parseJson(text, "the input is not a payload, and not JSON");
+  return format === "v8" ? serializeV8(value) : serializeAsync(value, { maxVersion });
+}
+
+/** Encodes JSON, or writes a payload again for a reader of another format or version. */
+export async function convert(input: Input, options: ConvertOptions): Promise<void> {
+  const { format, maxVersion, form, path } = options;
   if (input.kind === "log" || input.kind === "frames")
     throw new UsageError("convert takes one payload or JSON, not a log or stream");
   if (form === "raw" && path === undefined && process.stdout.isTTY) {
     throw new UsageError("raw bytes would go to the terminal: add --output FILE, --to hex or --to base64");
   }
   const bytes = await (input.kind === "json"
-    ? serializeAsync(parseJson(input.text), { maxVersion })
-    : rewrite(input.bytes, maxVersion));
+    ? encodeJson(input.text, input.hasLines, options)
+    : format === "v8"
+      ? rewriteForV8(input.bytes)
+      : rewriteForBun(input.bytes, maxVersion));
   const output = form === "raw" ? bytes : `${Buffer.from(bytes).toString(form)}\n`;
   await (path === undefined ? print(output) : writeFile(path, output));
 }

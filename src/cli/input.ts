@@ -3,14 +3,16 @@ import { buffer } from "node:stream/consumers";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
 import { LOG_MAGIC } from "../storage/log/records.ts";
 import { FrameType } from "../transport/frames.ts";
+import { isJson, isJsonLines } from "./json-input.ts";
+import { faultIn } from "./reading.ts";
 
-export const INPUT_FORMS = ["raw", "hex", "base64", "json"] as const;
+export const INPUT_FORMS = ["raw", "hex", "base64", "json", "jsonl"] as const;
 export type InputForm = (typeof INPUT_FORMS)[number];
 
 export type Input =
   | { kind: "payload" | "frames"; bytes: Buffer }
   | { kind: "log"; source: ByteSource & { close?(): Promise<void> } }
-  | { kind: "json"; text: string };
+  | { kind: "json"; text: string; hasLines: boolean };
 
 function encodingOf(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
@@ -78,6 +80,29 @@ function classify(bytes: Buffer): Input {
   return { kind: bytes[0] in FrameType ? "frames" : "payload", bytes };
 }
 
+function decoded(text: string, form: InputForm): Input {
+  return classify((form === "hex" ? fromHex : fromBase64)(unwrapped(text)));
+}
+
+/** JSON can start like hex or base64. It gives way only to a whole payload, and whole numbers not even to that. */
+function isMeantAsJson(text: string, guess: InputForm): boolean {
+  if (!isJson(text) && !isJsonLines(text)) return false;
+  if (/^[\d\s]+$/.test(text)) return true;
+  try {
+    const input = decoded(text, guess);
+    return input.kind !== "payload" || faultIn(input.bytes) !== undefined;
+  } catch {
+    return true;
+  }
+}
+
+function formOf(path: string, text: string, takesJson: boolean): InputForm {
+  if (/\.(jsonl|ndjson)$/i.test(path)) return "jsonl";
+  const guess = /\.json$/i.test(path) ? "json" : guessForm(text);
+  if (guess !== "json" && !(takesJson && isMeantAsJson(text, guess))) return guess;
+  return isJsonLines(text) ? "jsonl" : "json";
+}
+
 /** A log on disk is streamed, whatever its size. */
 async function openIfLog(path: string): Promise<Input | undefined> {
   if (!(await stat(path)).isFile()) return undefined;
@@ -88,14 +113,15 @@ async function openIfLog(path: string): Promise<Input | undefined> {
 }
 
 /** Reads a file, or standard input if `path` is "-". Without `form`, it is told from the content. */
-export async function readInput(path: string, form: InputForm | undefined): Promise<Input> {
+export async function readInput(path: string, form: InputForm | undefined, takesJson: boolean): Promise<Input> {
   const log = path === "-" || (form ?? "raw") !== "raw" ? undefined : await openIfLog(path);
   if (log !== undefined) return log;
   const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
   if (form === "raw" || (form === undefined && looksBinary(bytes))) return classify(bytes);
   const text = textOf(bytes);
   if (text.trim() === "") throw new Error("the input is empty");
-  const actual = form ?? (/\.json$/i.test(path) ? "json" : guessForm(text));
-  if (actual === "json") return { kind: "json", text };
-  return classify((actual === "hex" ? fromHex : fromBase64)(unwrapped(text)));
+  const actual = form ?? formOf(path, text, takesJson);
+  return actual === "json" || actual === "jsonl"
+    ? { kind: "json", text, hasLines: actual === "jsonl" }
+    : decoded(text, actual);
 }

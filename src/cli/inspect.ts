@@ -1,11 +1,9 @@
-import { collectingKeys } from "../bun/host/deserialize.ts";
-import { tokenize } from "../bun/tokenizer.ts";
-import { DecodeError, shifted } from "../core/errors.ts";
-import { standInFormat } from "../rich/stand-ins.ts";
+import { shifted } from "../core/errors.ts";
 import { headerOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
 import { rowsOf } from "./listing.ts";
 import { payloadsOf } from "./payloads.ts";
+import { faultIn } from "./reading.ts";
 import { dim, escapeControls, print } from "./terminal.ts";
 
 const SHOWN_BYTES = 10;
@@ -19,23 +17,12 @@ function line(offset: number, bytes: Buffer, depth: number, text: string): strin
   return `${dim(`${offset}`.padStart(8))}  ${dim(hex.padEnd(SHOWN_BYTES * 3 + 1))}  ${indent}${escapeControls(text)}\n`;
 }
 
-/** What the real reader finds wrong with a payload. It checks more than the tokenizer does. */
-function faultIn(bytes: Buffer): DecodeError | undefined {
-  try {
-    standInFormat().decode(bytes, {}, { ...collectingKeys(new Map()), hasStandIns: () => true });
-    return undefined;
-  } catch (error) {
-    if (error instanceof DecodeError) return error;
-    throw error;
-  }
-}
-
 /** Prints all that could be read, even if the rest could not. */
 async function listPayload(bytes: Buffer, offset: number, indent: number): Promise<void> {
   const fault = faultIn(bytes);
   let text = "";
   try {
-    for (const row of rowsOf(tokenize(bytes))) {
+    for (const row of rowsOf(bytes)) {
       if (fault !== undefined && row.start > fault.offset) break;
       text += line(offset + row.start, bytes.subarray(row.start, row.end), row.depth + indent, row.text);
       if (text.length < CHARS_PER_WRITE) continue;

@@ -24,7 +24,7 @@ function nearest(value: object): [unknown, string] {
   // For an array: holes would be written out one by one, and there may be billions.
   if (Array.isArray(value))
     return [{ ...value, length: value.length }, "an array with holes or named keys, shown as an object"];
-  return [{ ...value }, `a ${value.constructor.name}, shown as an object`];
+  return [{ ...value }, `a ${Object.getPrototypeOf(value)?.constructor?.name ?? type}, shown as an object`];
 }
 
 function isJsonContainer(value: object): boolean {
@@ -38,44 +38,56 @@ function isJsonContainer(value: object): boolean {
 const MAX_EXTRA_VALUES = 1_000_000;
 const MAX_DEPTH = 1000;
 
-/** Converts `root` to what JSON can hold, and tells `onLoss` of each difference. */
-export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss): unknown {
+/** Converts `root` to what JSON can hold, and tells `onLoss` of each difference. `depth` is that of the original. */
+export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss): { json: unknown; depth: number } {
   const open = new Set<object>();
   const seen = new Set<object>();
   let budget = payloadBytes + MAX_EXTRA_VALUES;
+  let depth = 0;
 
-  function convertObject(value: object, path: string): unknown {
-    if (!isJsonContainer(value)) {
-      const [replacement, what] = nearest(value);
-      onLoss(what, path);
-      return convert(replacement, path);
+  /** Loops and few calls, so that the deepest value fits the stack. A Map's entries `arePairs`, and no level of their own. */
+  function convertParts(container: object, path: string, arePairs: boolean = false): unknown {
+    const isArray = Array.isArray(container);
+    const entries = Object.entries(container);
+    for (const entry of entries) {
+      const place = isArray ? `${path}[${entry[0]}]` : `${path}.${entry[0]}`;
+      entry[1] = arePairs ? convertParts(entry[1], place) : convert(entry[1], place);
     }
-    const entries = Object.entries(value);
-    if (Array.isArray(value)) return entries.map(([index, item]) => convert(item, `${path}[${index}]`));
-    return Object.fromEntries(entries.map(([key, item]) => [key, convert(item, `${path}.${key}`)]));
+    return isArray ? entries.map(([, item]) => item) : Object.fromEntries(entries);
   }
 
-  function convert(value: unknown, path: string): unknown {
+  function convertPrimitive(value: unknown, path: string): unknown {
     const lose = (what: string, replacement: unknown): unknown => {
       onLoss(what, path);
       return replacement;
     };
+    if (value === undefined) return lose("undefined, shown as null", null);
+    if (typeof value === "bigint") return lose("a BigInt, shown as text", `${value}`);
+    if (Object.is(value, -0)) return lose("-0, shown as 0", 0);
+    return typeof value === "number" && !Number.isFinite(value) ? lose(`${value}, shown as null`, null) : value;
+  }
+
+  function convert(value: unknown, path: string): unknown {
     budget -= typeof value === "string" ? 1 + value.length / 100 : 1;
     if (open.size > MAX_DEPTH || budget < 0) {
       throw new Error("the value is nested too deeply or shares too much to be shown: use `clonewire inspect`");
     }
-    if (value === undefined) return lose("undefined, shown as null", null);
-    if (typeof value === "bigint") return lose("a BigInt, shown as text", `${value}`);
-    if (Object.is(value, -0)) return lose("-0, shown as 0", 0);
-    if (typeof value === "number" && !Number.isFinite(value)) return lose(`${value}, shown as null`, null);
-    if (typeof value !== "object" || value === null) return value;
-    if (open.has(value)) return lose('a cycle, shown as "[Circular]"', "[Circular]");
+    if (typeof value !== "object" || value === null) return convertPrimitive(value, path);
+    if (open.has(value)) {
+      onLoss('a cycle, shown as "[Circular]"', path);
+      return "[Circular]";
+    }
     if (seen.size === seen.add(value).size) onLoss("a shared object, shown as a copy", path);
-    open.add(value);
-    const result = convertObject(value, path);
+    depth = Math.max(depth, open.add(value).size);
+    const [stand, loss] = isJsonContainer(value) ? [value] : nearest(value);
+    if (loss !== undefined) onLoss(loss, path);
+    const result =
+      typeof stand === "object" && stand !== null
+        ? convertParts(stand, path, value instanceof Map)
+        : convert(stand, path);
     open.delete(value);
     return result;
   }
 
-  return convert(root, "value");
+  return { json: convert(root, "value"), depth };
 }

@@ -1,7 +1,9 @@
 import { inspect } from "node:util";
 import { Tag } from "../bun/tags.ts";
-import type { PooledText, Token } from "../bun/tokenizer.ts";
+import { type PooledText, type Token, tokenize } from "../bun/tokenizer.ts";
 import { Fact } from "../rich/annex.ts";
+import { looksLikeV8 } from "../v8/layout.ts";
+import { tokenize as tokenizeV8 } from "../v8/tokenizer.ts";
 
 /** A run of bytes and what it means. */
 export interface Row {
@@ -45,7 +47,7 @@ function textOf(token: Token): string {
 const LABELS: readonly Token["type"][] = ["key", "index", "fact"];
 
 /** Puts a label, the tag after it and a field without a name on one row. A fault is thrown after the rows before it. */
-export function* rowsOf(tokens: Iterable<Token>): Generator<Row, void> {
+function* bunRows(tokens: Iterable<Token>): Generator<Row, void> {
   let row: Row | undefined;
   let suffix = "";
   let isLabel = false;
@@ -66,4 +68,16 @@ export function* rowsOf(tokens: Iterable<Token>): Generator<Row, void> {
   } finally {
     if (row !== undefined) yield { ...row, text: row.text + suffix };
   }
+}
+
+function* v8Rows(bytes: Uint8Array): Generator<Row, void> {
+  for (const { start, end, depth, name, text, id } of tokenizeV8(bytes)) {
+    const words = [name, text === undefined ? "" : ` ${quoted(text)}`, id === undefined ? "" : ` (object #${id})`];
+    yield { start, end, depth, text: words.join("") };
+  }
+}
+
+/** The rows of a payload in either format. */
+export function rowsOf(bytes: Uint8Array): Iterable<Row> {
+  return looksLikeV8(bytes) ? v8Rows(bytes) : bunRows(tokenize(bytes));
 }

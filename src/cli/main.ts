@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DecodeError } from "../core/errors.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
-import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
+import { type ConvertOptions, convert, FORMATS, OUTPUT_FORMS } from "./convert.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";
 import { show } from "./show.ts";
@@ -10,16 +10,18 @@ import { print, UsageError, warn } from "./terminal.ts";
 
 const HELP = `Usage: clonewire <command> [file] [options]
 
-Reads the file, or standard input: a payload, a log or a stream of frames, as raw bytes, hex or base64.
+Reads the file, or standard input: a payload in Bun's or V8's format, a log or a stream of frames, as raw bytes,
+hex or base64.
 
 Commands
   inspect   offset, bytes and meaning, side by side
   show      the value, as util.inspect prints it
-  convert   encode JSON, or rewrite a payload in another version
+  convert   encode JSON or JSON Lines, or rewrite a payload in another format or version
 
 Options
-  --from FORM       raw, hex, base64 or json (default: told from the content)
+  --from FORM       raw, hex, base64, json or jsonl (default: told from the content)
   --json            show: print JSON, with a warning for what it cannot hold
+  --format NAME     convert: bun (default) or v8, with a warning for what is lost
   --max-version N   convert: 13, 14, 15 (default) or 16; 13 and 14 hold no causes
   --to FORM         convert: raw (default), hex or base64
   -o, --output FILE convert: write there instead of standard output
@@ -32,6 +34,7 @@ Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read o
 const OPTIONS = {
   from: { type: "string" },
   json: { type: "boolean" },
+  format: { type: "string" },
   "max-version": { type: "string" },
   to: { type: "string" },
   output: { type: "string", short: "o" },
@@ -43,7 +46,7 @@ const OPTIONS = {
 const COMMANDS = new Map([
   ["inspect", ["from"]],
   ["show", ["from", "json"]],
-  ["convert", ["from", "max-version", "to", "output"]],
+  ["convert", ["from", "format", "max-version", "to", "output"]],
 ]);
 
 function oneOf<T extends string>(flag: string, value: string | undefined, choices: readonly T[]): T | undefined {
@@ -64,11 +67,14 @@ async function run(args: string[]): Promise<void> {
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
+    format: oneOf("format", flags.format, FORMATS) ?? "bun",
     maxVersion: Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"]) ?? 15) as 15,
     form: oneOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
     path: flags.output,
   };
-  const input = await readInput(path ?? "-", oneOf("from", flags.from, INPUT_FORMS));
+  if (options.format === "v8" && flags["max-version"] !== undefined)
+    throw new UsageError("--max-version is for --format bun");
+  const input = await readInput(path ?? "-", oneOf("from", flags.from, INPUT_FORMS), command === "convert");
   try {
     if (command === "inspect") await inspect(input);
     else await (command === "show" ? show(input, flags.json === true) : convert(input, options));

@@ -57,6 +57,9 @@ export interface CodecOptions extends SerializeOptions, DeserializeOptions {
 /** Anything that holds bytes. */
 export type BinaryInput = ArrayBufferView | ArrayBufferLike;
 
+export const STORE_RULES = ["trim-buffers", "trim", "whole"] as const;
+export const BINARY_RULES = ["copy", "view"] as const;
+
 export const MAX_DEPTH = 1_000_000;
 export const MAX_BYTES = 0x7fffffff;
 

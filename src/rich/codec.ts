@@ -54,6 +54,6 @@ export function serialize(value: unknown, options?: RichSerializeOptions): Uint8
 }
 
 /** Like the core's `deserialize`, and restores whole errors from the annex. */
-export function deserialize(input: BinaryInput, options?: DeserializeOptions): unknown {
-  return wholeErrors.deserialize(input, options);
+export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
+  return wholeErrors.deserialize(input, options) as T;
 }

@@ -25,6 +25,34 @@ export class Key {
   constructor(text: string) {
     this.text = text;
   }
+
+  /** Remembers the record at `at`, if it fills a word. The last word overlaps the one before, so none goes past the end. */
+  remember(view: DataView, at: number, size: number): void {
+    this.size = size;
+    if (size >= 4)
+      this.words = Array.from({ length: (size + 3) >> 2 }, (_, i) =>
+        view.getInt32(at + Math.min(i * 4, size - 4), true),
+      );
+  }
+
+  /** Stores the record, which must be known, and returns the offset after it. */
+  put(view: DataView, at: number): number {
+    const words = this.words as number[];
+    const last = words.length - 1;
+    for (let i = 0; i < last; i++) view.setInt32(at + i * 4, words[i], true);
+    view.setInt32(at + this.size - 4, words[last], true);
+    return at + this.size;
+  }
+
+  /** Whether the record is known and is at `at`, before `end`. */
+  isAt(view: DataView, at: number, end: number): boolean {
+    const { words, size } = this;
+    if (words === undefined || at + size > end) return false;
+    const last = words.length - 1;
+    let difference = words[last] ^ view.getInt32(at + size - 4, true);
+    for (let i = 0; i < last; i++) difference |= words[i] ^ view.getInt32(at + i * 4, true);
+    return difference === 0;
+  }
 }
 
 /**

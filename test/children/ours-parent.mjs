@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { spawnChannel } from "clonewire/ipc";
 import { parentPart } from "../support/exchange.mjs";
 
-const { child, channel } = spawnChannel(process.argv[2], [process.argv[3]]);
+const [command, ...args] = process.argv.slice(2);
+const protocol = args.at(-1) === "--node-protocol" ? "node" : undefined;
+const { child, channel } = spawnChannel(command, args, { protocol, env: { ...process.env, PROTOCOL: protocol } });
 const exit = once(child, "exit");
 let result;
 const onMessage = parentPart(

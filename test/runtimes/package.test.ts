@@ -23,6 +23,7 @@ const ENTRIES = Object.entries({
   rich: "/rich",
   stream: "/stream",
   port: "/port",
+  v8: "/v8",
   ipc: "/ipc",
   log: "/log",
   journal: "/journal",
@@ -130,7 +131,7 @@ describe.each([
     expect(bundle('import "clonewire"; import { serialize } from "clonewire/rich";')).toBe("");
     expect(bundle('export { deserialize } from "clonewire";')).not.toMatch(/cannot clone|importKey/);
     const portable = bundle(
-      ENTRIES.slice(0, 4)
+      ENTRIES.slice(0, 5)
         .map(([name, path]) => `export * as ${name} from "clonewire${path}";`)
         .join(""),
     );

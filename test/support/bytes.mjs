@@ -27,6 +27,17 @@ export function goldenNames(folder) {
   return readdirSync(new URL(folder, GOLDEN)).map((file) => file.replace(/\.hex(\.gz)?$/, ""));
 }
 
+/** Each payload of golden/v8, with the runtime that wrote it, its kind of views and the name of its case. */
+export function goldenV8() {
+  return goldenNames("v8").flatMap((file) => {
+    const captured = JSON.parse(readFileSync(new URL(`v8/${file}`, GOLDEN)));
+    const runtime = file.replace(".json", "");
+    return ["host", "native"].flatMap((views) =>
+      Object.entries(captured[views]).map(([name, hex]) => ({ runtime, views, name, bytes: fromHex(hex) })),
+    );
+  });
+}
+
 /** Returns what `action` throws. */
 export function thrown(action) {
   try {

@@ -9,8 +9,11 @@ function primitive(value) {
   return Object.is(value, -0) ? "-0" : String(value);
 }
 
-/** `buffers: false` shows Buffers as Uint8Arrays; `identity: false` shows a repeated leaf type in full, as v13 does. */
-export function snapshot(root, { buffers = true, causes = true, stacks = true, identity = true } = {}) {
+/**
+ * `buffers: false` shows Buffers as Uint8Arrays; `identity: false` shows a repeated leaf type in full, as v13 does;
+ * `stores: false` shows a view as its own bytes alone, as Node's host objects do.
+ */
+export function snapshot(root, { buffers = true, causes = true, stacks = true, identity = true, stores = true } = {}) {
   const ids = new Map();
   const lines = [];
 
@@ -44,7 +47,11 @@ export function snapshot(root, { buffers = true, causes = true, stacks = true, i
     else if (type === "RegExp") line(`RegExp ${primitive(value.source)} ${value.flags}`);
     else if (["Boolean", "Number", "String", "BigInt"].includes(type)) line(`boxed ${primitive(value.valueOf())}`);
     else if (type.endsWith("ArrayBuffer")) line(`bytes max ${value.maxByteLength} ${hex(new Uint8Array(value))}`);
-    else if (ArrayBuffer.isView(value)) {
+    else if (ArrayBuffer.isView(value) && !stores) {
+      line(
+        `${isBuffer(value) ? "Buffer" : type} ${hex(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))}`,
+      );
+    } else if (ArrayBuffer.isView(value)) {
       line(`${buffers && isBuffer(value) ? "Buffer" : type} at ${value.byteOffset} length ${value.byteLength}`);
       show(value.buffer, inner, "buffer: ");
     } else {

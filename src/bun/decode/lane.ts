@@ -5,7 +5,7 @@
 import type { Reader } from "../../bytes/reader.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { store } from "../../values/construct.ts";
-import { type Key, RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
@@ -222,16 +222,9 @@ export class Lane {
   /** Steps over the predicted key, if that is at `at` and is safe to assign. Hashes and decodes nothing. */
   #takes(shape: Shape, at: number): boolean {
     const input = this.#input;
-    const { view } = input;
     const { pool } = this.#strings;
-    const { words, size } = shape.key;
-    if (words === undefined || at + size > input.end) return false;
-    // The last word overlaps the one before, so nothing past the record is looked at.
-    const last = words.length - 1;
-    let difference = words[last] ^ view.getInt32(at + size - 4, true);
-    for (let i = 0; i < last; i++) difference |= words[i] ^ view.getInt32(at + i * 4, true);
-    if (difference !== 0 || !this.#isAssignable(shape, pool.size)) return false;
-    input.offset = at + size;
+    if (shape.key.isAt(input.view, at, input.end) === false || !this.#isAssignable(shape, pool.size)) return false;
+    input.offset = at + shape.key.size;
     pool.add(shape.text);
     return true;
   }
@@ -260,14 +253,8 @@ export class Lane {
     }
     if (!isReference) {
       pool.items[index] = shape.text;
-      if (shape.key.words === undefined) this.#learn(shape.key, at, input.offset - at);
+      if (shape.key.words === undefined) shape.key.remember(input.view, at, input.offset - at);
     }
     return shape;
-  }
-
-  #learn(key: Key, at: number, size: number): void {
-    const { view } = this.#input;
-    key.size = size;
-    key.words = Array.from({ length: (size + 3) >> 2 }, (_, i) => view.getInt32(at + Math.min(i * 4, size - 4), true));
   }
 }

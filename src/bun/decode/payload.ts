@@ -1,8 +1,9 @@
+import { explained } from "../../bytes/diagnosis.ts";
 import { bytesOf, isSteady, type Reader } from "../../bytes/reader.ts";
-import { Build } from "../../core/build.ts";
 import { offeredHooks } from "../../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import {
+  BINARY_RULES,
   type BinaryInput,
   choiceOption,
   type DeserializeOptions,
@@ -18,8 +19,6 @@ import { readEnvelope } from "./envelope.ts";
 import { Lane } from "./lane.ts";
 import { walk } from "./walker.ts";
 
-export const BINARY_RULES = ["copy", "view"] as const;
-
 /** Taken while in use, so a custom type that deserializes something else gets one of its own. */
 let spare: Lane | undefined;
 
@@ -27,7 +26,7 @@ export function readVersion(input: Reader): number {
   const at = input.offset;
   // V8's own format opens with ff and its version.
   if (input.end - at >= 2 && input.bytes[at] === 0xff && input.bytes[at + 1] >= 13 && input.bytes[at + 1] < 32) {
-    input.fail("FOREIGN_FORMAT", "these are the bytes of Node's v8.serialize, which v8.deserialize reads", at);
+    input.fail("FOREIGN_FORMAT", "these are the bytes of v8.serialize, which clonewire/v8 reads", at);
   }
   const version = input.u32();
   if (version < Version.Legacy || version > Version.CauseTag) {
@@ -64,14 +63,7 @@ function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOp
     const root = isEnveloped ? readEnvelope(decoder) : walk(decoder);
     return input.offset === input.end ? root : readTail(decoder, root);
   } catch (error) {
-    // The engine's own limits: on strings, BigInts, collections and memory.
-    if (
-      error instanceof RangeError ||
-      (Build.NodeCode > 0 && (error as { code?: string })?.code === "ERR_STRING_TOO_LONG")
-    ) {
-      input.fail("LIMIT", "a value is too large for this runtime", input.offset, error);
-    }
-    throw error;
+    throw explained(error, input);
   }
 }
 
@@ -106,6 +98,6 @@ export function decode(
  * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
  * @throws {DecodeError} for bytes that are not exactly one valid payload.
  */
-export function deserialize(input: BinaryInput, options?: DeserializeOptions): unknown {
-  return decode(bytesOf(input), options, offeredHooks(options));
+export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
+  return decode(bytesOf(input), options, offeredHooks(options)) as T;
 }

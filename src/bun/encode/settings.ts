@@ -5,10 +5,10 @@ import {
   MAX_DEPTH,
   NO_OPTIONS,
   type SerializeOptions,
+  STORE_RULES,
 } from "../../core/options.ts";
 
 const VERSIONS = [15, 16, 14, 13] as const;
-const STORE_RULES = ["trim-buffers", "trim", "whole"] as const;
 const ON_BY_DEFAULT = [true, false] as const;
 const OFF_BY_DEFAULT = [false, true] as const;
 

@@ -1,6 +1,6 @@
 import { isLatin1, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
-import type { Key, Shape } from "../../values/shapes.ts";
+import type { Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
@@ -87,20 +87,13 @@ export class StringWriter extends StringPool {
   /** The same bytes as `put`, from the record that the key remembers. The shape remembers the string's index. */
   putKey(shape: Shape, at: number): number {
     const { key } = shape;
-    if (key.words === undefined) this.#learn(key, at);
+    if (key.words === undefined) {
+      key.remember(this.#out.view, at, this.#putShort(key.text, key.text.length, at) - at);
+      key.hash = this.#hash;
+    }
     const index = this.intern(key.text, key.hash);
     shape.index = index < 0 ? this.size - 1 : index;
-    if (index >= 0) return this.putReference(index, at);
-    const { view } = this.#out;
-    const words = key.words as number[];
-    for (let i = 0; i < words.length; i++) view.setInt32(at + i * 4, words[i], true);
-    return at + key.size;
-  }
-
-  #learn(key: Key, at: number): void {
-    key.size = this.#putShort(key.text, key.text.length, at) - at;
-    key.hash = this.#hash;
-    key.words = Array.from({ length: (key.size + 3) >> 2 }, (_, i) => this.#out.view.getInt32(at + i * 4, true));
+    return index < 0 ? key.put(this.#out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */

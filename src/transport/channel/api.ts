@@ -3,6 +3,8 @@ import type { Negotiated } from "./negotiation.ts";
 
 /** Options for a channel. `maxBytes` defaults to 256 MiB a message. */
 export interface ChannelOptions extends CodecOptions {
+  /** `"bun"` (the default) is for clonewire and stock Bun. `"node"` is Node's advanced IPC, for an unmodified Node or Deno. */
+  protocol?: "bun" | "node";
   /**
    * What `send` does until the peer's hello arrives. `"wait"` (the default) holds messages, in order.
    * `"send"` writes version 14 at once, without causes, which is fatal to a peer on Bun 1.3.

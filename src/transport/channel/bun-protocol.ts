@@ -6,20 +6,19 @@ import { finish } from "../../bytes/memory.ts";
 import { DataCloneError, DecodeError } from "../../core/errors.ts";
 import type { Format, Payload } from "../../core/format.ts";
 import { type CodecOptions, choiceOption, withMessageLimit } from "../../core/options.ts";
-import { ownData } from "../../values/errors.ts";
 import { FrameParser } from "../frame-parser.ts";
 import { decodeFrame, FrameType, frameOf, HEADER_BYTES, isMessage, type WireFrame, writeHeader } from "../frames.ts";
 import { ChannelError } from "./errors.ts";
 import { Hello, negotiate } from "./negotiation.ts";
-import type { Protocol, ProtocolListener } from "./protocol.ts";
+import { commandOf, type Protocol, type ProtocolListener } from "./protocol.ts";
 import { restate, STOCK_HOOKS, withinStockLimits } from "./stock-limits.ts";
 
 const allocate = (byteLength: number): Uint8Array => Buffer.allocUnsafe(byteLength);
 
 /** Bun consumes these messages itself. Runs no getter. */
 function handleCommand(message: unknown): string | undefined {
-  const command = typeof message === "object" && message !== null && ownData(message, "cmd");
-  return typeof command === "string" && /^NODE_HANDLE(_N?ACK)?$/.test(command) ? command : undefined;
+  const command = commandOf(message);
+  return command !== undefined && /^NODE_HANDLE(_N?ACK)?$/.test(command) ? command : undefined;
 }
 
 function checkNotReserved(message: unknown): void {

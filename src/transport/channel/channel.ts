@@ -51,6 +51,7 @@ export class StreamChannel implements Channel {
   #reset: Error | undefined;
   #isWriting = false;
   #holdsProcess = true;
+  #isListening: boolean | undefined;
   #helloTimer: NodeJS.Timeout | undefined;
   #lingerTimer: NodeJS.Timeout | undefined;
 
@@ -91,7 +92,8 @@ export class StreamChannel implements Channel {
       onError: (error) => this.#onWriteError(error),
     });
     this.#sender.greet();
-    if (settings.helloTimeout < Infinity) {
+    if (settings.protocol.ungreetedPeer !== undefined) this.#listener.onHello(settings.protocol.ungreetedPeer);
+    else if (settings.helloTimeout < Infinity) {
       // A hello that came while the event loop was blocked gets one more turn to be read.
       this.#helloTimer = setTimeout(() => setImmediate(() => this.#onHelloTimeout()), settings.helloTimeout);
     }
@@ -99,14 +101,19 @@ export class StreamChannel implements Channel {
   }
 
   send(value: unknown): Promise<void> {
-    const sending = this.#sending;
-    if (sending.name === "closed") return Promise.reject(new ChannelError("CLOSED", "the channel is closed"));
-    if (sending.name === "failed") return sending.error.then((error) => Promise.reject(error));
     try {
-      return this.#sender.send(value);
+      return this.sendOrThrow(value);
     } catch (error) {
       return Promise.reject(error);
     }
+  }
+
+  /** Like `send`, but a value that cannot be sent throws at once. */
+  sendOrThrow(value: unknown): Promise<void> {
+    const sending = this.#sending;
+    if (sending.name === "closed") return Promise.reject(new ChannelError("CLOSED", "the channel is closed"));
+    if (sending.name === "failed") return sending.error.then((error) => Promise.reject(error));
+    return this.#sender.send(value);
   }
 
   close(): Promise<void> {
@@ -142,6 +149,17 @@ export class StreamChannel implements Channel {
     }
   }
 
+  /** Takes a message that the runtime had read before the stream was ours. */
+  adopt(message: unknown): void {
+    this.#listener.onMessage(message, 0);
+  }
+
+  /** Says whether a reader is interested, in place of the usual rule for keeping the process alive. */
+  setListening(isListening: boolean): void {
+    this.#isListening = isListening;
+    this.#review();
+  }
+
   #onWriting(isWriting: boolean): void {
     this.#isWriting = isWriting;
     this.#backpressure.onWriting(isWriting);
@@ -150,8 +168,9 @@ export class StreamChannel implements Channel {
 
   /** Once a direction has ended: whether the channel should keep its process alive, and when to end the other. */
   #review(): void {
-    if (this.#sending.name === "open" && this.#receiving === "open") return;
-    const isExpected = this.#receiving === "open" && (this.#inbox.hasWaitingReader || this.#sender.isHolding);
+    if (this.#sending.name === "open" && this.#receiving === "open" && this.#isListening === undefined) return;
+    const isExpected =
+      this.#receiving === "open" && ((this.#isListening ?? this.#inbox.hasWaitingReader) || this.#sender.isHolding);
     const holdsProcess = this.#isWriting || isExpected;
     if (holdsProcess !== this.#holdsProcess) this.#stream[holdsProcess ? "ref" : "unref"]?.();
     this.#holdsProcess = holdsProcess;
@@ -188,7 +207,7 @@ export class StreamChannel implements Channel {
   #onHelloTimeout(): void {
     if (this.negotiated !== undefined || this.#receiving === "ended") return;
     const cause =
-      "a Node peer must call parentChannel or openChannel, and a stock Bun child must use process.send or listen for messages";
+      'a Node peer must call parentChannel or openChannel, or else needs protocol: "node" here, and a stock Bun child must use process.send or listen for messages';
     this.#fail(
       new ChannelError("NO_HELLO", `the peer said no hello within ${this.#settings.helloTimeout} ms: ${cause}`),
     );

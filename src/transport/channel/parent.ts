@@ -61,11 +61,16 @@ function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
  */
 function takeFromNode(handle: NodeHandle, command: string | undefined, settings: Settings): Channel {
   const unparsed = handle[symbolOn(handle, "kMessageBuffer")] as Uint8Array[] | undefined;
-  if (unparsed === undefined || !(command !== undefined || parentSaidHello(handle, unparsed))) {
+  const expectsHello = settings.protocol.greeting !== undefined;
+  if (unparsed === undefined || (expectsHello && command === undefined && !parentSaidHello(handle, unparsed))) {
     if (command !== undefined) throw lostInWrapper(command);
-    const advice = 'start it with spawnChannel, or from Bun with serialization: "advanced"';
+    const advice =
+      'start it with spawnChannel, or with serialization: "advanced", for which a Node parent needs protocol: "node" here';
     throw new ChannelError("NO_CHANNEL", `the parent of this process speaks JSON or Node's own format: ${advice}`);
   }
+  // Node keeps the messages that it has read while nobody listened.
+  const control = (process as { channel?: object }).channel ?? {};
+  const pending = (Reflect.get(control, symbolOn(control, "kPendingMessages")) ?? []) as [string, unknown][];
   handle.readStop();
   handle.reading = false;
   // It would write Node's own frames.
@@ -77,6 +82,7 @@ function takeFromNode(handle: NodeHandle, command: string | undefined, settings:
     allowHalfOpen: true,
   } as SocketConstructorOpts).ref();
   const channel = new StreamChannel(socket, settings, PARENT);
+  for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
   for (const chunk of unparsed.splice(0)) channel.receive(chunk);
   return channel;
 }
@@ -113,7 +119,8 @@ function open(settings: Settings): Channel {
 }
 
 /**
- * The channel to the process that started this one: through `spawnChannel`, or a stock Bun with `ipc`.
+ * The channel to the process that started this one: through `spawnChannel`, a stock Bun with `ipc`, or with
+ * `protocol: "node"` a stock Node with `serialization: "advanced"`.
  * Call it at start-up. Later calls return the same channel, and ignore `options`.
  *
  * @throws {ChannelError} `NO_CHANNEL` where there is none.

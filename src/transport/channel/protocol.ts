@@ -1,4 +1,7 @@
+import { types } from "node:util";
 import type { DecodeError } from "../../core/errors.ts";
+import { OMIT } from "../../core/hooks.ts";
+import { ownData } from "../../values/errors.ts";
 import type { Negotiated } from "./negotiation.ts";
 
 /** Hears what a protocol finds in the peer's bytes. */
@@ -13,6 +16,8 @@ export interface ProtocolListener {
 export interface Protocol {
   /** The frame that goes first, if any does. */
   readonly greeting: Uint8Array | undefined;
+  /** What the peer reads, in a protocol that has no hello. */
+  readonly ungreetedPeer?: Negotiated;
   /** Whether it is known what the peer reads. Until then, messages are held. */
   readonly knowsPeer: boolean;
   /** Encodes a message for the peer, or refuses one that the peer could not take. */
@@ -23,4 +28,16 @@ export interface Protocol {
   read(chunk: Uint8Array, listener: ProtocolListener): void;
   /** The fault to report if the peer's bytes end here. */
   unfinished(): DecodeError | undefined;
+}
+
+/** A message's `cmd`, by which runtimes tell their own messages from the program's. Runs no getter. */
+export function commandOf(message: unknown): string | undefined {
+  const command = typeof message === "object" && message !== null && ownData(message, "cmd");
+  return typeof command === "string" ? command : undefined;
+}
+
+/** Whether a getter or a Proxy decides its `cmd`, so that only the encoded message shows it. */
+export function mayHideCommand(message: unknown): boolean {
+  if (typeof message !== "object" || message === null || !Object.hasOwn(message, "cmd")) return false;
+  return types.isProxy(message) || ownData(message, "cmd") === OMIT;
 }

@@ -1,7 +1,8 @@
 import { checkOptions } from "../../bun/format.ts";
-import { badOption, limitOption } from "../../core/options.ts";
+import { badOption, choiceOption, limitOption } from "../../core/options.ts";
 import type { ChannelOptions } from "./api.ts";
 import { BunProtocol } from "./bun-protocol.ts";
+import { NodeProtocol } from "./node-protocol.ts";
 import type { Protocol } from "./protocol.ts";
 
 /** The options of one channel, checked before anything is started. */
@@ -24,7 +25,10 @@ function timeoutOption(name: string, value: number | undefined, fallback: number
 export function settingsOf(options: ChannelOptions, defaultLinger: number = 1000): Settings {
   checkOptions(options);
   return {
-    protocol: new BunProtocol(options),
+    protocol:
+      choiceOption("protocol", options.protocol, ["bun", "node"]) === "node"
+        ? new NodeProtocol(options)
+        : new BunProtocol(options),
     helloTimeout: timeoutOption("helloTimeout", options.helloTimeout, Infinity),
     lingerTimeout: timeoutOption("lingerTimeout", options.lingerTimeout, defaultLinger),
     maxUnreadBytes: limitOption("maxUnreadBytes", options.maxUnreadBytes, 0x800_0000),

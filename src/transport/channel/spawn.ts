@@ -35,10 +35,10 @@ function peerOf(child: ChildProcess, command: string): Peer {
   return { isRelative: true, findDeath };
 }
 
-function channelVariables(command: string, fd: number): NodeJS.ProcessEnv {
+function channelVariables(command: string, fd: number, protocol: ChannelOptions["protocol"]): NodeJS.ProcessEnv {
   const ours = { [CHANNEL_FD_VARIABLE]: `${fd}`, [CHANNEL_COMMAND_VARIABLE]: basename(command) };
-  // Stock Node cannot use the channel, but would seize it if it were named the usual way.
-  if (/^node(\.exe)?$/.test(basename(command))) return ours;
+  // Stock Node cannot speak Bun's protocol, but would seize it if it were named the usual way.
+  if (protocol !== "node" && /^node(\.exe)?$/.test(basename(command))) return ours;
   return { ...ours, NODE_CHANNEL_FD: `${fd}`, NODE_CHANNEL_SERIALIZATION_MODE: "advanced" };
 }
 
@@ -50,8 +50,8 @@ function endedStream(child: ChildProcess): Duplex {
 }
 
 /**
- * Starts a child with a channel. The child is a stock Bun that uses `process.send`, or a program that calls
- * `parentChannel`. If it fails to start or dies, the reader and waiting sends get a `ChannelError` that says how.
+ * Starts a child with a channel. The child is a stock Bun that uses `process.send`, a program that calls
+ * `parentChannel`, or with `protocol: "node"` a stock Node or Deno. If it fails to start or dies, the reader and waiting sends get a `ChannelError` that says how.
  */
 export function spawnChannel<In = unknown, Out = unknown>(
   command: string,
@@ -65,7 +65,7 @@ export function spawnChannel<In = unknown, Out = unknown>(
   if (stdio.includes("ipc")) throw new TypeError('stdio must not include "ipc": spawnChannel adds its own channel');
   while (stdio.length < 3) stdio.push("pipe");
   const fd = stdio.push("pipe" satisfies IOType) - 1;
-  const env = { ...(options.env ?? process.env), ...channelVariables(command, fd) };
+  const env = { ...(options.env ?? process.env), ...channelVariables(command, fd, options.protocol) };
   const child = spawn(command, args, { ...options, stdio, env });
   // Node 20 would signal pid 0 for a child that never started, and that is the caller's whole process group.
   if (child.pid === undefined) child.kill = (): boolean => false;

@@ -1,0 +1,3 @@
+import { register } from "./transport/channel/register.ts";
+
+register();

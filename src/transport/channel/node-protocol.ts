@@ -1,0 +1,114 @@
+import { Buffer } from "node:buffer";
+import { DecodeError, shifted } from "../../core/errors.ts";
+import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
+import { decode } from "../../v8/decode/payload.ts";
+import { encode } from "../../v8/encode/payload.ts";
+import { Tag } from "../../v8/tags.ts";
+import { checkFrameSize, FrameCutter } from "../frame-cutter.ts";
+import { ChannelError } from "./errors.ts";
+import type { Negotiated } from "./negotiation.ts";
+import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
+
+/** A frame is a big-endian `u32` length and a payload in V8's format. */
+const LENGTH_BYTES = 4;
+/** Node reads by recursion, and dies when its stack ends: Node 22 at about 1,600 objects. */
+export const MAX_DEPTH = 1000;
+
+interface NodeFrame {
+  payload: Uint8Array;
+  offset: number;
+}
+
+class NodeFrameParser extends FrameCutter<NodeFrame> {
+  readonly #maxBytes: number;
+
+  constructor(maxBytes: number) {
+    super();
+    this.#maxBytes = maxBytes;
+  }
+
+  protected sizeOf(bytes: Uint8Array, at: number, offset: number): number {
+    const length = ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 0;
+    if (length === 0 || bytes[at + LENGTH_BYTES] !== Tag.Header) {
+      if (offset > 0) throw new DecodeError("MALFORMED", "a frame holds no payload", offset);
+      const guess = 'a Node peer needs serialization: "advanced", and a Bun or clonewire peer protocol: "bun"';
+      throw new DecodeError("FOREIGN_FORMAT", `not Node's advanced IPC (${guess})`, 0);
+    }
+    checkFrameSize(length, this.#maxBytes, offset);
+    return LENGTH_BYTES + length;
+  }
+
+  protected frameOf(bytes: Uint8Array, offset: number): NodeFrame {
+    return { payload: bytes.subarray(LENGTH_BYTES), offset: offset + LENGTH_BYTES };
+  }
+}
+
+/** Node keeps these from its listeners, and crashes on some. */
+const isInternal = (command: string | undefined): boolean => command?.startsWith("NODE_") === true;
+
+/** Node's `serialization: "advanced"`, which Deno speaks too. It has no hello, so any peer may be the oldest Node. */
+export class NodeProtocol implements Protocol {
+  readonly greeting = undefined;
+  readonly knowsPeer = true;
+  readonly ungreetedPeer: Negotiated = { hello: 0, version: 15, causes: true, buffers: true };
+  readonly #options: CodecOptions;
+  readonly #sendOptions: CodecOptions;
+  readonly #parser: NodeFrameParser;
+
+  constructor(options: CodecOptions) {
+    if (options.codec !== undefined)
+      throw new TypeError('protocol "node" takes no codec: its peer reads only V8\'s format');
+    const { maxBytes, maxDepth = Infinity, tree } = withMessageLimit(options);
+    this.#options = { ...options, maxBytes };
+    this.#sendOptions = { maxBytes, tree, maxDepth: Math.min(maxDepth, MAX_DEPTH) };
+    this.#parser = new NodeFrameParser(maxBytes);
+  }
+
+  #frameOf(value: unknown): Buffer {
+    const payload = encode(value, this.#sendOptions, true);
+    try {
+      const frame = Buffer.allocUnsafe(LENGTH_BYTES + payload.measure());
+      frame.writeUInt32BE(frame.length - LENGTH_BYTES);
+      payload.copyTo(frame, LENGTH_BYTES);
+      return frame;
+    } finally {
+      payload.release();
+    }
+  }
+
+  frame(value: unknown): Uint8Array {
+    const frame = this.#frameOf(value);
+    const command = commandOf(mayHideCommand(value) ? decode(frame.subarray(LENGTH_BYTES), {}, true) : value);
+    if (isInternal(command))
+      throw new ChannelError("RESERVED_MESSAGE", `cmd ${JSON.stringify(command)} is reserved for Node's own use`);
+    return frame;
+  }
+
+  hold(value: unknown): () => Uint8Array {
+    const frame = this.frame(value);
+    return () => frame;
+  }
+
+  read(chunk: Uint8Array, listener: ProtocolListener): void {
+    this.#parser.push(chunk);
+    for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) {
+      const message = this.#decode(frame);
+      const command = commandOf(message);
+      // Node holds back its later messages until it hears that its handle was not received.
+      if (command === "NODE_HANDLE") listener.onReply(this.#frameOf({ cmd: "NODE_HANDLE_NACK" }));
+      else if (!isInternal(command) || command === "NODE_") listener.onMessage(message, frame.payload.length);
+    }
+  }
+
+  #decode({ payload, offset }: NodeFrame): unknown {
+    try {
+      return decode(payload, this.#options, true);
+    } catch (error) {
+      throw shifted(error, offset);
+    }
+  }
+
+  unfinished(): DecodeError | undefined {
+    return this.#parser.unfinished();
+  }
+}

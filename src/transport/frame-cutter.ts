@@ -1,0 +1,83 @@
+import { allocate } from "../bytes/memory.ts";
+import { DecodeError } from "../core/errors.ts";
+
+/** Every kind of frame has at least this many bytes, which give its size. */
+const HEADER_BYTES = 5;
+const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);
+
+/** Cuts a byte stream into frames, however it is chunked, in linear time. */
+export abstract class FrameCutter<Frame> {
+  #chunk = EMPTY;
+  #cursor = 0;
+  /** The start of a frame that spans chunks. It grows with what arrives, not with what the header declares. */
+  #partial = EMPTY;
+  #partialLength = 0;
+  /** Where the next frame starts in the stream. */
+  #offset = 0;
+
+  /** Checks the first `HEADER_BYTES` of the frame at `at`, which is `offset` bytes into the stream. Returns its size. */
+  protected abstract sizeOf(bytes: Uint8Array, at: number, offset: number): number;
+
+  /** `isBorrowed` says that `bytes` are part of a chunk, which is not ours to write to. */
+  protected abstract frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): Frame;
+
+  /** Borrows `chunk` until `next` returns `undefined`, which must happen before the next push. */
+  push(chunk: Uint8Array): void {
+    // A plain view, because a Buffer's `subarray` is slower.
+    this.#chunk = new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.length);
+    this.#cursor = 0;
+  }
+
+  /** Returns `undefined` when more bytes are needed. */
+  next(): Frame | undefined {
+    const at = this.#cursor;
+    const left = this.#chunk.length - at;
+    if (this.#partialLength === 0 && left >= HEADER_BYTES) {
+      const size = this.sizeOf(this.#chunk, at, this.#offset);
+      if (size <= left) {
+        this.#cursor += size;
+        return this.#frame(this.#chunk, at, size);
+      }
+    }
+    if (!this.#gather(HEADER_BYTES)) return undefined;
+    const size = this.sizeOf(this.#partial, 0, this.#offset);
+    if (!this.#gather(size)) return undefined;
+    const frame = this.#frame(this.#partial, 0, size);
+    this.#partial = EMPTY;
+    this.#partialLength = 0;
+    return frame;
+  }
+
+  /** The fault to report if the stream ends here. */
+  unfinished(): DecodeError | undefined {
+    if (this.#partialLength === 0) return undefined;
+    return new DecodeError("TRUNCATED", `the stream ends ${this.#partialLength} bytes into the frame`, this.#offset);
+  }
+
+  /** Moves bytes from the chunk until the partial frame has `size`. Returns whether it has. */
+  #gather(size: number): boolean {
+    const count = Math.min(size - this.#partialLength, this.#chunk.length - this.#cursor);
+    if (count > 0) {
+      const length = this.#partialLength + count;
+      if (length > this.#partial.length) {
+        const grown = allocate(Math.min(length * 4, size));
+        grown.set(this.#partial.subarray(0, this.#partialLength));
+        this.#partial = grown;
+      }
+      this.#partial.set(this.#chunk.subarray(this.#cursor, this.#cursor + count), this.#partialLength);
+      this.#cursor += count;
+      this.#partialLength = length;
+    }
+    return this.#partialLength >= size;
+  }
+
+  #frame(bytes: Uint8Array, at: number, size: number): Frame {
+    this.#offset += size;
+    return this.frameOf(bytes.subarray(at, at + size), this.#offset - size, bytes === this.#chunk);
+  }
+}
+
+export function checkFrameSize(payloadBytes: number, maxBytes: number, offset: number): void {
+  if (payloadBytes > maxBytes)
+    throw new DecodeError("LIMIT", `a frame declares ${payloadBytes} bytes, over maxBytes (${maxBytes})`, offset);
+}

@@ -1,0 +1,102 @@
+import { spawnSync } from "node:child_process";
+import v8 from "node:v8";
+import { describe, expect, test } from "vitest";
+import { deserialize, serialize } from "../../src/index.ts";
+import { createCodec } from "../../src/rich.ts";
+import { golden } from "../support/bytes.mjs";
+import { ROOT } from "../support/programs.mjs";
+
+function run(args, input) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [`${ROOT}dist/bin.js`, ...args], {
+    input,
+    maxBuffer: 1e9,
+  });
+  return { status, bytes: stdout, stdout: String(stdout), stderr: String(stderr) };
+}
+const nested = (depth, wrap) => Array.from({ length: depth }).reduce(wrap, "core");
+
+describe("V8's format", () => {
+  const value = { a: [1, "€"], m: new Map([[1n, Buffer.from("hi")]]) };
+  const bytes = v8.serialize(value);
+
+  test.each(["raw", "hex", "base64"])("is shown from %s", (form) => {
+    const { stdout } = run(["show"], form === "raw" ? bytes : bytes.toString(form));
+    expect(stdout).toBe("{ a: [ 1, '€' ], m: Map(1) { 1n => <Buffer 68 69> } }\n");
+  });
+
+  test("is listed, up to a fault", () => {
+    expect(run(["inspect"], bytes).stdout).toMatch(/version 15\n.*Object \(object #0\)\n.*'a'\n.*DenseArray length 2/);
+    const cut = run(["inspect"], bytes.subarray(0, 9));
+    expect(cut).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("'a'"),
+      stderr: expect.stringContaining("TRUNCATED"),
+    });
+  });
+
+  test("is converted both ways", () => {
+    const asBun = run(["convert", "--format", "bun"], bytes);
+    expect([deserialize(asBun.bytes), asBun.stderr]).toEqual([value, ""]);
+    const asV8 = run(["convert", "--format", "v8"], asBun.bytes);
+    expect([v8.deserialize(asV8.bytes), asV8.stderr]).toEqual([value, ""]);
+  });
+
+  test.each([
+    ["v14/map-properties", 0, "properties of a Map"],
+    ["v14/error-all-fields", 0, "sourceURL"],
+    ["v14/views-of-one-buffer", 0, "link between a view"],
+    ["v14/domexception", 1, "cannot hold an object of type DOMException at value"],
+  ])("says what %s loses", (name, status, words) => {
+    expect(run(["convert", "--format", "v8"], golden(name))).toMatchObject({
+      status,
+      stderr: expect.stringContaining(words),
+    });
+  });
+});
+
+describe("JSON", () => {
+  test.each([10000000, 1000000007, "Authentication failed", "/www/index.html", "ff00", "DgAA"])(
+    "%j converts",
+    (value) => {
+      expect(deserialize(run(["convert"], JSON.stringify(value)).bytes)).toBe(value);
+    },
+  );
+
+  test("a quoted payload is still a payload", () => {
+    const quoted = JSON.stringify(Buffer.from(golden("v14/object-flat")).toString("base64"));
+    expect(deserialize(run(["convert"], quoted).bytes)).toEqual({ a: 1, b: "x", c: null });
+  });
+
+  test("lines become frames", () => {
+    const { bytes } = run(["convert"], '\ufeff10000000\r\n\r\n{"a":null}\r\n');
+    expect(run(["show", "--json"], bytes).stdout).toBe('10000000\n{"a":null}\n');
+  });
+});
+
+describe("show leaves nothing out in silence", () => {
+  test("a Buffer", () => {
+    expect(run(["show"], serialize(Buffer.alloc(80, 7))).stdout).toBe(`<Buffer${" 07".repeat(80)}>\n`);
+  });
+
+  test("much binary data is one run of hex", () => {
+    const { stdout } = run(["show"], serialize(new Uint8Array(2e6).fill(171)));
+    expect(stdout === `<Uint8Array of 2000000 bytes: ${"ab".repeat(2e6)}>\n`).toBe(true);
+  });
+
+  test.each([
+    ["objects", (inner) => ({ inner })],
+    ["Maps", (inner) => new Map([[1, inner]])],
+  ])("deep %s", (_, wrap) => {
+    const whole = { status: 0, stdout: expect.stringContaining("core") };
+    expect(run(["show"], serialize(nested(500, wrap)))).toMatchObject({ ...whole, stderr: "" });
+    const deeper = serialize(nested(1000, wrap));
+    expect(run(["show"], deeper)).toMatchObject({ status: 0, stderr: expect.stringContaining("past 500 of 1000") });
+    expect(run(["show", "--json"], deeper)).toMatchObject(whole);
+  });
+
+  test("an instance with a property named constructor", () => {
+    class Odd {}
+    const bytes = createCodec({ types: { Odd } }).serialize(Object.assign(new Odd(), { constructor: null }));
+    expect(run(["show"], bytes).stdout).toBe("Odd { constructor: null }\n");
+  });
+});

@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import { describe, expect, test } from "vitest";
+import { spawnChannel } from "../../src/ipc.ts";
+import { expected } from "../support/exchange.mjs";
+import { failure } from "../support/files.mjs";
+import { drain, first } from "../support/iterables.mjs";
+import { BUNS, child, NODES, ROOT, RUNTIMES, report } from "../support/programs.mjs";
+
+const hosts = [...NODES, ...BUNS];
+const plain = RUNTIMES.filter(({ name }) => !name.startsWith("bun"));
+const arrives = expected({ causes: true, buffers: true });
+const WHOLE = { parentGot: arrives, childGot: arrives, exitCode: 0 };
+const flagsOf = ({ name }) => (name.startsWith("deno") ? ["run", "--allow-read", "--allow-env", "--no-lock"] : []);
+
+describe.each(hosts)("our parent on $name", (parent) => {
+  test.each(plain)("drives a plain child on $name", async (side) => {
+    const command = [side.path, ...flagsOf(side), child("stock-child"), "--node-protocol"];
+    expect(await report(parent.path, "ours-parent", ...command)).toEqual(WHOLE);
+  });
+
+  test.each([NODES[0], BUNS[0]])("drives our child on $name in Node's protocol", async ({ path }) => {
+    expect(await report(parent.path, "ours-parent", path, child("ours-child"), "--node-protocol")).toEqual(WHOLE);
+  });
+});
+
+describe.each(hosts)("a child on $name", ({ name, path }) => {
+  test.each(NODES)("answers a plain fork from $name", async (parent) => {
+    // Until parentChannel is called Node reads for itself, and a later Node dies of Node 20's Errors with a cause.
+    const start = parent.name.startsWith("node@20") && /^node@(?!20)/.test(name) ? "late" : "early";
+    expect(await report(parent.path, "plain-parent", path, child("ours-child"), start)).toEqual(WHOLE);
+  });
+
+  test.each([NODES[0], BUNS[0]])("is unmodified but for clonewire/register, under $name", async (parent) => {
+    const flags = [name.startsWith("bun") ? "--preload" : "--import", `${ROOT}dist/register.js`];
+    expect(await report(parent.path, "ours-parent", path, ...flags, child("stock-child"))).toEqual(WHOLE);
+  });
+});
+
+const nested = (depth, wrap) => Array.from({ length: depth }).reduce(wrap, 1);
+const WRAPS = [
+  (inner) => ({ inner }),
+  (inner) => [inner],
+  (inner) => new Map([[1, inner]]),
+  (cause) => new Error("", { cause }),
+];
+
+test.each(plain)("what would kill a peer on $name is refused, and the channel goes on", async (side) => {
+  const { channel } = spawnChannel(side.path, [...flagsOf(side), child("plain-counter")], { protocol: "node" });
+  const looped = new Error("m", { cause: {} });
+  looped.cause.back = looped;
+  const refused = [
+    [nested(1001, WRAPS[0]), "LIMIT"],
+    [looped, "UNSAFE_FOR_VERSION"],
+    [{ cmd: "NODE_HANDLE_ACK" }, "RESERVED_MESSAGE"],
+    [Object.defineProperty({}, "cmd", { get: () => "NODE_HANDLE_NACK", enumerable: true }), "RESERVED_MESSAGE"],
+  ];
+  for (const [value, code] of refused) expect((await failure(channel.send(value))).code).toBe(code);
+  for (const wrap of WRAPS) await channel.send(nested(1000, wrap));
+  await channel.send("count");
+  expect(await drain(channel)).toEqual([WRAPS.length]);
+});
+
+test.each(NODES)("a handle from $name is declined, and later messages arrive", async ({ path }) => {
+  const script = `const server = require("net").createServer().listen(0, "127.0.0.1", () => {
+    process.send("with a handle", server);
+    process.send("after", () => server.close());
+  });`;
+  const { child, channel } = spawnChannel(path, ["--no-warnings", "-e", script], { protocol: "node" });
+  const exit = once(child, "exit");
+  expect(await first(channel)).toBe("after");
+  await channel.close();
+  expect((await exit)[0]).toBe(0);
+});
+
+test("a peer in the other protocol is named", async () => {
+  const { channel } = spawnChannel(BUNS[0].path, ["-e", "process.send(1)"], { protocol: "node", stdio: "ignore" });
+  expect((await failure(drain(channel))).message).toContain('protocol: "bun"');
+});
