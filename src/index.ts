@@ -3,5 +3,6 @@ export { deserialize } from "./bun/decode/payload.ts";
 export { serialize, serializeInto } from "./bun/encode/serialize.ts";
 export { deserializeAsync } from "./bun/host/deserialize.ts";
 export { serializeAsync } from "./bun/host/serialize.ts";
+export { parse, stringify } from "./bun/text.ts";
 export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorCode } from "./core/errors.ts";
 export type { BinaryInput, Codec, CodecOptions, DeserializeOptions, Limits, SerializeOptions } from "./core/options.ts";

@@ -34,14 +34,16 @@ function bufferText({ latin1Write, ucs2Write, latin1Slice, ucs2Slice }: BufferMe
 
 /** Well below any engine's limit on the number of arguments. */
 const UNITS_PER_CALL = 4096;
+/** A plain array spreads into arguments far quicker than a typed one, and one without holes meets no inherited setter. */
+const ZEROS: number[] = /* @__PURE__ */ Array.from(/* @__PURE__ */ new Uint8Array(UNITS_PER_CALL));
 
 function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: number): string {
   let text = "";
   for (let at = start; at < end; ) {
-    const units = new Uint16Array(Math.min((end - at) / width, UNITS_PER_CALL));
+    const units = ZEROS.slice(0, (end - at) / width);
     for (let i = 0; i < units.length; i++, at += width)
       units[i] = width === 1 ? bytes[at] : bytes[at] | (bytes[at + 1] << 8);
-    text += Reflect.apply(String.fromCharCode, null, units);
+    text += String.fromCharCode.apply(null, units);
   }
   return text;
 }

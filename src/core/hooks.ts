@@ -20,7 +20,7 @@ export interface Walk {
     /** The place of the value in hand. */
     place(): Place;
     /** The open containers, outermost first. */
-    readonly levels: ArrayLike<{ readonly source: object } | undefined>;
+    readonly levels: ArrayLike<{ readonly source: object; readonly step: Step } | undefined>;
   };
   /** Whether the payload has `object` already. */
   isWritten(object: object): boolean;

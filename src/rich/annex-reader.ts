@@ -2,10 +2,12 @@ import { type AnnexInput, annexInput } from "../bun/decode/annex.ts";
 import { Tag } from "../bun/tags.ts";
 import { DecodeError } from "../core/errors.ts";
 import type { AnnexStart, ReadHooks } from "../core/hooks.ts";
+import { define } from "../core/intrinsics.ts";
 import { markAsBuffer } from "../values/construct.ts";
-import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact } from "./annex.ts";
+import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact, OWN_CONSTRUCTOR } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";
-import type { Resolver } from "./registry.ts";
+import type { Registered, Resolver } from "./registry.ts";
+import { isStandardName } from "./standard-types.ts";
 import { type PropertiesFact, Unboxer } from "./unboxer.ts";
 
 function defineProperties({ target, values, hidden }: PropertiesFact): void {
@@ -23,7 +25,7 @@ class AnnexReader {
   readonly #resolve: Resolver;
   readonly #properties = new Set<PropertiesFact>();
   /** Prototypes change only once everything is read, so that no user code runs while the walker works. */
-  readonly #prototypes = new Map<object, object>();
+  readonly #instances = new Map<object, Registered>();
   readonly #unboxer = new Unboxer();
 
   constructor(input: AnnexInput, resolve: Resolver) {
@@ -44,7 +46,7 @@ class AnnexReader {
   apply(root: unknown): unknown {
     const facts = [...this.#properties];
     this.#unboxer.plan(root, facts);
-    for (const [target, prototype] of this.#prototypes) Object.setPrototypeOf(target, prototype);
+    for (const [target, { prototype }] of this.#instances) Object.setPrototypeOf(target, prototype);
     for (const fact of facts) defineProperties(fact);
     this.#unboxer.run(facts, defineProperties);
     return this.#unboxer.resolve(root);
@@ -69,15 +71,18 @@ class AnnexReader {
     if (fact === Fact.Builtin) {
       if (name === "Buffer" && target instanceof Uint8Array) markAsBuffer(target);
       else if (COMPOSITE_ERRORS.includes(name) && target instanceof Error) makeComposite(target, name);
+      else if (name === OWN_CONSTRUCTOR) define(target, name, (this.#instances.get(target) ?? invalid()).class, true);
       else invalid();
       return;
     }
     const registered = this.#resolve(name, fact, target);
+    if (registered === undefined && fact === Fact.Encoded && isStandardName(name))
+      throw new DecodeError("UNSUPPORTED_TYPE", `this runtime has no ${name}`, at);
     if (registered === undefined || (fact === Fact.Encoded) !== (registered.custom !== undefined)) {
       const how = fact === Fact.Encoded ? "with encode and decode functions" : "as a class";
       throw new DecodeError("UNKNOWN_TYPE", `type ${JSON.stringify(name)} is not registered ${how} in this codec`, at);
     }
-    if (registered.custom === undefined) this.#prototypes.set(target, registered.prototype);
+    if (registered.custom === undefined) this.#instances.set(target, registered);
     else if (Object.getPrototypeOf(target) !== Object.prototype) invalid();
     else this.#unboxer.add(target as Box, name, registered.custom, at);
   }

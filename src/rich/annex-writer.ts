@@ -1,47 +1,66 @@
-import { annexOutput } from "../bun/encode/annex.ts";
 import { Refusal } from "../core/errors.ts";
-import { OMIT, type Place, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
+import { OMIT, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
-import { ANNEX_VERSION, type Box, Fact } from "./annex.ts";
+import { type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
-import type { CustomType, Registry } from "./registry.ts";
+import { ErrorScope } from "./error-scope.ts";
+import { Facts } from "./facts.ts";
+import { isLive, LiveSearch } from "./live.ts";
+import type { Policy } from "./policy.ts";
+import type { CustomType, Registered, Registry } from "./registry.ts";
+import { attempt, hasGetters, hasPlainRecord, isGone, readableCopyOf, recordOf } from "./salvage.ts";
+import { standardTypeOf } from "./standard-types.ts";
 import { namedKeysOfLeaf } from "./view-keys.ts";
-
-/** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
-export type OnUncloneable = (value: unknown, path: string) => unknown;
 
 /** Kinds that the synchronous walker refuses, unless other hooks claim them. */
 const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
 /** Kinds whose own properties are written already. A registered class of any other kind needs them in the annex. */
 const KEYED_KINDS: readonly Kind[] = [Kind.Object, Kind.Map, Kind.Set, Kind.Error, Kind.DOMException];
+/** The hidden properties that the language gives an Error, which stay even if they lead to a live object. */
+const MEMBER_KEYS: readonly string[] = ["cause", "errors", "error", "suppressed"];
 
-/** What the annex will say. */
-class Facts {
-  readonly properties = new Set<Properties & { target: object; place: Place }>();
-  readonly names = new Map<object, [Fact, string]>();
-  /** By the value that each stands for, with the depth at which it was written. */
-  readonly boxes = new Map<object, { box: Box; depth: number }>();
+const wantsAll = (): boolean => true;
+/** Libraries older than classes make errors that only inherit from Error, and those look like ordinary objects. */
+const wantsErrors = (object: object): boolean => object instanceof Error;
+const kindOfAny = (value: object): Kind => (Array.isArray(value) ? Kind.Object : kindOf(value));
+
+function isInstance(value: object): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  return prototype !== null && Object.getPrototypeOf(prototype) !== null && !Array.isArray(value);
 }
 
-/** Collects what the standard view leaves out while the root is walked, and writes it after the root. */
+/** Decides what is written for each value, and collects what the standard view leaves out while the root is walked. */
 export class AnnexWriter implements WriteHooks {
   readonly keepsEveryBuffer = true;
-  readonly wants: WriteHooks["wants"];
   readonly #registry: Registry;
-  readonly #onUncloneable: OnUncloneable | undefined;
+  readonly #policy: Policy;
   readonly #outer: WriteHooks;
-  /** Made when the first is found, since most values have none. */
-  #found: Facts | undefined = undefined;
+  readonly #scope = new ErrorScope();
+  // These are made on first use, since most values need none.
+  #found: Facts | undefined;
+  /** What is written in place of an object, by that object. */
+  #substitutes: Map<object, unknown> | undefined;
+  /** The Error that each record was made for. */
+  #originals: Map<object, Error> | undefined;
+  #search: LiveSearch | undefined;
 
   /** `outer` are the hooks of whoever called the codec. */
-  constructor(registry: Registry, onUncloneable: OnUncloneable | undefined, outer: WriteHooks) {
+  constructor(registry: Registry, policy: Policy, outer: WriteHooks) {
     this.#registry = registry;
-    this.#onUncloneable = onUncloneable;
+    this.#policy = policy;
     this.#outer = outer;
-    this.wants = registry.isEmpty
-      ? undefined
-      : (object): boolean => registry.of(object) !== undefined || this.#found?.names.has(object) === true;
+  }
+
+  get wants(): WriteHooks["wants"] {
+    if (this.#scope.isInside) return wantsAll;
+    const seesInstances = this.#policy.unregistered !== "plain";
+    if (this.#registry.isEmpty && !seesInstances && this.#substitutes === undefined) return wantsErrors;
+    return (object) =>
+      wantsErrors(object) ||
+      (seesInstances && isInstance(object)) ||
+      this.#registry.of(object) !== undefined ||
+      this.#substitutes?.has(object) === true;
   }
 
   get #facts(): Facts {
@@ -65,18 +84,28 @@ export class AnnexWriter implements WriteHooks {
     return this.#found !== undefined || this.#outer.hasLaterWork();
   }
 
+  writeAnnex(walk: Walk): (() => void) | undefined {
+    return this.#found?.write(walk, this.#scope);
+  }
+
   replace(original: unknown, walk: Walk): unknown {
-    let value = original;
-    if (this.#onUncloneable !== undefined && this.#isRefused(original)) {
-      value = this.#onUncloneable(original, pathOf(walk.trail.place()));
-      if (value === undefined) return OMIT;
-    }
-    if (typeof value !== "object" || value === null) return value;
-    const registered = this.#registry.of(value);
-    if (registered === undefined) return value;
-    if (registered.custom !== undefined) return this.#box(value, registered.name, registered.custom, walk);
-    if (!this.#facts.names.has(value)) this.#noteInstance(value, registered.name, walk);
-    return value;
+    const isInError = this.#scope.visit(walk);
+    if (typeof original === "function" && this.#noteConstructor(original, walk)) return OMIT;
+    const value = this.#ask(original, walk, isInError);
+    if (!isInError) return typeof value === "object" && value !== null ? this.#stand(value, walk, false) : value;
+    const result = value === OMIT ? OMIT : attempt(() => this.#salvage(value, walk));
+    if (result === OMIT) this.#report(walk);
+    return result;
+  }
+
+  /** Lets `onUncloneable` decide about what the core would refuse. */
+  #ask(value: unknown, walk: Walk, isInError: boolean): unknown {
+    const { onUncloneable } = this.#policy;
+    if (onUncloneable === undefined) return value;
+    if (!(isInError ? attempt(() => this.#isRefused(value)) : this.#isRefused(value))) return value;
+    const replacement = onUncloneable(value, pathOf(walk.trail.place()));
+    if (replacement !== undefined) return replacement;
+    return attempt(() => this.#standardTypeOf(value as object) !== undefined) === true ? value : OMIT;
   }
 
   #isRefused(value: unknown): boolean {
@@ -86,7 +115,84 @@ export class AnnexWriter implements WriteHooks {
     return REFUSED_KINDS.includes(kind) && !this.claims(value, kind);
   }
 
-  #box(value: object, name: string, custom: CustomType<object>, walk: Walk): Box {
+  #standardTypeOf(value: object): ReturnType<typeof standardTypeOf> {
+    const standard = standardTypeOf(value);
+    // The name may be taken by another class.
+    return standard !== undefined && this.#registry.named(standard.name) === undefined ? standard : undefined;
+  }
+
+  /** Inside an Error: what to write, or `OMIT`. An exception here costs only this value. */
+  #salvage(value: unknown, walk: Walk): unknown {
+    if (typeof value !== "object" || value === null) return this.#isRefused(value) ? OMIT : value;
+    if (!walk.isWritten(value) && !this.#isOpaque(value)) {
+      const kind = kindOfAny(value);
+      if (!this.claims(value, kind) && (this.#isRefused(value) || isLive(value) || isGone(value, kind))) return OMIT;
+    }
+    return this.#stand(value, walk, true);
+  }
+
+  /** Whether the rules about live objects leave `value` alone. */
+  #isOpaque(value: object): boolean {
+    return (
+      value instanceof Error ||
+      this.#registry.of(value)?.custom !== undefined ||
+      this.#standardTypeOf(value) !== undefined
+    );
+  }
+
+  #report({ trail }: Walk, key?: string): void {
+    const { onOmitted } = this.#policy;
+    if (onOmitted === undefined) return;
+    const { depth, steps } = trail.place();
+    onOmitted(pathOf(key === undefined ? { depth, steps } : { depth: depth + 1, steps: [...steps, key] }));
+  }
+
+  /** What stands for an object in the standard view. */
+  #stand(value: object, walk: Walk, isInError: boolean): unknown {
+    const registered = this.#registry.of(value);
+    if (registered?.custom !== undefined) return this.#box(value, registered.name, registered.custom, walk);
+    const standard = registered === undefined ? this.#standardTypeOf(value) : undefined;
+    if (standard !== undefined) return this.#box(value, standard.name, standard, walk);
+    if (this.#substitutes?.has(value)) return this.#substitutes.get(value);
+    const stand = this.#substituteFor(value, registered, walk, isInError);
+    if (stand !== value) {
+      this.#substitutes ??= new Map();
+      this.#substitutes.set(value, stand);
+    }
+    if (registered !== undefined && !this.#facts.names.has(stand as object))
+      this.#noteInstance(stand as object, registered.name, walk, isInError);
+    return stand;
+  }
+
+  #substituteFor(value: object, registered: Registered | undefined, walk: Walk, isInError: boolean): unknown {
+    if (ArrayBuffer.isView(value) || Array.isArray(value) || walk.isWritten(value)) return value;
+    const kind = kindOf(value);
+    if (kind === Kind.Error ? !hasPlainRecord(value as Error) : kind === Kind.Object && value instanceof Error) {
+      const record = recordOf(value as Error, (key) => this.#report(walk, key));
+      this.#originals ??= new Map();
+      this.#originals.set(record, value as Error);
+      return record;
+    }
+    if (kind !== Kind.Object) return value;
+    const { unregistered } = this.#policy;
+    if (registered === undefined && unregistered !== "plain" && isInstance(value)) {
+      const { toJSON } = value as { toJSON?: unknown };
+      if (unregistered === "refuse")
+        throw new Refusal("UNCLONEABLE", `class ${Object.getPrototypeOf(value).constructor?.name} is not registered`);
+      if (typeof toJSON === "function") return this.#resultOf(value, toJSON.call(value), walk, isInError);
+    }
+    return isInError && hasGetters(value) ? readableCopyOf(value, (key) => this.#report(walk, key)) : value;
+  }
+
+  /** As in JSON, the result of `toJSON` is not itself asked for its `toJSON`. */
+  #resultOf(value: object, result: unknown, walk: Walk, isInError: boolean): unknown {
+    if (isInError && this.#isRefused(result) && !this.#isOpaque(Object(result))) return OMIT;
+    if (typeof result !== "object" || result === null || result === value) return result;
+    const isPlain = this.#registry.of(result) === undefined && !this.#isOpaque(result);
+    return isPlain ? result : this.#stand(result, walk, isInError);
+  }
+
+  #box(value: object, name: string, custom: Pick<CustomType<object>, "encode" | "create">, walk: Walk): Box {
     const { boxes, names } = this.#facts;
     const known = boxes.get(value);
     if (known !== undefined && walk.isWritten(known.box)) {
@@ -99,57 +205,54 @@ export class AnnexWriter implements WriteHooks {
     return box;
   }
 
-  #noteInstance(value: object, name: string, walk: Walk): void {
+  #noteInstance(value: object, name: string, walk: Walk, isInError: boolean): void {
     this.#facts.names.set(value, [Fact.Instance, name]);
     if (Array.isArray(value) || KEYED_KINDS.includes(kindOf(value))) return;
-    this.#noteProperties(
-      value,
-      ownProperties(value, namedKeysOfLeaf(value), () => true),
-      walk,
-    );
+    this.#noteProperties(value, ownProperties(value, namedKeysOfLeaf(value), wantsAll), walk, isInError);
   }
 
-  onError(error: Error, name: unknown, walk: Walk): void {
+  /** Some classes keep themselves in each instance's `constructor`. Returns whether `value` is such a property. */
+  #noteConstructor(value: unknown, { trail }: Walk): boolean {
+    const holder = trail.depth > 0 ? trail.levels[trail.depth - 1] : undefined;
+    if (holder?.step !== "constructor" || this.#registry.of(holder.source)?.class !== value) return false;
+    this.#facts.constructed.add(holder.source);
+    return true;
+  }
+
+  onError(target: Error, name: unknown, walk: Walk): void {
+    const error = this.#originals?.get(target) ?? target;
     const isDOMException = kindOf(error) === Kind.DOMException;
+    const report = (key: string): void => this.#report(walk, key);
     const properties = ownProperties(
       error,
       Object.getOwnPropertyNames(error),
       (key, descriptor) => isDOMException || !isInRecord(key, descriptor, walk.keepsCauses),
-      isDOMException ? {} : { name },
+      { known: isDOMException ? {} : { name }, onUnreadable: report },
     );
     const registered = this.#registry.of(error);
     if (!isDOMException && registered?.prototype !== Object.getPrototypeOf(error)) {
       const composite = registered === undefined ? compositeName(error) : undefined;
-      if (composite !== undefined) this.#facts.names.set(error, [Fact.Builtin, composite]);
-      addInherited(properties, error, name, (registered?.prototype as Error | undefined)?.name ?? composite);
+      if (composite !== undefined) this.#facts.names.set(target, [Fact.Builtin, composite]);
+      addInherited(properties, error, name, (registered?.prototype as Error | undefined)?.name ?? composite, report);
     }
-    this.#noteProperties(error, properties, walk);
+    for (const key of properties.hidden) {
+      if (MEMBER_KEYS.includes(key) || !this.#leadsToLive(properties.values[key])) continue;
+      properties.hidden.delete(key);
+      delete properties.values[key];
+      report(key);
+    }
+    this.#noteProperties(target, properties, walk, true);
   }
 
-  #noteProperties(target: object, properties: Properties, walk: Walk): void {
+  #leadsToLive(value: unknown): boolean {
+    if (typeof value !== "object") return false;
+    this.#search ??= new LiveSearch((object) => this.#isOpaque(object));
+    const search = this.#search;
+    return attempt(() => search.leadsToLive(value)) !== false;
+  }
+
+  #noteProperties(target: object, properties: Properties, walk: Walk, isInError: boolean): void {
     if (Object.keys(properties.values).length === 0) return;
-    this.#facts.properties.add({ ...properties, target, place: walk.trail.place() });
-  }
-
-  writeAnnex(walk: Walk): (() => void) | undefined {
-    const output = this.#found && annexOutput(walk, ANNEX_VERSION);
-    if (this.#found === undefined || output === undefined) return undefined;
-    const { properties, names } = this.#found;
-    /** Returns `false` for an object that was seen but then left out with its Map entry. */
-    const startFact = (fact: Fact, target: object): boolean => {
-      if (!walk.isWritten(target)) return false;
-      output.byte(fact);
-      output.reference(target);
-      return true;
-    };
-    // The set grows as its own values are walked.
-    for (const { target, values, hidden, place } of properties) {
-      if (!startFact(Fact.Properties, target)) continue;
-      output.value(values, place);
-      output.value([...hidden]);
-    }
-    for (const buffer of output.lateBuffers()) if (!names.has(buffer)) names.set(buffer, [Fact.Builtin, "Buffer"]);
-    for (const [target, [fact, name]] of names) if (startFact(fact, target)) output.text(name);
-    return output.seal;
+    this.#facts.properties.add({ ...properties, target, place: walk.trail.place(), isInError });
   }
 }

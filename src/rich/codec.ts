@@ -1,49 +1,67 @@
 import { decodeAsync } from "../bun/host/deserialize.ts";
 import { encodeAsync } from "../bun/host/serialize.ts";
+import { fromBase64, toBase64 } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type Format, offeredHooks } from "../core/format.ts";
 import { type BinaryInput, type Codec, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
-import type { OnUncloneable } from "./annex-writer.ts";
 import { type RichSerializeOptions, richFormat } from "./format.ts";
+import type { Policy } from "./policy.ts";
 import { type Class, type CustomType, Registry } from "./registry.ts";
 
 /** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
-export interface RichCodecOptions<Types> {
+export interface RichCodecOptions<Types> extends Policy {
   /** By the name that is stored: a class to restore by its prototype, or a class with `encode` and `decode`. */
   types?: { [Name in keyof Types]: Class<Types[Name]> | CustomType<Types[Name]> };
-  /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
-  onUncloneable?: OnUncloneable;
 }
 
-/** The core's four functions, with whole errors and registered types. Each works detached from this object. */
+/** The core's functions, with whole errors and registered types. Each works detached from this object. */
 export interface RichCodec extends Codec {
   /** Returns bytes that the caller owns. */
   serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer>;
+  /** Returns a value that shares no memory with `input`, unless `binary` is `"view"`. */
+  deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T;
+  /** The same payload as base64 text. */
+  stringify(value: unknown, options?: RichSerializeOptions): string;
+  /** Decodes the text that `stringify` made. */
+  parse<T = unknown>(text: string, options?: DeserializeOptions): T;
   /** Also writes Blobs, Files and CryptoKeys. */
   serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
   /** Also reads CryptoKeys. */
-  deserializeAsync(input: BinaryInput, options?: DeserializeOptions): Promise<unknown>;
+  deserializeAsync<T = unknown>(input: BinaryInput, options?: DeserializeOptions): Promise<T>;
 }
 
 export function codecOf({ encode, decode }: Format): RichCodec {
+  const serialize: RichCodec["serialize"] = (value, options) =>
+    finish(encode(value, options ?? NO_OPTIONS, offeredHooks(options)));
+  const deserialize: RichCodec["deserialize"] = (input, options) =>
+    decode(bytesOf(input), options ?? NO_OPTIONS, offeredHooks(options)) as never;
   return {
-    serialize: (value, options) => finish(encode(value, options ?? NO_OPTIONS, offeredHooks(options))),
-    deserialize: (input, options) => decode(bytesOf(input), options ?? NO_OPTIONS, offeredHooks(options)),
+    serialize,
+    deserialize,
+    stringify: (value, options) => toBase64(serialize(value, options)),
+    parse: (text, options) => deserialize(fromBase64(text), options),
     serializeAsync: (value, options) => encodeAsync(encode, value, options),
-    deserializeAsync: (input, options) => decodeAsync(decode, input, options),
+    deserializeAsync: (input, options) => decodeAsync(decode, input, options) as Promise<never>,
   };
 }
 
 /** Makes a codec that keeps whole errors and restores the given classes. Nothing else is ever constructed by name. */
-export function createCodec<Types>({ types, onUncloneable, ...others }: RichCodecOptions<Types> = {}): RichCodec {
+export function createCodec<Types>({
+  types,
+  onUncloneable,
+  onOmitted,
+  unregistered,
+  ...others
+}: RichCodecOptions<Types> = {}): RichCodec {
   const [stray] = Object.keys(others);
-  if (stray !== undefined) throw new TypeError(`createCodec takes types and onUncloneable, not ${stray}`);
+  if (stray !== undefined)
+    throw new TypeError(`createCodec takes types, onUncloneable, onOmitted and unregistered, not ${stray}`);
   if (Array.isArray(types))
     throw new TypeError("types must map names to classes, as in { Point }, since a minifier renames classes");
   const registry = new Registry();
   for (const [name, type] of Object.entries(types ?? {})) registry.add(name, type as Class<unknown>);
-  return codecOf(richFormat(registry, { onUncloneable }));
+  return codecOf(richFormat(registry, { onUncloneable, onOmitted, unregistered }));
 }
 
 export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
@@ -55,5 +73,15 @@ export function serialize(value: unknown, options?: RichSerializeOptions): Uint8
 
 /** Like the core's `deserialize`, and restores whole errors from the annex. */
 export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  return wholeErrors.deserialize(input, options) as T;
+  return wholeErrors.deserialize<T>(input, options);
+}
+
+/** The payload of `serialize` as base64 text. */
+export function stringify(value: unknown, options?: RichSerializeOptions): string {
+  return wholeErrors.stringify(value, options);
+}
+
+/** Decodes the text that `stringify` made. */
+export function parse<T = unknown>(text: string, options?: DeserializeOptions): T {
+  return wholeErrors.parse<T>(text, options);
 }

@@ -1,7 +1,9 @@
+import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { globals } from "../core/platform.ts";
 import { ERROR_TYPES, errorType } from "../values/errors.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
+import { attempt, type OnUnreadable } from "./salvage.ts";
 
 /** Own properties to add to an object, in order, and the names of those that are not enumerable. */
 export interface Properties {
@@ -25,14 +27,20 @@ export function ownProperties(
   source: object,
   keys: readonly string[],
   wanted: (key: string, descriptor: PropertyDescriptor) => boolean,
-  known: object = {},
+  { known = {}, onUnreadable }: { known?: object; onUnreadable?: OnUnreadable } = {},
 ): Properties {
   const properties: Properties = { values: Object.create(null), hidden: new Set() };
   for (const key of keys) {
-    const descriptor = Object.getOwnPropertyDescriptor(source, key);
-    if (descriptor === undefined || !wanted(key, descriptor)) continue;
-    properties.values[key] = Reflect.get(Object.hasOwn(known, key) ? known : source, key);
-    if (!descriptor.enumerable) properties.hidden.add(key);
+    try {
+      const descriptor = Object.getOwnPropertyDescriptor(source, key);
+      if (descriptor === undefined || !wanted(key, descriptor)) continue;
+      properties.values[key] = Reflect.get(Object.hasOwn(known, key) ? known : source, key);
+      if (!descriptor.enumerable) properties.hidden.add(key);
+    } catch (error) {
+      if (onUnreadable === undefined) throw error;
+      // The record has answered for the stack.
+      if (key !== "stack") onUnreadable(key);
+    }
   }
   return properties;
 }
@@ -60,16 +68,22 @@ export function addInherited(
   error: Error,
   name: unknown,
   restoredName: string | undefined,
+  onUnreadable: OnUnreadable,
 ): void {
   const add = (key: string, value: unknown): void => {
+    if (value === OMIT) return void onUnreadable(key);
     properties.values[key] = value;
     properties.hidden.add(key);
   };
   if (!Object.hasOwn(error, "name") && name !== (restoredName ?? ERROR_TYPES[errorType(name)].name)) add("name", name);
-  const message = Object.hasOwn(error, "message") ? "" : error.message;
+  const message = Object.hasOwn(error, "message") ? "" : attempt(() => error.message);
   if (message !== "") add("message", message);
   // Bun keeps the code of a Node-style error on its prototype.
-  if (!Object.hasOwn(error, "code") && "code" in error) add("code", error.code);
+  if (!Object.hasOwn(error, "code") && "code" in error)
+    add(
+      "code",
+      attempt(() => error.code),
+    );
 }
 
 /** Where the runtime lacks the class, the error keeps its name and members all the same. */

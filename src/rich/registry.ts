@@ -23,6 +23,7 @@ export function customType<T, Data>(type: CustomType<T, Data>): CustomType<T, Da
 
 export interface Registered {
   name: string;
+  class: Class<unknown>;
   prototype: object;
   /** Absent for a class that is restored by its prototype. */
   custom: CustomType<object> | undefined;
@@ -44,7 +45,7 @@ export class Registry {
     const earlier = this.#byPrototype.get(prototype);
     if (earlier !== undefined) throw new TypeError(`types "${earlier.name}" and "${name}" are the same class`);
     if (prototype === Object.prototype) throw new TypeError(`type "${name}" must not be Object`);
-    const registered = { name, prototype, custom };
+    const registered = { name, class: custom?.class ?? (type as Class<object>), prototype, custom };
     this.#byName.set(name, registered);
     this.#byPrototype.set(prototype, registered);
     return registered;

@@ -8,7 +8,14 @@ export interface PortLike {
   postMessage(message: unknown, transfer?: never): void;
 }
 
-/** A port that carries whole cause graphs. Read it with `for await`. */
+/** A function that takes the event, whose `data` is the message, or an object with such a method. */
+export type PortListener = Handler["handleEvent"] | Handler;
+interface Handler {
+  handleEvent(event: Event & { readonly data?: unknown }): void;
+}
+type ListenerOptions = Parameters<EventTarget["addEventListener"]>[2];
+
+/** A port that carries whole cause graphs. Read it with `for await` or with listeners, but not both. */
 export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
   /**
    * Sends a copy of `value`. Listed ArrayBuffers and ports are moved, and shared memory stays shared.
@@ -16,6 +23,9 @@ export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
    * @throws {DataCloneError} for a value that cannot be cloned. Nothing is sent or transferred then.
    */
   postMessage(value: unknown, transfer?: readonly object[] | { transfer?: readonly object[] }): void;
+  /** Listens as on a MessagePort. A message that cannot be decoded is a `messageerror`, whose `data` is the error. */
+  addEventListener(type: string, listener: PortListener, options?: ListenerOptions): void;
+  removeEventListener(type: string, listener: PortListener): void;
   /** Stops listening, which ends loops over the port. The underlying port stays open. */
   close(): void;
 }
@@ -44,6 +54,23 @@ function isParcel(message: unknown): message is Parcel {
   return ArrayBuffer.isView((message as Parcel | undefined)?.clonewire) && Array.isArray((message as Parcel).carried);
 }
 
+/** Turns each message of `inbox` into an event, from now until it ends. */
+function eventsOf(inbox: Inbox): EventTarget {
+  const target = new EventTarget();
+  const emit = (type: string, data: unknown): void => {
+    // A MessageEvent would turn `undefined` into `null`.
+    target.dispatchEvent(Object.assign(new Event(type), { data }));
+    pump();
+  };
+  const pump = (): void =>
+    void inbox.next().then(
+      ({ done, value }) => (done ? target.dispatchEvent(new Event("close")) : emit("message", value)),
+      (error: unknown) => emit("messageerror", error),
+    );
+  pump();
+  return target;
+}
+
 /** Wraps one end of a port and starts listening. Wrap both ends; a message from an unwrapped end arrives as it is. */
 export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPort {
   const format = formatOf(options.codec);
@@ -63,6 +90,8 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
   ];
   (port as { start?(): void }).start?.();
 
+  let events: EventTarget | undefined;
+
   function close(): void {
     for (const stop of stops) stop();
     inbox.end();
@@ -76,6 +105,11 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
       if (canTransfer) port.postMessage(parcel, [parcel.clonewire.buffer, ...transfer] as never);
       else port.postMessage(parcel);
     },
+    addEventListener(type: string, listener: PortListener, listenerOptions?: ListenerOptions): void {
+      events ??= eventsOf(inbox);
+      events.addEventListener(type, listener, listenerOptions);
+    },
+    removeEventListener: (type, listener) => events?.removeEventListener(type, listener),
     close,
     [DISPOSE]: close,
     [Symbol.asyncIterator]: () => inbox,

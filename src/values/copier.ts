@@ -16,7 +16,7 @@ import {
 } from "./construct.ts";
 import { ERROR_TYPES, errorPosition, errorType, ownData } from "./errors.ts";
 import { checkObjectCount } from "./identity.ts";
-import { Kind, kindOf, looksOrdinary, refuse } from "./kinds.ts";
+import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "./paths.ts";
 import { contentOf, ELEMENT_BYTES, factsOf, isTrimmed, maxByteLengthOf, tracksLength, VIEW_NAMES } from "./views.ts";
 
@@ -103,9 +103,9 @@ class Copier {
         return frame.copy;
       }
       case Kind.Map:
-        return this.#open(value, new Map(), this.#entries);
+        return this.#open(realCollection(value, Map), new Map(), this.#entries);
       case Kind.Set:
-        return this.#open(value, new Set(), this.#members);
+        return this.#open(realCollection(value, Set), new Set(), this.#members);
       case Kind.Date:
         return new Date(Date.prototype.getTime.call(value));
       case Kind.Error:

@@ -38,13 +38,26 @@ export function domExceptionField(error: object, name: "name" | "message"): stri
   throw new TypeError();
 }
 
+/**
+ * A real Map or Set with the contents of `value`. Reactive and draft collections keep theirs elsewhere and only present
+ * them, so those are copied. For an object that is neither, this throws or returns `false`.
+ */
+export function realCollection(value: object, Type: MapConstructor | SetConstructor): object {
+  try {
+    if (slot(Type, "size", value) || !(value as Set<0>).size) return value;
+  } catch {
+    // It is not a real one.
+  }
+  return (typeName(value) === Type.name && new (Type as SetConstructor)(value as Set<0>)) as object;
+}
+
 /** A kind, and a test that throws or returns `false` for an object that merely claims to be one. */
 type Brand = readonly [Kind, (value: object) => unknown];
 
 const BRANDS: Record<string, Brand | undefined> = {
   __proto__: null as never,
-  Map: [Kind.Map, (value) => Map.prototype.has.call(value, 0) || 1],
-  Set: [Kind.Set, (value) => Set.prototype.has.call(value, 0) || 1],
+  Map: [Kind.Map, (value) => realCollection(value, Map)],
+  Set: [Kind.Set, (value) => realCollection(value, Set)],
   ArrayBuffer: [Kind.ArrayBuffer, (value) => slot(ArrayBuffer, "byteLength", value)],
   SharedArrayBuffer: [Kind.SharedArrayBuffer, (value) => slot(SharedArrayBuffer, "byteLength", value)],
   Boolean: [Kind.Boolean, (value) => Boolean.prototype.toString.call(value)],
@@ -58,9 +71,11 @@ const BRANDS: Record<string, Brand | undefined> = {
   DOMException: [Kind.DOMException, (value) => domExceptionField(value, "name")],
   Blob: [Kind.Blob, (value) => slot(Blob, "size", value)],
   CryptoKey: [Kind.CryptoKey, (value) => slot(CryptoKey, "type", value)],
-  KeyObject: [Kind.KeyObject, (value) => Build.NodeCode > 0 && isCrypto(value, "KeyObject")],
-  X509Certificate: [Kind.X509Certificate, (value) => Build.NodeCode > 0 && isCrypto(value, "X509Certificate")],
 };
+if (Build.NodeCode > 0) {
+  BRANDS.KeyObject = [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")];
+  BRANDS.X509Certificate = [Kind.X509Certificate, (value) => isCrypto(value, "X509Certificate")];
+}
 
 function isCrypto(value: object, name: "KeyObject" | "X509Certificate"): boolean {
   const crypto = builtin("node:crypto");

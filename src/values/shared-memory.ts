@@ -1,7 +1,7 @@
 import type { Place } from "../core/hooks.ts";
 import { elementIndices, namedKeysOf } from "./array-keys.ts";
 import { ownData } from "./errors.ts";
-import { Kind, kindOf } from "./kinds.ts";
+import { Kind, kindOf, realCollection } from "./kinds.ts";
 import { type Level, routeToValue, Trail } from "./paths.ts";
 import { factsOf } from "./views.ts";
 
@@ -9,9 +9,10 @@ type Child = readonly [Level["step"], unknown];
 
 function* childrenOf(object: object, kind: Kind): Generator<Child, void> {
   let index = 0;
-  if (kind === Kind.Set) for (const member of Set.prototype.values.call(object)) yield [["values", index++], member];
+  if (kind === Kind.Set)
+    for (const member of Set.prototype.values.call(realCollection(object, Set))) yield [["values", index++], member];
   if (kind === Kind.Map) {
-    for (const [key, value] of Map.prototype.entries.call(object)) {
+    for (const [key, value] of Map.prototype.entries.call(realCollection(object, Map))) {
       yield [["keys", index], key];
       yield [routeToValue(key, index++), value];
     }

@@ -327,10 +327,13 @@ describe("onUncloneable", () => {
     expect(copy(bad, skipping)).toBeUndefined();
   });
 
-  test("without it, or with a bad replacement, the error has the path", () => {
+  test("without it, or with a bad replacement, the path is given: to onOmitted inside an Error, else by the refusal", () => {
     const holder = [{ error: Object.assign(new Error("m"), { retry: bad }) }, {}];
     for (const pair of [rich, rich.createCodec({ onUncloneable: (same) => same })]) {
-      expect(thrown(() => pair.serialize(holder)).path).toBe("value[0].error.retry");
+      const omitted = [];
+      pair.serialize(holder, { onOmitted: (path) => omitted.push(path) });
+      expect(omitted).toEqual(["value[0].error.retry"]);
+      expect(thrown(() => pair.serialize([...holder, { retry: bad }])).path).toBe("value[2].retry");
     }
   });
 });

@@ -76,3 +76,27 @@ test("a peer in the other protocol is named", async () => {
   const { channel } = spawnChannel(BUNS[0].path, ["-e", "process.send(1)"], { protocol: "node", stdio: "ignore" });
   expect((await failure(drain(channel))).message).toContain('protocol: "bun"');
 });
+
+describe.each(hosts)("with clonewire/register on $name", ({ name, path }) => {
+  const start = (script) =>
+    spawnChannel(path, [name.startsWith("bun") ? "--preload" : "--import", `${ROOT}dist/register.js`, "-e", script]);
+
+  test.each([
+    'process.send("a"); process.send("b"); process.exit()',
+    'process.on("message", function () { this.send("a"); process.send("b"); process.exit(); })',
+    'process.send("a"); process.on("exit", () => process.send("b"))',
+    'process.on("disconnect", () => {}); setTimeout(() => process.once("message", (a) => { process.send(a); process.send("b"); process.removeAllListeners(); }), 100)',
+  ])("nothing is lost in %s", async (script) => {
+    const { channel } = start(script);
+    channel.send("a").catch(() => {});
+    expect(await drain(channel)).toEqual(["a", "b"]);
+  });
+
+  test("a child that does not listen still sees the disconnect", async () => {
+    const { child, channel } = start("const timer = setInterval(() => process.connected || clearInterval(timer), 10)");
+    const exit = once(child, "exit");
+    await channel.send("unread");
+    await channel.close();
+    expect((await exit)[0]).toBe(0);
+  });
+});

@@ -149,7 +149,9 @@ describe("refusal", () => {
     ["value.values()[1]", new Set([1, bad])],
     ["value.cause.cause", new Error("a", { cause: new Error("b", { cause: bad }) })],
   ])("the path %s", (path, value) => {
-    for (const { name, copy } of COPIERS) expect(thrown(() => copy(value)).path, name).toBe(path);
+    // Rich mode leaves such a part out of an Error.
+    const copiers = COPIERS.filter(({ name }) => !(value instanceof Error && name.includes("rich")));
+    for (const { name, copy } of copiers) expect(thrown(() => copy(value)).path, name).toBe(path);
   });
 });
 

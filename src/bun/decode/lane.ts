@@ -3,6 +3,7 @@
 // the way out stores its unfinished child, and leaves a frame from which it can be entered again.
 // It has the habits that `../encode/lane.ts` explains.
 import type { Reader } from "../../bytes/reader.ts";
+import { Build } from "../../core/build.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { store } from "../../values/construct.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
@@ -192,7 +193,8 @@ export class Lane {
       let next = isFirst ? shape.first : shape.next;
       const at = input.take(4);
       const header = view.getInt32(at, true);
-      if (header === (Mark.End | 0)) return count > Limit.UnprimedKeys ? primed(object, shape, frame) : object;
+      if (header === (Mark.End | 0))
+        return Build.NodeCode > 0 && count > Limit.UnprimedKeys ? primed(object, shape, frame) : object;
       if (header === (Mark.StringReference | 0)) next = this.#recall(at);
       else if (next !== undefined && this.#takes(next, at) === false) next = undefined;
       next ??= this.#readKey(count < RECORD_MAX_KEYS ? shape : undefined, isFirst, at);

@@ -1,7 +1,7 @@
 // Bun finds the Buffers for its envelope with a scan of its own: last in, first out, through data properties only.
 import { append, type List, newList } from "../../core/intrinsics.ts";
 import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
-import { Kind, kindOf, looksOrdinary } from "../../values/kinds.ts";
+import { Kind, kindOf, looksOrdinary, realCollection } from "../../values/kinds.ts";
 import type { Trail } from "../../values/paths.ts";
 import { type Frame, Phase } from "./frame.ts";
 
@@ -36,8 +36,8 @@ function pushChildren(stack: List<object>, item: object): void {
     return;
   }
   const kind = looksOrdinary(item) ? Kind.Object : kindOf(item);
-  if (kind === Kind.Map) for (const entry of Map.prototype.entries.call(item)) entry.forEach(push);
-  else if (kind === Kind.Set) Set.prototype.forEach.call(item, push);
+  if (kind === Kind.Map) for (const entry of Map.prototype.entries.call(realCollection(item, Map))) entry.forEach(push);
+  else if (kind === Kind.Set) Set.prototype.forEach.call(realCollection(item, Set), push);
   else if (kind !== Kind.View || item instanceof DataView)
     for (const key of Object.keys(item)) push(scannedChild(item, key));
 }

@@ -1,6 +1,6 @@
 import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
-import { describe, Kind, kindOf, looksOrdinary, refuse } from "../../values/kinds.ts";
+import { describe, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
 import { Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import { openArray, openMap, openObject, openSet } from "./containers.ts";
@@ -58,9 +58,9 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
     case Kind.Object:
       return void openObject(encoder, value, Object.keys(value));
     case Kind.Map:
-      return void openMap(encoder, value);
+      return void openMap(encoder, realCollection(value, Map));
     case Kind.Set:
-      return void openSet(encoder, value);
+      return void openSet(encoder, realCollection(value, Set));
     case Kind.Error:
       return void writeError(encoder, value as Error);
     case Kind.DOMException:

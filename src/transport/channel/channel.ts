@@ -14,6 +14,8 @@ import { type Settings, settingsOf } from "./settings.ts";
 export interface Peer {
   /** Whether it is a parent or child. Their sockets deliver all that was written, even if they are then reset. */
   readonly isRelative: boolean;
+  /** The stream's descriptor, for a program that expects a send to survive an exit right after it. */
+  readonly descriptor?: number;
   /** Resolves to an error if it has died, and to `undefined` if it left in good order or is still there. */
   findDeath(): Promise<ChannelError | undefined>;
 }
@@ -88,6 +90,7 @@ export class StreamChannel implements Channel {
     stream.on("end", () => this.#receiving === "open" && this.#endReceiving(this.#reset));
     stream.on("close", () => this.#onBroken(new Error("the stream was destroyed")));
     this.#sender = new Sender(stream, settings.protocol, {
+      descriptor: peer.descriptor,
       onWriting: (isWriting) => this.#onWriting(isWriting),
       onError: (error) => this.#onWriteError(error),
     });

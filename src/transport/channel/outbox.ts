@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { writeSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { Queue } from "../queue.ts";
 
@@ -27,7 +28,18 @@ function newBatch(): Batch {
   return batch;
 }
 
+/** How much of a frame a descriptor took without waiting. The stream meets any error again, and reports it. */
+function tryWrite(descriptor: number, frame: Uint8Array): number {
+  try {
+    return writeSync(descriptor, frame);
+  } catch {
+    return 0;
+  }
+}
+
 export interface OutboxListener {
+  /** The stream's descriptor, if each frame is to be written before `write` returns whenever there is room. */
+  readonly descriptor?: number;
   /** A write has started, or the last one is over. */
   onWriting(isWriting: boolean): void;
   onError(error: Error): void;
@@ -55,6 +67,13 @@ export class Outbox {
 
   /** Resolves once the stream has taken the frame. */
   write(frame: Uint8Array): Promise<void> {
+    const { descriptor } = this.#listener;
+    if (descriptor === undefined || this.#writing !== undefined || !this.#stream.writable) return this.#enqueue(frame);
+    const rest = frame.subarray(tryWrite(descriptor, frame));
+    return rest.length === 0 ? Promise.resolve() : this.#enqueue(rest);
+  }
+
+  #enqueue(frame: Uint8Array): Promise<void> {
     let batch = this.#batches.last;
     if (batch === undefined || batch.byteLength + frame.length > BATCH_MAX_BYTES) {
       batch = newBatch();

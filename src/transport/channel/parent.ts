@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
-import { FrameType } from "../frames.ts";
+import { FrameType, HEADER_BYTES } from "../frames.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { type Peer, StreamChannel, UNKNOWN_PEER } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
@@ -26,7 +26,10 @@ interface NodeHandle {
   readStop(): void;
 }
 
-let opened: Channel | undefined;
+/** Makes the channel on the parent's socket, from which some bytes may have been read already. */
+type Start = (socket: Socket, descriptor: number, hasBeenRead: boolean) => StreamChannel;
+
+let opened: StreamChannel | undefined;
 
 function symbolOn(owner: object, description: string): symbol {
   return Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description) ?? Symbol();
@@ -59,7 +62,12 @@ function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
  * Node opens its channel before any user code runs, and no public API gives it back. It misreads a hello as the start
  * of a 16 MB message, so what it has read so far still waits, unparsed, on the handle.
  */
-function takeFromNode(handle: NodeHandle, command: string | undefined, settings: Settings): Channel {
+function takeFromNode(
+  handle: NodeHandle,
+  command: string | undefined,
+  settings: Settings,
+  start: Start,
+): StreamChannel {
   const unparsed = handle[symbolOn(handle, "kMessageBuffer")] as Uint8Array[] | undefined;
   const expectsHello = settings.protocol.greeting !== undefined;
   if (unparsed === undefined || (expectsHello && command === undefined && !parentSaidHello(handle, unparsed))) {
@@ -81,7 +89,7 @@ function takeFromNode(handle: NodeHandle, command: string | undefined, settings:
     writable: true,
     allowHalfOpen: true,
   } as SocketConstructorOpts).ref();
-  const channel = new StreamChannel(socket, settings, PARENT);
+  const channel = start(socket, handle.fd, unparsed.length > 0);
   for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
   for (const chunk of unparsed.splice(0)) channel.receive(chunk);
   return channel;
@@ -97,14 +105,14 @@ function isSocket(fd: number): boolean {
   }
 }
 
-function open(settings: Settings): Channel {
+function open(settings: Settings, start: Start): StreamChannel {
   const command = process.env[CHANNEL_FD_VARIABLE] && (process.env[CHANNEL_COMMAND_VARIABLE] ?? "a wrapper");
   const fd = Number(process.env[CHANNEL_FD_VARIABLE] ?? (process.versions.bun && process.send && BUN_DEFAULT_FD));
   // Grandchildren must not mistake a descriptor of theirs for a channel.
   delete process.env[CHANNEL_FD_VARIABLE];
   delete process.env[CHANNEL_COMMAND_VARIABLE];
   const handle = process.versions.bun ? undefined : Reflect.get(process, symbolOn(process, "kChannelHandle"));
-  if (handle) return takeFromNode(handle, command, settings);
+  if (handle) return takeFromNode(handle, command, settings, start);
   if (!isSocket(fd)) {
     if (command !== undefined) throw lostInWrapper(command);
     const advice =
@@ -115,7 +123,7 @@ function open(settings: Settings): Channel {
   const socket = process.versions.bun
     ? connect({ fd, allowHalfOpen: true } as unknown as NetConnectOpts)
     : new Socket({ fd, readable: true, writable: true, allowHalfOpen: true });
-  return new StreamChannel(socket, settings, PARENT);
+  return start(socket, fd, false);
 }
 
 /**
@@ -126,6 +134,26 @@ function open(settings: Settings): Channel {
  * @throws {ChannelError} `NO_CHANNEL` where there is none.
  */
 export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptions = {}): Channel<In, Out> {
-  opened ??= open(settingsOf(options, Infinity));
+  if (opened === undefined) {
+    const settings = settingsOf(options, Infinity);
+    opened = open(settings, (socket) => new StreamChannel(socket, settings, PARENT));
+  }
   return opened as Channel<In, Out>;
+}
+
+/** The same channel, set up so that a send has left the process when it returns, as with Node's `process.send`. */
+export function eagerParentChannel(): StreamChannel {
+  const settings = settingsOf({}, Infinity);
+  opened ??= open(settings, (socket, descriptor, hasBeenRead) => {
+    const channel = new StreamChannel(socket, settings, { ...PARENT, descriptor });
+    // Sends wait for the hello, which the parent wrote as it started this process.
+    const hello = Buffer.alloc(HEADER_BYTES);
+    try {
+      if (!hasBeenRead) channel.receive(hello.subarray(0, readSync(descriptor, hello)));
+    } catch {
+      // It has not come yet, or the socket is about to report its error.
+    }
+    return channel;
+  });
+  return opened;
 }

@@ -1,9 +1,10 @@
 // Puts `process.send` and the "message" and "disconnect" events of an unmodified child on our channel.
 import { EventEmitter } from "node:events";
 import { isMainThread } from "node:worker_threads";
+import { Queue } from "../queue.ts";
 import type { StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
-import { CHANNEL_FD_VARIABLE, parentChannel } from "./parent.ts";
+import { CHANNEL_FD_VARIABLE, eagerParentChannel } from "./parent.ts";
 
 const EVENTS: readonly unknown[] = ["message", "disconnect"];
 const METHODS = [
@@ -23,13 +24,21 @@ const METHODS = [
 
 type Callback = (error: Error | null) => void;
 
+function emitAsProcess(emitter: EventEmitter, [event, ...args]: unknown[]): boolean {
+  const listeners = emitter.rawListeners(event as string);
+  for (const listener of listeners) listener.apply(process, args);
+  return listeners.length > 0;
+}
+
 /** Bun starts its own reader when `process` gets a listener for these events, so they go to another emitter. */
 function divertEvents(emitter: EventEmitter, onChange: () => void): void {
   for (const name of METHODS) {
     const original = process[name] as (...args: unknown[]) => unknown;
     Reflect.set(process, name, (...args: unknown[]): unknown => {
-      if (!EVENTS.includes(args[0])) return original.apply(process, args);
-      const result = Reflect.apply(emitter[name], emitter, args);
+      const isForAll = name === "removeAllListeners" && args.length === 0;
+      if (!isForAll && !EVENTS.includes(args[0])) return original.apply(process, args);
+      if (isForAll) original.call(process);
+      const result = name === "emit" ? emitAsProcess(emitter, args) : Reflect.apply(emitter[name], emitter, args);
       onChange();
       return result === emitter ? process : result;
     });
@@ -43,7 +52,8 @@ class ProcessAdapter {
   #isConnected = true;
   /** Set by `process.channel.ref` and `unref`. */
   #isReferenced: boolean | undefined;
-  #onListener: (() => void) | undefined;
+  /** Messages that wait for a listener. */
+  readonly #pending = new Queue<{ message: unknown }>();
 
   constructor(channel: StreamChannel) {
     this.#channel = channel;
@@ -64,13 +74,26 @@ class ProcessAdapter {
     Object.defineProperty(process, "connected", { get: () => this.#isConnected, set(): void {}, configurable: true });
     divertEvents(this.#emitter, () => this.#review());
     this.#review();
-    this.#deliver();
+    this.#receive();
   }
 
   #review(): void {
     const hasListener = this.#emitter.eventNames().length > 0;
     this.#channel.setListening(this.#isConnected && (this.#isReferenced ?? hasListener));
-    if (hasListener) this.#onListener?.();
+    if (this.#canDeliver) process.nextTick(() => this.#deliverOne());
+  }
+
+  get #canDeliver(): boolean {
+    return this.#pending.length > 0 && this.#emitter.listenerCount("message") > 0;
+  }
+
+  /** In a tick of its own, so that a listener's exception is an uncaught one, as it is in Node. */
+  #deliverOne(): void {
+    try {
+      if (this.#canDeliver) emitAsProcess(this.#emitter, ["message", this.#pending.shift()?.message]);
+    } finally {
+      this.#review();
+    }
   }
 
   #send(message: unknown, rest: unknown[]): boolean {
@@ -94,25 +117,16 @@ class ProcessAdapter {
     this.#isConnected = false;
     this.#channel.close().catch(() => {});
     this.#review();
-    process.nextTick(() => this.#emitter.emit("disconnect"));
+    process.nextTick(() => emitAsProcess(this.#emitter, ["disconnect"]));
   }
 
-  async #deliver(): Promise<void> {
-    // A listener's exception must be an uncaught one, as it is in Node, so each is called outside this function.
-    const later = (action: () => void): Promise<void> =>
-      new Promise((resolve) => {
-        process.nextTick(action);
-        process.nextTick(resolve);
-      });
+  async #receive(): Promise<void> {
     try {
       for await (const message of this.#channel) {
-        while (this.#emitter.eventNames().length === 0) {
-          await new Promise<void>((resolve) => {
-            this.#onListener = resolve;
-          });
-        }
-        if (this.#isConnected) await later(() => this.#emitter.emit("message", message));
+        if (this.#isConnected) this.#pending.push({ message });
         this.#review();
+        // Lets the listener run before the next message or the disconnect.
+        await new Promise((resolve) => process.nextTick(resolve));
       }
     } catch (error) {
       // The parent's death is a disconnect. Bytes that cannot be read are not.
@@ -126,8 +140,10 @@ class ProcessAdapter {
 export function register(): void {
   if (!isMainThread) return;
   const wasPromised = process.env[CHANNEL_FD_VARIABLE] !== undefined;
+  // Without the variable, a Bun's parent is another Bun, and its channel may well be in JSON.
+  if (process.versions.bun && !wasPromised) return;
   try {
-    new ProcessAdapter(parentChannel() as StreamChannel).install();
+    new ProcessAdapter(eagerParentChannel()).install();
   } catch (error) {
     if (wasPromised || !(error instanceof ChannelError)) throw error;
   }

@@ -3,7 +3,7 @@ import { OMIT } from "../../core/hooks.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { elementIndices } from "../../values/array-keys.ts";
 import { ERROR_TYPES, ownData } from "../../values/errors.ts";
-import { describe, Kind, kindOf, looksOrdinary, refuse } from "../../values/kinds.ts";
+import { describe, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
@@ -58,11 +58,11 @@ function writeObject(encoder: Encoder, value: object): void {
     // As in V8, a collection is copied first, so a change during the walk is not seen.
     case Kind.Map:
       out.u8(Tag.Map);
-      trail.push(new Frame(value, Phase.Entries)).items = [...Map.prototype.entries.call(value)];
+      trail.push(new Frame(value, Phase.Entries)).items = [...Map.prototype.entries.call(realCollection(value, Map))];
       return;
     case Kind.Set:
       out.u8(Tag.Set);
-      trail.push(new Frame(value, Phase.Members)).items = [...Set.prototype.values.call(value)];
+      trail.push(new Frame(value, Phase.Members)).items = [...Set.prototype.values.call(realCollection(value, Set))];
       return;
     case Kind.Error:
       return void writeError(encoder, value as Error);
@@ -98,6 +98,8 @@ function writeLeaf(encoder: Encoder, value: object, kind: Kind): void {
 
 /** Whether a pattern has modifiers or a repeated group name, which came after Node 22. */
 function hasNewSyntax(source: string): boolean {
+  // Two spellings of a name may mean the same.
+  if (/\(\?<[^=!>]*\\u/.test(source) && source.split("(?<").length > 2) return true;
   const groups = source.replace(/\\.|\[(\\.|[^\\\]])*]/gs, "_").match(/\(\?([ims-]+:|<[^=!>][^>]*>)/g) ?? [];
   return groups.some((group) => group.endsWith(":")) || new Set(groups).size < groups.length;
 }

@@ -1,0 +1,57 @@
+// Live objects: sockets, streams, requests, responses, emitters and signals. Walking one reaches a program's whole
+// state, credentials included. They are told by their methods, which holds across realms and libraries.
+import { ownData } from "../values/errors.ts";
+import { Kind, kindOf } from "../values/kinds.ts";
+
+/** An object is live if it has all the methods of one row. */
+const LIVE_METHODS: readonly (readonly string[])[] = [
+  ["on", "emit"],
+  ["on", "off"],
+  ["on", "removeListener"],
+  ["addEventListener"],
+  ["getReader"],
+  ["getWriter"],
+  ["arrayBuffer", "clone"],
+];
+
+export function isLive(value: object): boolean {
+  const has = (name: string): boolean => name in value && typeof Reflect.get(value, name) === "function";
+  return LIVE_METHODS.some((names) => names.every(has));
+}
+
+/** What the walker would find in `value` without running a getter. An Error is not entered: it answers for itself. */
+function childrenOf(value: object): unknown[] {
+  const kind = Array.isArray(value) ? Kind.Object : kindOf(value);
+  if (kind > Kind.Set) return [];
+  const properties = Object.keys(value).map((key) => ownData(value, key));
+  if (kind === Kind.Object) return properties;
+  const collection = value as Map<unknown, unknown>;
+  return [...properties, ...(kind === Kind.Map ? collection.keys() : []), ...collection.values()];
+}
+
+/** Finds out which values lead to a live object. It remembers, since many Errors may share one large value. */
+export class LiveSearch {
+  readonly #verdicts = new Map<unknown, boolean>();
+  readonly #isOpaque: (value: object) => boolean;
+
+  /** An object that `isOpaque` is neither live nor looked into. */
+  constructor(isOpaque: (value: object) => boolean) {
+    this.#isOpaque = isOpaque;
+  }
+
+  leadsToLive(root: unknown): boolean {
+    const parents = new Map<unknown, unknown>([[root, undefined]]);
+    for (const value of parents.keys()) {
+      const verdict = this.#verdicts.get(value);
+      if (typeof value !== "object" || value === null || verdict === false || this.#isOpaque(value)) continue;
+      if (verdict === true || isLive(value)) {
+        for (let link: unknown = value; link !== undefined; link = parents.get(link)) this.#verdicts.set(link, true);
+        return true;
+      }
+      for (const child of childrenOf(value))
+        if (typeof child === "object" && !parents.has(child)) parents.set(child, value);
+    }
+    for (const value of parents.keys()) this.#verdicts.set(value, false);
+    return false;
+  }
+}

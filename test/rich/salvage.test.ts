@@ -1,0 +1,125 @@
+import { EventEmitter } from "node:events";
+import { PassThrough } from "node:stream";
+import { describe, expect, test } from "vitest";
+import * as core from "../../src/index.ts";
+import { createCodec, deserialize, parse, serialize, stringify } from "../../src/rich.ts";
+import { golden, thrown } from "../support/bytes.mjs";
+
+function through(value, options) {
+  const omitted = [];
+  const copy = deserialize(serialize(value, { onOmitted: (path) => omitted.push(path), ...options }));
+  return { copy, omitted };
+}
+const throwing = (object, key) => Object.defineProperty(object, key, { enumerable: true, get: () => JSON.parse("{") });
+function detached() {
+  const view = new Uint8Array(1);
+  structuredClone(view, { transfer: [view.buffer] });
+  return view;
+}
+function revoked() {
+  const { proxy, revoke } = Proxy.revocable({}, {});
+  revoke();
+  return proxy;
+}
+
+describe.each([14, 15, 16])("inside an Error, at version %i", (maxVersion) => {
+  test.each([
+    ["a function", () => {}],
+    ["a symbol", Symbol()],
+    ["a Promise", Promise.resolve()],
+    ["an emitter", Object.assign(new EventEmitter(), { token: "secret" })],
+    ["a stream", new PassThrough()],
+    ["a signal", new AbortController().signal],
+    ["a response", new Response("")],
+    ["a Blob", new Blob([])],
+    ["a detached view", detached()],
+    ["a detached buffer", detached().buffer],
+    ["a revoked Proxy", revoked()],
+  ])("%s is left out, and refused or written as before outside", (_, part) => {
+    const error = Object.assign(new Error("m", { cause: { deep: [{ part, n: 1 }] } }), {
+      part,
+      map: new Map([
+        [1, part],
+        [2, 2],
+      ]),
+    });
+    const { copy, omitted } = through([error, { after: 1 }], { maxVersion });
+    expect([{ ...copy[0] }, copy[0].cause, copy[1]]).toEqual([
+      { map: new Map([[2, 2]]) },
+      { deep: [{ n: 1 }] },
+      { after: 1 },
+    ]);
+    expect(omitted.sort()).toEqual(["value[0].cause.deep[0].part", "value[0].map.get(1)", "value[0].part"]);
+    expect(thrown(() => serialize([error, { cause: () => {} }], { maxVersion })).path).toBe("value[1].cause");
+  });
+
+  test.each(["name", "message", "stack", "code", "cause"])("a getter for %s that throws costs only itself", (key) => {
+    const error = throwing(Object.assign(new Error("m"), { data: throwing({ a: 1 }, "b") }), key);
+    const { copy, omitted } = through(error, { maxVersion });
+    expect([copy instanceof Error, copy.data]).toEqual([true, { a: 1 }]);
+    expect(omitted).toEqual(expect.arrayContaining([`value.${key}`, "value.data.b"]));
+  });
+});
+
+test("a hidden property that leads to a live object is left out whole, but a cause is not", () => {
+  const holder = { status: 1, inner: new Set([{ socket: new EventEmitter() }]) };
+  const error = Object.defineProperties(new Error("m", { cause: { ...holder } }), {
+    raw: { value: holder },
+    kept: { value: [1] },
+  });
+  const { copy } = through(error);
+  expect(["raw" in copy, copy.kept, copy.cause]).toEqual([false, [1], { status: 1, inner: new Set([{}]) }]);
+});
+
+test("an error that only inherits from Error arrives as one", () => {
+  const error = Object.assign(Object.create(Error.prototype), { name: "Old", message: "m", retry() {} });
+  const { copy } = through({ twice: [error, error] });
+  expect([copy.twice[0] instanceof Error, String(copy.twice[0]), copy.twice[0] === copy.twice[1]]).toEqual([
+    true,
+    "Old: m",
+    true,
+  ]);
+});
+
+test("onUncloneable decides first", () => {
+  const { copy, omitted } = through(Object.assign(new Error(), { retry() {} }), { onUncloneable: () => "function" });
+  expect([copy.retry, omitted]).toEqual(["function", []]);
+});
+
+describe("standard types", () => {
+  test("need no registration, and keep their identity", () => {
+    const url = new URL("https://example.org/a?b=1#c");
+    const headers = new Headers([
+      ["set-cookie", "a"],
+      ["set-cookie", "b"],
+    ]);
+    const [a, b, params, copy] = deserialize(serialize([url, url, new URLSearchParams("a=1&a=%26"), headers]));
+    expect([a instanceof URL, a.href, a === b]).toEqual([true, url.href, true]);
+    expect([params.getAll("a"), copy.getSetCookie()]).toEqual([
+      ["1", "&"],
+      ["a", "b"],
+    ]);
+  });
+
+  test("give way to the user's own entry", () => {
+    const codec = createCodec({
+      types: { Link: { class: URL, encode: (url) => url.host, decode: (host) => ({ host }) } },
+    });
+    expect(codec.deserialize(codec.serialize(new URL("https://example.org/a")))).toEqual({ host: "example.org" });
+  });
+});
+
+describe.each([core, { parse, stringify }])("text", ({ parse, stringify }) => {
+  test("is the payload in base64", () => {
+    const text = Buffer.from(golden("v14/string-long-wide")).toString("base64");
+    expect(stringify(parse(`${text}\n`))).toBe(text);
+    const large = Buffer.alloc(50_000, "\x80\xff\0", "latin1");
+    expect(parse(stringify(large))).toEqual(large);
+  });
+
+  test("that is not base64 is refused with its place", () => {
+    expect(thrown(() => parse('DgAA{"a"'))).toMatchObject({ code: "MALFORMED", offset: 4 });
+    expect(thrown(() => parse("DgAAA")).code).toBe("TRUNCATED");
+    expect(thrown(() => parse(null))).toBeInstanceOf(TypeError);
+  });
+});
