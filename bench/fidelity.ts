@@ -1,17 +1,26 @@
 // What survives a round trip through each serializer, found by trying it.
 import { isDeepStrictEqual } from "node:util";
 import v8 from "node:v8";
+import { Encoder } from "cbor-x";
 import * as rich from "clonewire/rich";
+import * as devalue from "devalue";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import type { Contender } from "./measure.ts";
 import { table } from "./report.ts";
 
 const [ours, msgpackr, json] = PORTABLE_CONTENDERS;
+const cbor: Encoder = new Encoder({ structuredClone: true });
 const CONTENDERS: Contender[] = [
   ours,
   { name: "clonewire/rich", encode: rich.serialize, decode: rich.deserialize },
   { name: "v8.serialize", encode: v8.serialize, decode: v8.deserialize },
   msgpackr,
+  { name: "cbor-x", encode: (value) => cbor.encode(value), decode: (bytes) => cbor.decode(bytes) },
+  {
+    name: "devalue",
+    encode: (value) => Buffer.from(devalue.stringify(value)),
+    decode: (bytes) => devalue.parse(Buffer.from(bytes).toString()),
+  },
   json,
 ];
 

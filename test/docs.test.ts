@@ -13,6 +13,7 @@ const PAGES = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
+const RECIPE_PACKAGES = ["keyv", "@trpc", "birpc", "comlink", "piscina"];
 const read = (path) => readFileSync(ROOT + path, "utf8");
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
@@ -30,6 +31,7 @@ describe.each(PAGES)("%s", (page) => {
     execFileSync(command[0], command.slice(1), { cwd, env, encoding: "utf8", timeout: 30_000 });
   mkdirSync(join(cwd, "node_modules"), { recursive: true });
   symlinkSync(ROOT, join(cwd, "node_modules/clonewire"));
+  for (const name of RECIPE_PACKAGES) symlinkSync(`${ROOT}node_modules/${name}`, join(cwd, "node_modules", name));
 
   // A block that starts with `// file:` is there for another to start. The rest print what their `// =>` comments say.
   const examples = blocks(text, "js").filter((code) => {

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { PassThrough } from "node:stream";
-import { describe, expect, test } from "vitest";
+import { inspect } from "node:util";
+import { describe, expect, test, vi } from "vitest";
 import * as core from "../../src/index.ts";
 import { createCodec, deserialize, parse, serialize, stringify } from "../../src/rich.ts";
 import { golden, thrown } from "../support/bytes.mjs";
@@ -101,6 +102,17 @@ describe("standard types", () => {
     ]);
   });
 
+  test("are UNSUPPORTED_TYPE where the runtime lacks them", () => {
+    class Instant {
+      toString = () => "2026-01-01T00:00:00Z";
+    }
+    Instant.prototype[Symbol.toStringTag] = "Temporal.Instant";
+    const bytes = serialize(new Instant());
+    vi.stubGlobal("Temporal", undefined);
+    expect(thrown(() => deserialize(bytes)).code).toBe("UNSUPPORTED_TYPE");
+    vi.unstubAllGlobals();
+  });
+
   test("give way to the user's own entry", () => {
     const codec = createCodec({
       types: { Link: { class: URL, encode: (url) => url.host, decode: (host) => ({ host }) } },
@@ -121,5 +133,21 @@ describe.each([core, { parse, stringify }])("text", ({ parse, stringify }) => {
     expect(thrown(() => parse('DgAA{"a"'))).toMatchObject({ code: "MALFORMED", offset: 4 });
     expect(thrown(() => parse("DgAAA")).code).toBe("TRUNCATED");
     expect(thrown(() => parse(null))).toBeInstanceOf(TypeError);
+  });
+});
+
+describe("stored forms", () => {
+  class Self {
+    x = 2;
+  }
+  const codec = createCodec({ types: { Self } });
+  test.each([
+    ["url", new URL("a:b")],
+    ["headers", new Headers({ a: "b" })],
+    ["own-constructor", Object.assign(new Self(), { constructor: Self })],
+  ])("%s", (name, value) => {
+    const bytes = golden(`annex-1-types/${name}`);
+    expect(codec.serialize(value)).toEqual(bytes);
+    expect(inspect(codec.deserialize(bytes))).toBe(inspect(value));
   });
 });

@@ -1,5 +1,18 @@
 // What each runtime must do beyond the golden files. Runs in every runtime.
 
+const describe = (value) => `${value[Symbol.toStringTag]} ${value} ${value.milliseconds}`;
+
+const temporalValues = () => [
+  Temporal.Instant.fromEpochNanoseconds(1234567890123456789n),
+  Temporal.ZonedDateTime.from("2026-10-25T02:30:00.000000001+01:00[Europe/Berlin]"),
+  Temporal.PlainDate.from("2026-02-28[u-ca=japanese]"),
+  Temporal.PlainTime.from("01:02:03.000000004"),
+  Temporal.PlainDateTime.from("2026-02-28T01:02"),
+  Temporal.PlainYearMonth.from("2026-02"),
+  Temporal.PlainMonthDay.from("02-29"),
+  Temporal.Duration.from({ days: -2, milliseconds: -1500 }),
+];
+
 export async function checkFeatures(core, rich) {
   const copy = (value, codec = core) => codec.deserialize(codec.serialize(value));
   const refuses = (value) => {
@@ -37,6 +50,14 @@ export async function checkFeatures(core, rich) {
       new WeakMap(),
       new Proxy(new Map(), {}),
     ].every(refuses),
+    standardTypes:
+      copy(new URL("a:b"), rich).href === "a:b" &&
+      copy(new Headers({ a: "b" }), rich).get("a") === "b" &&
+      copy(new URLSearchParams("a=b"), rich).get("a") === "b",
+    temporal:
+      !("Temporal" in globalThis) || temporalValues().every((value) => describe(copy(value, rich)) === describe(value)),
+    text: rich.parse(rich.stringify(error)).cause.message === "inner",
+    salvage: Object.keys(copy(Object.assign(new Error(), { a: new EventTarget(), b: 1, c() {} }), rich)).join() === "b",
     emptyInstance: Object.keys(copy(new (class {})())).length === 0,
   };
   return Object.keys(checks).filter((name) => !checks[name]);

@@ -9,6 +9,8 @@ export const child = (name) => `${ROOT}test/children/${name}.mjs`;
 /** What `npm run test:runtimes` installs from npm. */
 export const EXTRA_RUNTIMES = ["bun@1.3.14", "bun@1.5.0", "node@20.15.0", "node@22.23.3", "node@26.10.0", "deno@2.9.6"];
 
+export const WORKERD = "workerd@1.20261211.1";
+
 const extra = (process.env.ALL_RUNTIMES ? EXTRA_RUNTIMES : []).map((name) => ({
   name,
   path: `${ROOT}.runtimes/${name}/node_modules/.bin/${name.split("@")[0]}`,

@@ -1,0 +1,25 @@
+// A name in this table is promised to every later release.
+import { createRequire } from "node:module";
+import { expect, test } from "vitest";
+
+const require = createRequire(import.meta.url);
+const EXPORTS = {
+  "": "DataCloneError DecodeError clone deserialize deserializeAsync parse serialize serializeAsync serializeInto stringify",
+  "/rich": "createCodec customType deserialize parse serialize stringify",
+  "/v8": "deserialize deserializeAny serialize",
+  "/stream": "DeserializeStream SerializeStream",
+  "/port": "wrapPort",
+  "/ipc": "ChannelError openChannel parentChannel spawnChannel",
+  "/log": "LogError openLog readLog",
+  "/journal": "JournalError LogError openJournal repairTranscript",
+};
+
+test.each(Object.entries(EXPORTS))("clonewire%s exports its names, to import and to require", async (path, names) => {
+  for (const module of [await import(`clonewire${path}`), require(`clonewire${path}`)])
+    expect(Object.keys(module).sort().join(" ")).toBe(names);
+});
+
+test("there are no other entry points", () => {
+  const paths = [...Object.keys(EXPORTS), "/register", "/package.json"].map((path) => `.${path}`);
+  expect(Object.keys(require("../package.json").exports).sort()).toEqual(paths.sort());
+});
