@@ -1,14 +1,17 @@
 import { defineConfig } from "vitest/config";
 
+/** Left to `npm run test:runtimes`: they start many processes, or need more than `npm ci` installs. */
+const SLOW: string[] = ["test/{runtimes,cli}/*.test.ts", "test/{docs,fuzz,memory}.test.ts"];
+const isSlowRun: boolean = process.env.ALL_RUNTIMES !== undefined;
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    // These need more than `npm ci` installs.
-    exclude: process.env.ALL_RUNTIMES
-      ? []
-      : ["test/runtimes/browser.test.ts", "test/runtimes/package.test.ts", "test/runtimes/workerd.test.ts"],
-    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes.
-    execArgv: ["--no-concurrent-recompilation"],
+    include: isSlowRun ? [...SLOW, "test/v8/golden.test.ts"] : ["test/**/*.test.ts"],
+    exclude: isSlowRun ? [] : SLOW,
+    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes. The other tests go without,
+    // since V8 then optimises on the caller's stack, and overflows it in the test that leaves little.
+    execArgv: isSlowRun ? ["--no-concurrent-recompilation"] : [],
+    maxWorkers: 2,
     testTimeout: 120_000,
   },
 });

@@ -43,6 +43,7 @@ export class AnnexWriter implements WriteHooks {
   #substitutes: Map<object, unknown> | undefined;
   /** The Error that each record was made for. */
   #originals: Map<object, Error> | undefined;
+  #wantsSome: WriteHooks["wants"];
   #search: LiveSearch | undefined;
 
   /** `outer` are the hooks of whoever called the codec. */
@@ -55,12 +56,14 @@ export class AnnexWriter implements WriteHooks {
   get wants(): WriteHooks["wants"] {
     if (this.#scope.isInside) return wantsAll;
     const seesInstances = this.#policy.unregistered !== "plain";
-    if (this.#registry.isEmpty && !seesInstances && this.#substitutes === undefined) return wantsErrors;
-    return (object) =>
+    if (this.#registry.isEmpty && !seesInstances && !this.#found && !this.#substitutes) return wantsErrors;
+    this.#wantsSome ??= (object): boolean =>
       wantsErrors(object) ||
       (seesInstances && isInstance(object)) ||
       this.#registry.of(object) !== undefined ||
+      this.#found?.names.has(object) === true ||
       this.#substitutes?.has(object) === true;
+    return this.#wantsSome;
   }
 
   get #facts(): Facts {
