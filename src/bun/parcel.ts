@@ -15,7 +15,7 @@ export interface Parcel {
   carried: object[];
 }
 
-export const CARRIED_KINDS: readonly Kind[] = [Kind.SharedArrayBuffer, Kind.Blob, Kind.CryptoKey];
+const CARRIED_KINDS: readonly Kind[] = [Kind.SharedArrayBuffer, Kind.Blob, Kind.CryptoKey];
 const CARRIED_TAGS: readonly Tag[] = [Tag.CarriedObject, Tag.TransferredBuffer, Tag.SharedBuffer];
 
 function tagOf(kind: Kind): Tag {

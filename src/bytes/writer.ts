@@ -14,7 +14,7 @@ interface Insertion {
 
 const INITIAL_BYTES = 0x4000;
 /** A scratch buffer that grew past this is dropped after the call. */
-export const RETAINED_BYTES = 0x20_0000;
+const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
 const SLACK_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */

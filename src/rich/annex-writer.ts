@@ -7,6 +7,7 @@ import { addInherited, compositeName, isInRecord, ownProperties, type Properties
 import { ErrorScope } from "./error-scope.ts";
 import { Facts } from "./facts.ts";
 import { isLive, LiveSearch } from "./live.ts";
+import { hasOwnClass } from "./own-class.ts";
 import type { Policy } from "./policy.ts";
 import type { CustomType, Registered, Registry } from "./registry.ts";
 import { attempt, hasGetters, hasPlainRecord, isGone, readableCopyOf, recordOf } from "./salvage.ts";
@@ -24,11 +25,6 @@ const wantsAll = (): boolean => true;
 /** Libraries older than classes make errors that only inherit from Error, and those look like ordinary objects. */
 const wantsErrors = (object: object): boolean => object instanceof Error;
 const kindOfAny = (value: object): Kind => (Array.isArray(value) ? Kind.Object : kindOf(value));
-
-function isInstance(value: object): boolean {
-  const prototype = Object.getPrototypeOf(value);
-  return prototype !== null && Object.getPrototypeOf(prototype) !== null && !Array.isArray(value);
-}
 
 /** Decides what is written for each value, and collects what the standard view leaves out while the root is walked. */
 export class AnnexWriter implements WriteHooks {
@@ -59,7 +55,7 @@ export class AnnexWriter implements WriteHooks {
     if (this.#registry.isEmpty && !seesInstances && !this.#found && !this.#substitutes) return wantsErrors;
     this.#wantsSome ??= (object): boolean =>
       wantsErrors(object) ||
-      (seesInstances && isInstance(object)) ||
+      (seesInstances && hasOwnClass(object)) ||
       this.#registry.of(object) !== undefined ||
       this.#found?.names.has(object) === true ||
       this.#substitutes?.has(object) === true;
@@ -168,23 +164,27 @@ export class AnnexWriter implements WriteHooks {
   }
 
   #substituteFor(value: object, registered: Registered | undefined, walk: Walk, isInError: boolean): unknown {
-    if (ArrayBuffer.isView(value) || Array.isArray(value) || walk.isWritten(value)) return value;
-    const kind = kindOf(value);
+    if (ArrayBuffer.isView(value) || walk.isWritten(value)) return value;
+    const kind = kindOfAny(value);
     if (kind === Kind.Error ? !hasPlainRecord(value as Error) : kind === Kind.Object && value instanceof Error) {
       const record = recordOf(value as Error, (key) => this.#report(walk, key));
       this.#originals ??= new Map();
       this.#originals.set(record, value as Error);
       return record;
     }
-    if (kind !== Kind.Object) return value;
     const { unregistered } = this.#policy;
-    if (registered === undefined && unregistered !== "plain" && isInstance(value)) {
+    if (registered === undefined && unregistered !== "plain" && hasOwnClass(value)) {
       const { toJSON } = value as { toJSON?: unknown };
       if (unregistered === "refuse")
         throw new Refusal("UNCLONEABLE", `class ${Object.getPrototypeOf(value).constructor?.name} is not registered`);
-      if (typeof toJSON === "function") return this.#resultOf(value, toJSON.call(value), walk, isInError);
+      const key = `${walk.trail.place().steps.at(-1) ?? ""}`;
+      // A subclass of Date keeps its time, unless it says otherwise.
+      if (typeof toJSON === "function" && toJSON !== Date.prototype.toJSON)
+        return this.#resultOf(value, toJSON.call(value, key), walk, isInError);
     }
-    return isInError && hasGetters(value) ? readableCopyOf(value, (key) => this.#report(walk, key)) : value;
+    return isInError && kind === Kind.Object && !Array.isArray(value) && hasGetters(value)
+      ? readableCopyOf(value, (key) => this.#report(walk, key))
+      : value;
   }
 
   /** As in JSON, the result of `toJSON` is not itself asked for its `toJSON`. */

@@ -1,4 +1,5 @@
 // The types of the language and the web platform that rich mode carries without registration.
+import { Refusal } from "../core/errors.ts";
 import { globals } from "../core/platform.ts";
 import { typeName } from "../values/kinds.ts";
 import type { CustomType, Registered } from "./registry.ts";
@@ -52,7 +53,15 @@ export function standardTypeOf(value: object): { name: string; encode(value: obj
   if (!(Symbol.toStringTag in value) || Object.hasOwn(value, Symbol.toStringTag)) return undefined;
   const name = typeName(value);
   const standard = STANDARD.get(name);
-  return standard && { name, encode: standard.encode };
+  if (standard === undefined) return undefined;
+  const encode = (instance: object): unknown => {
+    try {
+      return standard.encode(instance as never);
+    } catch {
+      throw new Refusal("UNCLONEABLE", `cannot clone a ${name} that cannot be read, such as a Proxy of one`);
+    }
+  };
+  return { name, encode };
 }
 
 /** The standard type of this name, if the runtime has it. */

@@ -4,7 +4,7 @@ import { Pool } from "../core/intrinsics.ts";
 /** The most entries V8 allows in a Set or Map. */
 const MAX_OBJECTS = 0x100_0000;
 /** Up to this many objects, comparing with each costs less than making a Set (`npm run bench`: message). */
-export const SCANNED_OBJECTS = 16;
+const SCANNED_OBJECTS = 16;
 
 /** Comes before adding an object to `count` others. */
 export function checkObjectCount(count: number): void {

@@ -151,3 +151,22 @@ describe("stored forms", () => {
     expect(inspect(codec.deserialize(bytes))).toBe(inspect(value));
   });
 });
+
+describe.each([Object, Map, Set, Array, Date])("an unregistered subclass of %o", (Base) => {
+  class Own extends Base {
+    toJSON(key) {
+      return `at ${key}`;
+    }
+  }
+  test("follows the option, and the built-in itself does not", () => {
+    expect(through({ a: new Own() }, { unregistered: "toJSON" }).copy).toEqual({ a: "at a" });
+    expect(thrown(() => serialize([new Base(), new Own()], { unregistered: "refuse" })).path).toBe("value[1]");
+  });
+});
+
+test("a URL that cannot be read is refused with its path", () => {
+  expect(thrown(() => serialize({ url: Object.create(URL.prototype) }))).toMatchObject({
+    code: "UNCLONEABLE",
+    path: "value.url",
+  });
+});

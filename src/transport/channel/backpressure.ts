@@ -4,7 +4,7 @@ import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 /** Reading normally stops while this much is unread. */
 export const UNREAD_PAUSE_BYTES = 0x10_0000;
 /** At the limit, the two sides are taken to wait for each other once nothing has been read or written for this long. */
-export const STALL_MS = 5000;
+const STALL_MS = 5000;
 
 /**
  * Decides when to stop reading. A full inbox stops it, which in turn holds up the peer's sends. But if our own send is

@@ -12,7 +12,7 @@ import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from 
 /** A frame is a big-endian `u32` length and a payload in V8's format. */
 const LENGTH_BYTES = 4;
 /** Node reads by recursion, and dies when its stack ends: Node 22 at about 1,600 objects. */
-export const MAX_DEPTH = 1000;
+const MAX_DEPTH = 1000;
 
 interface NodeFrame {
   payload: Uint8Array;
