@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { open } from "node:fs/promises";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 
 export type Release = () => Promise<void>;
@@ -12,11 +12,21 @@ export type Release = () => Promise<void>;
 const MAX_ADDRESS_BYTES = 100;
 
 async function listenOn(path: string): Promise<Release> {
-  const server = createServer((socket) => socket.destroy());
+  const visitors = new Set<Socket>();
+  // The visitor hangs up. If we did so at once, Bun 1.3 could report its connection as refused, and us as gone.
+  const server = createServer((socket) => {
+    visitors.add(socket);
+    socket.on("error", () => {}).on("close", () => visitors.delete(socket));
+    socket.resume().unref();
+  });
   // Without `exclusive`, a cluster's primary would listen on behalf of all its workers.
   await once(server.listen({ path, exclusive: true }), "listening");
   server.unref();
-  return () => new Promise((resolve) => server.close(() => resolve()));
+  return () =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      for (const socket of visitors) socket.destroy();
+    });
 }
 
 /** An address for the socket `name` in `folder` that is short enough, if there is one, valid until it is released. */

@@ -169,3 +169,14 @@ test("what killed contenders left is cleared, and a live one's is not", async ()
   await (await openLog(join(folder, "log"))).close();
   expect(readdirSync(folder).sort()).toEqual(["log", `log.lock-${live}`]);
 });
+
+test("a live holder is never taken for gone", async () => {
+  const path = newPath();
+  const holder = start("contender", path);
+  await holder.line();
+  holder.process.stdin.write("go");
+  expect(await holder.line()).toBe("opened");
+  for (let i = 0; i < 100; i++) expect((await failure(openLog(path))).message).toContain("held by process");
+  holder.process.stdin.end();
+  await holder.exit;
+});
