@@ -1,0 +1,20 @@
+import { Kind, kindOf, realCollection } from "../values/kinds.ts";
+
+/** How many prototypes `value` has, counting no further than three. */
+function ancestryOf(value: object): number {
+  let count = 0;
+  for (let link = Object.getPrototypeOf(value); link !== null && count < 3; link = Object.getPrototypeOf(link)) count++;
+  return count;
+}
+
+/** Whether `value` is an instance of a program's own class, be that a subclass of a built-in. An Error never counts. */
+export function hasOwnClass(value: object): boolean {
+  const ancestry = ancestryOf(value);
+  if (ancestry < 2 || Array.isArray(value)) return ancestry > 2;
+  const kind = kindOf(value);
+  if (kind === Kind.Object) return true;
+  if (ancestry === 2) return false;
+  // A draft collection is a subclass too, but stands for a plain one.
+  if (kind === Kind.Map || kind === Kind.Set) return realCollection(value, kind === Kind.Map ? Map : Set) === value;
+  return kind === Kind.Date || kind === Kind.RegExp;
+}
