@@ -1,10 +1,10 @@
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
-import { Kind, kindOf } from "../values/kinds.ts";
+import { Kind, kindOf, kindOfAny } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
 import { type Box, Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
-import { ErrorScope } from "./error-scope.ts";
+import { ErrorScope, holderOf } from "./error-scope.ts";
 import { Facts } from "./facts.ts";
 import { isLive, LiveSearch } from "./live.ts";
 import { hasOwnClass } from "./own-class.ts";
@@ -24,7 +24,6 @@ const MEMBER_KEYS: readonly string[] = ["cause", "errors", "error", "suppressed"
 const wantsAll = (): boolean => true;
 /** Libraries older than classes make errors that only inherit from Error, and those look like ordinary objects. */
 const wantsErrors = (object: object): boolean => object instanceof Error;
-const kindOfAny = (value: object): Kind => (Array.isArray(value) ? Kind.Object : kindOf(value));
 
 /** Decides what is written for each value, and collects what the standard view leaves out while the root is walked. */
 export class AnnexWriter implements WriteHooks {
@@ -216,7 +215,7 @@ export class AnnexWriter implements WriteHooks {
 
   /** Some classes keep themselves in each instance's `constructor`. Returns whether `value` is such a property. */
   #noteConstructor(value: unknown, { trail }: Walk): boolean {
-    const holder = trail.depth > 0 ? trail.levels[trail.depth - 1] : undefined;
+    const holder = holderOf(trail);
     if (holder?.step !== "constructor" || this.#registry.of(holder.source)?.class !== value) return false;
     this.#facts.constructed.add(holder.source);
     return true;

@@ -1,5 +1,10 @@
 import type { Walk } from "../core/hooks.ts";
-import { Kind, kindOf } from "../values/kinds.ts";
+import { Kind, kindOfAny } from "../values/kinds.ts";
+
+/** The container of the value in hand, and the step from it. The root has none. */
+export function holderOf({ depth, levels }: Walk["trail"]): Walk["trail"]["levels"][number] {
+  return depth > 0 ? levels[depth - 1] : undefined;
+}
 
 /** Knows whether the walk is inside an Error: in its cause, or among the properties that the annex adds to it. */
 export class ErrorScope {
@@ -18,8 +23,8 @@ export class ErrorScope {
   /** Must see each value that the hooks are asked about, as a cause always is. Returns `isInside`. */
   visit({ trail }: Walk): boolean {
     if (this.isInside) return true;
-    const holder = trail.depth > 0 ? trail.levels[trail.depth - 1] : undefined;
-    if (holder?.step !== "cause" || Array.isArray(holder.source) || kindOf(holder.source) !== Kind.Error) return false;
+    const holder = holderOf(trail);
+    if (holder?.step !== "cause" || kindOfAny(holder.source) !== Kind.Error) return false;
     this.#trail = trail;
     this.#error = holder.source;
     this.#level = trail.depth - 1;

@@ -1,7 +1,7 @@
 // Live objects: sockets, streams, requests, responses, emitters and signals. Walking one reaches a program's whole
 // state, credentials included. They are told by their methods, which holds across realms and libraries.
 import { ownData } from "../values/errors.ts";
-import { Kind, kindOf } from "../values/kinds.ts";
+import { Kind, kindOfAny } from "../values/kinds.ts";
 
 /** An object is live if it has all the methods of one row. */
 const LIVE_METHODS: readonly (readonly string[])[] = [
@@ -21,7 +21,7 @@ export function isLive(value: object): boolean {
 
 /** What the walker would find in `value` without running a getter. An Error is not entered: it answers for itself. */
 function childrenOf(value: object): unknown[] {
-  const kind = Array.isArray(value) ? Kind.Object : kindOf(value);
+  const kind = kindOfAny(value);
   if (kind > Kind.Set) return [];
   const properties = Object.keys(value).map((key) => ownData(value, key));
   if (kind === Kind.Object) return properties;

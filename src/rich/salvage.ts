@@ -3,6 +3,7 @@ import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { ownData } from "../values/errors.ts";
 import { Kind } from "../values/kinds.ts";
+import { contentOf, factsOf } from "../values/views.ts";
 
 /** Hears the key of a property that could not be read. */
 export type OnUnreadable = (key: string) => void;
@@ -65,9 +66,6 @@ export function readableCopyOf(object: object, onUnreadable: OnUnreadable): obje
 
 /** Whether this is a detached buffer, or a view of one or outside its bounds. */
 export function isGone(value: object, kind: Kind): boolean {
-  if (kind === Kind.ArrayBuffer) return attempt(() => new Uint8Array(value as ArrayBuffer, 0, 0)) === OMIT;
-  return (
-    kind === Kind.View &&
-    attempt(() => ("at" in value ? (value as Uint8Array).at(0) : (value as DataView).byteLength)) === OMIT
-  );
+  if (kind === Kind.ArrayBuffer) return attempt(() => contentOf(value as ArrayBuffer, kind)) === OMIT;
+  return kind === Kind.View && attempt(() => factsOf(value as ArrayBufferView)) === OMIT;
 }

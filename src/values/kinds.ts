@@ -178,3 +178,8 @@ export function describe(value: unknown): string {
   const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);
   return isDisguised ? `a Proxy or native ${value.constructor?.name}` : `an object of type ${name}`;
 }
+
+/** Like `kindOf`, for a caller that treats an array as an ordinary object. */
+export function kindOfAny(value: object): Kind {
+  return Array.isArray(value) ? Kind.Object : kindOf(value);
+}
