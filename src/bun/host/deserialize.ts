@@ -44,6 +44,6 @@ export async function decodeAsync(
 }
 
 /** Like `deserialize`, and also reads CryptoKeys. The input is captured at the call. */
-export function deserializeAsync(input: BinaryInput, options?: DeserializeOptions): Promise<unknown> {
-  return decodeAsync(decode, input, options);
+export function deserializeAsync<T = unknown>(input: BinaryInput, options?: DeserializeOptions): Promise<T> {
+  return decodeAsync(decode, input, options) as Promise<T>;
 }
