@@ -85,7 +85,7 @@ class Tokenizer {
 
   #text(): PooledText {
     const input = this.#input;
-    const { pool } = this.#strings;
+    const pool = this.#strings;
     if (input.u32() === Mark.StringReference) {
       const index = readIndex(input, "string", pool.size);
       return { text: pool.items[index], index, isReference: true };

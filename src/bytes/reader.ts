@@ -56,13 +56,13 @@ export class Reader implements RecordInput {
   /** Steps over `byteLength` bytes and returns where they start. */
   take(byteLength: number): number {
     const at = this.offset;
-    if (byteLength > this.end - at) this.#truncated(byteLength);
+    if (byteLength > this.end - at) this.#truncated(byteLength, at);
     this.offset = at + byteLength;
     return at;
   }
 
-  #truncated(byteLength: number): never {
-    this.fail("TRUNCATED", `the input ends early: ${byteLength} needed, ${this.end - this.offset} left`, this.offset);
+  #truncated(byteLength: number, at: number): never {
+    this.fail("TRUNCATED", `the input ends early: ${byteLength} needed, ${this.end - at} left`, at);
   }
 
   u8(): number {
@@ -77,6 +77,12 @@ export class Reader implements RecordInput {
 
   i32(): number {
     return this.view.getInt32(this.take(4), true);
+  }
+
+  /** Does not move the cursor. */
+  i32At(at: number): number {
+    if (at + 4 > this.end) this.#truncated(4, at);
+    return this.view.getInt32(at, true);
   }
 
   u32(): number {

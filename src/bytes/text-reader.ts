@@ -11,13 +11,13 @@ export const SLICED_MAX_CHARS = 256;
 
 /** Reads the characters of strings, in the order of the input. */
 export class TextReader {
-  readonly #input: Reader;
+  declare private readonly input: Reader;
   #window = "";
   #windowStart = 0;
   #windowEnd = 0;
 
   constructor(input: Reader) {
-    this.#input = input;
+    this.input = input;
   }
 
   reset(): void {
@@ -26,9 +26,9 @@ export class TextReader {
   }
 
   latin1(length: number): string {
-    const start = this.#input.take(length);
+    const start = this.input.take(length);
     if (start + length > this.#windowEnd) {
-      const { bytes, end } = this.#input;
+      const { bytes, end } = this.input;
       if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(bytes, start, start + length, true);
       this.#windowStart = start;
       this.#windowEnd = Math.min(start + WINDOW_BYTES, end);
@@ -39,7 +39,7 @@ export class TextReader {
   }
 
   utf16(byteLength: number): string {
-    const input = this.#input;
+    const { input } = this;
     return textCodec.readUtf16(input.bytes, input.take(byteLength), input.offset);
   }
 }

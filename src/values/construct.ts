@@ -72,9 +72,11 @@ export function createError(Type: ErrorConstructor, message: string | undefined)
     // It is read-only.
     return new Type(message);
   }
-  const error = new Type(message);
-  if (limit > 0) Error.stackTraceLimit = limit;
-  return error;
+  try {
+    return new Type(message);
+  } finally {
+    if (limit > 0) Error.stackTraceLimit = limit;
+  }
 }
 
 /** Says where an Error came from. Without a stack, it gets none of these. */

@@ -69,6 +69,8 @@ export class Shape {
   /** In the payload with this number, `Object.prototype` was seen not to have the key, and its string has `index`. */
   payload = -1;
   index = 0;
+  /** For a writer: the index of the last string under this key, if that was a repeat. Only a guess. */
+  repeated = -1;
   /** For a reader: an object with the keys of a wide one that ended here. */
   sample: object | undefined;
 

@@ -8,8 +8,12 @@ import type { Lane } from "./lane.ts";
 import { readIndex } from "./pool-index.ts";
 import { StringReader } from "./strings.ts";
 
-/** Thrown when a store turns out to be wanted for more than the view that borrowed it from the input. */
-export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
+/** Thrown to have the payload read again. No code of the caller's has run by then, so that is not noticed. */
+export const Retry: Record<"WithCopies" | "WithoutLane", object> = {
+  /** A store turns out to be wanted for more than the view that borrowed it from the input. */
+  WithCopies: {},
+  WithoutLane: {},
+};
 
 /** The parts that read one payload. It is reused, and keeps no value between payloads. */
 export class Decoder {
@@ -21,6 +25,8 @@ export class Decoder {
   frames: List<Frame> = newList();
   depth = 0;
   lane: Lane | undefined;
+  /** The lane takes the values that have fewer containers around them than this. */
+  laneDepth = 0;
   hooks: ReadHooks = NO_READ_HOOKS;
   /** The caller's own bytes, if Uint8Arrays may be views of them. */
   lender: Uint8Array | undefined;
@@ -47,7 +53,7 @@ export class Decoder {
     const { items, size } = this.objects;
     const index = readIndex(this.input, "object", size);
     if (items[index] !== undefined) return items[index];
-    if (this.lender !== undefined) throw STORE_IS_SHARED;
+    if (this.lender !== undefined) throw Retry.WithCopies;
     return (items[index + 1] as Uint8Array).buffer;
   }
 

@@ -13,10 +13,9 @@ import {
 } from "../../core/options.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { MIN_ELEMENT_BYTES } from "./containers.ts";
-import { Decoder, STORE_IS_SHARED } from "./decoder.ts";
+import { type Decoder, Retry } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
-import { Lane } from "./lane.ts";
+import { Lane, Limit } from "./lane.ts";
 import { walk } from "./walker.ts";
 
 /** Taken while in use, so a custom type that deserializes something else gets one of its own. */
@@ -56,7 +55,7 @@ function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOp
   if (choiceOption("binary", options?.binary, BINARY_RULES) === "view" && isSteady(bytes)) decoder.lender = bytes;
   if (bytes.length > maxBytes) input.fail("LIMIT", `the payload exceeds ${maxBytes} bytes`, 0);
   input.begin(bytes);
-  decoder.slotBudget = (bytes.length / MIN_ELEMENT_BYTES) | 0;
+  decoder.slotBudget = bytes.length;
   try {
     const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
     decoder.version = readVersion(input);
@@ -74,22 +73,26 @@ export function decode(
   hooks: ReadHooks = NO_READ_HOOKS,
   usesLane: boolean = true,
 ): unknown {
-  const lane = spare ?? new Lane(new Decoder());
+  const lane = spare ?? new Lane();
   const { decoder } = lane;
   spare = undefined;
   decoder.hooks = hooks;
   decoder.lane = usesLane ? lane : undefined;
+  decoder.laneDepth = usesLane ? Limit.Depth : 0;
+  let retry: unknown;
   try {
     return readPayload(decoder, bytes, options);
   } catch (error) {
-    if (error !== STORE_IS_SHARED) throw error;
+    if (error !== Retry.WithCopies && error !== Retry.WithoutLane) throw error;
+    retry = error;
   } finally {
     decoder.reset();
     lane.reset();
     spare = lane;
   }
-  // No code of the caller's has run yet, so starting again is not noticed.
-  return decode(bytes, { ...options, binary: "copy" }, hooks, usesLane);
+  return retry === Retry.WithCopies
+    ? decode(bytes, { ...options, binary: "copy" }, hooks, usesLane)
+    : decode(bytes, options, hooks, false);
 }
 
 /**

@@ -2,72 +2,84 @@
 import { define } from "../../core/intrinsics.ts";
 import { makeSparse, store } from "../../values/construct.ts";
 import { Mark, Tag } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
+import { type Decoder, Retry } from "./decoder.ts";
 import { type Frame, Phase } from "./frame.ts";
+import type { Lane } from "./lane.ts";
 import { readValue } from "./value.ts";
 
-/** Reads one value and all it holds. */
+/** Reads one value and all it holds, through the lane if there is one. */
 export function walk(decoder: Decoder): unknown {
-  const root = readValue(decoder);
-  while (decoder.depth > 0) advance(decoder, decoder.frames[decoder.depth - 1]);
-  return root;
+  const { lane } = decoder;
+  if (lane === undefined) return readWhole(decoder);
+  decoder.laneDepth = Math.min(decoder.laneDepth, decoder.maxDepth);
+  try {
+    return lane.read();
+  } catch (error) {
+    throw error === Retry.WithCopies ? error : Retry.WithoutLane;
+  }
 }
 
-/** Reads children of the innermost container until one is left open, or the phase ends. */
+export function readWhole(decoder: Decoder): unknown {
+  const { depth } = decoder;
+  const value = readValue(decoder);
+  if (decoder.depth > depth) finishContainers(decoder, depth);
+  return value;
+}
+
+/** Reads on until only `depth` containers are open. */
+export function finishContainers(decoder: Decoder, depth: number): void {
+  while (decoder.depth > depth) advance(decoder, decoder.frames[decoder.depth - 1]);
+}
+
+/** A whole value from the lane, or from `readValue` a container that is still to be filled. */
+function readChild(decoder: Decoder): unknown {
+  return decoder.depth < decoder.laneDepth ? (decoder.lane as Lane).read() : readValue(decoder);
+}
+
+/** Reads the next child of the innermost container, or the mark that ends its phase. */
 function advance(decoder: Decoder, frame: Frame): void {
-  const { depth, lane } = decoder;
   const { phase } = frame;
-  // The lane is not worth entering for the end mark alone.
-  if (phase <= Phase.Elements && lane !== undefined && !isAtEnd(decoder)) lane.resume(frame);
-  else if (phase === Phase.Properties || phase === Phase.ExtraProperties) readProperty(decoder, frame);
-  else if (phase <= Phase.OddElements) {
-    while (decoder.depth === depth && frame.phase === phase) readElement(decoder, frame);
-  } else if (phase === Phase.Members) {
-    const set = frame.target as Set<unknown>;
-    while (decoder.depth === depth && !endsWith(decoder, frame, Tag.SetEnd)) set.add(readValue(decoder));
+  if (phase === Phase.Properties) readProperty(decoder, frame);
+  else if (phase === Phase.Elements) readElement(decoder, frame);
+  else if (phase === Phase.Members) {
+    if (!endsWith(decoder, frame, Tag.SetEnd)) (frame.target as Set<unknown>).add(readChild(decoder));
   } else if (phase !== Phase.Cause) readEntryHalf(decoder, frame);
-  else if (frame.count++ === 0) define(frame.target, "cause", readValue(decoder), false);
+  else if (frame.count++ === 0) define(frame.target, "cause", readChild(decoder), false);
   else decoder.close();
-}
-
-function isAtEnd({ input }: Decoder): boolean {
-  return input.offset + 4 <= input.end && input.view.getInt32(input.offset, true) === (Mark.End | 0);
 }
 
 function readProperty(decoder: Decoder, frame: Frame): void {
   const key = decoder.strings.readKey();
   if (key === undefined) decoder.close();
-  else store(frame, key, readValue(decoder), false);
+  else store(frame, key, readChild(decoder), false);
 }
 
 function readElement(decoder: Decoder, frame: Frame): void {
   const array = frame.target as unknown[];
   const index = decoder.input.u32();
   if (index === Mark.End) decoder.close();
-  else if (index === Mark.ArrayProperties) frame.phase = Phase.ExtraProperties;
+  else if (index === Mark.ArrayProperties) frame.phase = Phase.Properties;
   else {
     if (index >= array.length && !frame.isSparse) makeSparse(frame);
-    if (decoder.inheritance.isEmptyBelow(index + 1)) array[index] = readValue(decoder);
-    else define(array, index, readValue(decoder), true);
+    if (decoder.inheritance.isEmptyBelow(index + 1)) array[index] = readChild(decoder);
+    else define(array, index, readChild(decoder), true);
   }
 }
 
 /** Steps over a Map's or Set's end byte, if that is what comes next. */
-function endsWith(decoder: Decoder, frame: Frame, endTag: Tag): boolean {
-  const { input } = decoder;
+function endsWith({ input }: Decoder, frame: Frame, endTag: Tag): boolean {
   if (input.bytes[input.offset] !== endTag) return false;
   input.u8();
-  frame.phase = Phase.ExtraProperties;
-  if (isAtEnd(decoder)) readProperty(decoder, frame);
+  frame.phase = Phase.Properties;
   return true;
 }
 
 function readEntryHalf(decoder: Decoder, frame: Frame): void {
   if (frame.phase === Phase.MapValue) {
     frame.phase = Phase.MapKey;
-    (frame.target as Map<unknown, unknown>).set(frame.mapKey, readValue(decoder));
+    (frame.target as Map<unknown, unknown>).set(frame.mapKey, readChild(decoder));
   } else if (!endsWith(decoder, frame, Tag.MapEnd)) {
     frame.phase = Phase.MapValue;
-    frame.mapKey = readValue(decoder);
+    frame.mapKey = readChild(decoder);
   }
 }

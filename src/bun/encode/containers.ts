@@ -3,17 +3,23 @@ import { Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
 
+/** Past the limit of depth, the frame is refused. */
+function open({ lane, trail }: Encoder, source: object, phase: Phase, keys: readonly string[], length: number): void {
+  if (lane !== undefined && trail.depth < trail.room) lane.write(source, keys, length, 0);
+  else trail.push(new Frame(source, phase, keys, length));
+}
+
 /** Layout: tag, properties. */
-export function openObject({ out, trail }: Encoder, object: object, keys: string[]): void {
-  out.u8(Tag.Object);
-  trail.push(new Frame(object, Phase.Properties, keys));
+export function openObject(encoder: Encoder, object: object, keys: string[]): void {
+  encoder.out.u8(Tag.Object);
+  open(encoder, object, Phase.Properties, keys, 0);
 }
 
 /** Layout: tag, `u32` length, (`u32` index, value)…, then the end mark or the properties mark and properties. */
-export function openArray({ out, trail }: Encoder, array: unknown[]): void {
+export function openArray(encoder: Encoder, array: unknown[]): void {
   const { length } = array;
-  out.tagged(Tag.Array, length);
-  trail.push(new Frame(array, Phase.Elements, NO_KEYS, length));
+  encoder.out.tagged(Tag.Array, length);
+  open(encoder, array, Phase.Elements, NO_KEYS, length);
 }
 
 /** Layout: tag, (key, value)…, end byte, properties. */

@@ -25,6 +25,8 @@ export class Encoder {
   /** Only in version 13. */
   phantoms: Phantoms | undefined;
   lane: Lane | undefined;
+  /** The value that the lane paused at, for the general walker to write. Its key or index is written. */
+  pending: unknown;
   settings: Settings = DEFAULTS;
   hooks: WriteHooks = NO_WRITE_HOOKS;
   /** The version whose Error records are being written. */
@@ -52,7 +54,7 @@ export class Encoder {
     this.trail.reset();
     this.settings = DEFAULTS;
     this.hooks = NO_WRITE_HOOKS;
-    this.envelope = this.markers = this.phantoms = undefined;
+    this.pending = this.envelope = this.markers = this.phantoms = undefined;
     this.hasCause = false;
     this.reservedBytes = this.patternChars = 0;
   }

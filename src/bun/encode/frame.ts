@@ -9,7 +9,7 @@ export enum Phase {
   Elements,
   /** The properties of an array, Map or Set, which come after its contents. */
   ExtraProperties,
-  /** Those that the fast lane does not take: after a hole, or of an array that may inherit some. */
+  /** Those that the fast lane does not take: after many holes, or of an array that may inherit some. */
   OddElements,
   Entries,
   EntryValue,
@@ -19,14 +19,14 @@ export enum Phase {
 
 /** One level of the walker's stack: an open container and the position in it. */
 export class Frame implements Level {
-  readonly source: object;
+  declare readonly source: object;
   step: Step = 0;
-  phase: Phase;
-  keys: readonly string[];
+  declare phase: Phase;
+  declare keys: readonly string[];
   /** How many keys, elements or entries have been started. */
   index = 0;
   /** An array's length when it was opened. */
-  readonly length: number;
+  declare readonly length: number;
   /** Where the current child's key or index starts in the output, so that it can be taken back. */
   labelStart = 0;
   /** A Map's entries, a Set's members or a sparse array's indices. */

@@ -3,19 +3,20 @@
 // the way out leaves a frame from which it can be entered again, and the general walker takes one step. So nothing is
 // read twice, and no refusal needs a path from here.
 //
-// Two habits suit V8. A boolean that it cannot see being made is compared with `true`, as a test for truth is slow.
-// And every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
-import { putDouble, type Writer } from "../../bytes/writer.ts";
+// Some habits suit V8. A boolean that it cannot see being made is compared with `true`, as a test for truth is slow.
+// Every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
+// A loop's position gets `| 0`, which keeps it a machine integer. And a field gets its value where it is declared, so
+// that its type is known and is not checked at each use.
+import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
 import { Inheritance } from "../../values/construct.ts";
 import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
-import type { Encoder } from "./encoder.ts";
+import { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
 import { putNumber, putSmallBigInt } from "./scalars.ts";
-import type { StringWriter } from "./strings.ts";
 
 /** An enum, because its members are inlined. */
 export enum Limit {
@@ -25,6 +26,8 @@ export enum Limit {
   AskedCount = 3,
   /** The writer's slack holds a string of this length. */
   UncheckedChars = 64,
+  /** An array may have this many holes, and one more for each byte written, before the general walker lists its keys. */
+  Holes = 32,
 }
 
 enum Position {
@@ -32,56 +35,50 @@ enum Position {
 }
 
 export class Lane {
-  readonly #encoder: Encoder;
-  readonly #out: Writer;
-  readonly #strings: StringWriter;
+  readonly encoder: Encoder = new Encoder();
+  readonly #out = this.encoder.out;
+  readonly #strings = this.encoder.strings;
+  readonly #objects = this.encoder.objects;
   readonly #shapes = new Shapes();
+  readonly #inheritance = new Inheritance();
   #isPooling = true;
   #wants: ((object: object) => boolean) | undefined;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
   /** The lane pauses past this offset. */
   #offsetLimit = 0;
-  readonly #inheritance = new Inheritance();
-  /** The value that the lane paused at, if it did at one. Its key or index is written. */
-  #child: unknown;
-
-  constructor(encoder: Encoder) {
-    this.#encoder = encoder;
-    this.#out = encoder.out;
-    this.#strings = encoder.strings;
-  }
 
   /** Comes after each payload. */
   reset(): void {
     this.#shapes.tidy();
     this.#inheritance.reset();
-    this.#wants = this.#child = undefined;
+    this.#wants = undefined;
   }
 
-  /** Goes on with the innermost container. Returns the value that it paused at, if any. */
-  resume({ source, phase, keys, index, length, shape = this.#shapes.root }: Frame): unknown {
-    const { trail, hooks, settings } = this.#encoder;
+  /**
+   * Writes what is left of a container that is not on the trail: an object's `keys` or an array's `length` elements,
+   * after the first `from`. `shape` is what the container's frame had, if it had one.
+   */
+  write(source: object, keys: readonly string[], length: number, from: number, shape = this.#shapes.root): void {
+    const { trail, hooks, settings } = this.encoder;
+    const { depth } = trail;
     const out = this.#out;
     const at = out.reserve(0);
-    trail.pop();
-    const { depth } = trail;
     this.#wants = hooks.wants;
-    this.#child = undefined;
     this.#isPooling = settings.tree === false;
     this.#depthLimit = Math.min(depth + Limit.Depth, trail.room);
     // In a tree, the general walker must get a look now and then, to notice a cycle.
     this.#offsetLimit = settings.tree === false ? out.limit : Math.min(out.limit, 2 * at + 0x1_0000);
     const end =
-      phase === Phase.Elements
-        ? this.#elements(source as unknown[], length, index, shape, at, depth)
-        : this.#properties(source, keys, index, shape, at, depth);
+      keys === NO_KEYS
+        ? this.#elements(source as unknown[], length, from, shape, at, depth)
+        : this.#properties(source, keys, from, shape, at, depth);
     if (end >= 0) out.offset = end;
-    return this.#child;
   }
 
+  /** The key or index of `value` is written, and ends at `at`. */
   #pauseAt(value: unknown, at: number): Position {
-    this.#child = value;
+    this.encoder.pending = value;
     this.#out.offset = at;
     return Position.Paused;
   }
@@ -89,69 +86,75 @@ export class Lane {
   /** Leaves the frame of an unfinished container, in which `index` keys or elements were started. Inner ones come first. */
   #leave(frame: Frame, index: number, shape: Shape, labelStart: number, depth: number): Position {
     const last = Math.max(index - 1, 0);
-    frame.step = frame.keys.at(last) ?? last;
+    frame.step = last < frame.keys.length ? frame.keys[last] : last;
     frame.index = index;
     frame.shape = shape;
     frame.labelStart = labelStart;
-    this.#encoder.trail.put(frame, depth);
+    this.encoder.trail.put(frame, depth);
     return Position.Paused;
+  }
+
+  /** Pauses between two children. */
+  #stop(frame: Frame, index: number, shape: Shape, at: number, depth: number): Position {
+    this.#out.offset = at;
+    return this.#leave(frame, index, shape, at, depth);
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around `value`. */
   #value(value: unknown, at: number, owner: Shape, depth: number): number {
-    const { view } = this.#out;
-    if (typeof value === "string") {
-      const { length } = value;
-      if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(value, at);
-      view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
-      return length === 0 ? at + 1 : this.#strings.put(value, at + 1, this.#isPooling);
-    }
-    if (typeof value === "number") return putNumber(view, at, value);
+    if (typeof value === "string") return this.#string(value, at, owner);
+    if (typeof value === "number") return putNumber(this.#out.view, at, value);
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
-    if (value === null) view.setUint8(at, Tag.Null);
-    else if (value === true) view.setUint8(at, Tag.True);
-    else if (value === false) view.setUint8(at, Tag.False);
-    else if (value === undefined) view.setUint8(at, Tag.Undefined);
+    const { view } = this.#out;
+    if (typeof value === "boolean") view.setUint8(at, value === true ? Tag.True : Tag.False);
+    else if (value === null || value === undefined) view.setUint8(at, value === null ? Tag.Null : Tag.Undefined);
     else return (typeof value === "bigint" && putSmallBigInt(view, at, Tag.BigInt, value)) || this.#pauseAt(value, at);
     return at + 1;
   }
 
+  #string(text: string, at: number, owner: Shape): number {
+    const { length } = text;
+    if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(text, at);
+    this.#out.view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
+    return length === 0 ? at + 1 : this.#strings.put(text, at + 1, this.#isPooling, owner);
+  }
+
   /** Writes a reference if `value` is in the pool. Otherwise adds it and returns 0. */
   #repeat(value: object, at: number): number {
-    const encoder = this.#encoder;
     if (this.#isPooling === false) {
-      encoder.objects.size++;
+      this.#objects.size++;
       return 0;
     }
-    const index = encoder.objects.intern(value);
-    return index < 0 ? 0 : encoder.putReference(index, at);
+    const index = this.#objects.intern(value);
+    return index < 0 ? 0 : this.encoder.putReference(index, at);
   }
 
   #object(value: object, at: number, owner: Shape, depth: number): number {
     if (depth >= this.#depthLimit || this.#wants?.(value) === true) return this.#pauseAt(value, at);
-    const isArray = Array.isArray(value);
-    const type = isArray || ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
+    if (Array.isArray(value)) return this.#repeat(value, at) || this.#array(value, at, owner, depth);
+    const type = ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
+    if (type === "[object Object]") return this.#repeat(value, at) || this.#record(value, at, owner, depth);
     // Without a toStringTag, the engine names a Date from its internal slot.
-    const isObject = type === "[object Object]";
-    if (!isArray && !isObject && (type !== "[object Date]" || Symbol.toStringTag in value))
-      return this.#pauseAt(value, at);
-    const afterReference = this.#repeat(value, at);
-    if (afterReference !== 0) return afterReference;
+    if (type !== "[object Date]" || Symbol.toStringTag in value) return this.#pauseAt(value, at);
+    return this.#repeat(value, at) || putDouble(this.#out.view, at, Tag.Date, Date.prototype.getTime.call(value));
+  }
+
+  #array(array: unknown[], at: number, owner: Shape, depth: number): number {
+    const { length } = array;
     const { view } = this.#out;
-    if (isArray) {
-      const { length } = value;
-      view.setUint8(at, Tag.Array);
-      view.setUint32(at + 1, length, true);
-      return this.#elements(value, length, 0, owner, at + 5, depth);
+    view.setUint8(at, Tag.Array);
+    view.setUint32(at + 1, length, true);
+    return this.#elements(array, length, 0, owner, at + 5, depth);
+  }
+
+  #record(object: object, at: number, owner: Shape, depth: number): number {
+    const keys = Object.keys(object);
+    if (keys.length === 0 && kindOf(object) !== Kind.Object) {
+      this.#objects.dropLast(object);
+      return this.#pauseAt(object, at);
     }
-    if (!isObject) return putDouble(view, at, Tag.Date, Date.prototype.getTime.call(value));
-    const keys = Object.keys(value);
-    if (keys.length === 0 && kindOf(value) !== Kind.Object) {
-      this.#encoder.objects.dropLast(value);
-      return this.#pauseAt(value, at);
-    }
-    view.setUint8(at, Tag.Object);
-    return this.#properties(value, keys, 0, owner, at + 1, depth);
+    this.#out.view.setUint8(at, Tag.Object);
+    return this.#properties(object, keys, 0, owner, at + 1, depth);
   }
 
   /** Writes the keys from `from` on, and the end mark. `start` is the shape of the key before, or else above. */
@@ -163,35 +166,37 @@ export class Lane {
     offset: number,
     depth: number,
   ): number {
-    const strings = this.#strings;
-    const { payload } = strings;
     const { length } = keys;
     // A getter may delete a later key. Where nothing would be inherited in its place, that shows as `undefined`.
-    let isPlain: boolean | undefined = length > Limit.AskedCount ? undefined : false;
-    for (let i = from, at = offset, shape = start; ; i++) {
-      if (at > this.#offsetLimit) {
-        this.#out.offset = at;
-        return this.#leave(new Frame(object, Phase.Properties, keys), i, shape, at, depth);
-      }
+    const isPlain = length > Limit.AskedCount && Object.getPrototypeOf(object) === Object.prototype;
+    for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
+      if (at > this.#offsetLimit) return this.#stop(new Frame(object, Phase.Properties, keys), i, shape, at, depth);
       if (i === length) return this.#end(at);
       const text = keys[i];
       let next = i === 0 ? shape.first : shape.next;
       if (next === undefined || next.text !== text) {
         next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
       }
-      const isKnown = next !== undefined && next.payload === payload;
-      if (i > 0 && isKnown) isPlain ??= Object.getPrototypeOf(object) === Object.prototype;
-      if (i > 0 && !(isKnown && isPlain === true) && !hasOwn(object, text)) continue;
-      const child = (object as Record<string, unknown>)[text];
-      if (child === undefined && isPlain === true && !hasOwn(object, text)) continue;
-      const labelStart = at;
-      if (next === undefined) at = strings.put(text, at, length <= RECORD_MAX_KEYS || this.#isPooling);
-      else {
+      let child: unknown;
+      let end: number;
+      if (next !== undefined && next.payload === this.#strings.payload) {
+        if (!isPlain && i > 0 && !hasOwn(object, text)) continue;
+        child = (object as Record<string, unknown>)[text];
+        if (child === undefined && isPlain && !hasOwn(object, text)) continue;
         shape = next;
-        at = isKnown ? strings.putReference(shape.index, at) : this.#newKey(shape, at);
+        end = this.#strings.putReference(next.index, at);
+      } else {
+        if (i > 0 && !hasOwn(object, text)) continue;
+        child = (object as Record<string, unknown>)[text];
+        shape = next ?? shape;
+        end =
+          next === undefined
+            ? this.#strings.put(text, at, length <= RECORD_MAX_KEYS || this.#isPooling)
+            : this.#newKey(next, at);
       }
-      at = this.#value(child, at, shape, depth + 1);
-      if (at < 0) return this.#leave(new Frame(object, Phase.Properties, keys), i + 1, shape, labelStart, depth);
+      end = this.#value(child, end, shape, depth + 1) | 0;
+      if (end < 0) return this.#leave(new Frame(object, Phase.Properties, keys), i + 1, shape, at, depth);
+      at = end;
     }
   }
 
@@ -207,32 +212,30 @@ export class Lane {
     return strings.putReference(shape.index, at);
   }
 
-  /** Writes the elements from `from` on, and the end mark. At a hole or a named key, it leaves the rest to the walker. */
+  /** Writes the elements from `from` on, and the end mark. It leaves named keys and long gaps to the walker. */
   #elements(array: unknown[], length: number, from: number, owner: Shape, offset: number, depth: number): number {
-    const out = this.#out;
     // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    const isPlain = Object.getPrototypeOf(array) === Array.prototype && this.#inheritance.isEmptyBelow(length) === true;
-    for (let i = from, at = offset; ; i++) {
-      const hasRoom = at <= this.#offsetLimit;
-      const child = hasRoom && isPlain && i < length ? array[i] : undefined;
-      if (child === undefined && !(hasRoom && isPlain && i < length && hasOwn(array, i))) {
-        if (hasRoom && i === length && (this.#isPooling === false || namedKeysOf(array, length).length === 0))
-          return this.#end(at);
-        out.offset = at;
-        return this.#leave(
-          new Frame(array, hasRoom ? Phase.OddElements : Phase.Elements, NO_KEYS, length),
-          i,
-          owner,
-          at,
-          depth,
-        );
-      }
-      const { view } = out;
-      view.setUint32(at, i, true);
-      const end =
-        typeof child === "number" ? putNumber(view, at + 4, child) : this.#value(child, at + 4, owner, depth + 1);
-      if (end < 0) return this.#leave(new Frame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
-      at = end;
+    if (Object.getPrototypeOf(array) !== Array.prototype || this.#inheritance.isEmptyBelow(length) === false)
+      return this.#stop(new Frame(array, Phase.OddElements, NO_KEYS, length), from, owner, offset, depth);
+    for (let i = from | 0, at = offset | 0, holes = 0; ; i++) {
+      if (at > this.#offsetLimit)
+        return this.#stop(new Frame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
+      if (i < length) {
+        const child = array[i];
+        if (child !== undefined || hasOwn(array, i)) {
+          const { view } = this.#out;
+          view.setInt32(at, i, true);
+          const end =
+            (typeof child === "number"
+              ? putNumber(view, at + 4, child)
+              : this.#value(child, at + 4, owner, depth + 1)) | 0;
+          if (end < 0) return this.#leave(new Frame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
+          at = end;
+          continue;
+        }
+        if (++holes <= Limit.Holes + at - offset) continue;
+      } else if (this.#isPooling === false || namedKeysOf(array, length).length === 0) return this.#end(at);
+      return this.#stop(new Frame(array, Phase.OddElements, NO_KEYS, length), i, owner, at, depth);
     }
   }
 

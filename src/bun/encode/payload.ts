@@ -5,7 +5,6 @@ import type { SerializeOptions } from "../../core/options.ts";
 import { located, ROOT } from "../../values/paths.ts";
 import { maxPatternChars } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { Encoder } from "./encoder.ts";
 import { ENVELOPE_HEAD_BYTES } from "./envelope.ts";
 import { Lane } from "./lane.ts";
 import { settingsOf } from "./settings.ts";
@@ -18,8 +17,8 @@ let spare: Draft | undefined;
 class Draft implements Payload {
   hasEnvelope = false;
   readonly isObedient = true;
-  readonly #encoder = new Encoder();
-  readonly #lane = new Lane(this.#encoder);
+  readonly #lane = new Lane();
+  readonly #encoder = this.#lane.encoder;
   #seal: (() => void) | undefined;
 
   write(value: unknown, options: SerializeOptions | undefined, hooks: WriteHooks, usesLane: boolean): void {

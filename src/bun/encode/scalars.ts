@@ -8,13 +8,10 @@ import type { Encoder } from "./encoder.ts";
 export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
   if (integer !== value || (integer === 0 && 1 / value < 0)) return putDouble(view, at, Tag.Double, value);
-  if (integer >>> 1 === 0) {
-    view.setUint8(at, Tag.Zero + integer);
-    return at + 1;
-  }
-  view.setUint8(at, Tag.Int32);
+  const isBit = integer >>> 1 === 0;
+  view.setUint8(at, isBit ? Tag.Zero + integer : Tag.Int32);
   view.setInt32(at + 1, integer, true);
-  return at + 5;
+  return at + (isBit ? 1 : 5);
 }
 
 /** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which only the sign is written. */

@@ -1,6 +1,5 @@
 import { Pool } from "../../core/intrinsics.ts";
 
-/** Tables grow in long steps: small payloads then touch little memory, and large ones rehash seldom. */
 const FIRST_TABLE_WORDS = 0x400;
 /** A larger table is dropped after the call. */
 const RETAINED_TABLE_WORDS = 0x1_0000;
@@ -36,8 +35,6 @@ export class StringPool extends Pool<string | undefined> {
   #table = new Int32Array(FIRST_TABLE_WORDS);
   #entryCount = 0;
   #base = 1;
-  /** The tables that are kept, by their length. */
-  readonly #tables = new Map([[FIRST_TABLE_WORDS, this.#table]]);
   /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
   readonly #scramble = (Math.random() * 0x1_0000_0000) | 0x10001;
   #collided: Map<string, number> | undefined;
@@ -68,9 +65,7 @@ export class StringPool extends Pool<string | undefined> {
 
   #grow(): void {
     const old = this.#table;
-    const length = old.length * (old.length < RETAINED_TABLE_WORDS ? 8 : 4);
-    const table = this.#tables.get(length) ?? new Int32Array(length);
-    if (length <= RETAINED_TABLE_WORDS) this.#tables.set(length, table);
+    const table = new Int32Array(old.length * 4);
     this.#table = table;
     for (let i = 0; i < old.length; i += 2) {
       if (old[i + 1] < this.#base) continue;
@@ -125,12 +120,10 @@ export class StringPool extends Pool<string | undefined> {
   /** Forgets every string. */
   override reset(): void {
     this.#base += this.size + 1;
-    if (this.#base > 0x1000_0000) {
-      for (const table of this.#tables.values()) table.fill(0);
+    if (this.#base > 0x1000_0000 || this.#table.length > RETAINED_TABLE_WORDS) {
+      this.#table = new Int32Array(RETAINED_TABLE_WORDS);
       this.#base = 1;
     }
-    if (this.#table.length > FIRST_TABLE_WORDS)
-      this.#table = this.#tables.get(FIRST_TABLE_WORDS) as Int32Array<ArrayBuffer>;
     super.reset();
     this.#entryCount = 0;
     this.#collided = this.#giants = undefined;

@@ -6,7 +6,7 @@ import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
 
 /** Up to this length, copying by hand beats a native call (`npm run bench`: webhook, records). */
-export const SHORT_MAX_CHARS = 32;
+export const SHORT_MAX_CHARS = 40;
 
 /** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
 function sampledHash(text: string, length: number): number {
@@ -26,13 +26,13 @@ function sampledHash(text: string, length: number): number {
 export class StringWriter extends StringPool {
   /** Changes whenever the indices that shapes remember stop being valid. */
   payload = 1;
-  readonly #out: Writer;
+  declare private readonly out: Writer;
   /** The hash of the short string written last. */
   #hash = 0;
 
   constructor(out: Writer) {
     super();
-    this.#out = out;
+    this.out = out;
   }
 
   /** Starts a new pool. */
@@ -43,32 +43,38 @@ export class StringWriter extends StringPool {
 
   /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference, if it `isPooled`. */
   write(text: string, isPooled: boolean = true): void {
-    const out = this.#out;
+    const { out } = this;
     out.offset = this.put(text, out.reserve(0), isPooled);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
   writeOptional(text: unknown): void {
     const present = typeof text === "string";
-    this.#out.u32(present ? 0 : 1);
+    this.out.u32(present ? 0 : 1);
     if (present) this.write(text);
   }
 
   /** Takes back the string at `at`, which is the last thing written. */
   retract(at: number): void {
-    this.#out.offset = at;
-    if (this.#out.view.getUint32(at, true) === Mark.StringReference) return;
+    this.out.offset = at;
+    if (this.out.view.getUint32(at, true) === Mark.StringReference) return;
     this.dropLast();
     this.payload++;
   }
 
-  put(text: string, at: number, isPooled: boolean): number {
+  /** A value under the key of `owner` is often the one that was repeated there last, which is then not even read. */
+  put(text: string, at: number, isPooled: boolean, owner?: Shape): number {
     const { length } = text;
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
-    // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
-    const end = this.#putShort(text, length, at);
-    const index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
-    return index < 0 ? end : this.putReference(index, at);
+    let index = owner === undefined ? -1 : owner.repeated;
+    if (index < 0 || index >= this.size || this.items[index] !== text) {
+      // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
+      const end = this.#putShort(text, length, at);
+      index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
+      if (owner !== undefined) owner.repeated = index;
+      if (index < 0) return end;
+    }
+    return this.putReference(index, at);
   }
 
   /** Uses up an index for a string that no reference will name. */
@@ -78,7 +84,7 @@ export class StringWriter extends StringPool {
   }
 
   putReference(index: number, at: number): number {
-    const { view } = this.#out;
+    const { view } = this.out;
     view.setInt32(at, Mark.StringReference, true);
     view.setInt32(at + 4, index, true);
     return at + 4 + indexWidth(this.size);
@@ -88,17 +94,17 @@ export class StringWriter extends StringPool {
   putKey(shape: Shape, at: number): number {
     const { key } = shape;
     if (key.words === undefined) {
-      key.remember(this.#out.view, at, this.#putShort(key.text, key.text.length, at) - at);
+      key.remember(this.out.view, at, this.#putShort(key.text, key.text.length, at) - at);
       key.hash = this.#hash;
     }
     const index = this.intern(key.text, key.hash);
     shape.index = index < 0 ? this.size - 1 : index;
-    return index < 0 ? key.put(this.#out.view, at) : this.putReference(index, at);
+    return index < 0 ? key.put(this.out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */
   #putShort(text: string, length: number, at: number): number {
-    const { view } = this.#out;
+    const { view } = this.out;
     let hash = length;
     let bits = 0;
     let i = 0;
@@ -128,7 +134,7 @@ export class StringWriter extends StringPool {
   }
 
   #putShortUtf16(text: string, length: number, at: number): number {
-    const { view } = this.#out;
+    const { view } = this.out;
     let hash = length;
     view.setInt32(at, length, true);
     for (let i = 0; i < length; i++) {
@@ -147,7 +153,7 @@ export class StringWriter extends StringPool {
   #putLong(text: string, length: number, at: number, isPooled: boolean): number {
     const index = isPooled ? this.#internLong(text, length) : this.#count();
     if (index >= 0) return this.putReference(index, at);
-    const out = this.#out;
+    const { out } = this;
     const narrow = isLatin1(text);
     const byteLength = narrow ? length : length * 2;
     if (at + byteLength > out.limit) out.grow(at + byteLength);

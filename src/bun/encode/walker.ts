@@ -36,11 +36,15 @@ export function walk(encoder: Encoder, root: unknown): unknown {
 
 /** Writes at least the next child of the innermost container, or its end. */
 function advance(encoder: Encoder, frame: Frame): void {
-  const { phase } = frame;
-  // The lane is not worth entering for the end mark alone.
-  if (phase <= Phase.Elements && encoder.lane !== undefined && frame.index < frame.keys.length + frame.length) {
-    const child = encoder.lane.resume(frame);
-    if (child !== undefined) writeChild(encoder, child);
+  const { pending, lane } = encoder;
+  const { phase, keys, index, length } = frame;
+  if (pending !== undefined) {
+    encoder.pending = undefined;
+    writeChild(encoder, pending);
+    // The lane is not worth entering for an object's end mark alone.
+  } else if (lane !== undefined && (phase === Phase.Elements || (phase === Phase.Properties && index < keys.length))) {
+    encoder.trail.pop();
+    lane.write(frame.source, keys, length, index, frame.shape);
   } else if (phase === Phase.Properties || phase === Phase.ExtraProperties) writeProperty(encoder, frame);
   else if (phase <= Phase.OddElements) writeElement(encoder, frame);
   else if (phase === Phase.Entries) writeEntryKey(encoder, frame);
