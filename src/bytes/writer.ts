@@ -87,7 +87,7 @@ export class Writer implements RecordOutput {
 
   u32(value: number): void {
     const at = this.reserve(0);
-    this.view.setUint32(at, value, true);
+    this.view.setInt32(at, value | 0, true);
     this.offset = at + 4;
   }
 

@@ -4,7 +4,7 @@ import { Pool } from "../core/intrinsics.ts";
 /** The most entries V8 allows in a Set or Map. */
 const MAX_OBJECTS = 0x100_0000;
 /** Up to this many objects, comparing with each costs less than making a Set (`npm run bench`: message). */
-const SCANNED_OBJECTS = 16;
+const SCANNED_OBJECTS = 32;
 
 /** Comes before adding an object to `count` others. */
 export function checkObjectCount(count: number): void {
@@ -69,7 +69,8 @@ export class ObjectPool {
 
   /** Uses up an index for something that no reference will name. */
   skip(): void {
-    if (this.#indices === undefined) this.intern(this.size);
+    // A number needs no hash, but in the short list it would make every comparison slow.
+    if (this.#indices === undefined) this.intern(this.#seen === undefined ? {} : this.size);
     else this.size++;
   }
 

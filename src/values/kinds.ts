@@ -31,6 +31,14 @@ export function slot<T>(type: { prototype: object }, name: string, value: object
   return Reflect.get(type.prototype, name, value);
 }
 
+/** The getter that `slot` would run. Calling it is several times quicker, for the types that come in numbers. */
+export function getterOf<T>(type: { prototype: object }, name: PropertyKey): (this: object) => T {
+  return Object.getOwnPropertyDescriptor(type.prototype, name)?.get as () => T;
+}
+
+const mapSize = /* @__PURE__ */ getterOf<number>(Map, "size");
+const setSize = /* @__PURE__ */ getterOf<number>(Set, "size");
+
 /** Cloudflare's workerd keeps these fields on each instance, where other runtimes have getters on the prototype. */
 export function domExceptionField(error: object, name: "name" | "message"): string {
   if (Object.hasOwn(DOMException.prototype, name)) return slot(DOMException, name, error);
@@ -44,7 +52,7 @@ export function domExceptionField(error: object, name: "name" | "message"): stri
  */
 export function realCollection(value: object, Type: MapConstructor | SetConstructor): object {
   try {
-    if (slot(Type, "size", value) || !(value as Set<0>).size) return value;
+    if ((Type === Map ? mapSize : setSize).call(value) || !(value as Set<0>).size) return value;
   } catch {
     // It is not a real one.
   }
@@ -119,10 +127,23 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
-      return hasNoClass(value) || Object.keys(value).length > 0 ? Kind.Object : kindByAncestry(value, "");
+      return hasNoClass(value) || Object.keys(value).length > 0 || (Build.NodeCode > 0 && isBareRecord(value)) ? Kind.Object : kindByAncestry(value, "");
     default:
       return confirmedKind(value, typeName(value)) ?? Kind.Uncloneable;
   }
+}
+
+let nodeTypes: typeof import("node:util").types | undefined;
+
+/** An empty `Object.create(null)` is common, and Node can tell it from a disguised Map far sooner than by copying it. */
+function isBareRecord(value: object): boolean {
+  if (Object.getPrototypeOf(value) !== null) return false;
+  nodeTypes ??= builtin("node:util")?.types;
+  const types = nodeTypes;
+  return (
+    types !== undefined &&
+    !(types.isMap(value) || types.isSet(value) || types.isAnyArrayBuffer(value) || types.isBoxedPrimitive(value))
+  );
 }
 
 function kindByAncestry(value: object, tag: string): Kind {

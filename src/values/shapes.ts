@@ -66,6 +66,8 @@ export class Shape {
   next: Shape | undefined;
   /** How the last object under this key began. */
   first: Shape | undefined;
+  /** The prediction that was replaced last. An optional key makes the two take turns. */
+  earlier: Shape | undefined;
   /** In the payload with this number, `Object.prototype` was seen not to have the key, and its string has `index`. */
   payload = -1;
   index = 0;
@@ -89,7 +91,9 @@ export class Shapes {
 
   /** The shape of `text` after `context`, or under it if it `isFirst`. `undefined` if it is not to be remembered. */
   after(context: Shape, text: string, isFirst: boolean): Shape | undefined {
-    const shape = context.key.followers?.get(text) ?? this.#add(context.key, text);
+    const { earlier, key } = context;
+    const shape = earlier?.text === text ? earlier : (key.followers?.get(text) ?? this.#add(key, text));
+    context.earlier = isFirst ? context.first : context.next;
     if (isFirst) context.first = shape;
     else context.next = shape;
     return shape;

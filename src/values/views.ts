@@ -2,7 +2,7 @@ import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
-import { Kind, slot } from "./kinds.ts";
+import { getterOf, Kind, slot } from "./kinds.ts";
 
 /** View constructors. A view's type is its position here. */
 export const VIEW_NAMES: readonly string[] = [
@@ -40,10 +40,30 @@ export interface ViewFacts {
 
 const TypedArray: Uint8ArrayConstructor = /* @__PURE__ */ Object.getPrototypeOf(Uint8Array);
 
+const typeNameOf = /* @__PURE__ */ getterOf<string | undefined>(TypedArray, Symbol.toStringTag);
+
+/** The getters that say where a view lies. */
+interface ViewGetters {
+  readonly store: (this: object) => ArrayBuffer;
+  readonly byteOffset: (this: object) => number;
+  readonly byteLength: (this: object) => number;
+}
+
+function gettersOf(Type: { prototype: object }): ViewGetters {
+  return {
+    store: getterOf(Type, "buffer"),
+    byteOffset: getterOf(Type, "byteOffset"),
+    byteLength: getterOf(Type, "byteLength"),
+  };
+}
+
+const OF_DATA_VIEW: ViewGetters = /* @__PURE__ */ gettersOf(DataView);
+const OF_TYPED_ARRAY: ViewGetters = /* @__PURE__ */ gettersOf(TypedArray);
+
 /** A view's length in bytes, or -1 if it is detached or out of bounds. */
 function byteLengthOf(view: ArrayBufferView, type: ViewType): number {
   try {
-    const byteLength: number = slot(type === ViewType.DataView ? DataView : TypedArray, "byteLength", view);
+    const byteLength = (type === ViewType.DataView ? OF_DATA_VIEW : OF_TYPED_ARRAY).byteLength.call(view);
     // Where a DataView's getter throws, a typed array's says 0. Its methods do throw.
     if (byteLength === 0 && type !== ViewType.DataView) TypedArray.prototype.at.call(view, 0);
     return byteLength;
@@ -53,14 +73,14 @@ function byteLengthOf(view: ArrayBufferView, type: ViewType): number {
 }
 
 export function factsOf(view: ArrayBufferView): ViewFacts {
-  const type = VIEW_NAMES.indexOf(Reflect.get(TypedArray.prototype, Symbol.toStringTag, view) ?? "DataView");
+  const type = VIEW_NAMES.indexOf(typeNameOf.call(view) ?? "DataView");
   const byteLength = byteLengthOf(view, type);
   if (byteLength < 0) throw new Refusal("UNCLONEABLE", "cannot clone a detached or out-of-bounds view");
-  const Type = type === ViewType.DataView ? DataView : TypedArray;
+  const getters = type === ViewType.DataView ? OF_DATA_VIEW : OF_TYPED_ARRAY;
   return {
     type,
-    store: slot(Type, "buffer", view),
-    byteOffset: slot(Type, "byteOffset", view),
+    store: getters.store.call(view),
+    byteOffset: getters.byteOffset.call(view),
     byteLength,
     isBuffer: type === ViewType.Uint8Array && NodeBuffer?.isBuffer(view) === true,
   };

@@ -1,4 +1,4 @@
-// The fast lane: plain objects, arrays and primitives, by recursion. It hands any other value to the general walker,
+// The fast lane: plain objects, arrays, Maps, Sets, Dates and primitives, by recursion. It hands any other value to the general walker,
 // which comes back for that value's children. No code of the caller's runs here, so whatever goes wrong, a lack of stack
 // included, the general walker can read the payload again on its own, and it alone words the errors.
 // It has the habits that `../encode/lane.ts` explains.
@@ -93,6 +93,14 @@ export class Lane {
       case Tag.Double:
         input.offset = at + 9;
         return input.view.getFloat64(at + 1, true);
+      case Tag.Reference:
+        return this.decoder.readReference();
+      case Tag.Date:
+        return this.decoder.rememberSince14(new Date(input.f64()));
+      case Tag.Map:
+      case Tag.Set:
+        if (depth >= this.decoder.laneDepth) break;
+        return this.#collection(tag === Tag.Map, owner, depth);
     }
     return this.#handOver(at, depth);
   }
@@ -125,23 +133,23 @@ export class Lane {
     const input = this.#input;
     const { view, end } = input;
     const array: number[] = new Array(length);
-    for (let i = 0, at = offset | 0; ; i++) {
-      // An element is followed by at least the end mark.
-      if (i < length && at + 9 <= end && view.getInt32(at, true) === i) {
-        const tag = view.getUint8(at + 4);
-        if (tag === Tag.Double && at + 13 <= end) {
-          array[i] = view.getFloat64(at + 5, true);
-          at += 13;
-          continue;
-        }
-        if (tag < Tag.Int32 || tag > Tag.One) return undefined;
-        array[i] = tag === Tag.Int32 ? view.getInt32(at + 5, true) : tag - Tag.Zero;
-        at += tag === Tag.Int32 ? 9 : 5;
-      } else {
-        input.offset = at;
-        return input.i32() === (Mark.End | 0) ? this.#objects.add(array) : undefined;
-      }
+    let at = offset | 0;
+    // An element is followed by at least the end mark.
+    for (let i = 0; i < length && at + 9 <= end && view.getInt32(at, true) === i; i++) {
+      const tag = view.getUint8(at + 4);
+      if (tag === Tag.Double && at + 13 <= end) {
+        array[i] = view.getFloat64(at + 5, true);
+        at += 13;
+      } else if (tag === Tag.Int32) {
+        array[i] = view.getInt32(at + 5, true);
+        at += 9;
+      } else if (tag === Tag.Zero || tag === Tag.One) {
+        array[i] = tag - Tag.Zero;
+        at += 5;
+      } else break;
     }
+    input.offset = at;
+    return input.i32() === (Mark.End | 0) ? this.#objects.add(array) : undefined;
   }
 
   #elements(offset: number, length: number, owner: Shape, depth: number): unknown[] {
@@ -152,18 +160,30 @@ export class Lane {
       else if (index === (Mark.End | 0)) {
         this.#input.offset = at + 4;
         return array;
-      } else return this.#handOverRest(array, at, depth);
+      } else return this.#handOverRest(array, Phase.Elements, at, depth);
     }
   }
 
-  /** For an array's named keys, and elements past its length. */
-  #handOverRest(array: unknown[], at: number, depth: number): unknown[] {
+  #collection(isMap: boolean, owner: Shape, depth: number): object {
+    const input = this.#input;
+    const collection = this.#objects.add(isMap ? new Map() : new Set());
+    while (input.bytes[input.offset] !== (isMap ? Tag.MapEnd : Tag.SetEnd)) {
+      const member = this.#value(input.offset, owner, depth + 1);
+      if (isMap) (collection as Map<unknown, unknown>).set(member, this.#value(input.offset, owner, depth + 1));
+      else (collection as Set<unknown>).add(member);
+    }
+    const at = input.take(5) + 1;
+    return input.i32At(at) === (Mark.End | 0) ? collection : this.#handOverRest(collection, Phase.Properties, at, depth);
+  }
+
+  /** For the named keys of an array, Map or Set, and for elements past an array's length. */
+  #handOverRest<T extends object>(container: T, phase: Phase, at: number, depth: number): T {
     const { decoder } = this;
     this.#input.offset = at;
     decoder.depth = depth;
-    decoder.open(array, Phase.Elements);
+    decoder.open(container, phase);
     finishContainers(decoder, depth);
-    return array;
+    return container;
   }
 
   /** `depth` counts this object too. */

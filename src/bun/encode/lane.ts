@@ -105,17 +105,21 @@ export class Lane {
     if (typeof value === "string") return this.#string(value, at, owner);
     if (typeof value === "number") return putNumber(this.#out.view, at, value);
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
-    const { view } = this.#out;
-    if (typeof value === "boolean") view.setUint8(at, value === true ? Tag.True : Tag.False);
-    else if (value === null || value === undefined) view.setUint8(at, value === null ? Tag.Null : Tag.Undefined);
-    else return (typeof value === "bigint" && putSmallBigInt(view, at, Tag.BigInt, value)) || this.#pauseAt(value, at);
+    let tag: Tag;
+    if (value === null) tag = Tag.Null;
+    else if (value === true) tag = Tag.True;
+    else if (value === false) tag = Tag.False;
+    else if (value === undefined) tag = Tag.Undefined;
+    else return (typeof value === "bigint" && putSmallBigInt(this.#out.view, at, Tag.BigInt, value)) || this.#pauseAt(value, at);
+    this.#out.view.setUint8(at, tag);
     return at + 1;
   }
 
   #string(text: string, at: number, owner: Shape): number {
     const { length } = text;
     if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(text, at);
-    this.#out.view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
+    const tag = length === 0 ? Tag.EmptyString : Tag.String;
+    this.#out.view.setUint8(at, tag);
     return length === 0 ? at + 1 : this.#strings.put(text, at + 1, this.#isPooling, owner);
   }
 
@@ -240,7 +244,7 @@ export class Lane {
   }
 
   #end(at: number): number {
-    this.#out.view.setInt32(at, Mark.End, true);
+    this.#out.view.setInt32(at, Mark.End | 0, true);
     return at + 4;
   }
 }

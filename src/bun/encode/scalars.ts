@@ -9,7 +9,8 @@ export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
   if (integer !== value || (integer === 0 && 1 / value < 0)) return putDouble(view, at, Tag.Double, value);
   const isBit = integer >>> 1 === 0;
-  view.setUint8(at, isBit ? Tag.Zero + integer : Tag.Int32);
+  const tag = isBit ? Tag.Zero + integer : Tag.Int32;
+  view.setUint8(at, tag);
   view.setInt32(at + 1, integer, true);
   return at + (isBit ? 1 : 5);
 }

@@ -6,7 +6,7 @@ import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
 
 /** Up to this length, copying by hand beats a native call (`npm run bench`: webhook, records). */
-export const SHORT_MAX_CHARS = 40;
+export const SHORT_MAX_CHARS = 32;
 
 /** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
 function sampledHash(text: string, length: number): number {
@@ -85,7 +85,7 @@ export class StringWriter extends StringPool {
 
   putReference(index: number, at: number): number {
     const { view } = this.out;
-    view.setInt32(at, Mark.StringReference, true);
+    view.setInt32(at, Mark.StringReference | 0, true);
     view.setInt32(at + 4, index, true);
     return at + 4 + indexWidth(this.size);
   }
@@ -157,7 +157,8 @@ export class StringWriter extends StringPool {
     const narrow = isLatin1(text);
     const byteLength = narrow ? length : length * 2;
     if (at + byteLength > out.limit) out.grow(at + byteLength);
-    out.view.setInt32(at, narrow ? length | Mark.Latin1 : length, true);
+    const header = narrow ? length | Mark.Latin1 : length;
+    out.view.setInt32(at, header, true);
     if (narrow) textCodec.writeLatin1(out.bytes, at + 4, text, byteLength);
     else textCodec.writeUtf16(out.bytes, at + 4, text, byteLength);
     return at + 4 + byteLength;
