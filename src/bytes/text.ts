@@ -15,6 +15,12 @@ export interface TextCodec {
 // and a `text.charCodeAt(i)` that has seen several looks the method up for each character, at three times the cost.
 // A helper function or a saved reference is not inlined reliably.
 
+/** For the same reason, a plain `text.length` that has seen several kinds becomes a call. The sum is known to be a string. */
+export function lengthOf(text: string): number {
+  // biome-ignore lint/style/useTemplate: a template is a call too
+  return (text + "").length;
+}
+
 /** The methods behind `Buffer#write` and `Buffer#toString`, which work on any Uint8Array. */
 interface BufferMethods {
   latin1Write(text: string, offset: number, byteLength: number): number;

@@ -1,7 +1,6 @@
 // Builds values from untrusted input: no setter runs, and a few bytes cannot claim much memory.
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
-import { isIndex } from "./array-keys.ts";
 
 const LAST_INDEX = 0xfffffffe;
 
@@ -35,32 +34,6 @@ export function store(filling: Filling, key: string, value: unknown, isPlain: bo
     makeSparse(filling);
   if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
-}
-
-/** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
-const ASKED_MAX_LENGTH = 48;
-
-/** Knows, for one payload, how far arrays inherit no element, so that reading or assigning touches only the array. */
-export class Inheritance {
-  #emptyBelow = 0;
-
-  isEmptyBelow(length: number): boolean {
-    return length <= this.#emptyBelow || this.#extend(length);
-  }
-
-  #extend(length: number): boolean {
-    const { prototype } = Array;
-    if (length <= ASKED_MAX_LENGTH)
-      while (this.#emptyBelow < length && !(this.#emptyBelow in prototype)) this.#emptyBelow++;
-    // Integer keys are listed first.
-    else if (prototype.length === 0 && !isIndex(Object.getOwnPropertyNames(Object.prototype)[0]))
-      this.#emptyBelow = 0x3fff_ffff;
-    return length <= this.#emptyBelow;
-  }
-
-  reset(): void {
-    this.#emptyBelow = 0;
-  }
 }
 
 /** Captures no stack: doing so, only to replace it, would be most of the cost of decoding. */

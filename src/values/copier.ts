@@ -5,17 +5,10 @@ import { define, hasOwn } from "../core/intrinsics.ts";
 import { MAX_DEPTH } from "../core/options.ts";
 import { globals } from "../core/platform.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
-import {
-  createError,
-  Inheritance,
-  makeSparse,
-  markAsBuffer,
-  setOrigin,
-  trackingView,
-  type ViewConstructor,
-} from "./construct.ts";
+import { createError, makeSparse, markAsBuffer, setOrigin, trackingView, type ViewConstructor } from "./construct.ts";
 import { ERROR_TYPES, errorPosition, errorType, ownData } from "./errors.ts";
 import { checkObjectCount } from "./identity.ts";
+import { Inheritance } from "./inheritance.ts";
 import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "./paths.ts";
 import { contentOf, ELEMENT_BYTES, factsOf, isTrimmed, maxByteLengthOf, tracksLength, VIEW_NAMES } from "./views.ts";

@@ -127,7 +127,9 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
-      return hasNoClass(value) || Object.keys(value).length > 0 || (Build.NodeCode > 0 && isBareRecord(value)) ? Kind.Object : kindByAncestry(value, "");
+      return hasNoClass(value) || Object.keys(value).length > 0 || (Build.NodeCode > 0 && isBareRecord(value))
+        ? Kind.Object
+        : kindByAncestry(value, "");
     default:
       return confirmedKind(value, typeName(value)) ?? Kind.Uncloneable;
   }

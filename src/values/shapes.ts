@@ -1,4 +1,5 @@
 import { isIndex } from "./array-keys.ts";
+import { INHERITED_NAMES } from "./inheritance.ts";
 
 /** A longer property name is not remembered. */
 export const KEY_MAX_CHARS = 32;
@@ -68,7 +69,7 @@ export class Shape {
   first: Shape | undefined;
   /** The prediction that was replaced last. An optional key makes the two take turns. */
   earlier: Shape | undefined;
-  /** In the payload with this number, `Object.prototype` was seen not to have the key, and its string has `index`. */
+  /** In the payload with this number, the key's string has `index`, and a reader has found the key safe to assign. */
   payload = -1;
   index = 0;
   /** For a writer: the index of the last string under this key, if that was a repeat. Only a guess. */
@@ -100,7 +101,7 @@ export class Shapes {
   }
 
   #add(context: Key, text: string): Shape | undefined {
-    if (text.length > KEY_MAX_CHARS || isIndex(text)) return undefined;
+    if (text.length > KEY_MAX_CHARS || isIndex(text) || INHERITED_NAMES.includes(text)) return undefined;
     if (this.#count === MAX_SHAPES) return void this.#misses++;
     this.#count++;
     // The engine's own copy of a name is quick to compare and to store under, and is no slice of a longer text.

@@ -1,7 +1,7 @@
 import { Reader } from "../../bytes/reader.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import { type List, newList, Pool } from "../../core/intrinsics.ts";
-import { Inheritance } from "../../values/construct.ts";
+import { Inheritance } from "../../values/inheritance.ts";
 import { Tag, Version } from "../tags.ts";
 import { Frame, type Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";

@@ -59,19 +59,8 @@ export class Lane {
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
   #value(at: number, owner: Shape, depth: number): unknown {
     const input = this.#input;
-    const { view } = input;
     // One check covers a tag and the longest number.
-    const tag = at + 9 <= input.end ? view.getUint8(at) : 0;
-    if (tag === Tag.String) return this.#strings.readAt(at + 1);
-    if (tag === Tag.Int32) {
-      input.offset = at + 5;
-      return view.getInt32(at + 1, true);
-    }
-    return this.#otherValue(tag, at, owner, depth);
-  }
-
-  #otherValue(tag: number, at: number, owner: Shape, depth: number): unknown {
-    const input = this.#input;
+    const tag = at + 9 <= input.end ? input.view.getUint8(at) : 0;
     input.offset = at + 1;
     switch (tag) {
       case Tag.Array:
@@ -80,6 +69,11 @@ export class Lane {
       case Tag.Object:
         if (depth >= this.decoder.laneDepth) break;
         return this.#object(at + 1, owner, depth + 1);
+      case Tag.String:
+        return this.#strings.readAt(at + 1);
+      case Tag.Int32:
+        input.offset = at + 5;
+        return input.view.getInt32(at + 1, true);
       case Tag.Null:
         return null;
       case Tag.Zero:
@@ -154,13 +148,22 @@ export class Lane {
 
   #elements(offset: number, length: number, owner: Shape, depth: number): unknown[] {
     const array: unknown[] = this.#objects.add(new Array(length));
-    for (let at = offset | 0; ; at = this.#input.offset) {
-      const index = this.#input.i32At(at);
-      if (index >= 0 && index < length) array[index] = this.#value(at + 4, owner, depth + 1);
-      else if (index === (Mark.End | 0)) {
-        this.#input.offset = at + 4;
+    for (let at = offset | 0; ; ) {
+      const input = this.#input;
+      const index = input.i32At(at);
+      if (index === (Mark.End | 0)) {
+        input.offset = at + 4;
         return array;
-      } else return this.#handOverRest(array, Phase.Elements, at, depth);
+      }
+      if (index < 0 || index >= length) return this.#handOverRest(array, Phase.Elements, at, depth);
+      const tag = at + 9 <= input.end ? input.view.getUint8(at + 4) : 0;
+      if (tag === Tag.Int32) {
+        array[index] = input.view.getInt32(at + 5, true);
+        at += 9;
+      } else {
+        array[index] = tag === Tag.String ? this.#strings.readAt(at + 5) : this.#value(at + 4, owner, depth + 1);
+        at = this.#input.offset;
+      }
     }
   }
 
@@ -173,7 +176,9 @@ export class Lane {
       else (collection as Set<unknown>).add(member);
     }
     const at = input.take(5) + 1;
-    return input.i32At(at) === (Mark.End | 0) ? collection : this.#handOverRest(collection, Phase.Properties, at, depth);
+    return input.i32At(at) === (Mark.End | 0)
+      ? collection
+      : this.#handOverRest(collection, Phase.Properties, at, depth);
   }
 
   /** For the named keys of an array, Map or Set, and for elements past an array's length. */
@@ -190,31 +195,40 @@ export class Lane {
   #object(offset: number, owner: Shape, depth: number): object {
     const object = this.#objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
-    for (let at = offset | 0, shape = owner, count = 0; ; at = this.#input.offset, count++) {
+    for (let at = offset | 0, shape = owner, count = 0; ; count++) {
       const input = this.#input;
       const header = input.i32At(at);
-      if (header === (Mark.StringReference | 0) && at + 8 <= input.end) {
-        const { size } = this.#strings;
-        const word = input.view.getInt32(at + 4, true);
-        const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
-        const recent = this.#recent[index & (Limit.RecentKeys - 1)];
-        if (recent.payload === this.#payload && recent.index === index) {
-          shape = recent;
-          object[recent.text] = this.#value(at + (size <= 0xff ? 5 : size <= 0xffff ? 6 : 8), recent, depth);
-          continue;
-        }
-      } else if (header === (Mark.End | 0)) {
+      if (header === (Mark.End | 0)) {
         input.offset = at + 4;
         if (Build.NodeCode > 0 && count > Limit.UnprimedKeys && filling === undefined) prime(object, shape);
         return object;
       }
-      const next = this.#key(shape, count, at);
-      if (next === undefined) {
-        filling ??= { target: object, count: 0, isSparse: false };
-        store(filling, this.#oddKey, this.#value(input.offset, shape, depth), true);
+      // Most keys are references to one that this payload has had, and that is safe to assign.
+      const { size } = this.#strings;
+      const word = header === (Mark.StringReference | 0) && at + 8 <= input.end ? input.view.getInt32(at + 4, true) : 0;
+      const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
+      const recent = this.#recent[index & (Limit.RecentKeys - 1)];
+      if (word !== 0 && recent.payload === this.#payload && recent.index === index) {
+        shape = recent;
+        at += size <= 0xff ? 5 : size <= 0xffff ? 6 : 8;
       } else {
+        const next = this.#key(shape, count, at);
+        at = input.offset;
+        if (next === undefined) {
+          filling ??= { target: object, count: 0, isSparse: false };
+          store(filling, this.#oddKey, this.#value(at, shape, depth), true);
+          at = input.offset;
+          continue;
+        }
         shape = next;
-        object[next.text] = this.#value(input.offset, next, depth);
+      }
+      const tag = at + 5 <= input.end ? input.view.getUint8(at) : 0;
+      if (tag === Tag.Int32) {
+        object[shape.text] = input.view.getInt32(at + 1, true);
+        at += 5;
+      } else {
+        object[shape.text] = tag === Tag.String ? this.#strings.readAt(at + 1) : this.#value(at, shape, depth);
+        at = this.#input.offset;
       }
     }
   }
@@ -234,7 +248,8 @@ export class Lane {
 
   /** Whether a plain object inherits nothing under the key. If so, its shape remembers the index of its string. */
   #isAssignable(shape: Shape, index: number): boolean {
-    if (shape.payload !== this.#payload && hasOwn(Object.prototype, shape.text)) return false;
+    const isKnown = shape.payload === this.#payload || this.decoder.inheritance.isUsual(1) === true;
+    if (!isKnown && hasOwn(Object.prototype, shape.text)) return false;
     shape.payload = this.#payload;
     shape.index = index;
     this.#recent[index & (Limit.RecentKeys - 1)] = shape;

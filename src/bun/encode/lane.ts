@@ -7,10 +7,11 @@
 // Every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
 // A loop's position gets `| 0`, which keeps it a machine integer. And a field gets its value where it is declared, so
 // that its type is known and is not checked at each use.
+import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
-import { Inheritance } from "../../values/construct.ts";
+import { Inheritance } from "../../values/inheritance.ts";
 import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -71,7 +72,7 @@ export class Lane {
     this.#offsetLimit = settings.tree === false ? out.limit : Math.min(out.limit, 2 * at + 0x1_0000);
     const end =
       keys === NO_KEYS
-        ? this.#elements(source as unknown[], length, from, shape, at, depth)
+        ? this.#elements(source as unknown[], Object.getPrototypeOf(source), length, from, shape, at, depth)
         : this.#properties(source, keys, from, shape, at, depth);
     if (end >= 0) out.offset = end;
   }
@@ -101,26 +102,27 @@ export class Lane {
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around `value`. */
-  #value(value: unknown, at: number, owner: Shape, depth: number): number {
-    if (typeof value === "string") return this.#string(value, at, owner);
-    if (typeof value === "number") return putNumber(this.#out.view, at, value);
+  #other(value: unknown, at: number, owner: Shape, depth: number): number {
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
     let tag: Tag;
     if (value === null) tag = Tag.Null;
     else if (value === true) tag = Tag.True;
     else if (value === false) tag = Tag.False;
     else if (value === undefined) tag = Tag.Undefined;
-    else return (typeof value === "bigint" && putSmallBigInt(this.#out.view, at, Tag.BigInt, value)) || this.#pauseAt(value, at);
+    else
+      return (
+        (typeof value === "bigint" && putSmallBigInt(this.#out.view, at, Tag.BigInt, value)) || this.#pauseAt(value, at)
+      );
     this.#out.view.setUint8(at, tag);
     return at + 1;
   }
 
   #string(text: string, at: number, owner: Shape): number {
-    const { length } = text;
+    const length = lengthOf(text);
     if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(text, at);
     const tag = length === 0 ? Tag.EmptyString : Tag.String;
     this.#out.view.setUint8(at, tag);
-    return length === 0 ? at + 1 : this.#strings.put(text, at + 1, this.#isPooling, owner);
+    return length === 0 ? at + 1 : this.#strings.put(text, length, at + 1, this.#isPooling, owner);
   }
 
   /** Writes a reference if `value` is in the pool. Otherwise adds it and returns 0. */
@@ -145,10 +147,12 @@ export class Lane {
 
   #array(array: unknown[], at: number, owner: Shape, depth: number): number {
     const { length } = array;
+    // Straight after reading the length, V8 knows the prototype without asking.
+    const prototype = Object.getPrototypeOf(array);
     const { view } = this.#out;
     view.setUint8(at, Tag.Array);
     view.setUint32(at + 1, length, true);
-    return this.#elements(array, length, 0, owner, at + 5, depth);
+    return this.#elements(array, prototype, length, 0, owner, at + 5, depth);
   }
 
   #record(object: object, at: number, owner: Shape, depth: number): number {
@@ -172,7 +176,10 @@ export class Lane {
   ): number {
     const { length } = keys;
     // A getter may delete a later key. Where nothing would be inherited in its place, that shows as `undefined`.
-    const isPlain = length > Limit.AskedCount && Object.getPrototypeOf(object) === Object.prototype;
+    const isPlain =
+      length > Limit.AskedCount &&
+      this.#inheritance.isUsual(length) === true &&
+      Object.getPrototypeOf(object) === Object.prototype;
     for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
       if (at > this.#offsetLimit) return this.#stop(new Frame(object, Phase.Properties, keys), i, shape, at, depth);
       if (i === length) return this.#end(at);
@@ -181,45 +188,38 @@ export class Lane {
       if (next === undefined || next.text !== text) {
         next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
       }
-      let child: unknown;
+      const isSure = isPlain && next !== undefined;
+      if (!isSure && i > 0 && !hasOwn(object, text)) continue;
+      const child = (object as Record<string, unknown>)[text];
+      if (child === undefined && isSure && !hasOwn(object, text)) continue;
+      const strings = this.#strings;
       let end: number;
-      if (next !== undefined && next.payload === this.#strings.payload) {
-        if (!isPlain && i > 0 && !hasOwn(object, text)) continue;
-        child = (object as Record<string, unknown>)[text];
-        if (child === undefined && isPlain && !hasOwn(object, text)) continue;
+      if (next === undefined)
+        end = strings.put(text, lengthOf(text), at, length <= RECORD_MAX_KEYS || this.#isPooling, undefined) | 0;
+      else {
         shape = next;
-        end = this.#strings.putReference(next.index, at);
-      } else {
-        if (i > 0 && !hasOwn(object, text)) continue;
-        child = (object as Record<string, unknown>)[text];
-        shape = next ?? shape;
-        end =
-          next === undefined
-            ? this.#strings.put(text, at, length <= RECORD_MAX_KEYS || this.#isPooling)
-            : this.#newKey(next, at);
+        end = (next.payload === strings.payload ? strings.putReference(next.index, at) : strings.putKey(next, at)) | 0;
       }
-      end = this.#value(child, end, shape, depth + 1) | 0;
+      if (typeof child === "string") end = this.#string(child, end, shape) | 0;
+      else if (typeof child === "number") end = putNumber(this.#out.view, end, child) | 0;
+      else end = this.#other(child, end, shape, depth + 1) | 0;
       if (end < 0) return this.#leave(new Frame(object, Phase.Properties, keys), i + 1, shape, at, depth);
       at = end;
     }
   }
 
-  /** A shape's second use in a payload is the first that gains from asking about `Object.prototype`. */
-  #newKey(shape: Shape, at: number): number {
-    const strings = this.#strings;
-    const { payload } = strings;
-    if (shape.payload !== ~payload) {
-      shape.payload = ~payload;
-      return strings.putKey(shape, at);
-    }
-    if (!hasOwn(Object.prototype, shape.text)) shape.payload = payload;
-    return strings.putReference(shape.index, at);
-  }
-
   /** Writes the elements from `from` on, and the end mark. It leaves named keys and long gaps to the walker. */
-  #elements(array: unknown[], length: number, from: number, owner: Shape, offset: number, depth: number): number {
+  #elements(
+    array: unknown[],
+    prototype: unknown,
+    length: number,
+    from: number,
+    owner: Shape,
+    offset: number,
+    depth: number,
+  ): number {
     // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    if (Object.getPrototypeOf(array) !== Array.prototype || this.#inheritance.isEmptyBelow(length) === false)
+    if (prototype !== Array.prototype || this.#inheritance.isEmptyBelow(length) === false)
       return this.#stop(new Frame(array, Phase.OddElements, NO_KEYS, length), from, owner, offset, depth);
     for (let i = from | 0, at = offset | 0, holes = 0; ; i++) {
       if (at > this.#offsetLimit)
@@ -229,10 +229,10 @@ export class Lane {
         if (child !== undefined || hasOwn(array, i)) {
           const { view } = this.#out;
           view.setInt32(at, i, true);
-          const end =
-            (typeof child === "number"
-              ? putNumber(view, at + 4, child)
-              : this.#value(child, at + 4, owner, depth + 1)) | 0;
+          let end: number;
+          if (typeof child === "number") end = putNumber(view, at + 4, child) | 0;
+          else if (typeof child === "string") end = this.#string(child, at + 4, owner) | 0;
+          else end = this.#other(child, at + 4, owner, depth + 1) | 0;
           if (end < 0) return this.#leave(new Frame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
           at = end;
           continue;

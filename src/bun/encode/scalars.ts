@@ -7,7 +7,12 @@ import type { Encoder } from "./encoder.ts";
 /** Returns the offset after the number. */
 export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
-  if (integer !== value || (integer === 0 && 1 / value < 0)) return putDouble(view, at, Tag.Double, value);
+  if (integer !== value || (integer === 0 && 1 / value < 0)) {
+    // Spelled out, since a call that is not inlined would box the number.
+    view.setUint8(at, Tag.Double);
+    view.setFloat64(at + 1, value, true);
+    return Number.isNaN(value) ? putDouble(view, at, Tag.Double, value) : at + 9;
+  }
   const isBit = integer >>> 1 === 0;
   const tag = isBit ? Tag.Zero + integer : Tag.Int32;
   view.setUint8(at, tag);

@@ -1,4 +1,4 @@
-import { isLatin1, mix, textCodec } from "../../bytes/text.ts";
+import { isLatin1, lengthOf, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
 import type { Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
@@ -44,7 +44,7 @@ export class StringWriter extends StringPool {
   /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference, if it `isPooled`. */
   write(text: string, isPooled: boolean = true): void {
     const { out } = this;
-    out.offset = this.put(text, out.reserve(0), isPooled);
+    out.offset = this.put(text, lengthOf(text), out.reserve(0), isPooled, undefined);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
@@ -63,8 +63,7 @@ export class StringWriter extends StringPool {
   }
 
   /** A value under the key of `owner` is often the one that was repeated there last, which is then not even read. */
-  put(text: string, at: number, isPooled: boolean, owner?: Shape): number {
-    const { length } = text;
+  put(text: string, length: number, at: number, isPooled: boolean, owner: Shape | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
     let index = owner === undefined ? -1 : owner.repeated;
     if (index < 0 || index >= this.size || this.items[index] !== text) {
@@ -86,7 +85,7 @@ export class StringWriter extends StringPool {
   putReference(index: number, at: number): number {
     const { view } = this.out;
     view.setInt32(at, Mark.StringReference | 0, true);
-    view.setInt32(at + 4, index, true);
+    view.setInt32(at + 4, index | 0, true);
     return at + 4 + indexWidth(this.size);
   }
 
@@ -98,6 +97,7 @@ export class StringWriter extends StringPool {
       key.hash = this.#hash;
     }
     const index = this.intern(key.text, key.hash);
+    shape.payload = this.payload;
     shape.index = index < 0 ? this.size - 1 : index;
     return index < 0 ? key.put(this.out.view, at) : this.putReference(index, at);
   }

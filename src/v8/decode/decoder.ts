@@ -1,7 +1,8 @@
 import { Reader } from "../../bytes/reader.ts";
 import { TextReader } from "../../bytes/text-reader.ts";
 import { type List, newList, Pool } from "../../core/intrinsics.ts";
-import { type Filling, Inheritance } from "../../values/construct.ts";
+import type { Filling } from "../../values/construct.ts";
+import { Inheritance } from "../../values/inheritance.ts";
 import type { Shape } from "../../values/shapes.ts";
 import { Tag } from "../tags.ts";
 import type { Lane } from "./lane.ts";

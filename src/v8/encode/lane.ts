@@ -3,7 +3,7 @@
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { namedKeysOf } from "../../values/array-keys.ts";
-import { Inheritance } from "../../values/construct.ts";
+import { Inheritance } from "../../values/inheritance.ts";
 import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Tag } from "../tags.ts";
