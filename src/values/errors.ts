@@ -12,11 +12,17 @@ export const ERROR_TYPES: readonly ErrorConstructor[] = [
   URIError,
 ];
 
-const ERROR_NAMES = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name.toLowerCase());
+/** Each name as it is spelled, and then each in lower case. */
+const ERROR_NAMES = /* @__PURE__ */ namesOf(ERROR_TYPES);
+
+function namesOf(types: readonly ErrorConstructor[]): unknown[] {
+  return [...types.map(({ name }) => name), ...types.map(({ name }) => name.toLowerCase())];
+}
 
 /** The position in `ERROR_TYPES` for a name, which Bun matches ignoring case. */
 export function errorType(name: unknown): number {
-  return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
+  const exact = ERROR_NAMES.indexOf(name);
+  return Math.max(0, exact < 0 ? ERROR_NAMES.indexOf(`${name}`.toLowerCase()) : exact) % ERROR_TYPES.length;
 }
 
 /** The value of an own data property, or `OMIT`. Runs no getter. */

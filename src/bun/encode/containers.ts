@@ -1,12 +1,12 @@
 import { NO_KEYS } from "../../values/array-keys.ts";
 import { Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
+import { newFrame, Phase } from "./frame.ts";
 
 /** Past the limit of depth, the frame is refused. */
 function open({ lane, trail }: Encoder, source: object, phase: Phase, keys: readonly string[], length: number): void {
   if (lane !== undefined && trail.depth < trail.room) lane.write(source, keys, length, 0);
-  else trail.push(new Frame(source, phase, keys, length));
+  else trail.push(newFrame(source, phase, keys, length));
 }
 
 /** Layout: tag, properties. */
@@ -25,11 +25,11 @@ export function openArray(encoder: Encoder, array: unknown[]): void {
 /** Layout: tag, (key, value)…, end byte, properties. */
 export function openMap({ out, trail }: Encoder, map: object): void {
   out.u8(Tag.Map);
-  trail.push(new Frame(map, Phase.Entries)).iterator = Map.prototype.entries.call(map);
+  trail.push(newFrame(map, Phase.Entries)).iterator = Map.prototype.entries.call(map);
 }
 
 /** Layout: tag, members, end byte, properties. */
 export function openSet({ out, trail }: Encoder, set: object): void {
   out.u8(Tag.Set);
-  trail.push(new Frame(set, Phase.Members)).iterator = Set.prototype.values.call(set);
+  trail.push(newFrame(set, Phase.Members)).iterator = Set.prototype.values.call(set);
 }

@@ -4,14 +4,14 @@ import { domExceptionField } from "../../values/kinds.ts";
 import { Tag, Version } from "../tags.ts";
 import { CauseMarkers } from "./causes.ts";
 import type { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
+import { type Frame, newFrame, Phase } from "./frame.ts";
 
 /** Returns the frame that will write the cause, if there is one and the version can hold it. */
 function takeCause(encoder: Encoder, error: Error): Frame | undefined {
   const cause = ownData(error, "cause");
   if (cause === OMIT) return undefined;
   if (!encoder.keepsCauses) return void encoder.settings.onOmittedCause?.(error);
-  const frame = encoder.trail.push(new Frame(error, Phase.Cause));
+  const frame = encoder.trail.push(newFrame(error, Phase.Cause));
   frame.step = "cause";
   frame.waiting = encoder.hooks.replace(cause, encoder);
   encoder.trail.pop();

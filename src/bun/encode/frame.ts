@@ -18,32 +18,41 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: an open container and the position in it. */
-export class Frame implements Level {
-  declare readonly source: object;
-  step: Step = 0;
-  declare phase: Phase;
-  declare keys: readonly string[];
+export interface Frame extends Level {
+  phase: Phase;
+  keys: readonly string[];
   /** How many keys, elements or entries have been started. */
-  index = 0;
+  index: number;
   /** An array's length when it was opened. */
-  declare readonly length: number;
+  readonly length: number;
   /** Where the current child's key or index starts in the output, so that it can be taken back. */
-  labelStart = 0;
+  labelStart: number;
   /** A Map's entries, a Set's members or a sparse array's indices. */
   iterator: Iterator<unknown> | undefined;
   /** The child that waits for its turn: a cause, or a Map's value while its key is written. */
   waiting: unknown;
   /** The step to that child. */
-  waitingStep: Step = 0;
+  waitingStep: Step;
   /** The `index` at which the envelope last looked at this level. */
-  scannedIndex = -1;
+  scannedIndex: number;
   /** For the fast lane: the shape of the keys so far, or for an array that of the key it is under. */
   shape: Shape | undefined;
+}
 
-  constructor(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0) {
-    this.source = source;
-    this.phase = phase;
-    this.keys = keys;
-    this.length = length;
-  }
+/** A literal, which V8 makes in half the time of a class's instance. */
+export function newFrame(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0): Frame {
+  return {
+    source,
+    step: 0,
+    phase,
+    keys,
+    index: 0,
+    length,
+    labelStart: 0,
+    iterator: undefined,
+    waiting: undefined,
+    waitingStep: 0,
+    scannedIndex: -1,
+    shape: undefined,
+  };
 }

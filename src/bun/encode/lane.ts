@@ -16,7 +16,7 @@ import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
 import { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
+import { type Frame, newFrame, Phase } from "./frame.ts";
 import { putNumber, putSmallBigInt } from "./scalars.ts";
 
 /** An enum, because its members are inlined. */
@@ -181,7 +181,7 @@ export class Lane {
       this.#inheritance.isUsual(length) === true &&
       Object.getPrototypeOf(object) === Object.prototype;
     for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
-      if (at > this.#offsetLimit) return this.#stop(new Frame(object, Phase.Properties, keys), i, shape, at, depth);
+      if (at > this.#offsetLimit) return this.#stop(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
       if (i === length) return this.#end(at);
       const text = keys[i];
       let next = i === 0 ? shape.first : shape.next;
@@ -203,7 +203,7 @@ export class Lane {
       if (typeof child === "string") end = this.#string(child, end, shape) | 0;
       else if (typeof child === "number") end = putNumber(this.#out.view, end, child) | 0;
       else end = this.#other(child, end, shape, depth + 1) | 0;
-      if (end < 0) return this.#leave(new Frame(object, Phase.Properties, keys), i + 1, shape, at, depth);
+      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
       at = end;
     }
   }
@@ -220,10 +220,10 @@ export class Lane {
   ): number {
     // Where nothing would be inherited in its place, a hole shows as `undefined`.
     if (prototype !== Array.prototype || this.#inheritance.isEmptyBelow(length) === false)
-      return this.#stop(new Frame(array, Phase.OddElements, NO_KEYS, length), from, owner, offset, depth);
+      return this.#stop(newFrame(array, Phase.OddElements, NO_KEYS, length), from, owner, offset, depth);
     for (let i = from | 0, at = offset | 0, holes = 0; ; i++) {
       if (at > this.#offsetLimit)
-        return this.#stop(new Frame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
+        return this.#stop(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
       if (i < length) {
         const child = array[i];
         if (child !== undefined || hasOwn(array, i)) {
@@ -233,13 +233,13 @@ export class Lane {
           if (typeof child === "number") end = putNumber(view, at + 4, child) | 0;
           else if (typeof child === "string") end = this.#string(child, at + 4, owner) | 0;
           else end = this.#other(child, at + 4, owner, depth + 1) | 0;
-          if (end < 0) return this.#leave(new Frame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
+          if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
           at = end;
           continue;
         }
         if (++holes <= Limit.Holes + at - offset) continue;
       } else if (this.#isPooling === false || namedKeysOf(array, length).length === 0) return this.#end(at);
-      return this.#stop(new Frame(array, Phase.OddElements, NO_KEYS, length), i, owner, at, depth);
+      return this.#stop(newFrame(array, Phase.OddElements, NO_KEYS, length), i, owner, at, depth);
     }
   }
 
