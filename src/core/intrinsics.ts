@@ -21,10 +21,11 @@ export interface List<T> {
   length: number;
 }
 
-export function newList<T>(): List<T> {
-  // Made with an element, so that all lists have one layout in the engine, whatever they come to hold.
-  const list: List<T> = Object.setPrototypeOf([null], null);
-  list.length = 0;
+export function newList<T>(length: number = 0): List<T> {
+  const list: List<T> = Object.setPrototypeOf(new Array(length), null);
+  // Given an element, so that all lists have one layout in the engine, whatever they come to hold.
+  list[0] = undefined as T;
+  list.length = length;
   return list;
 }
 
@@ -32,8 +33,10 @@ export function append<T>(list: List<T>, item: T): void {
   list[list.length] = item;
 }
 
-/** Up to this many slots are kept when a pool is emptied. */
-const RETAINED_SLOTS = 0x8000;
+/** A pool with up to this many items is emptied in place. */
+const CLEARED_SLOTS = 100;
+/** The most slots that a pool has between uses. */
+const RETAINED_SLOTS = 15_000;
 
 /** A list that is filled and emptied over and over, and so keeps its room. */
 export class Pool<T> {
@@ -47,7 +50,8 @@ export class Pool<T> {
 
   reset(): void {
     const { items, size } = this;
-    if (size > RETAINED_SLOTS) this.items = newList();
+    // Storing new values is cheaper in a list that is itself new to the garbage collector.
+    if (size > CLEARED_SLOTS) this.items = newList(Math.min(size, RETAINED_SLOTS));
     else for (let i = 0; i < size; i++) items[i] = undefined as T;
     this.size = 0;
   }
