@@ -16,7 +16,7 @@ const INITIAL_BYTES = 0x4000;
 /** A scratch buffer that grew past this is dropped after the call. */
 const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
-const SLACK_BYTES = 256;
+const SLACK_BYTES = 512;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
 export const LARGE_BYTES = 0x4000;
 /** Data that waits outside the scratch buffer does so in pieces up to this size. */

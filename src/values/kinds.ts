@@ -124,6 +124,8 @@ export function kindOf(value: object): Kind {
   switch (Object.prototype.toString.call(value)) {
     case "[object Date]":
       return Kind.Date;
+    case "[object RegExp]":
+      return Kind.RegExp;
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":

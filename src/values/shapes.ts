@@ -2,7 +2,7 @@ import { isIndex } from "./array-keys.ts";
 import { INHERITED_NAMES } from "./inheritance.ts";
 
 /** A longer property name is not remembered. */
-export const KEY_MAX_CHARS = 32;
+export const KEY_MAX_CHARS = 64;
 /** An object with more keys is a dictionary, whose keys would only crowd out others. */
 export const RECORD_MAX_KEYS = 128;
 /** The most shapes that are remembered between calls, and so the most names. */
@@ -63,6 +63,8 @@ export class Key {
 export class Shape {
   declare readonly key: Key;
   declare readonly text: string;
+  /** Whether the key is an integer or one that objects inherit, so that a plain read or assignment will not do. */
+  declare readonly isOdd: boolean;
   /** What followed last time. */
   next: Shape | undefined;
   /** How the last object under this key began. */
@@ -80,6 +82,7 @@ export class Shape {
   constructor(key: Key) {
     this.key = key;
     this.text = key.text;
+    this.isOdd = isIndex(key.text) || INHERITED_NAMES.includes(key.text);
   }
 }
 
@@ -101,7 +104,7 @@ export class Shapes {
   }
 
   #add(context: Key, text: string): Shape | undefined {
-    if (text.length > KEY_MAX_CHARS || isIndex(text) || INHERITED_NAMES.includes(text)) return undefined;
+    if (text.length > KEY_MAX_CHARS) return undefined;
     if (this.#count === MAX_SHAPES) return void this.#misses++;
     this.#count++;
     // The engine's own copy of a name is quick to compare and to store under, and is no slice of a longer text.

@@ -1,9 +1,9 @@
 import { Reader } from "../../bytes/reader.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
-import { type List, newList, Pool } from "../../core/intrinsics.ts";
+import { Pool } from "../../core/intrinsics.ts";
 import { Inheritance } from "../../values/inheritance.ts";
 import { Tag, Version } from "../tags.ts";
-import { Frame, type Phase } from "./frame.ts";
+import type { Frame, Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";
 import { readIndex } from "./pool-index.ts";
 import { StringReader } from "./strings.ts";
@@ -21,8 +21,9 @@ export class Decoder {
   readonly strings: StringReader = new StringReader(this.input);
   /** `undefined` stands for the store of the view that comes next, which is made only if something refers to it. */
   readonly objects = new Pool<object | undefined>();
-  /** The open containers, by depth. */
-  frames: List<Frame> = newList();
+  /** The innermost container that the general walker has open. */
+  top: Frame | undefined;
+  /** Counts the lane's containers too. */
   depth = 0;
   lane: Lane | undefined;
   /** The lane takes the values that have fewer containers around them than this. */
@@ -42,9 +43,8 @@ export class Decoder {
     this.input.reset();
     this.strings.reset();
     this.objects.reset();
-    if (this.depth > 0 || this.frames.length > 1024) this.frames = newList();
     this.hooks = NO_READ_HOOKS;
-    this.lender = undefined;
+    this.lender = this.top = undefined;
     this.depth = this.reservedBytes = this.patternChars = 0;
     this.inheritance.reset();
   }
@@ -74,12 +74,13 @@ export class Decoder {
 
   open(target: object, phase: Phase): Frame {
     if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
-    const frame = new Frame(target, phase);
-    this.frames[this.depth++] = frame;
-    return frame;
+    this.depth++;
+    this.top = { target, phase, count: 0, isSparse: false, mapKey: undefined, parent: this.top };
+    return this.top;
   }
 
   close(): void {
-    this.frames[--this.depth] = undefined as never;
+    this.depth--;
+    this.top = (this.top as Frame).parent;
   }
 }

@@ -12,16 +12,9 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: a container that is being filled. */
-export class Frame implements Filling {
-  readonly target: object;
+export interface Frame extends Filling {
   phase: Phase;
-  count = 0;
-  isSparse = false;
   /** The Map key that waits for its value. */
   mapKey: unknown;
-
-  constructor(target: object, phase: Phase) {
-    this.target = target;
-    this.phase = phase;
-  }
+  readonly parent: Frame | undefined;
 }

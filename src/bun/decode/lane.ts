@@ -203,24 +203,26 @@ export class Lane {
         if (Build.NodeCode > 0 && count > Limit.UnprimedKeys && filling === undefined) prime(object, shape);
         return object;
       }
-      // Most keys are references to one that this payload has had, and that is safe to assign.
+      // Most keys are references to one that this payload has had.
       const { size } = this.#strings;
       const word = header === (Mark.StringReference | 0) && at + 8 <= input.end ? input.view.getInt32(at + 4, true) : 0;
       const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
       const recent = this.#recent[index & (Limit.RecentKeys - 1)];
+      let oddKey: string | undefined;
       if (word !== 0 && recent.payload === this.#payload && recent.index === index) {
         shape = recent;
         at += size <= 0xff ? 5 : size <= 0xffff ? 6 : 8;
       } else {
         const next = this.#key(shape, count, at);
         at = input.offset;
-        if (next === undefined) {
-          filling ??= { target: object, count: 0, isSparse: false };
-          store(filling, this.#oddKey, this.#value(at, shape, depth), true);
-          at = input.offset;
-          continue;
-        }
-        shape = next;
+        if (next === undefined) oddKey = this.#oddKey;
+        else shape = next;
+      }
+      if (oddKey !== undefined || shape.isOdd === true) {
+        filling ??= { target: object, count: 0, isSparse: false };
+        store(filling, oddKey ?? shape.text, this.#value(at, shape, depth), true);
+        at = input.offset;
+        continue;
       }
       const tag = at + 5 <= input.end ? input.view.getUint8(at) : 0;
       if (tag === Tag.Int32) {
@@ -246,10 +248,10 @@ export class Lane {
     return next;
   }
 
-  /** Whether a plain object inherits nothing under the key. If so, its shape remembers the index of its string. */
+  /** Whether the key is as safe to assign as its shape says. If so, its shape remembers the index of its string. */
   #isAssignable(shape: Shape, index: number): boolean {
     const isKnown = shape.payload === this.#payload || this.decoder.inheritance.isUsual(1) === true;
-    if (!isKnown && hasOwn(Object.prototype, shape.text)) return false;
+    if (!isKnown && shape.isOdd === false && hasOwn(Object.prototype, shape.text)) return false;
     shape.payload = this.#payload;
     shape.index = index;
     this.#recent[index & (Limit.RecentKeys - 1)] = shape;

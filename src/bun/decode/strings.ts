@@ -44,8 +44,8 @@ export class StringReader extends Pool<string> {
 
   /** Returns `undefined` at the end of the properties. */
   readKey(): string | undefined {
-    if (this.input.u32() === Mark.End) return undefined;
-    this.input.offset -= 4;
-    return this.read();
+    const { input } = this;
+    const at = input.take(4);
+    return input.i32At(at) === (Mark.End | 0) ? undefined : this.readAt(at);
   }
 }

@@ -28,7 +28,7 @@ export function readWhole(decoder: Decoder): unknown {
 
 /** Reads on until only `depth` containers are open. */
 export function finishContainers(decoder: Decoder, depth: number): void {
-  while (decoder.depth > depth) advance(decoder, decoder.frames[decoder.depth - 1]);
+  while (decoder.depth > depth) advance(decoder, decoder.top as Frame);
 }
 
 /** A whole value from the lane, or from `readValue` a container that is still to be filled. */

@@ -4,6 +4,7 @@
 import { LARGE_BYTES } from "../../bytes/writer.ts";
 import { Build } from "../../core/build.ts";
 import { builtin } from "../../core/platform.ts";
+import { isIndex } from "../../values/array-keys.ts";
 import { ownData } from "../../values/errors.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
@@ -17,7 +18,10 @@ function isRestInert({ source, phase, keys, index, length }: Frame): boolean {
   const isArray = phase === Phase.Elements;
   if (phase > Phase.Elements || (isArray ? length : keys.length - index) > LOOKAHEAD) return false;
   if (builtin("node:util")?.types.isProxy(source) !== false) return false;
-  return (isArray ? Object.getOwnPropertyNames(source) : keys).slice(index).every((key) => {
+  const rest = isArray
+    ? Object.getOwnPropertyNames(source).filter((key) => !(isIndex(key) && +key < index))
+    : keys.slice(index);
+  return rest.every((key) => {
     const value = ownData(source, key);
     return value === null || INERT_TYPES.includes(typeof value);
   });

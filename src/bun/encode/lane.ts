@@ -188,7 +188,7 @@ export class Lane {
       if (next === undefined || next.text !== text) {
         next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
       }
-      const isSure = isPlain && next !== undefined;
+      const isSure = isPlain && next !== undefined && next.isOdd === false;
       if (!isSure && i > 0 && !hasOwn(object, text)) continue;
       const child = (object as Record<string, unknown>)[text];
       if (child === undefined && isSure && !hasOwn(object, text)) continue;

@@ -94,7 +94,7 @@ export class StringWriter extends StringPool {
     const { key } = shape;
     if (key.words === undefined) {
       key.remember(this.out.view, at, this.#putShort(key.text, key.text.length, at) - at);
-      key.hash = this.#hash;
+      key.hash = key.text.length > SHORT_MAX_CHARS ? sampledHash(key.text, key.text.length) : this.#hash;
     }
     const index = this.intern(key.text, key.hash);
     shape.payload = this.payload;

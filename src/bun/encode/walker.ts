@@ -1,6 +1,7 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
 import { OMIT } from "../../core/hooks.ts";
-import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
+import { hasOwn } from "../../core/intrinsics.ts";
+import { elementIndices, NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
 import { located, routeToValue } from "../../values/paths.ts";
 import { RECORD_MAX_KEYS } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -34,20 +35,26 @@ export function walk(encoder: Encoder, root: unknown): unknown {
   }
 }
 
+/** It is not for an end mark alone. And what made it pause in an array is likely to come again in the next elements. */
+function isWorthLane({ phase, index, keys, length }: Frame): boolean {
+  return phase === Phase.Properties
+    ? index < keys.length
+    : phase === Phase.Elements && index < length && index % 16 === 0;
+}
+
 /** Writes at least the next child of the innermost container, or its end. */
 function advance(encoder: Encoder, frame: Frame): void {
   const { pending, lane } = encoder;
-  const { phase, keys, index, length } = frame;
+  const { phase } = frame;
   if (pending !== undefined) {
     encoder.pending = undefined;
     writeChild(encoder, pending);
-    // The lane is not worth entering for an object's end mark alone.
-  } else if (lane !== undefined && (phase === Phase.Elements || (phase === Phase.Properties && index < keys.length))) {
+  } else if (lane !== undefined && isWorthLane(frame)) {
     encoder.trail.pop();
-    lane.write(frame.source, keys, length, index, frame.shape);
+    lane.write(frame.source, frame.keys, frame.length, frame.index, frame.shape);
   } else if (phase === Phase.Properties || phase === Phase.ExtraProperties) writeProperty(encoder, frame);
   else if (phase <= Phase.OddElements) writeElement(encoder, frame);
-  else if (phase === Phase.Entries) writeEntryKey(encoder, frame);
+  else if (phase === Phase.Entries) writeEntries(encoder, frame);
   else if (phase === Phase.Members) writeMembers(encoder, frame);
   else if (phase === Phase.EntryValue) {
     frame.phase = Phase.Entries;
@@ -75,7 +82,7 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
   }
   const key = keys[frame.index++];
   // An earlier getter may have deleted it.
-  if (frame.index > 1 && !Object.hasOwn(source, key)) return;
+  if (frame.index > 1 && !hasOwn(source, key)) return;
   const child = (source as Record<string, unknown>)[key];
   frame.step = key;
   frame.labelStart = encoder.out.offset;
@@ -86,13 +93,11 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
 function writeElement(encoder: Encoder, frame: Frame): void {
   const array = frame.source as unknown[];
   const { out } = encoder;
-  frame.phase = Phase.OddElements;
-  frame.iterator ??= elementIndices(array, frame.index, frame.length);
-  const { done, value: index } = (frame.iterator as Iterator<number>).next();
+  const index = nextIndex(frame);
   // One index equals the properties mark, so that element and the next are written as properties.
-  if (done === true || index === Mark.ArrayProperties) {
-    const indices = done ? [] : [index, ...(frame.iterator as Generator<number>)].map(String);
-    const keys = indices.concat(encoder.settings.tree ? [] : namedKeysOf(array, frame.length));
+  if (index === undefined || index === Mark.ArrayProperties) {
+    const named = encoder.settings.tree ? NO_KEYS : namedKeysOf(array, frame.length);
+    const keys = index === undefined ? named : [index, ...(frame.iterator as Generator<number>), ...named].map(String);
     if (keys.length > 0) out.u32(Mark.ArrayProperties);
     return void startProperties(encoder, frame, keys);
   }
@@ -100,6 +105,17 @@ function writeElement(encoder: Encoder, frame: Frame): void {
   frame.labelStart = out.offset;
   out.u32(index);
   writeChild(encoder, array[index]);
+}
+
+/** Counts up to the first hole, and from there on searches. */
+function nextIndex(frame: Frame): number | undefined {
+  if (frame.iterator === undefined) {
+    if (frame.index === frame.length) return undefined;
+    if (hasOwn(frame.source, frame.index)) return frame.index++;
+    frame.phase = Phase.OddElements;
+    frame.iterator = elementIndices(frame.source, frame.index, frame.length);
+  }
+  return frame.iterator.next().value;
 }
 
 /** Moves on from the contents of an array, Map or Set to its properties. */
@@ -110,29 +126,46 @@ function startProperties(encoder: Encoder, frame: Frame, keys: readonly string[]
   writeProperty(encoder, frame);
 }
 
-/** The hooks see both halves before either is written, since leaving one out leaves out the entry. */
-function writeEntryKey(encoder: Encoder, frame: Frame): void {
-  const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
-  if (done) return void endCollection(encoder, frame, Tag.MapEnd);
-  const index = frame.index++;
-  frame.step = frame.waitingStep = routeToValue(entry[0], index);
-  frame.waiting = encoder.hooks.replace(entry[1], encoder);
-  if (isOmitted(frame.waiting)) return;
-  frame.step = ["keys", index];
-  const key = encoder.hooks.replace(entry[0], encoder);
-  if (isOmitted(key)) return;
-  frame.phase = Phase.EntryValue;
-  writeValue(encoder, key);
+/** Whether writing `value` can neither concern the hooks nor be refused, so that it needs no path. */
+function isTrivial({ out }: Encoder, value: unknown): boolean {
+  const byteLength = typeof value === "string" ? 2 * value.length : typeof value === "number" ? 0 : Infinity;
+  // A Map's entry may have two.
+  return out.offset + 2 * byteLength + 32 < out.limit;
 }
 
-/** Goes on for as long as the members are leaves. */
+/** The hooks see both halves of an entry before either is written, since leaving one out leaves out the entry. */
+function writeEntries(encoder: Encoder, frame: Frame): void {
+  for (;;) {
+    const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
+    if (done === true) return void endCollection(encoder, frame, Tag.MapEnd);
+    const index = frame.index++;
+    if (isTrivial(encoder, entry[0]) && isTrivial(encoder, entry[1])) {
+      writeValue(encoder, entry[0]);
+      writeValue(encoder, entry[1]);
+      continue;
+    }
+    frame.step = frame.waitingStep = routeToValue(entry[0], index);
+    frame.waiting = encoder.hooks.replace(entry[1], encoder);
+    if (isOmitted(frame.waiting)) return;
+    frame.step = ["keys", index];
+    const key = encoder.hooks.replace(entry[0], encoder);
+    if (isOmitted(key)) return;
+    frame.phase = Phase.EntryValue;
+    return void writeValue(encoder, key);
+  }
+}
+
+/** Goes on for as long as no member is left open. */
 function writeMembers(encoder: Encoder, frame: Frame): void {
-  for (const { depth } = encoder.trail; encoder.trail.depth === depth; ) {
+  for (const { depth } = encoder.trail; encoder.trail.depth === depth; frame.index++) {
     const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
     if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
-    frame.step = ["values", frame.index++];
-    const value = encoder.hooks.replace(member, encoder);
-    if (!isOmitted(value)) writeValue(encoder, value);
+    if (isTrivial(encoder, member)) writeValue(encoder, member);
+    else {
+      frame.step = ["values", frame.index];
+      const value = encoder.hooks.replace(member, encoder);
+      if (!isOmitted(value)) writeValue(encoder, value);
+    }
   }
 }
 

@@ -145,7 +145,7 @@ export class Lane {
         const at = input.offset;
         const text = `${readKey(this.decoder, object)}`;
         next = count < RECORD_MAX_KEYS ? this.#shapes.after(shape, text, count === 0) : undefined;
-        if (next === undefined) {
+        if (next === undefined || next.isOdd) {
           frame ??= new Frame(object, Phase.Properties);
           store(frame, text, this.#value(shape, depth + 1), true);
           continue;

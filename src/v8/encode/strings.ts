@@ -60,7 +60,7 @@ export function putKnownKey(out: Writer, at: number, key: Key): number {
 }
 
 function learn(out: Writer, at: number, key: Key): number {
-  const end = putString(out, at, key.text);
+  const end = putKey(out, at, key.text);
   if (out.bytes[at] === Tag.Latin1String) key.remember(out.view, at, end - at);
   return end;
 }
