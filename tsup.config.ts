@@ -38,12 +38,6 @@ export default defineConfig([
         evaluate: true,
         dead_code: true,
         conditionals: true,
-        collapse_vars: true,
-        comparisons: true,
-        booleans: true,
-        if_return: true,
-        side_effects: true,
-        switches: true,
         passes: 2,
       },
       format: { beautify: true, preserve_annotations: true },
@@ -56,7 +50,7 @@ export default defineConfig([
         name: "without-node-code",
         setup: (build) =>
           build.onLoad({ filter: /core[\\/]build\.ts$/ }, () => ({
-            contents: "export enum Build { NodeCode = 0 }",
+            contents: "export enum Build { NodeCode = 0, ShortCuts = 0 }",
             loader: "ts",
           })),
       },

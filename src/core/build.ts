@@ -1,7 +1,7 @@
-/**
- * `Build.NodeCode > 0` guards code that works only with Node's built-in modules. The build for browsers sets it to 0,
- * which drops that code from their bundles. An enum, because its members are inlined.
- */
+/** The build for browsers sets each to 0, which drops what it guards. An enum, because its members are inlined. */
 export enum Build {
+  /** `Build.NodeCode > 0` guards code that works only with Node's built-in modules. */
   NodeCode = 1,
+  /** `Build.ShortCuts > 0` guards a quicker way to the same result, for which a browser's bundle has no room. */
+  ShortCuts = 2,
 }

@@ -50,8 +50,8 @@ export class DecodeError extends Error {
  * Being a separate class, it cannot be confused with an error that a user's getter threw.
  */
 export class Refusal {
-  readonly code: DataCloneErrorCode;
-  readonly reason: string;
+  declare readonly code: DataCloneErrorCode;
+  declare readonly reason: string;
 
   constructor(code: DataCloneErrorCode, reason: string) {
     this.code = code;

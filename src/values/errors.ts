@@ -1,3 +1,4 @@
+import { Build } from "../core/build.ts";
 import { OMIT } from "../core/hooks.ts";
 import { hasOwn } from "../core/intrinsics.ts";
 
@@ -12,17 +13,14 @@ export const ERROR_TYPES: readonly ErrorConstructor[] = [
   URIError,
 ];
 
-/** Each name as it is spelled, and then each in lower case. */
-const ERROR_NAMES = /* @__PURE__ */ namesOf(ERROR_TYPES);
-
-function namesOf(types: readonly ErrorConstructor[]): unknown[] {
-  return [...types.map(({ name }) => name), ...types.map(({ name }) => name.toLowerCase())];
-}
+const ERROR_NAMES = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name.toLowerCase());
+const EXACT_NAMES: unknown[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name);
 
 /** The position in `ERROR_TYPES` for a name, which Bun matches ignoring case. */
 export function errorType(name: unknown): number {
-  const exact = ERROR_NAMES.indexOf(name);
-  return Math.max(0, exact < 0 ? ERROR_NAMES.indexOf(`${name}`.toLowerCase()) : exact) % ERROR_TYPES.length;
+  // Changing the case is slow.
+  if (Build.ShortCuts > 0 && EXACT_NAMES.includes(name)) return EXACT_NAMES.indexOf(name);
+  return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
 }
 
 /** The value of an own data property, or `OMIT`. Runs no getter. */

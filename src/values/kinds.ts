@@ -31,14 +31,6 @@ export function slot<T>(type: { prototype: object }, name: string, value: object
   return Reflect.get(type.prototype, name, value);
 }
 
-/** The getter that `slot` would run. Calling it is several times quicker, for the types that come in numbers. */
-export function getterOf<T>(type: { prototype: object }, name: PropertyKey): (this: object) => T {
-  return Object.getOwnPropertyDescriptor(type.prototype, name)?.get as () => T;
-}
-
-const mapSize = /* @__PURE__ */ getterOf<number>(Map, "size");
-const setSize = /* @__PURE__ */ getterOf<number>(Set, "size");
-
 /** Cloudflare's workerd keeps these fields on each instance, where other runtimes have getters on the prototype. */
 export function domExceptionField(error: object, name: "name" | "message"): string {
   if (Object.hasOwn(DOMException.prototype, name)) return slot(DOMException, name, error);
@@ -52,7 +44,7 @@ export function domExceptionField(error: object, name: "name" | "message"): stri
  */
 export function realCollection(value: object, Type: MapConstructor | SetConstructor): object {
   try {
-    if ((Type === Map ? mapSize : setSize).call(value) || !(value as Set<0>).size) return value;
+    if (slot(Type, "size", value) || !(value as Set<0>).size) return value;
   } catch {
     // It is not a real one.
   }

@@ -1,3 +1,4 @@
+import { Build } from "../core/build.ts";
 import { isIndex } from "./array-keys.ts";
 import { INHERITED_NAMES } from "./inheritance.ts";
 
@@ -96,8 +97,9 @@ export class Shapes {
   /** The shape of `text` after `context`, or under it if it `isFirst`. `undefined` if it is not to be remembered. */
   after(context: Shape, text: string, isFirst: boolean): Shape | undefined {
     const { earlier, key } = context;
-    const shape = earlier?.text === text ? earlier : (key.followers?.get(text) ?? this.#add(key, text));
-    context.earlier = isFirst ? context.first : context.next;
+    const shape =
+      Build.ShortCuts > 0 && earlier?.text === text ? earlier : (key.followers?.get(text) ?? this.#add(key, text));
+    if (Build.ShortCuts > 0) context.earlier = isFirst ? context.first : context.next;
     if (isFirst) context.first = shape;
     else context.next = shape;
     return shape;

@@ -2,7 +2,7 @@ import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
-import { getterOf, Kind, slot } from "./kinds.ts";
+import { Kind, slot } from "./kinds.ts";
 
 /** View constructors. A view's type is its position here. */
 export const VIEW_NAMES: readonly string[] = [
@@ -40,30 +40,21 @@ export interface ViewFacts {
 
 const TypedArray: Uint8ArrayConstructor = /* @__PURE__ */ Object.getPrototypeOf(Uint8Array);
 
-const typeNameOf = /* @__PURE__ */ getterOf<string | undefined>(TypedArray, Symbol.toStringTag);
-
-/** The getters that say where a view lies. */
+/** The getters that say what a view is and where it lies. Calling them is several times quicker than `slot`. */
 interface ViewGetters {
-  readonly store: (this: object) => ArrayBuffer;
-  readonly byteOffset: (this: object) => number;
-  readonly byteLength: (this: object) => number;
+  readonly buffer: { get(this: object): ArrayBuffer };
+  readonly byteOffset: { get(this: object): number };
+  readonly byteLength: { get(this: object): number };
+  readonly [Symbol.toStringTag]: { get(this: object): string | undefined };
 }
 
-function gettersOf(Type: { prototype: object }): ViewGetters {
-  return {
-    store: getterOf(Type, "buffer"),
-    byteOffset: getterOf(Type, "byteOffset"),
-    byteLength: getterOf(Type, "byteLength"),
-  };
-}
-
-const OF_DATA_VIEW: ViewGetters = /* @__PURE__ */ gettersOf(DataView);
-const OF_TYPED_ARRAY: ViewGetters = /* @__PURE__ */ gettersOf(TypedArray);
+const OF_DATA_VIEW: ViewGetters = /* @__PURE__ */ Object.getOwnPropertyDescriptors(DataView.prototype) as never;
+const OF_TYPED_ARRAY: ViewGetters = /* @__PURE__ */ Object.getOwnPropertyDescriptors(TypedArray.prototype) as never;
 
 /** A view's length in bytes, or -1 if it is detached or out of bounds. */
 function byteLengthOf(view: ArrayBufferView, type: ViewType): number {
   try {
-    const byteLength = (type === ViewType.DataView ? OF_DATA_VIEW : OF_TYPED_ARRAY).byteLength.call(view);
+    const byteLength = (type === ViewType.DataView ? OF_DATA_VIEW : OF_TYPED_ARRAY).byteLength.get.call(view);
     // Where a DataView's getter throws, a typed array's says 0. Its methods do throw.
     if (byteLength === 0 && type !== ViewType.DataView) TypedArray.prototype.at.call(view, 0);
     return byteLength;
@@ -73,14 +64,14 @@ function byteLengthOf(view: ArrayBufferView, type: ViewType): number {
 }
 
 export function factsOf(view: ArrayBufferView): ViewFacts {
-  const type = VIEW_NAMES.indexOf(typeNameOf.call(view) ?? "DataView");
+  const type = VIEW_NAMES.indexOf(OF_TYPED_ARRAY[Symbol.toStringTag].get.call(view) ?? "DataView");
   const byteLength = byteLengthOf(view, type);
   if (byteLength < 0) throw new Refusal("UNCLONEABLE", "cannot clone a detached or out-of-bounds view");
   const getters = type === ViewType.DataView ? OF_DATA_VIEW : OF_TYPED_ARRAY;
   return {
     type,
-    store: getters.store.call(view),
-    byteOffset: getters.byteOffset.call(view),
+    store: getters.buffer.get.call(view),
+    byteOffset: getters.byteOffset.get.call(view),
     byteLength,
     isBuffer: type === ViewType.Uint8Array && NodeBuffer?.isBuffer(view) === true,
   };

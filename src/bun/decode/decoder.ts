@@ -8,12 +8,10 @@ import type { Lane } from "./lane.ts";
 import { readIndex } from "./pool-index.ts";
 import { StringReader } from "./strings.ts";
 
-/** Thrown to have the payload read again. No code of the caller's has run by then, so that is not noticed. */
-export const Retry: Record<"WithCopies" | "WithoutLane", object> = {
-  /** A store turns out to be wanted for more than the view that borrowed it from the input. */
-  WithCopies: {},
-  WithoutLane: {},
-};
+// These two are thrown to have the payload read again. No code of the caller's has run by then, so that is not noticed.
+/** A store turns out to be wanted for more than the view that borrowed it from the input. */
+export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
+export const LANE_FAILED: unique symbol = /* @__PURE__ */ Symbol();
 
 /** The parts that read one payload. It is reused, and keeps no value between payloads. */
 export class Decoder {
@@ -53,7 +51,7 @@ export class Decoder {
     const { items, size } = this.objects;
     const index = readIndex(this.input, "object", size);
     if (items[index] !== undefined) return items[index];
-    if (this.lender !== undefined) throw Retry.WithCopies;
+    if (this.lender !== undefined) throw STORE_IS_SHARED;
     return (items[index + 1] as Uint8Array).buffer;
   }
 

@@ -87,13 +87,11 @@ export class Lane {
       case Tag.Double:
         input.offset = at + 9;
         return input.view.getFloat64(at + 1, true);
-      case Tag.Reference:
-        return this.decoder.readReference();
-      case Tag.Date:
-        return this.decoder.rememberSince14(new Date(input.f64()));
-      case Tag.Map:
-      case Tag.Set:
-        if (depth >= this.decoder.laneDepth) break;
+    }
+    if (Build.ShortCuts > 0) {
+      if (tag === Tag.Reference) return this.decoder.readReference();
+      if (tag === Tag.Date) return this.decoder.rememberSince14(new Date(input.f64()));
+      if ((tag === Tag.Map || tag === Tag.Set) && depth < this.decoder.laneDepth)
         return this.#collection(tag === Tag.Map, owner, depth);
     }
     return this.#handOver(at, depth);
@@ -115,7 +113,8 @@ export class Lane {
     const firstTag = length > 0 ? bytes[at + 9] : 0;
     // A short one that starts with an integer is often a row of other things.
     const isNumeric =
-      firstTag === Tag.Double || (length > Limit.RowLength && firstTag >= Tag.Int32 && firstTag <= Tag.One);
+      firstTag === Tag.Double ||
+      (Build.ShortCuts > 0 && length > Limit.RowLength && firstTag >= Tag.Int32 && firstTag <= Tag.One);
     return (isNumeric ? this.#numbers(at + 5, length) : undefined) ?? this.#elements(at + 5, length, owner, depth);
   }
 
@@ -156,7 +155,8 @@ export class Lane {
         return array;
       }
       if (index < 0 || index >= length) return this.#handOverRest(array, Phase.Elements, at, depth);
-      const tag = at + 9 <= input.end ? input.view.getUint8(at + 4) : 0;
+      // The commonest values are read here, without a call.
+      const tag = Build.ShortCuts > 0 && at + 9 <= input.end ? input.view.getUint8(at + 4) : 0;
       if (tag === Tag.Int32) {
         array[index] = input.view.getInt32(at + 5, true);
         at += 9;
@@ -167,7 +167,9 @@ export class Lane {
     }
   }
 
-  #collection(isMap: boolean, owner: Shape, depth: number): object {
+  #collection(isMap: boolean, owner: Shape, depth: number): unknown {
+    // A bundler keeps a method that is never called.
+    if (Build.ShortCuts < 1) return;
     const input = this.#input;
     const collection = this.#objects.add(isMap ? new Map() : new Set());
     while (input.bytes[input.offset] !== (isMap ? Tag.MapEnd : Tag.SetEnd)) {
@@ -224,7 +226,7 @@ export class Lane {
         at = input.offset;
         continue;
       }
-      const tag = at + 5 <= input.end ? input.view.getUint8(at) : 0;
+      const tag = Build.ShortCuts > 0 && at + 5 <= input.end ? input.view.getUint8(at) : 0;
       if (tag === Tag.Int32) {
         object[shape.text] = input.view.getInt32(at + 1, true);
         at += 5;

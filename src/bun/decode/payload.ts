@@ -1,5 +1,6 @@
 import { explained } from "../../bytes/diagnosis.ts";
 import { bytesOf, isSteady, type Reader } from "../../bytes/reader.ts";
+import { Build } from "../../core/build.ts";
 import { offeredHooks } from "../../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
 import {
@@ -11,15 +12,23 @@ import {
   MAX_BYTES,
   MAX_DEPTH,
 } from "../../core/options.ts";
+import { markAsBuffer } from "../../values/construct.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { type Decoder, Retry } from "./decoder.ts";
+import { type Decoder, LANE_FAILED, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
 import { Lane, Limit } from "./lane.ts";
 import { walk } from "./walker.ts";
 
 /** Taken while in use, so a custom type that deserializes something else gets one of its own. */
 let spare: Lane | undefined;
+
+function newLane(): Lane {
+  // The first Buffer makes V8 drop all code that handles a Uint8Array, and a function that is caught with a compiled
+  // loop may never be compiled again. So that happens now.
+  if (Build.NodeCode > 0) markAsBuffer(new Uint8Array(0));
+  return new Lane();
+}
 
 export function readVersion(input: Reader): number {
   const at = input.offset;
@@ -73,7 +82,7 @@ export function decode(
   hooks: ReadHooks = NO_READ_HOOKS,
   usesLane: boolean = true,
 ): unknown {
-  const lane = spare ?? new Lane();
+  const lane = spare ?? newLane();
   const { decoder } = lane;
   spare = undefined;
   decoder.hooks = hooks;
@@ -83,14 +92,14 @@ export function decode(
   try {
     return readPayload(decoder, bytes, options);
   } catch (error) {
-    if (error !== Retry.WithCopies && error !== Retry.WithoutLane) throw error;
+    if (error !== STORE_IS_SHARED && error !== LANE_FAILED) throw error;
     retry = error;
   } finally {
     decoder.reset();
     lane.reset();
     spare = lane;
   }
-  return retry === Retry.WithCopies
+  return retry === STORE_IS_SHARED
     ? decode(bytes, { ...options, binary: "copy" }, hooks, usesLane)
     : decode(bytes, options, hooks, false);
 }

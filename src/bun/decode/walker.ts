@@ -2,7 +2,7 @@
 import { define } from "../../core/intrinsics.ts";
 import { makeSparse, store } from "../../values/construct.ts";
 import { Mark, Tag } from "../tags.ts";
-import { type Decoder, Retry } from "./decoder.ts";
+import { type Decoder, LANE_FAILED, STORE_IS_SHARED } from "./decoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";
 import { readValue } from "./value.ts";
@@ -15,7 +15,7 @@ export function walk(decoder: Decoder): unknown {
   try {
     return lane.read();
   } catch (error) {
-    throw error === Retry.WithCopies ? error : Retry.WithoutLane;
+    throw error === STORE_IS_SHARED ? error : LANE_FAILED;
   }
 }
 

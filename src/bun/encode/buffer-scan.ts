@@ -1,4 +1,5 @@
 // Bun finds the Buffers for its envelope with a scan of its own: last in, first out, through data properties only.
+import { Build } from "../../core/build.ts";
 import { append, type List, newList } from "../../core/intrinsics.ts";
 import { elementIndices, namedKeysOf } from "../../values/array-keys.ts";
 import { Kind, kindOf, looksOrdinary, realCollection } from "../../values/kinds.ts";
@@ -49,8 +50,8 @@ export function scan(root: object, isOrdered: boolean, take: (object: object) =>
   append(stack, root);
   // Where the order does not matter, breadth first is quicker: a single Buffer is usually near the root.
   for (let head = 0; head < stack.length; ) {
-    const item = stack[isOrdered ? stack.length - 1 : head++];
-    if (isOrdered) stack.length--;
+    const item = stack[Build.ShortCuts > 0 && !isOrdered ? head++ : stack.length - 1];
+    if (Build.ShortCuts < 1 || isOrdered) stack.length--;
     if (seen.size === seen.add(item).size) continue;
     if (!take(item)) return;
     pushChildren(stack, item);

@@ -30,7 +30,7 @@ export class Envelope {
 
   /** A reference's index was written at `at`. */
   noteReference(at: number, poolSize: number): void {
-    this.isReversed = false;
+    if (Build.NodeCode > 0) this.isReversed = false;
     this.#references.add(at);
     const width = indexWidth(poolSize);
     for (let i = width; i < indexWidth(poolSize + 1); i++) this.#widenings.add(at + width);
@@ -38,12 +38,13 @@ export class Envelope {
 
   noteBuffer(buffer: object, index: number, trail: Trail<Frame>): void {
     this.buffers.set(buffer, index);
-    this.isReversed &&= Build.NodeCode > 0 && isOnScannedPath(buffer, trail);
+    if (Build.NodeCode > 0) this.isReversed &&= isOnScannedPath(buffer, trail);
   }
 
   /** The pool indices of the Buffers that Bun would list, in its order, and with `listsAll` the others after them. */
   #list(root: object, listsAll: boolean, mustScan: boolean): number[] {
-    if (!mustScan || (listsAll && this.buffers.size === 1)) return [...this.buffers.values()].reverse();
+    if (!mustScan || (Build.ShortCuts > 0 && listsAll && this.buffers.size === 1))
+      return [...this.buffers.values()].reverse();
     const unlisted = new Map(this.buffers);
     const listed = new Set<number>();
     scan(root, unlisted.size > 1, (object) => {
@@ -58,7 +59,7 @@ export class Envelope {
    * entry, which `poolSize` does not count. In a tree, the order is not Bun's and nothing is scanned.
    */
   wrap(out: Writer, root: object, version: number, poolSize: number, listsAll: boolean, isTree: boolean): boolean {
-    const listed = this.#list(root, listsAll, !this.isReversed && !isTree);
+    const listed = this.#list(root, listsAll, !isTree && !(Build.NodeCode > 0 && this.isReversed));
     if (listed.length === 0) return false;
     // The outer array takes pool index 0. No index is the largest that its width holds, so the carry stays inside it.
     this.#references.forEach((at) => void out.view.setUint32(at, out.view.getUint32(at, true) + 1, true));

@@ -9,6 +9,7 @@
 // that its type is known and is not checked at each use.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
+import { Build } from "../../core/build.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
 import { Inheritance } from "../../values/inheritance.ts";
@@ -16,6 +17,7 @@ import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
 import { Encoder } from "./encoder.ts";
+import { putFlatCollection } from "./flat-collections.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
 import { putNumber, putSmallBigInt } from "./scalars.ts";
 
@@ -140,6 +142,8 @@ export class Lane {
     if (Array.isArray(value)) return this.#repeat(value, at) || this.#array(value, at, owner, depth);
     const type = ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
     if (type === "[object Object]") return this.#repeat(value, at) || this.#record(value, at, owner, depth);
+    if (Build.ShortCuts > 0 && (type === "[object Set]" || type === "[object Map]"))
+      return putFlatCollection(this.encoder, value, type === "[object Map]", at) || this.#pauseAt(value, at);
     // Without a toStringTag, the engine names a Date from its internal slot.
     if (type !== "[object Date]" || Symbol.toStringTag in value) return this.#pauseAt(value, at);
     return this.#repeat(value, at) || putDouble(this.#out.view, at, Tag.Date, Date.prototype.getTime.call(value));

@@ -1,4 +1,5 @@
 import { putDouble, type Writer } from "../../bytes/writer.ts";
+import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
 import { Kind } from "../../values/kinds.ts";
 import { Tag } from "../tags.ts";
@@ -8,10 +9,11 @@ import type { Encoder } from "./encoder.ts";
 export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
   if (integer !== value || (integer === 0 && 1 / value < 0)) {
+    if (Build.ShortCuts < 1 || Number.isNaN(value)) return putDouble(view, at, Tag.Double, value);
     // Spelled out, since a call that is not inlined would box the number.
     view.setUint8(at, Tag.Double);
     view.setFloat64(at + 1, value, true);
-    return Number.isNaN(value) ? putDouble(view, at, Tag.Double, value) : at + 9;
+    return at + 9;
   }
   const isBit = integer >>> 1 === 0;
   const tag = isBit ? Tag.Zero + integer : Tag.Int32;

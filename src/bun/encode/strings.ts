@@ -1,5 +1,6 @@
 import { isLatin1, lengthOf, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
+import { Build } from "../../core/build.ts";
 import type { Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
@@ -10,6 +11,8 @@ export const SHORT_MAX_CHARS = 32;
 
 /** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
 function sampledHash(text: string, length: number): number {
+  // The pool then leaves all but one string of each length to the engine's own hash.
+  if (Build.ShortCuts < 1) return length;
   let hash = length;
   for (let i = 1; i <= 3; i++) {
     const near = String.prototype.charCodeAt.call(text, length - i);
@@ -65,12 +68,12 @@ export class StringWriter extends StringPool {
   /** A value under the key of `owner` is often the one that was repeated there last, which is then not even read. */
   put(text: string, length: number, at: number, isPooled: boolean, owner: Shape | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
-    let index = owner === undefined ? -1 : owner.repeated;
+    let index = Build.ShortCuts > 0 && owner !== undefined ? owner.repeated : -1;
     if (index < 0 || index >= this.size || this.items[index] !== text) {
       // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
       const end = this.#putShort(text, length, at);
       index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
-      if (owner !== undefined) owner.repeated = index;
+      if (Build.ShortCuts > 0 && owner !== undefined) owner.repeated = index;
       if (index < 0) return end;
     }
     return this.putReference(index, at);

@@ -1,4 +1,5 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
+import { Build } from "../../core/build.ts";
 import { OMIT } from "../../core/hooks.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
@@ -6,6 +7,7 @@ import { located, routeToValue } from "../../values/paths.ts";
 import { RECORD_MAX_KEYS } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
+import { sizeBound } from "./flat-collections.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { writeValue } from "./value.ts";
 
@@ -39,7 +41,7 @@ export function walk(encoder: Encoder, root: unknown): unknown {
 function isWorthLane({ phase, index, keys, length }: Frame): boolean {
   return phase === Phase.Properties
     ? index < keys.length
-    : phase === Phase.Elements && index < length && index % 16 === 0;
+    : phase === Phase.Elements && index < length && (Build.ShortCuts < 1 || index % 16 === 0);
 }
 
 /** Writes at least the next child of the innermost container, or its end. */
@@ -111,7 +113,7 @@ function writeElement(encoder: Encoder, frame: Frame): void {
 function nextIndex(frame: Frame): number | undefined {
   if (frame.iterator === undefined) {
     if (frame.index === frame.length) return undefined;
-    if (hasOwn(frame.source, frame.index)) return frame.index++;
+    if (Build.ShortCuts > 0 && hasOwn(frame.source, frame.index)) return frame.index++;
     frame.phase = Phase.OddElements;
     frame.iterator = elementIndices(frame.source, frame.index, frame.length);
   }
@@ -126,11 +128,9 @@ function startProperties(encoder: Encoder, frame: Frame, keys: readonly string[]
   writeProperty(encoder, frame);
 }
 
-/** Whether writing `value` can neither concern the hooks nor be refused, so that it needs no path. */
-function isTrivial({ out }: Encoder, value: unknown): boolean {
-  const byteLength = typeof value === "string" ? 2 * value.length : typeof value === "number" ? 0 : Infinity;
-  // A Map's entry may have two.
-  return out.offset + 2 * byteLength + 32 < out.limit;
+/** Whether `byteLength` more bytes cannot be refused, so that what takes them needs no path. */
+function fits({ out }: Encoder, byteLength: number): boolean {
+  return out.offset + byteLength < out.limit;
 }
 
 /** The hooks see both halves of an entry before either is written, since leaving one out leaves out the entry. */
@@ -139,7 +139,7 @@ function writeEntries(encoder: Encoder, frame: Frame): void {
     const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
     if (done === true) return void endCollection(encoder, frame, Tag.MapEnd);
     const index = frame.index++;
-    if (isTrivial(encoder, entry[0]) && isTrivial(encoder, entry[1])) {
+    if (Build.ShortCuts > 0 && fits(encoder, sizeBound(entry[0]) + sizeBound(entry[1]))) {
       writeValue(encoder, entry[0]);
       writeValue(encoder, entry[1]);
       continue;
@@ -160,7 +160,7 @@ function writeMembers(encoder: Encoder, frame: Frame): void {
   for (const { depth } = encoder.trail; encoder.trail.depth === depth; frame.index++) {
     const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
     if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
-    if (isTrivial(encoder, member)) writeValue(encoder, member);
+    if (Build.ShortCuts > 0 && fits(encoder, sizeBound(member))) writeValue(encoder, member);
     else {
       frame.step = ["values", frame.index];
       const value = encoder.hooks.replace(member, encoder);
