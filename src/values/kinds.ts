@@ -121,7 +121,7 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
-      return hasNoClass(value) || Object.keys(value).length > 0 || (Build.NodeCode > 0 && isBareRecord(value))
+      return hasNoClass(value) || (Build.NodeCode > 0 && isBareRecord(value)) || Object.keys(value).length > 0
         ? Kind.Object
         : kindByAncestry(value, "");
     default:

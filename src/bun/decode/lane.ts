@@ -10,6 +10,7 @@ import { Mark, Tag } from "../tags.ts";
 import { Decoder } from "./decoder.ts";
 import { Phase } from "./frame.ts";
 import { readIndex } from "./pool-index.ts";
+import { readBigInt } from "./scalars.ts";
 import { finishContainers, readWhole } from "./walker.ts";
 
 /** An enum, because its members are inlined. */
@@ -89,6 +90,8 @@ export class Lane {
         return input.view.getFloat64(at + 1, true);
     }
     if (Build.ShortCuts > 0) {
+      if (tag === Tag.Undefined || tag === Tag.EmptyString) return tag === Tag.Undefined ? undefined : "";
+      if (tag === Tag.BigInt) return readBigInt(input);
       if (tag === Tag.Reference) return this.decoder.readReference();
       if (tag === Tag.Date) return this.decoder.rememberSince14(new Date(input.f64()));
       if ((tag === Tag.Map || tag === Tag.Set) && depth < this.decoder.laneDepth)

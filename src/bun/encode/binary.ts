@@ -50,7 +50,7 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   }
   if (facts.isBuffer) {
     encoder.envelope ??= new Envelope();
-    encoder.envelope.noteBuffer(view, objects.size, encoder.trail);
+    encoder.envelope.noteBuffer(view, objects.size, encoder);
   }
   objects.intern(view);
   if (content !== undefined) writeContent(encoder, content);

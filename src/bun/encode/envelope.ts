@@ -1,11 +1,10 @@
 import { Offsets } from "../../bytes/offsets.ts";
 import type { Writer } from "../../bytes/writer.ts";
 import { Build } from "../../core/build.ts";
-import type { Trail } from "../../values/paths.ts";
 import { ENVELOPE_MAGIC, indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { isOnScannedPath, scan } from "./buffer-scan.ts";
-import type { Frame } from "./frame.ts";
+import type { Encoder } from "./encoder.ts";
 
 /** Magic, version, and the start of `[value, buffers]` up to the value. */
 const ENVELOPE_HEAD = /* @__PURE__ */ Uint8Array.from(
@@ -36,9 +35,9 @@ export class Envelope {
     for (let i = width; i < indexWidth(poolSize + 1); i++) this.#widenings.add(at + width);
   }
 
-  noteBuffer(buffer: object, index: number, trail: Trail<Frame>): void {
+  noteBuffer(buffer: object, index: number, { trail, settings }: Encoder): void {
     this.buffers.set(buffer, index);
-    if (Build.NodeCode > 0) this.isReversed &&= isOnScannedPath(buffer, trail);
+    if (Build.NodeCode > 0) this.isReversed &&= settings.tree || isOnScannedPath(buffer, trail);
   }
 
   /** The pool indices of the Buffers that Bun would list, in its order, and with `listsAll` the others after them. */
