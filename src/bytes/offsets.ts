@@ -1,11 +1,13 @@
+const NONE: Uint32Array = /* @__PURE__ */ new Uint32Array(0);
+
 /** Offsets in the output, in the order added. There may be millions, so each takes only four bytes. */
 export class Offsets {
   size = 0;
-  #items = new Uint32Array(16);
+  #items = NONE;
 
   add(offset: number): void {
     if (this.size === this.#items.length) {
-      const items = new Uint32Array(this.size * 2);
+      const items = new Uint32Array(this.size * 2 + 16);
       items.set(this.#items);
       this.#items = items;
     }
@@ -13,6 +15,6 @@ export class Offsets {
   }
 
   forEach(visit: (offset: number) => void): void {
-    this.#items.subarray(0, this.size).forEach(visit);
+    for (let i = 0; i < this.size; i++) visit(this.#items[i]);
   }
 }

@@ -179,7 +179,8 @@ export class Writer implements RecordOutput {
 
   /** Assembles the output, which has `byteLength` bytes, in an ArrayBuffer of its own. */
   toBytes(byteLength: number): Uint8Array<ArrayBuffer> {
-    if (byteLength < UNZEROED_MIN_BYTES && this.#insertedBytes === 0) return this.bytes.slice(this.start, this.offset);
+    if ((Build.NodeCode < 1 || byteLength < UNZEROED_MIN_BYTES) && this.#insertedBytes === 0)
+      return this.bytes.slice(this.start, this.offset);
     const bytes = allocate(byteLength);
     this.copyTo(bytes, 0);
     return bytes;

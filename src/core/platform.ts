@@ -16,7 +16,11 @@ function findBuffer(): BufferConstructor | undefined {
 /** `undefined` in browsers. */
 export const NodeBuffer: BufferConstructor | undefined = /* @__PURE__ */ findBuffer();
 
+/** Asking the runtime takes as long as a small payload. */
+const loaded: Partial<Builtins> = { __proto__: null } as Partial<Builtins>;
+
 /** Loads a module without an import, which a browser bundle could not resolve. `undefined` where there is none. */
 export function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] | undefined {
-  return globalThis.process?.getBuiltinModule?.(name) as Builtins[Name] | undefined;
+  loaded[name] ??= globalThis.process?.getBuiltinModule?.(name) as Builtins[Name] | undefined;
+  return loaded[name];
 }

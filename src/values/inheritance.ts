@@ -8,6 +8,14 @@ const ASKED_MAX_KEYS = 20;
 /** What every plain object inherited when this module was loaded. */
 export const INHERITED_NAMES: readonly string[] = /* @__PURE__ */ Object.getOwnPropertyNames(Object.prototype);
 
+/** A bit for the length of each, which rules out most other names at a glance. */
+const INHERITED_LENGTHS = /* @__PURE__ */ INHERITED_NAMES.reduce((bits, { length }) => bits | (1 << length), 0);
+
+/** `false` for a name that is surely not in `INHERITED_NAMES`. */
+export function mayBeInherited(length: number): boolean {
+  return ((INHERITED_LENGTHS >> length) & 1) === 1;
+}
+
 /** Knows, for one payload, what plain arrays and objects do not inherit, so that reading or assigning touches only them. */
 export class Inheritance {
   #emptyBelow = 0;

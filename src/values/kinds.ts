@@ -129,13 +129,10 @@ export function kindOf(value: object): Kind {
   }
 }
 
-let nodeTypes: typeof import("node:util").types | undefined;
-
 /** An empty `Object.create(null)` is common, and Node can tell it from a disguised Map far sooner than by copying it. */
 function isBareRecord(value: object): boolean {
   if (Object.getPrototypeOf(value) !== null) return false;
-  nodeTypes ??= builtin("node:util")?.types;
-  const types = nodeTypes;
+  const types = builtin("node:util")?.types;
   return (
     types !== undefined &&
     !(types.isMap(value) || types.isSet(value) || types.isAnyArrayBuffer(value) || types.isBoxedPrimitive(value))

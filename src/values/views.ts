@@ -77,6 +77,12 @@ export function factsOf(view: ArrayBufferView): ViewFacts {
   };
 }
 
+/** `undefined` for a view that is empty, detached or out of bounds. */
+export function liveFactsOf(view: ArrayBufferView): ViewFacts | undefined {
+  const isTyped = OF_TYPED_ARRAY[Symbol.toStringTag].get.call(view) !== undefined;
+  return isTyped && OF_TYPED_ARRAY.byteLength.get.call(view) > 0 ? factsOf(view) : undefined;
+}
+
 function storeType(kind: Kind): { prototype: object } {
   return kind === Kind.ArrayBuffer ? ArrayBuffer : SharedArrayBuffer;
 }

@@ -86,7 +86,7 @@ export function decode(
   const { decoder } = lane;
   spare = undefined;
   decoder.hooks = hooks;
-  decoder.lane = usesLane ? lane : undefined;
+  decoder.lane = lane;
   decoder.laneDepth = usesLane ? Limit.Depth : 0;
   let retry: unknown;
   try {
@@ -99,9 +99,8 @@ export function decode(
     lane.reset();
     spare = lane;
   }
-  return retry === STORE_IS_SHARED
-    ? decode(bytes, { ...options, binary: "copy" }, hooks, usesLane)
-    : decode(bytes, options, hooks, false);
+  if (retry === LANE_FAILED) return decode(bytes, options, hooks, false);
+  return decode(bytes, { ...options, binary: "copy" }, hooks, usesLane);
 }
 
 /**

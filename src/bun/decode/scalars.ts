@@ -9,7 +9,7 @@ export function readBigInt(input: Reader): bigint {
   const negative = input.u8() !== 0;
   const count = input.u32();
   const at = input.take(count * 8);
-  const magnitude = count === 1 ? input.view.getBigUint64(at, true) : readWords(input, at, count);
+  const magnitude = readWords(input, at, count);
   return negative ? -magnitude : magnitude;
 }
 

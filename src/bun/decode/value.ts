@@ -38,14 +38,6 @@ export function readValue(decoder: Decoder): unknown {
       return "";
     case Tag.Reference:
       return decoder.readReference();
-    default:
-      return readRare(decoder, tag);
-  }
-}
-
-function readRare(decoder: Decoder, tag: Tag): unknown {
-  const { input } = decoder;
-  switch (tag) {
     case Tag.Date:
       return decoder.rememberSince14(new Date(input.f64()));
     case Tag.Map:

@@ -7,13 +7,12 @@ import { type Frame, Phase } from "./frame.ts";
 import type { Lane } from "./lane.ts";
 import { readValue } from "./value.ts";
 
-/** Reads one value and all it holds, through the lane if there is one. */
+/** Reads one value and all it holds, through the lane if that is on. */
 export function walk(decoder: Decoder): unknown {
-  const { lane } = decoder;
-  if (lane === undefined) return readWhole(decoder);
+  if (decoder.laneDepth === 0) return readWhole(decoder);
   decoder.laneDepth = Math.min(decoder.laneDepth, decoder.maxDepth);
   try {
-    return lane.read();
+    return readChild(decoder);
   } catch (error) {
     throw error === STORE_IS_SHARED ? error : LANE_FAILED;
   }
@@ -22,7 +21,7 @@ export function walk(decoder: Decoder): unknown {
 export function readWhole(decoder: Decoder): unknown {
   const { depth } = decoder;
   const value = readValue(decoder);
-  if (decoder.depth > depth) finishContainers(decoder, depth);
+  finishContainers(decoder, depth);
   return value;
 }
 

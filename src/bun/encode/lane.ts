@@ -12,10 +12,11 @@ import { putDouble } from "../../bytes/writer.ts";
 import { Build } from "../../core/build.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
-import { Inheritance } from "../../values/inheritance.ts";
+import { Inheritance, mayBeInherited } from "../../values/inheritance.ts";
 import { Kind, kindOf } from "../../values/kinds.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
+import { putSmallView } from "./binary.ts";
 import { Encoder } from "./encoder.ts";
 import { putFlatCollection } from "./flat-collections.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
@@ -140,7 +141,9 @@ export class Lane {
   #object(value: object, at: number, owner: Shape, depth: number): number {
     if (depth >= this.#depthLimit || this.#wants?.(value) === true) return this.#pauseAt(value, at);
     if (Array.isArray(value)) return this.#repeat(value, at) || this.#array(value, at, owner, depth);
-    const type = ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
+    if (ArrayBuffer.isView(value))
+      return (Build.ShortCuts > 0 && putSmallView(this.encoder, value, at)) || this.#pauseAt(value, at);
+    const type = Object.prototype.toString.call(value);
     if (type === "[object Object]") return this.#repeat(value, at) || this.#record(value, at, owner, depth);
     if (Build.ShortCuts > 0 && (type === "[object Set]" || type === "[object Map]"))
       return putFlatCollection(this.encoder, value, type === "[object Map]", at) || this.#pauseAt(value, at);
@@ -192,7 +195,8 @@ export class Lane {
       if (next === undefined || next.text !== text) {
         next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
       }
-      const isSure = isPlain && next !== undefined && next.isOdd === false;
+      const isSure =
+        isPlain && (next === undefined ? Build.ShortCuts > 0 && !mayBeInherited(lengthOf(text)) : next.isOdd === false);
       if (!isSure && i > 0 && !hasOwn(object, text)) continue;
       const child = (object as Record<string, unknown>)[text];
       if (child === undefined && isSure && !hasOwn(object, text)) continue;
@@ -241,7 +245,7 @@ export class Lane {
           at = end;
           continue;
         }
-        if (++holes <= Limit.Holes + at - offset) continue;
+        if (Build.ShortCuts > 0 && ++holes <= Limit.Holes + at - offset) continue;
       } else if (this.#isPooling === false || namedKeysOf(array, length).length === 0) return this.#end(at);
       return this.#stop(newFrame(array, Phase.OddElements, NO_KEYS, length), i, owner, at, depth);
     }

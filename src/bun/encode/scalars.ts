@@ -1,4 +1,4 @@
-import { putDouble, type Writer } from "../../bytes/writer.ts";
+import { putDouble } from "../../bytes/writer.ts";
 import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
 import { Kind } from "../../values/kinds.ts";
@@ -62,10 +62,6 @@ export function writeBoxed(encoder: Encoder, box: object, kind: Kind): void {
     out.u8(text === "" ? Tag.BoxedEmptyString : Tag.BoxedString);
     if (text !== "") encoder.strings.write(text);
   }
-}
-
-export function writeDate(out: Writer, date: Date): void {
-  out.double(Tag.Date, Date.prototype.getTime.call(date));
 }
 
 /** Layout: tag, pattern, flags. */

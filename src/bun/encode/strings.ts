@@ -96,8 +96,9 @@ export class StringWriter extends StringPool {
   putKey(shape: Shape, at: number): number {
     const { key } = shape;
     if (key.words === undefined) {
-      key.remember(this.out.view, at, this.#putShort(key.text, key.text.length, at) - at);
-      key.hash = key.text.length > SHORT_MAX_CHARS ? sampledHash(key.text, key.text.length) : this.#hash;
+      const { length } = key.text;
+      key.remember(this.out.view, at, this.#putShort(key.text, length, at) - at);
+      key.hash = length > SHORT_MAX_CHARS ? sampledHash(key.text, length) : this.#hash;
     }
     const index = this.intern(key.text, key.hash);
     shape.payload = this.payload;

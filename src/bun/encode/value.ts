@@ -7,7 +7,7 @@ import { openArray, openMap, openObject, openSet } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { writeDOMException, writeError } from "./errors.ts";
 import { delegate, writeCertificate, writeKeyObject } from "./host.ts";
-import { putNumber, writeBigInt, writeBoxed, writeDate, writeRegExp } from "./scalars.ts";
+import { putNumber, writeBigInt, writeBoxed, writeRegExp } from "./scalars.ts";
 
 /** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
@@ -66,7 +66,7 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
     case Kind.DOMException:
       return void writeDOMException(encoder, value as DOMException);
     case Kind.Date:
-      return void writeDate(encoder.out, value as Date);
+      return void encoder.out.double(Tag.Date, Date.prototype.getTime.call(value));
     case Kind.RegExp:
       return void writeRegExp(encoder, value as RegExp);
     case Kind.ArrayBuffer:
