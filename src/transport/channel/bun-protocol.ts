@@ -5,24 +5,25 @@ import { Version } from "../../bun/tags.ts";
 import { finish } from "../../bytes/memory.ts";
 import { DataCloneError, DecodeError } from "../../core/errors.ts";
 import type { Format, Payload } from "../../core/format.ts";
+import type { WriteHooks } from "../../core/hooks.ts";
 import { type CodecOptions, choiceOption, withMessageLimit } from "../../core/options.ts";
 import { FrameParser } from "../frame-parser.ts";
 import { decodeFrame, FrameType, frameOf, HEADER_BYTES, isMessage, type WireFrame, writeHeader } from "../frames.ts";
 import { ChannelError } from "./errors.ts";
 import { Hello, negotiate } from "./negotiation.ts";
-import { commandOf, type Protocol, type ProtocolListener } from "./protocol.ts";
+import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
 import { restate, STOCK_HOOKS, withinStockLimits } from "./stock-limits.ts";
 
 const allocate = (byteLength: number): Uint8Array => Buffer.allocUnsafe(byteLength);
 
-/** Bun consumes these messages itself. Runs no getter. */
-function handleCommand(message: unknown): string | undefined {
+/** The `cmd` of a message about passing a handle, which Bun consumes itself. Runs no getter. */
+function reservedCommandOf(message: unknown): string | undefined {
   const command = commandOf(message);
   return command !== undefined && /^NODE_HANDLE(_N?ACK)?$/.test(command) ? command : undefined;
 }
 
 function checkNotReserved(message: unknown): void {
-  const command = handleCommand(message);
+  const command = reservedCommandOf(message);
   if (command !== undefined)
     throw new ChannelError("RESERVED_MESSAGE", `cmd "${command}" is reserved for passing handles`);
 }
@@ -65,17 +66,35 @@ export class BunProtocol implements Protocol {
     this.#peerOptions = peer === "ours" ? options : withinStockLimits(options);
   }
 
-  frame(value: unknown): Uint8Array {
+  /** Refuses a message that the peer would consume instead of delivering it. */
+  #encode(value: unknown, hooks?: WriteHooks): Payload {
     checkNotReserved(value);
+    if (!mayHideCommand(value)) return this.#format.encode(value, this.#peerOptions, hooks);
+    const payload = this.#format.encode(value, this.#peerOptions, hooks);
+    const { isObedient } = payload;
+    const bytes = finish(payload);
+    checkNotReserved(this.#readBack(bytes));
+    return payloadOf(bytes, isObedient);
+  }
+
+  /** A codec need not be able to read all that it writes, so a failure here is no reason to refuse the message. */
+  #readBack(bytes: Uint8Array): unknown {
+    try {
+      return this.#format.decode(bytes, this.#options);
+    } catch {
+      return undefined;
+    }
+  }
+
+  frame(value: unknown): Uint8Array {
     const isOurs = this.#peer === "ours";
-    const payload = this.#format.encode(value, this.#peerOptions, isOurs ? undefined : STOCK_HOOKS);
+    const payload = this.#encode(value, isOurs ? undefined : STOCK_HOOKS);
     return frameOf(isOurs || payload.isObedient ? payload : this.#forStockBun(finish(payload)), allocate);
   }
 
   /** It is captured in the form that our own peers read. */
   hold(value: unknown): () => Uint8Array {
-    checkNotReserved(value);
-    const bytes = finish(this.#format.encode(value, this.#peerOptions));
+    const bytes = finish(this.#encode(value));
     return () => frameOf(this.#peer === "ours" ? payloadOf(bytes) : this.#forStockBun(bytes), allocate);
   }
 
@@ -104,7 +123,7 @@ export class BunProtocol implements Protocol {
 
   #readMessage(frame: WireFrame, listener: ProtocolListener): void {
     const message = decodeFrame(this.#format, frame, this.#options);
-    const command = handleCommand(message);
+    const command = reservedCommandOf(message);
     if (command === undefined) listener.onMessage(message, frame.payload.length);
     // Tells Bun that its handle was not received. In version 13, which every Bun reads.
     else if (command === "NODE_HANDLE") {

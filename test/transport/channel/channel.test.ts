@@ -61,6 +61,22 @@ describe("negotiation", () => {
 });
 
 describe("sending", () => {
+  test.each([
+    ["a getter", (read) => Object.defineProperty({}, "cmd", { get: read, enumerable: true })],
+    ["a Proxy", (read) => new Proxy({ cmd: "" }, { get: (_, key) => (key === "cmd" ? read() : undefined) })],
+  ])("a reserved cmd that %s gives is refused, before the hello and after it", async (_, messageWith) => {
+    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket));
+    let reads = 0;
+    const send = (cmd) => channel.send(messageWith(() => ++reads && cmd));
+    for (const cmd of ["before", "after"]) {
+      await expect(send("NODE_HANDLE_ACK")).rejects.toMatchObject({ code: "RESERVED_MESSAGE" });
+      await send(cmd);
+    }
+    await channel.close();
+    expect(await drain(peer)).toEqual([{ cmd: "before" }, { cmd: "after" }]);
+    expect(reads).toBe(4);
+  });
+
   test("captures at the call, keeps order, fails alone, and is flushed by close", async () => {
     const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket));
     const value = { count: 0, data: Buffer.alloc(20000) };
