@@ -92,6 +92,13 @@ describe.each(hosts)("with clonewire/register on $name", ({ name, path }) => {
     expect(await drain(channel)).toEqual(["a", "b"]);
   });
 
+  test("process.send(undefined) throws as the runtime's own does, and sends nothing", async () => {
+    const script = `for (const args of [[], [undefined], [null]])
+      try { process.send(...args); } catch (error) { process.send(error.name + " " + error.code); }`;
+    const refusal = "TypeError ERR_MISSING_ARGS";
+    expect(await drain(start(script).channel)).toEqual([refusal, refusal, null]);
+  });
+
   test("a child that does not listen still sees the disconnect", async () => {
     const { child, channel } = start("const timer = setInterval(() => process.connected || clearInterval(timer), 10)");
     const exit = once(child, "exit");

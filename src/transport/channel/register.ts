@@ -97,6 +97,8 @@ class ProcessAdapter {
   }
 
   #send(message: unknown, rest: unknown[]): boolean {
+    if (message === undefined && this.#isConnected)
+      throw Object.assign(new TypeError('The "message" argument must be specified'), { code: "ERR_MISSING_ARGS" });
     const callback = rest.find((each): each is Callback => typeof each === "function");
     if (rest[0] !== undefined && rest[0] !== null && rest[0] !== callback)
       throw new TypeError("clonewire's channel cannot pass a handle");
