@@ -90,8 +90,14 @@ function takeFromNode(
     allowHalfOpen: true,
   } as SocketConstructorOpts).ref();
   const channel = start(socket, handle.fd, unparsed.length > 0);
-  for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
-  for (const chunk of unparsed.splice(0)) channel.receive(chunk);
+  const catchUp = (): void => {
+    for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
+    for (const chunk of unparsed.splice(0)) channel.receive(chunk);
+  };
+  // Node gives each message that it has parsed a tick of its own. If this call is made in one, the rest are yet to join
+  // `pending`. No read can come before their ticks and ours.
+  if (expectsHello) catchUp();
+  else process.nextTick(catchUp);
   return channel;
 }
 
@@ -113,6 +119,11 @@ function open(settings: Settings, start: Start): StreamChannel {
   delete process.env[CHANNEL_COMMAND_VARIABLE];
   const handle = process.versions.bun ? undefined : Reflect.get(process, symbolOn(process, "kChannelHandle"));
   if (handle) return takeFromNode(handle, command, settings, start);
+  // Node has closed the descriptor, whose number may be another socket's by now.
+  if (!process.versions.bun && process.send !== undefined && process.connected === false) {
+    const reason = "the channel was closed before parentChannel was called, and Node has dropped any messages on it";
+    throw new ChannelError("NO_CHANNEL", `${reason}: have the parent wait for a first message before it closes`);
+  }
   if (!isSocket(fd)) {
     if (command !== undefined) throw lostInWrapper(command);
     const advice =
