@@ -1,3 +1,6 @@
+import { childrenOf } from "../rich/children.ts";
+import { kindOfAny } from "../values/kinds.ts";
+
 /** Every object in a decoded value, once, at any depth. */
 export function* objectsOf(root: unknown): Generator<object, void> {
   const found = new Set<object>();
@@ -8,11 +11,7 @@ export function* objectsOf(root: unknown): Generator<object, void> {
   // A Set's iterator also reaches what is added on the way.
   for (const value of found) {
     yield value;
-    if (ArrayBuffer.isView(value) || value instanceof String) continue;
-    if (value instanceof Map) for (const key of value.keys()) note(key);
-    if (value instanceof Map || value instanceof Set) for (const item of value.values()) note(item);
-    if (value instanceof Error) note(value.cause);
-    for (const item of Object.values(value)) note(item);
+    for (const child of childrenOf(value, kindOfAny(value))) note(child);
   }
 }
 

@@ -1,7 +1,7 @@
 // Live objects: sockets, streams, requests, responses, emitters and signals. Walking one reaches a program's whole
 // state, credentials included. They are told by their methods, which holds across realms and libraries.
-import { ownData } from "../values/errors.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
+import { childrenOf } from "./children.ts";
 
 /** An object is live if it has all the methods of one row. */
 const LIVE_METHODS: readonly (readonly string[])[] = [
@@ -17,16 +17,6 @@ const LIVE_METHODS: readonly (readonly string[])[] = [
 export function isLive(value: object): boolean {
   const has = (name: string): boolean => name in value && typeof Reflect.get(value, name) === "function";
   return LIVE_METHODS.some((names) => names.every(has));
-}
-
-/** What the walker would find in `value` without running a getter. An Error is not entered: it answers for itself. */
-function childrenOf(value: object): unknown[] {
-  const kind = kindOfAny(value);
-  if (kind > Kind.Set) return [];
-  const properties = Object.keys(value).map((key) => ownData(value, key));
-  if (kind === Kind.Object) return properties;
-  const collection = value as Map<unknown, unknown>;
-  return [...properties, ...(kind === Kind.Map ? collection.keys() : []), ...collection.values()];
 }
 
 /** Finds out which values lead to a live object. It remembers, since many Errors may share one large value. */
@@ -48,7 +38,10 @@ export class LiveSearch {
         for (let link: unknown = value; link !== undefined; link = parents.get(link)) this.#verdicts.set(link, true);
         return true;
       }
-      for (const child of childrenOf(value))
+      const kind = kindOfAny(value);
+      // The walker enters no other kind but an Error, and that answers for itself.
+      if (kind !== Kind.Object && kind !== Kind.Map && kind !== Kind.Set) continue;
+      for (const child of childrenOf(value, kind))
         if (typeof child === "object" && !parents.has(child)) parents.set(child, value);
     }
     for (const value of parents.keys()) this.#verdicts.set(value, false);

@@ -207,3 +207,15 @@ test("a frame whose length puts zeros where UTF-16 has them is still binary", ()
   expect(run(["show"], frame)).toMatchObject({ status: 0, stdout: `'${text}'\n` });
   expect(run(["show"], Buffer.from("0e00000007", "utf16le")).stderr).toContain("save it as UTF-8");
 });
+
+test("a Map or Set with a property named like one of its methods is shown and converted", () => {
+  const input = serialize([Object.assign(new Map([[1, 2]]), { keys: 3 }), Object.assign(new Set([4]), { values: 5 })]);
+  expect(run(["show"], input)).toMatchObject({
+    status: 0,
+    stdout: "[ Map(1) { 1 => 2, keys: 3 }, Set(1) { 4, values: 5 } ]\n",
+  });
+  expect(run(["convert", "--format", "v8", "--to", "hex"], input)).toMatchObject({
+    status: 0,
+    stderr: "clonewire: V8's format holds no properties of a Map or Set: 2 dropped\n",
+  });
+});

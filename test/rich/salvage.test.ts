@@ -170,3 +170,10 @@ test("a URL that cannot be read is refused with its path", () => {
     path: "value.url",
   });
 });
+
+test("a hidden property is kept when it holds a Map with a property named like one of its methods", () => {
+  const table = Object.assign(new Map([[1, 2]]), { values: 3 });
+  const error = Object.defineProperty(new Error("m"), "table", { value: table });
+  const copy = deserialize(serialize(error));
+  expect([[...copy.table], copy.table.values]).toEqual([[[1, 2]], 3]);
+});
