@@ -1,3 +1,6 @@
+import type { Walk } from "../core/hooks.ts";
+import { pathOf } from "../values/paths.ts";
+
 /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
 export type OnUncloneable = (value: unknown, path: string) => unknown;
 
@@ -14,4 +17,11 @@ export interface Policy {
    * default), the result of its `toJSON` if it has one, or a `DataCloneError`.
    */
   unregistered?: (typeof UNREGISTERED_RULES)[number];
+}
+
+/** Tells `onOmitted` that the value in hand is left out, or with `key` that property of it. */
+export function reportOmitted({ onOmitted }: Policy, { trail }: Walk, key?: string): void {
+  if (onOmitted === undefined) return;
+  const { depth, steps } = trail.place();
+  onOmitted(pathOf(key === undefined ? { depth, steps } : { depth: depth + 1, steps: [...steps, key] }));
 }
