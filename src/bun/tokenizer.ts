@@ -58,6 +58,7 @@ const NEVER_STORED: readonly Tag[] = [
   Tag.MapEnd,
   Tag.SetEnd,
 ];
+/** `Fact.Properties` of rich/annex.ts, which this layer may not import. */
 const PROPERTIES_FACT = 1;
 
 class Tokenizer {

@@ -79,12 +79,12 @@ export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss)
     }
     if (seen.size === seen.add(value).size) onLoss("a shared object, shown as a copy", path);
     depth = Math.max(depth, open.add(value).size);
-    const [stand, loss] = isJsonContainer(value) ? [value] : nearest(value);
+    const [shown, loss] = isJsonContainer(value) ? [value] : nearest(value);
     if (loss !== undefined) onLoss(loss, path);
     const result =
-      typeof stand === "object" && stand !== null
-        ? convertParts(stand, path, value instanceof Map)
-        : convert(stand, path);
+      typeof shown === "object" && shown !== null
+        ? convertParts(shown, path, value instanceof Map)
+        : convert(shown, path);
     open.delete(value);
     return result;
   }

@@ -13,7 +13,7 @@ export interface Row {
   text: string;
 }
 
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return inspect(text, { maxStringLength: 60, breakLength: Infinity });
 }
 

@@ -1,7 +1,7 @@
 import { Reader } from "../../bytes/reader.ts";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import { StringReader } from "../decode/strings.ts";
-import { ALGORITHMS, formatOf, HASHES, KeyClass, RSA_PRIME_FIELDS, toBase64Url, USAGES } from "./key-format.ts";
+import { ALGORITHMS, HASHES, KeyClass, keyFormatOf, RSA_PRIME_FIELDS, toBase64Url, USAGES } from "./key-format.ts";
 
 /** What `importKey` needs beyond extractability and usages. */
 interface KeyData {
@@ -10,27 +10,13 @@ interface KeyData {
   data: Uint8Array<ArrayBuffer> | JsonWebKey;
 }
 
-/** PKCS#8 for a 32-byte seed, up to the seed. The curve's identifier ends in 112 for Ed25519 and 110 for X25519. */
+/** Wraps a private key's 32-byte seed in PKCS#8. */
 function pkcs8(isEd25519: boolean, seed: Uint8Array): Uint8Array<ArrayBuffer> {
-  return Uint8Array.of(
-    48,
-    46,
-    2,
-    1,
-    0,
-    48,
-    5,
-    6,
-    3,
-    43,
-    101,
-    isEd25519 ? 112 : 110,
-    4,
-    34,
-    4,
-    32,
-    ...seed.subarray(0, 32),
-  );
+  const sequenceAndVersion = [48, 46, 2, 1, 0];
+  // The object identifier is 1.3.101.112 for Ed25519, and 1.3.101.110 for X25519.
+  const algorithm = [48, 5, 6, 3, 43, 101, isEd25519 ? 112 : 110];
+  const nestedOctetStrings = [4, 34, 4, 32];
+  return Uint8Array.of(...sequenceAndVersion, ...algorithm, ...nestedOctetStrings, ...seed.subarray(0, 32));
 }
 
 function readName(input: Reader, table: readonly (readonly [string, number, ...unknown[]])[]): string {
@@ -46,6 +32,7 @@ function readSide(input: Reader): KeyType {
 
 function readRsa(input: Reader, name: string): KeyData {
   const integer = (): string => toBase64Url(input.sized());
+  // Says that a hash follows, as one always does.
   input.u32();
   const algorithm = { name, hash: readName(input, HASHES) };
   const type = readSide(input);
@@ -85,6 +72,7 @@ function readKeyData(input: Reader, usages: string[]): KeyData {
 async function importRecord(record: Uint8Array): Promise<CryptoKey> {
   const input = new Reader();
   input.begin(record);
+  // The payload's version, repeated.
   input.u32();
   const keyVersion = input.u32();
   if (keyVersion > 2) input.fail("UNSUPPORTED_VERSION", `expected CryptoKey version 1 or 2, found ${keyVersion}`, 4);
@@ -94,7 +82,7 @@ async function importRecord(record: Uint8Array): Promise<CryptoKey> {
   if (input.offset < input.end) input.fail("MALFORMED", "stray bytes follow a CryptoKey", input.offset);
   const subtle = globalThis.crypto?.subtle ?? input.fail("UNSUPPORTED_TYPE", "this runtime has no CryptoKey", 0);
   try {
-    const format = data instanceof Uint8Array ? formatOf(algorithm.name, type) : "jwk";
+    const format = data instanceof Uint8Array ? keyFormatOf(algorithm.name, type) : "jwk";
     return await subtle.importKey(format as "raw", data as Uint8Array<ArrayBuffer>, algorithm, extractable, usages);
   } catch (cause) {
     // An older runtime answers a format or usage that it has never heard of with a TypeError.

@@ -1,3 +1,5 @@
+import { toBase64 } from "../../bytes/base64.ts";
+
 /** The byte that says how the rest of a CryptoKey record is laid out. */
 export enum KeyClass {
   Hmac,
@@ -70,7 +72,7 @@ export const HASHES: readonly (readonly [name: string, id: number])[] = [
 export const RSA_PRIME_FIELDS = ["p", "dp", "q", "dq", "qi"] as const;
 
 /** The WebCrypto format of a key's bytes. Newer algorithms name their raw formats by side. */
-export function formatOf(name: string, type: KeyType): "raw" {
+export function keyFormatOf(name: string, type: KeyType): "raw" {
   if (type === "private") return "pkcs8" as "raw";
   return (/^(ML|ChaCha)/.test(name) ? `raw-${type}` : "raw") as "raw";
 }
@@ -80,6 +82,5 @@ export function fromBase64Url(text: string | undefined): Uint8Array<ArrayBuffer>
 }
 
 export function toBase64Url(bytes: Uint8Array): string {
-  const binary = Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
-  return btoa(binary).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return toBase64(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }

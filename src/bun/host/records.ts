@@ -6,10 +6,10 @@ import { BlobStore, Version } from "../tags.ts";
 import {
   ALGORITHMS,
   FIRST_NEWER_ALGORITHM,
-  formatOf,
   fromBase64Url,
   HASHES,
   KeyClass,
+  keyFormatOf,
   RSA_PRIME_FIELDS,
   USAGES,
 } from "./key-format.ts";
@@ -60,7 +60,7 @@ async function writeKeyBody(out: Writer, key: CryptoKey, id: number, keyClass: K
   }
   if (keyClass === KeyClass.Ec) new StringWriter(out).write(namedCurve);
   if (key.type !== "secret") out.u8(isPrivate ? 1 : 0);
-  out.sized(new Uint8Array(await crypto.subtle.exportKey(formatOf(name, key.type), key)));
+  out.sized(new Uint8Array(await crypto.subtle.exportKey(keyFormatOf(name, key.type), key)));
   if (keyClass === KeyClass.Hmac) out.u8(hash);
 }
 

@@ -40,14 +40,14 @@ async function addressIn(folder: string, name: string): Promise<{ path: string; 
 }
 
 /** Listens on a socket in `folder`. Returns `undefined` where the platform or the file system has none. */
-export async function lightBeacon(folder: string, name: string): Promise<Release | undefined> {
+export async function startBeacon(folder: string, name: string): Promise<Release | undefined> {
   const address = await addressIn(folder, name);
   const stop = address && (await listenOn(address.path).catch(address.release));
   return stop ? () => stop().finally(address.release) : undefined;
 }
 
 /** Whether anyone listens on a beacon of this kernel, or `undefined` if that cannot be told. */
-export async function isLit(folder: string, name: string): Promise<boolean | undefined> {
+export async function isBeaconAnswering(folder: string, name: string): Promise<boolean | undefined> {
   const address = await addressIn(folder, name);
   if (address === undefined) return undefined;
   const socket = connect(address.path);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { claimFile, isLit, lightBeacon, type Release } from "./beacon.ts";
+import { claimFile, isBeaconAnswering, type Release, startBeacon } from "./beacon.ts";
 import { LogError } from "./errors.ts";
 import { type Holder, isProvablyGone, sharesKernel, thisProcess } from "./holder.ts";
 
@@ -16,7 +16,7 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const MAX_ATTEMPTS = 20;
 
 /** Resolves to `undefined` if `action` fails with one of `codes`. */
-async function unless<T>(codes: readonly string[], action: Promise<T>): Promise<T | undefined> {
+async function ignoring<T>(codes: readonly string[], action: Promise<T>): Promise<T | undefined> {
   try {
     return await action;
   } catch (error) {
@@ -28,7 +28,7 @@ async function unless<T>(codes: readonly string[], action: Promise<T>): Promise<
 const beaconName = (holderName: string): string => `.clonewire-${holderName.slice(-12)}.sock`;
 
 async function removeIfEmpty(lock: string): Promise<void> {
-  await unless([...OCCUPIED, "ENOENT"], rmdir(lock));
+  await ignoring([...OCCUPIED, "ENOENT"], rmdir(lock));
 }
 
 async function removeHolder(folder: string, name: string): Promise<void> {
@@ -60,14 +60,16 @@ async function isAlive(
   self: Holder,
 ): Promise<boolean | undefined> {
   if (holder === undefined) return undefined;
-  const lit =
-    holder.hasBeacon && sharesKernel(holder, self) ? await isLit(dirname(folder), beaconName(name)) : undefined;
-  return lit ?? (isProvablyGone(holder, self) ? false : undefined);
+  const answers =
+    holder.hasBeacon && sharesKernel(holder, self)
+      ? await isBeaconAnswering(dirname(folder), beaconName(name))
+      : undefined;
+  return answers ?? (isProvablyGone(holder, self) ? false : undefined);
 }
 
 async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Promise<void> {
-  for (const name of (await unless(["ENOENT"], readdir(lock))) ?? []) {
-    const text = await unless(["ENOENT"], readFile(join(lock, name), "utf8"));
+  for (const name of (await ignoring(["ENOENT"], readdir(lock))) ?? []) {
+    const text = await ignoring(["ENOENT"], readFile(join(lock, name), "utf8"));
     if (text === undefined) continue;
     const holder = parseHolder(text);
     if ((await isAlive(lock, name, holder, self)) ?? !takeOver) throw refusal(lock, holder);
@@ -84,17 +86,17 @@ async function sweepDrafts(lock: string, self: Holder, spareDraft: string): Prom
     const name = entry.slice(prefix.length);
     if (!entry.startsWith(prefix) || !UUID.test(name)) continue;
     const draft = join(dirname(lock), entry);
-    const holder = parseHolder((await unless(["ENOENT"], readFile(join(draft, name), "utf8"))) ?? "");
+    const holder = parseHolder((await ignoring(["ENOENT"], readFile(join(draft, name), "utf8"))) ?? "");
     if (holder !== undefined && (await isAlive(draft, name, holder, self)) !== false) continue;
     // Moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
-    await unless(["ENOENT"], rename(draft, spareDraft));
+    await ignoring(["ENOENT"], rename(draft, spareDraft));
     await removeHolder(spareDraft, name);
     await rm(spareDraft, { recursive: true, force: true });
   }
 }
 
 /** Synced, since a lock that is empty after a power cut could never be proved stale. */
-async function describe(path: string, self: Holder): Promise<void> {
+async function writeHolder(path: string, self: Holder): Promise<void> {
   const file = await open(path, "wx");
   try {
     await file.writeFile(JSON.stringify(self));
@@ -108,31 +110,26 @@ async function lockName(lock: string, takeOver: boolean): Promise<Release> {
   const name = randomUUID();
   const draft = `${lock}-${name}`;
   await mkdir(draft);
-  const putOut = await lightBeacon(dirname(lock), beaconName(name)).catch(() => undefined);
-  const self: Holder = { ...thisProcess(), hasBeacon: putOut !== undefined };
+  const stopBeacon = await startBeacon(dirname(lock), beaconName(name)).catch(() => undefined);
+  const self: Holder = { ...thisProcess(), hasBeacon: stopBeacon !== undefined };
   const release: Release = async () => {
     await removeHolder(lock, name)
       .then(() => removeIfEmpty(lock))
-      .finally(putOut);
+      .finally(stopBeacon);
   };
   try {
-    await describe(join(draft, name), self);
+    await writeHolder(join(draft, name), self);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       await clearIfStale(lock, self, takeOver);
-      if (
-        !(await unless(
-          OCCUPIED,
-          rename(draft, lock).then(() => true),
-        ))
-      )
-        continue;
+      const taking = rename(draft, lock).then(() => true);
+      if (!(await ignoring(OCCUPIED, taking))) continue;
       // Tidiness is no reason to fail.
       await sweepDrafts(lock, self, draft).catch(() => {});
       return release;
     }
     throw refusal(lock, undefined);
   } catch (error) {
-    await putOut?.();
+    await stopBeacon?.();
     await rm(draft, { recursive: true, force: true });
     // The draft is gone if the winner has swept it away.
     throw (error as NodeJS.ErrnoException).code === "ENOENT" ? refusal(lock, undefined) : error;

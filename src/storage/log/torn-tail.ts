@@ -12,12 +12,11 @@ export async function saveTail(file: LogFile, realPath: string, { offset, byteLe
   const copy = await open(path, "wx", (await stat(realPath)).mode & 0o777);
   try {
     const chunk = Buffer.allocUnsafeSlow(Math.min(byteLength, CHUNK_BYTES));
-    for (
-      let at = offset, count = await file.read(chunk, at);
-      count > 0;
-      at += count, count = await file.read(chunk, at)
-    ) {
+    for (let at = offset; ; ) {
+      const count = await file.read(chunk, at);
+      if (count === 0) break;
       await copy.writeFile(chunk.subarray(0, count));
+      at += count;
     }
     await copy.sync();
   } catch (error) {
