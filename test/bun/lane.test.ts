@@ -1,11 +1,15 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import * as browser from "../../dist/browser/index.js";
+import { Limit as ReaderLimit } from "../../src/bun/decode/lane.ts";
+import { decode } from "../../src/bun/decode/payload.ts";
 import { Limit } from "../../src/bun/encode/lane.ts";
+import { NO_READ_HOOKS } from "../../src/core/hooks.ts";
 import { clone, deserialize, serialize } from "../../src/index.ts";
 import { createCodec } from "../../src/rich.ts";
-import { MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../src/values/shapes.ts";
+import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../src/values/shapes.ts";
 import { expectSameBytes, outcomeOf } from "../support/assertions.mjs";
-import { toHex } from "../support/bytes.mjs";
+import { dump, toHex, v14 } from "../support/bytes.mjs";
 import { graphs } from "../support/graphs.mjs";
 import { snapshot } from "../support/snapshot.mjs";
 import { GENERAL, LANE, WALKERS } from "../support/ways.mjs";
@@ -13,10 +17,34 @@ import { GENERAL, LANE, WALKERS } from "../support/ways.mjs";
 const nested = (depth, leaf) =>
   Array.from({ length: depth }).reduce((inner, _, i) => (i % 2 ? [i, inner, i] : { a: i, inner, z: i }), leaf);
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
+const KEYS = [
+  ..."abcdefg",
+  "é€",
+  "toString",
+  "__proto__",
+  "7",
+  "900",
+  "k".repeat(33),
+  "€".repeat(KEY_MAX_CHARS),
+  "k".repeat(KEY_MAX_CHARS + 1),
+];
+/** Strings that repeat each other and the keys. */
+const cells = fc.oneof(fc.constantFrom(...KEYS, "", null, true, undefined), fc.nat(3), fc.integer(), fc.double());
+const leaves = fc.oneof(
+  cells,
+  fc.array(cells).map((members) => new Set(members)),
+  fc.array(fc.tuple(cells, cells)).map((entries) => new Map(entries)),
+  fc.array(fc.oneof({ weight: 40, arbitrary: fc.oneof(fc.integer(), fc.nat(2), fc.double()) }, cells), {
+    maxLength: 40,
+    size: "max",
+  }),
+  fc.sparseArray(cells, { maxLength: 300 }),
+  fc.uint16Array(),
+);
 const rows = fc.array(
   fc.dictionary(
-    fc.constantFrom(..."abcdefg", "é€", "toString", "7"),
-    fc.oneof(fc.jsonValue({ maxDepth: 2 }), graphs({ causes: true })),
+    fc.constantFrom(...KEYS),
+    fc.oneof(leaves, leaves, fc.jsonValue({ maxDepth: 2 }), graphs({ causes: true })),
   ),
 );
 const values = fc
@@ -34,6 +62,103 @@ test("the lanes give the general walkers' bytes, values and errors", () => {
     expect(read).toEqual(general);
   });
   fc.assert(property, { seed: 11, numRuns: 400 });
+});
+
+test("the build for browsers, which has fewer short cuts, gives the same bytes and values", () => {
+  const property = fc.property(rows, fc.boolean(), (value, tree) => {
+    const [written, expected] = [browser, GENERAL].map((way) => outcomeOf(() => toHex(way.serialize(value, { tree }))));
+    expect(written.result).toEqual(expected.result);
+    const bytes = GENERAL.serialize(value);
+    expect(snapshot(browser.deserialize(bytes))).toBe(snapshot(GENERAL.deserialize(bytes)));
+  });
+  fc.assert(property, { seed: 13, numRuns: 150 });
+});
+
+test("the reading lane gets through a valid payload without starting again", () => {
+  const property = fc.property(values, (value) => {
+    // The first element becomes a record that only the hooks know.
+    const bytes = serialize([null, value], { envelope: false });
+    bytes[13] = 0x14;
+    let count = 0;
+    decode(bytes, undefined, { ...NO_READ_HOOKS, readClaimed: () => ({ count: ++count }) });
+    expect(count).toBe(1);
+  });
+  fc.assert(property, { seed: 14, numRuns: 150 });
+});
+
+test.each([-1, 0, 1])("nesting %i levels past the reading lane's depth", (extra) => {
+  const leaf = new Map([[{ a: 1 }, new Set([Object.assign([1], { named: [2] })])]]);
+  const bytes = serialize(nested(ReaderLimit.Depth + extra - 2, leaf));
+  expectSameBytes(serialize(deserialize(bytes)), bytes);
+});
+
+describe("a small Set or Map", () => {
+  const set = new Set(["a", 1]);
+  const named = Object.assign(new Map([["a", "b"]]), { a: 1 });
+  const value = [set, named, { set, named }, { [Symbol.toStringTag]: "Set", size: 1 }];
+
+  test("keeps its identity and its own keys", () => {
+    const [first, second, both] = deserialize(serialize(value.slice(0, 3)));
+    expect([first, second, second.a]).toEqual([set, named, 1]);
+    expect([both.set === first, both.named === second]).toEqual([true, true]);
+    expect(dump(serialize([set]))).toBe(dump(v14("01 01000000 00000000 1d 10 01000080 61 07 20 ffffffff ffffffff")));
+  });
+
+  test("and a small view are written or refused as the general walker does, at every limit", () => {
+    const long = times(40, (i) => [new Set([`${i}`.repeat(9)]), new Map([[i, "x".repeat(i)]]), new Int16Array(i)]);
+    for (const each of [value.slice(0, 3), value, long])
+      for (const options of [
+        { tree: true },
+        { maxDepth: 1 },
+        { maxDepth: 2 },
+        ...times(30, (i) => ({ maxBytes: 1 + i * 211 })),
+      ]) {
+        const [written, expected] = WALKERS.map((way) => outcomeOf(() => toHex(way.serialize(each, options))));
+        expect(written).toEqual(expected);
+      }
+  });
+});
+
+describe("a name that objects come to inherit, in a payload with many keys", () => {
+  const wide = (name) => times(8, () => ({ a: 1, b: 2, c: 3, d: 4, [name]: 5 }));
+  const inherit = (name, descriptor) => {
+    Object.defineProperty(Object.prototype, name, { __proto__: null, ...descriptor, configurable: true });
+    onTestFinished(() => void delete Object.prototype[name]);
+  };
+
+  test.each(["late", "k".repeat(KEY_MAX_CHARS + 1)])(
+    "is not read in place of a deleted key, nor assigned (%#)",
+    (name) => {
+      const value = [Object.fromEntries(times(30, (i) => [`key${i}`, i])), ...wide(name)];
+      const bytes = serialize(value);
+      deserialize(bytes);
+      for (const row of value.slice(1)) Object.defineProperty(row, "a", { get: () => delete row[name] });
+      inherit(name, { get: () => expect.unreachable(), set: () => expect.unreachable() });
+      expect(
+        deserialize(serialize(value))
+          .slice(1)
+          .map((row) => Object.keys(row).join()),
+      ).toEqual(Array(8).fill("a,b,c,d"));
+      expect(
+        deserialize(bytes)
+          .slice(1)
+          .map((row) => row[name]),
+      ).toEqual(Array(8).fill(5));
+    },
+  );
+
+  test.each([5, 200])("or always did, is not read in place of a deleted key among %i", (count) => {
+    const value = times(8, () => ({ ...Object.fromEntries(times(count, (i) => [`key${i}`, i])), valueOf: 1 }));
+    for (const row of value) Object.defineProperty(row, "key0", { get: () => delete row.valueOf });
+    expect(deserialize(serialize(value)).map((row) => Object.keys(row).length)).toEqual(Array(8).fill(count));
+  });
+});
+
+test("a large Buffer after holes is captured before a later getter changes it", () => {
+  const buffer = Buffer.alloc(1e5, 1);
+  const array = Object.assign([], { 3: buffer });
+  Object.defineProperty(array, 4, { enumerable: true, get: () => buffer.fill(2).length });
+  expect(deserialize(serialize(array))[3].every((byte) => byte === 1)).toBe(true);
 });
 
 test("clone gives what a round trip does", () => {
