@@ -1,5 +1,6 @@
 import { type CallEntry, type Entry, nameOf, type OutcomeEntry, type PlaceholderEntry } from "./entries.ts";
 import { JournalError } from "./errors.ts";
+import { NameIndex, NONE } from "./name-index.ts";
 
 /** What a repair did. Each dropped entry is counted once. */
 export interface RepairCounts {
@@ -21,65 +22,66 @@ export interface Transcript<Input = unknown, Result = unknown> {
   counts: RepairCounts;
 }
 
-/** Up to this many calls, searching a turn costs less than giving it a Map. */
+/** Up to this many calls, searching a turn costs less than hashing an id. */
 const SEARCHED_MAX_CALLS = 8;
-const NONE = -1;
 
 /**
  * The calls of a history and their results, by position in the history. The links are numbers in typed arrays, because
  * an object for each call and turn would outlive the young generation, and copying those grew faster than the history.
  */
 class Calls {
-  readonly #history: readonly Entry[];
+  readonly #calls: readonly CallEntry[];
   /** The first call of each turn. */
-  readonly #turns = new Map<string, number>();
+  readonly #turns: NameIndex;
   /** For a first call: the last call of its turn. */
   readonly #last: Int32Array;
   /** For a call: the next of its turn, or 0. */
   readonly next: Int32Array;
   /** For a call: the entry that is its result, or 0. */
   readonly results: Int32Array;
-  /** By first call, for long turns: the calls by id. */
-  readonly #byId = new Map<number, Map<string, number>>();
+  /** The calls that searching does not reach, by their id and the first call of their turn. */
+  readonly #others: NameIndex;
+  #recent = NONE;
 
   constructor(history: readonly Entry[]) {
-    this.#history = history;
+    const calls = history as readonly CallEntry[];
+    let count = 0;
+    for (let at = 0; at < history.length; at++) if (history[at]?.type === "call") count++;
+    this.#calls = calls;
+    this.#turns = new NameIndex(count, (call, turn) => calls[call].turn === turn);
+    this.#others = new NameIndex(
+      count,
+      (call, id, first) => calls[call].id === id && calls[call].turn === calls[first].turn,
+    );
     [this.#last, this.next, this.results] = [0, 1, 2].map(() => new Int32Array(history.length));
   }
 
-  firstOf(turn: string): number {
-    return this.#turns.get(turn) ?? NONE;
+  /** Returns the first call of a turn. If there is none, `newCall` becomes it. */
+  firstOf(turn: string, newCall: number = NONE): number {
+    // Most entries belong to the same turn as the one before.
+    if (this.#recent === NONE || this.#calls[this.#recent].turn !== turn)
+      this.#recent = this.#turns.find(turn, 0, newCall);
+    return this.#recent;
   }
 
-  #idOf(call: number): string {
-    return (this.#history[call] as CallEntry).id;
-  }
-
-  find(first: number, id: string): number {
-    if (first === NONE) return NONE;
-    let call = first;
-    for (let count = 0; count < SEARCHED_MAX_CALLS; count++) {
-      if (this.#idOf(call) === id) return call;
-      call = this.next[call];
-      if (call === 0) return NONE;
-    }
-    return this.#byId.get(first)?.get(id) ?? NONE;
+  /** Returns the call with this id in the turn that begins at `first`. If there is none, `newCall` may be noted as it. */
+  find(first: number, id: string, newCall: number = NONE): number {
+    for (let count = 0, call = first; count < SEARCHED_MAX_CALLS; count++, call = this.next[call] || NONE)
+      if (call === NONE || this.#calls[call].id === id) return call;
+    return this.#others.find(id, first, newCall);
   }
 
   /** Returns whether the call is the first of its turn. */
   open(call: number, { turn, id }: CallEntry): boolean {
-    const first = this.firstOf(turn);
+    const first = this.firstOf(turn, call);
     if (first === NONE) {
-      this.#turns.set(turn, call);
       this.#last[call] = call;
       return true;
     }
-    if (this.find(first, id) !== NONE)
+    if (this.find(first, id, call) !== NONE)
       throw new JournalError("DUPLICATE_CALL", `${nameOf(turn, id)} is opened twice: remove one`);
     this.next[this.#last[first]] = call;
     this.#last[first] = call;
-    // One that searching does not reach goes in the Map.
-    if (this.find(first, id) === NONE) this.#byId.set(first, (this.#byId.get(first) ?? new Map()).set(id, call));
     return false;
   }
 }
