@@ -10,4 +10,6 @@ export type {
 export { JournalError, type JournalErrorCode } from "./storage/journal/errors.ts";
 export { openJournal } from "./storage/journal/journal.ts";
 export { type RepairCounts, repairTranscript, type Transcript } from "./storage/journal/repair.ts";
-export { LogError } from "./storage/log/errors.ts";
+export { LogError, type LogErrorCode } from "./storage/log/errors.ts";
+export type { TornTail } from "./storage/log/scanner.ts";
+export type { OpenLogOptions } from "./storage/log/writer.ts";

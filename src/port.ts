@@ -1,1 +1,1 @@
-export { type PortLike, type WrappedPort, wrapPort } from "./transport/ports.ts";
+export { type PortLike, type PortListener, type WrappedPort, wrapPort } from "./transport/ports.ts";

@@ -103,7 +103,11 @@ export function isIntact(record: Buffer): boolean {
 
 /** For a record that passed its checksum and yet did not decode. */
 export function undecodable(cause: unknown, offset: number): LogError {
-  const isDamage = cause instanceof DecodeError && ["MALFORMED", "TRUNCATED", "FOREIGN_FORMAT"].includes(cause.code);
+  // One with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
+  const isDamage =
+    cause instanceof DecodeError &&
+    !("cause" in cause) &&
+    ["MALFORMED", "TRUNCATED", "FOREIGN_FORMAT"].includes(cause.code);
   const advice = isDamage ? "" : "; open the log with the codec and limits that wrote it";
   const message = `the record at byte ${offset} cannot be decoded (${messageOf(cause)} of its payload)${advice}`;
   return new LogError(isDamage ? "CORRUPT" : "UNREADABLE", message, { cause, offset });

@@ -78,7 +78,9 @@ export class NodeProtocol implements Protocol {
 
   frame(value: unknown): Uint8Array {
     const frame = this.#frameOf(value);
-    const command = commandOf(mayHideCommand(value) ? decode(frame.subarray(LENGTH_BYTES), {}, true) : value);
+    // Only what the peer will read counts: V8's format drops an Error's `cmd`, such as that of a failed `exec`.
+    const isInDoubt = mayHideCommand(value) || isInternal(commandOf(value));
+    const command = isInDoubt ? commandOf(decode(frame.subarray(LENGTH_BYTES), {}, true)) : undefined;
     if (isInternal(command))
       throw new ChannelError("RESERVED_MESSAGE", `cmd ${JSON.stringify(command)} is reserved for Node's own use`);
     return frame;

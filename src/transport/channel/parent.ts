@@ -130,6 +130,8 @@ function open(settings: Settings, start: Start): StreamChannel {
       "start it with spawnChannel, or from Bun with ipc, and call parentChannel before the parent disconnects";
     throw new ChannelError("NO_CHANNEL", `this process has no channel to its parent: ${advice}`);
   }
+  // Bun's own end can no longer have the descriptor, and would drop each message.
+  if (process.versions.bun) process.send = undefined;
   // Bun reads a descriptor only through `connect`.
   const socket = process.versions.bun
     ? connect({ fd, allowHalfOpen: true } as unknown as NetConnectOpts)

@@ -105,6 +105,13 @@ test("a last record that checks but does not decode is never cut", async () => {
   await expectRefused(Buffer.concat([WHOLE, point]), { code: "UNREADABLE" }, { codec: createCodec() });
 });
 
+test("a type's decode that throws is no damage", async () => {
+  const withDecode = (decode) => createCodec({ types: { Point: { class: Point, encode: () => 1, decode } } });
+  const record = new RecordCodec({ codec: withDecode(() => new Point()) }).encode(new Point());
+  const codec = withDecode(() => JSON.parse("{"));
+  await expectRefused(Buffer.concat([WHOLE, record]), { code: "UNREADABLE", offset: WHOLE.length }, { codec });
+});
+
 test("a value that cannot be stored, or read back, leaves the file alone", async () => {
   const path = fileWith(WHOLE);
   const codec = createCodec({ types: { URL: { class: URL, encode: () => "", decode: (href) => new URL(href) } } });

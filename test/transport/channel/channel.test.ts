@@ -333,3 +333,15 @@ test("an omitted cause is logged only under NODE_DEBUG", () => {
   expect(stderr("")).toBe("");
   expect(stderr("clonewire")).toContain("omitted an Error's cause");
 });
+
+test.each([process.execPath, BUN])(
+  "parentChannel removes process.send, which would lose messages (%#)",
+  async (runtime) => {
+    const code = `import("clonewire/ipc").then(async ({ parentChannel }) => {
+    const channel = parentChannel();
+    await channel.send(typeof process.send);
+    await channel.close();
+  })`;
+    expect(await drain(spawnChannel(runtime, ["-e", code], { cwd: ROOT }).channel)).toEqual(["undefined"]);
+  },
+);

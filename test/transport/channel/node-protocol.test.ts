@@ -32,6 +32,17 @@ describe("openChannel", () => {
     expect(valuesIn(Buffer.concat(await drain(far)))).toEqual(values);
   });
 
+  test("refuses a reserved cmd only if the peer would see it", async () => {
+    const [near, far] = await socketPair();
+    const channel = openChannel(near, NODE);
+    const cmd = "NODE_ENV=test npm run build";
+    await expect(channel.send({ cmd })).rejects.toMatchObject({ code: "RESERVED_MESSAGE" });
+    await channel.send(Object.assign(new Error("failed"), { cmd }));
+    await channel.close();
+    const received = valuesIn(Buffer.concat(await drain(far)));
+    expect(received.map((error) => [error.message, error.cmd])).toEqual([["failed", undefined]]);
+  });
+
   test("reads Node's frames however they are cut", async () => {
     const [near, far] = await socketPair();
     const channel = openChannel(near, NODE);
