@@ -23,6 +23,7 @@ const { values: flags } = parseArgs({
     suite: { type: "string", default: "rivals" },
     filter: { type: "string", default: "" },
     rounds: { type: "string", default: "21" },
+    turn: { type: "string", default: "2" },
     against: { type: "string" },
     parts: { type: "boolean" },
     sizes: { type: "boolean" },
@@ -98,7 +99,14 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
 const runtime: string = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
 const [contenders, pairs] = await SUITES[flags.against ? "other" : flags.suite]();
 console.log(`${runtime}, ${cpus()[0].model}, msgpackr's native add-on ${isNativeAccelerationEnabled ? "on" : "off"}`);
-const rows = compare(contenders, loadWorkloads(), flags.filter, Number(flags.rounds), () => process.stderr.write("."));
+const rows = compare(
+  contenders,
+  loadWorkloads(),
+  flags.filter,
+  Number(flags.rounds),
+  () => process.stderr.write("."),
+  Number(flags.turn),
+);
 console.log(`\n\nRound trip; above 1 means faster.\n\n${speedTable(rows, pairs)}`);
 for (const part of flags.parts ? (["encode", "decode"] as const) : [])
   console.log(`\n${part}\n\n${speedTable(rows, pairs, part)}`);

@@ -50,6 +50,7 @@ export function compare(
   filter: string,
   rounds: number,
   progress: (text: string) => void,
+  turnMs?: number,
 ): Row[] {
   const entrantsOf = (workload: Workload): Contender[] => contenders.filter(({ takes }) => takes?.(workload) ?? true);
   const warmUp = (workload: Workload): void => {
@@ -68,7 +69,7 @@ export function compare(
       // A copy in the contender's own type, since some return a view of memory that they reuse.
       const encoded = entrants.map(({ encode }) => Uint8Array.prototype.slice.call(encode(value)));
       const actions = entrants.flatMap(({ encode, decode }, i) => [() => encode(value), () => decode(encoded[i])]);
-      const samples = pairedRounds(actions, rounds);
+      const samples = pairedRounds(actions, rounds, turnMs);
       const figures = entrants.map((entrant, i) => [
         entrant.name,
         { encode: samples[i * 2], decode: samples[i * 2 + 1], bytes: encoded[i].length },

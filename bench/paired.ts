@@ -28,11 +28,11 @@ function shuffled(count: number): number[] {
 }
 
 /** By action, the milliseconds per call in each round. */
-export function pairedRounds(actions: (() => unknown)[], rounds: number): number[][] {
+export function pairedRounds(actions: (() => unknown)[], rounds: number, turnMs: number = TURN_MS): number[][] {
   const repeats = actions.map((action) => {
     let count = 1;
-    while (timeOf(action, count) < TURN_MS / 2) count *= 2;
-    return Math.ceil((TURN_MS * count) / Math.min(timeOf(action, count), timeOf(action, count)));
+    while (timeOf(action, count) < turnMs / 2) count *= 2;
+    return Math.ceil((turnMs * count) / Math.min(timeOf(action, count), timeOf(action, count)));
   });
   const samples: number[][] = actions.map(() => []);
   for (let round = 0; round < rounds; round++) {
