@@ -204,6 +204,12 @@ test("a key that is left out leaves no trace in the string pool", () => {
   expectSameBytes(codec.serialize(value), serialize([{ a: 1, b: "b" }, { gone: "gone" }, { gone: 1, [long]: long }]));
 });
 
+test("a tree's strings do not depend on what an earlier payload repeated", () => {
+  const value = { name: "name" };
+  serialize(value);
+  expect(dump(serialize(value, { tree: true }))).toBe(dump(v14("02 04000080 6e616d65 10 04000080 6e616d65 ffffffff")));
+});
+
 test("a flood of keys changes no result, before or after the caches are emptied", () => {
   const record = { id: 1, name: "n", nested: { id: 2 } };
   const expected = GENERAL.serialize(record);

@@ -68,7 +68,7 @@ export class StringWriter extends StringPool {
   /** A value under the key of `owner` is often the one that was repeated there last, which is then not even read. */
   put(text: string, length: number, at: number, isPooled: boolean, owner: Shape | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
-    let index = Build.ShortCuts > 0 && owner !== undefined ? owner.repeated : -1;
+    let index = Build.ShortCuts > 0 && isPooled === true && owner !== undefined ? owner.repeated : -1;
     if (index < 0 || index >= this.size || this.items[index] !== text) {
       // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
       const end = this.#putShort(text, length, at);
