@@ -210,6 +210,13 @@ test("a tree's strings do not depend on what an earlier payload repeated", () =>
   expect(dump(serialize(value, { tree: true }))).toBe(dump(v14("02 04000080 6e616d65 10 04000080 6e616d65 ffffffff")));
 });
 
+test.each(["900", "name"])("a dictionary in a tree has its key %s in full, even if that was predicted", (key) => {
+  const value = [{ [key]: 1 }, Object.fromEntries([[key, 1], ...times(200, (i) => [`key${i}`, 1])])];
+  const bytes = Buffer.from(serialize(value, { tree: true }));
+  expect(bytes.toString("latin1").split(key)).toHaveLength(3);
+  expectSameBytes(bytes, GENERAL.serialize(value, { tree: true }));
+});
+
 test("a flood of keys changes no result, before or after the caches are emptied", () => {
   const record = { id: 1, name: "n", nested: { id: 2 } };
   const expected = GENERAL.serialize(record);

@@ -192,9 +192,9 @@ export class Lane {
       if (i === length) return this.#end(at);
       const text = keys[i];
       let next = i === 0 ? shape.first : shape.next;
-      if (next === undefined || next.text !== text) {
-        next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
-      }
+      // A dictionary takes no prediction, as a shape would pool its key in a tree too.
+      if (length > RECORD_MAX_KEYS) next = undefined;
+      else if (next === undefined || next.text !== text) next = this.#shapes.after(shape, text, i === 0);
       const isSure =
         isPlain && (next === undefined ? Build.ShortCuts > 0 && !mayBeInherited(lengthOf(text)) : next.isOdd === false);
       if (!isSure && i > 0 && !hasOwn(object, text)) continue;
