@@ -104,6 +104,14 @@ describe("a small Set or Map", () => {
     expect(dump(serialize([set]))).toBe(dump(v14("01 01000000 00000000 1d 10 01000080 61 07 20 ffffffff ffffffff")));
   });
 
+  test("with own keys stays the one cause of two Errors in a tree that also holds it", () => {
+    const codec = createCodec();
+    const failure = () => new Error("m", { cause: named });
+    const copy = codec.deserialize(codec.serialize({ first: failure(), named, last: failure() }, { tree: true }));
+    expect([copy.named, copy.first.cause]).toEqual([named, named]);
+    expect(copy.last.cause).toBe(copy.first.cause);
+  });
+
   test("and a small view are written or refused as the general walker does, at every limit", () => {
     const long = times(40, (i) => [new Set([`${i}`.repeat(9)]), new Map([[i, "x".repeat(i)]]), new Int16Array(i)]);
     for (const each of [value.slice(0, 3), value, long])

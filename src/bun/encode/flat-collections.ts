@@ -52,12 +52,12 @@ export function putFlatCollection(encoder: Encoder, collection: object, isMap: b
   const { objects, settings } = encoder;
   const index = settings.tree ? -1 : objects.intern(collection);
   if (index >= 0) return encoder.putReference(index, at);
-  if (settings.tree) objects.skip();
   // Only now, as there may be many keys, and many references.
   if (Object.keys(collection).length > 0) {
-    objects.dropLast(collection);
+    if (!settings.tree) objects.dropLast(collection);
     return 0;
   }
+  if (settings.tree) objects.skip();
   const size = isMap ? items.length >> 1 : items.length;
   out.offset = at;
   out.u8(isMap ? Tag.Map : Tag.Set);
