@@ -104,6 +104,14 @@ describe("a small Set or Map", () => {
     expect(dump(serialize([set]))).toBe(dump(v14("01 01000000 00000000 1d 10 01000080 61 07 20 ffffffff ffffffff")));
   });
 
+  test("with own keys stays the one cause of two Errors in a tree that also holds it", () => {
+    const codec = createCodec();
+    const failure = () => new Error("m", { cause: named });
+    const copy = codec.deserialize(codec.serialize({ first: failure(), named, last: failure() }, { tree: true }));
+    expect([copy.named, copy.first.cause]).toEqual([named, named]);
+    expect(copy.last.cause).toBe(copy.first.cause);
+  });
+
   test("and a small view are written or refused as the general walker does, at every limit", () => {
     const long = times(40, (i) => [new Set([`${i}`.repeat(9)]), new Map([[i, "x".repeat(i)]]), new Int16Array(i)]);
     for (const each of [value.slice(0, 3), value, long])
@@ -202,6 +210,19 @@ test("a key that is left out leaves no trace in the string pool", () => {
     { gone: 1, [long]: long },
   ];
   expectSameBytes(codec.serialize(value), serialize([{ a: 1, b: "b" }, { gone: "gone" }, { gone: 1, [long]: long }]));
+});
+
+test("a tree's strings do not depend on what an earlier payload repeated", () => {
+  const value = { name: "name" };
+  serialize(value);
+  expect(dump(serialize(value, { tree: true }))).toBe(dump(v14("02 04000080 6e616d65 10 04000080 6e616d65 ffffffff")));
+});
+
+test.each(["900", "name"])("a dictionary in a tree has its key %s in full, even if that was predicted", (key) => {
+  const value = [{ [key]: 1 }, Object.fromEntries([[key, 1], ...times(200, (i) => [`key${i}`, 1])])];
+  const bytes = Buffer.from(serialize(value, { tree: true }));
+  expect(bytes.toString("latin1").split(key)).toHaveLength(3);
+  expectSameBytes(bytes, GENERAL.serialize(value, { tree: true }));
 });
 
 test("a flood of keys changes no result, before or after the caches are emptied", () => {
