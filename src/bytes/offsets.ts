@@ -1,13 +1,11 @@
-const NONE: Uint32Array = /* @__PURE__ */ new Uint32Array(0);
-
 /** Offsets in the output, in the order added. There may be millions, so each takes only four bytes. */
 export class Offsets {
   size = 0;
-  #items = NONE;
+  #items = new Uint32Array(16);
 
   add(offset: number): void {
     if (this.size === this.#items.length) {
-      const items = new Uint32Array(this.size * 2 + 16);
+      const items = new Uint32Array(this.size * 2);
       items.set(this.#items);
       this.#items = items;
     }

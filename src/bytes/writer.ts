@@ -17,6 +17,8 @@ const INITIAL_BYTES = 0x4000;
 const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
 const SLACK_BYTES = 512;
+/** The walk goes on this far past `maxBytes`, since a head or a key may yet be dropped. `measure` is exact. */
+const GRACE_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
 export const LARGE_BYTES = 0x4000;
 /** Data that waits outside the scratch buffer does so in pieces up to this size. */
@@ -40,7 +42,7 @@ export class Writer implements RecordOutput {
   begin(offset: number, maxBytes: number): void {
     this.offset = offset;
     this.#maxBytes = maxBytes;
-    this.limit = Math.min(this.bytes.length - SLACK_BYTES, maxBytes + SLACK_BYTES);
+    this.limit = Math.min(this.bytes.length - SLACK_BYTES, maxBytes + GRACE_BYTES);
   }
 
   /** Lets go of insertions and of an oversized scratch buffer. */
@@ -67,10 +69,10 @@ export class Writer implements RecordOutput {
 
   /** Makes room up to the offset `needed`. */
   grow(needed: number): void {
-    this.checkSize(needed + this.#insertedBytes - SLACK_BYTES);
+    this.checkSize(needed + this.#insertedBytes - GRACE_BYTES);
     let byteLength = this.bytes.length * 2;
     while (byteLength < needed + SLACK_BYTES) byteLength *= 2;
-    const old = this.#replaceScratch(Math.min(byteLength, this.#maxBytes + 2 * SLACK_BYTES));
+    const old = this.#replaceScratch(Math.min(byteLength, this.#maxBytes + (GRACE_BYTES + SLACK_BYTES)));
     this.bytes.set(old.subarray(0, needed));
   }
 
@@ -138,7 +140,7 @@ export class Writer implements RecordOutput {
   /** Puts `bytes`, which must not change, before the scratch byte at `at`. Nothing is moved or copied yet. */
   insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
     this.#insertedBytes += bytes.length;
-    this.checkSize(this.offset + this.#insertedBytes - SLACK_BYTES);
+    this.checkSize(this.offset + this.#insertedBytes - GRACE_BYTES);
     const insertion = { at, bytes, store };
     this.insertions.add(insertion);
     return insertion;

@@ -71,19 +71,23 @@ export class Shape {
   /** How the last object under this key began. */
   first: Shape | undefined;
   /** The prediction that was replaced last. An optional key makes the two take turns. */
-  earlier: Shape | undefined;
+  declare earlier: Shape | undefined;
   /** In the payload with this number, the key's string has `index`, and a reader has found the key safe to assign. */
   payload = -1;
   index = 0;
   /** For a writer: the index of the last string under this key, if that was a repeat. Only a guess. */
-  repeated = -1;
+  declare repeated: number;
   /** For a reader: an object with the keys of a wide one that ended here. */
-  sample: object | undefined;
+  declare sample: object | undefined;
 
   constructor(key: Key) {
     this.key = key;
     this.text = key.text;
     this.isOdd = isIndex(key.text) || INHERITED_NAMES.includes(key.text);
+    if (Build.ShortCuts > 0) {
+      this.earlier = this.sample = undefined;
+      this.repeated = -1;
+    }
   }
 }
 

@@ -11,6 +11,7 @@ import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../src/values
 import { expectSameBytes, outcomeOf } from "../support/assertions.mjs";
 import { dump, toHex, v14 } from "../support/bytes.mjs";
 import { graphs } from "../support/graphs.mjs";
+import { report } from "../support/programs.mjs";
 import { snapshot } from "../support/snapshot.mjs";
 import { GENERAL, LANE, WALKERS } from "../support/ways.mjs";
 
@@ -74,22 +75,25 @@ test("the build for browsers, which has fewer short cuts, gives the same bytes a
   fc.assert(property, { seed: 13, numRuns: 150 });
 });
 
-test("the reading lane gets through a valid payload without starting again", () => {
+test("the reading lane gets through a valid payload without starting again, but for a rare rehearsal", () => {
+  let restarts = 0;
   const property = fc.property(values, (value) => {
     // The first element becomes a record that only the hooks know.
     const bytes = serialize([null, value], { envelope: false });
     bytes[13] = 0x14;
     let count = 0;
     decode(bytes, undefined, { ...NO_READ_HOOKS, readClaimed: () => ({ count: ++count }) });
-    expect(count).toBe(1);
+    restarts += count - 1;
   });
   fc.assert(property, { seed: 14, numRuns: 150 });
+  expect([0, 1]).toContain(restarts);
 });
 
 test.each([-1, 0, 1])("nesting %i levels past the reading lane's depth", (extra) => {
   const leaf = new Map([[{ a: 1 }, new Set([Object.assign([1], { named: [2] })])]]);
   const bytes = serialize(nested(ReaderLimit.Depth + extra - 2, leaf));
-  expectSameBytes(serialize(deserialize(bytes)), bytes);
+  // One of the two may be a rehearsal of the general walker.
+  for (const copy of [deserialize(bytes), deserialize(bytes)]) expectSameBytes(serialize(copy), bytes);
 });
 
 describe("a small Set or Map", () => {
@@ -254,3 +258,10 @@ test("a caller with little stack left gets a result", () => {
   descend();
   expect(result).toEqual({ result: expected });
 });
+
+test.each(["node", "browser"])(
+  "a reader that has always had stack to spare works with little, in the %s build",
+  async (build) => {
+    expect(await report(process.execPath, "little-stack", build)).toBe(0);
+  },
+);

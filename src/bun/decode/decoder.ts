@@ -23,7 +23,7 @@ export class Decoder {
   top: Frame | undefined;
   /** Counts the lane's containers too. */
   depth = 0;
-  lane: Lane | undefined;
+  declare readonly lane: Lane;
   /** The lane takes the values that have fewer containers around them than this. */
   laneDepth = 0;
   hooks: ReadHooks = NO_READ_HOOKS;
@@ -36,6 +36,10 @@ export class Decoder {
   reservedBytes = 0;
   patternChars = 0;
   readonly inheritance = new Inheritance();
+
+  constructor(lane: Lane) {
+    this.lane = lane;
+  }
 
   reset(): void {
     this.input.reset();

@@ -7,7 +7,7 @@ import { hasOwn } from "../../core/intrinsics.ts";
 import { type Filling, store } from "../../values/construct.ts";
 import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
 import { Mark, Tag } from "../tags.ts";
-import { Decoder } from "./decoder.ts";
+import { Decoder, LANE_FAILED } from "./decoder.ts";
 import { Phase } from "./frame.ts";
 import { readIndex } from "./pool-index.ts";
 import { readBigInt } from "./scalars.ts";
@@ -15,6 +15,10 @@ import { finishContainers, readWhole } from "./walker.ts";
 
 /** An enum, because its members are inlined. */
 export enum Limit {
+  /** So few levels that a caller with little stack left has enough. */
+  SafeDepth = 12,
+  /** Payloads from one rehearsal to the next. */
+  Unrehearsed = 1000,
   /** Deeper containers are left to the general walker. These levels take about a quarter of Node's stack. */
   Depth = 1024,
   /** V8 turns an object into a hash table once it is assigned more keys than this. */
@@ -30,7 +34,7 @@ function prime(object: object, last: Shape): void {
 }
 
 export class Lane {
-  readonly decoder: Decoder = new Decoder();
+  readonly decoder: Decoder = new Decoder(this);
   readonly #input = this.decoder.input;
   readonly #strings = this.decoder.strings;
   readonly #objects = this.decoder.objects;
@@ -38,6 +42,7 @@ export class Lane {
   /** By the low bits of the index of its string: a shape that a reference may name. */
   readonly #recent: Shape[] = Array.from({ length: Limit.RecentKeys }, () => this.#shapes.root);
   #payload = 0;
+  #nextRehearsal = 0;
   /** The name that `#readKey` found no shape for. */
   #oddKey = "";
 
@@ -59,6 +64,12 @@ export class Lane {
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
   #value(at: number, owner: Shape, depth: number): unknown {
+    // If the stack runs out further down, there will be no room to compile the general walker either. So the first
+    // deep payload is left to it, and now and then another, which keeps it compiled.
+    if (depth === Limit.SafeDepth && this.#payload >= this.#nextRehearsal) {
+      this.#nextRehearsal = this.#payload + Limit.Unrehearsed;
+      throw LANE_FAILED;
+    }
     const input = this.#input;
     // One check covers a tag and the longest number.
     const tag = at + 9 <= input.end ? input.view.getUint8(at) : 0;
@@ -205,7 +216,7 @@ export class Lane {
       const header = input.i32At(at);
       if (header === (Mark.End | 0)) {
         input.offset = at + 4;
-        if (Build.NodeCode > 0 && count > Limit.UnprimedKeys && filling === undefined) prime(object, shape);
+        if (Build.ShortCuts > 0 && count > Limit.UnprimedKeys && filling === undefined) prime(object, shape);
         return object;
       }
       // Most keys are references to one that this payload has had.

@@ -86,7 +86,6 @@ export function decode(
   const { decoder } = lane;
   spare = undefined;
   decoder.hooks = hooks;
-  decoder.lane = lane;
   decoder.laneDepth = usesLane ? Limit.Depth : 0;
   let retry: unknown;
   try {

@@ -4,7 +4,6 @@ import { makeSparse, store } from "../../values/construct.ts";
 import { Mark, Tag } from "../tags.ts";
 import { type Decoder, LANE_FAILED, STORE_IS_SHARED } from "./decoder.ts";
 import { type Frame, Phase } from "./frame.ts";
-import type { Lane } from "./lane.ts";
 import { readValue } from "./value.ts";
 
 /** Reads one value and all it holds, through the lane if that is on. */
@@ -32,7 +31,7 @@ export function finishContainers(decoder: Decoder, depth: number): void {
 
 /** A whole value from the lane, or from `readValue` a container that is still to be filled. */
 function readChild(decoder: Decoder): unknown {
-  return decoder.depth < decoder.laneDepth ? (decoder.lane as Lane).read() : readValue(decoder);
+  return decoder.depth < decoder.laneDepth ? decoder.lane.read() : readValue(decoder);
 }
 
 /** Reads the next child of the innermost container, or the mark that ends its phase. */

@@ -69,7 +69,7 @@ export class StringWriter extends StringPool {
   put(text: string, length: number, at: number, isPooled: boolean, owner: Shape | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
     let index = Build.ShortCuts > 0 && isPooled === true && owner !== undefined ? owner.repeated : -1;
-    if (index < 0 || index >= this.size || this.items[index] !== text) {
+    if (Build.ShortCuts < 1 || index < 0 || index >= this.size || this.items[index] !== text) {
       // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
       const end = this.#putShort(text, length, at);
       index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
