@@ -58,7 +58,7 @@ function ifItRuns(entrant: Contender): Contender {
     }
   };
   const eligible = new Set(
-    loadWorkloads().flatMap((workload) => (takes(workload) && workload.json ? workload.name : [])),
+    loadWorkloads().flatMap((workload) => (workload.json && takes(workload) ? workload.name : [])),
   );
   return { ...entrant, takes: ({ name }) => eligible.has(name) };
 }
@@ -90,10 +90,14 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
   ],
   view: async () => [[contender(OURS, core, { binary: "view" }), native, msgpackr], against("v8", "msgpackr")],
   // Any module that exports `serialize` and `deserialize`, such as an earlier build.
-  other: async () => [
-    [ours, twin, release, ifItRuns(contender("other", await load(flags.against as string)))],
-    against("twin", "release", "other"),
-  ],
+  other: async () => {
+    const other = await load(flags.against as string);
+    const otherTree = ifItRuns(contender("its tree", other, { tree: true }));
+    return [
+      [ours, twin, release, ifItRuns(contender("other", other)), tree, otherTree],
+      [...against("twin", "release", "other"), ["tree", "its tree"]],
+    ];
+  },
 };
 
 const runtime: string = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;

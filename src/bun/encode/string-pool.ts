@@ -1,3 +1,4 @@
+import { Build } from "../../core/build.ts";
 import { Pool } from "../../core/intrinsics.ts";
 
 const FIRST_TABLE_WORDS = 0x400;
@@ -5,6 +6,16 @@ const FIRST_TABLE_WORDS = 0x400;
 const RETAINED_TABLE_WORDS = 0x1_0000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
+
+/** `kept` has a table of each size up to the largest that is retained: the one of `n` words starts at word `n`. */
+function tableIn(kept: Int32Array | undefined, words: number): Int32Array {
+  return kept === undefined || words > RETAINED_TABLE_WORDS ? new Int32Array(words) : kept.subarray(words, 2 * words);
+}
+
+/** The size of a table that takes so many entries without growing, if it may be retained. */
+function wordsFor(entryCount: number): number {
+  return Math.min((-1 >>> Math.clz32((entryCount * 6) | (FIRST_TABLE_WORDS - 1))) + 1, RETAINED_TABLE_WORDS);
+}
 
 /** Tells long strings apart by the code unit at `position`. A number is the index of a string. */
 interface Fork {
@@ -32,7 +43,9 @@ function firstDifference(a: string, b: string): number {
  */
 export class StringPool extends Pool<string | undefined> {
   /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing. */
-  #table = new Int32Array(FIRST_TABLE_WORDS);
+  #table: Int32Array = new Int32Array(FIRST_TABLE_WORDS);
+  /** The memory of the tables that are kept. */
+  #kept: Int32Array | undefined;
   #entryCount = 0;
   #base = 1;
   /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
@@ -65,7 +78,7 @@ export class StringPool extends Pool<string | undefined> {
 
   #grow(): void {
     const old = this.#table;
-    const table = new Int32Array(old.length * 4);
+    const table = Build.ShortCuts > 0 ? tableIn(this.#kept, old.length * 4) : new Int32Array(old.length * 4);
     this.#table = table;
     for (let i = 0; i < old.length; i += 2) {
       if (old[i + 1] < this.#base) continue;
@@ -120,10 +133,16 @@ export class StringPool extends Pool<string | undefined> {
   /** Forgets every string. */
   override reset(): void {
     this.#base += this.size + 1;
-    if (this.#base > 0x1000_0000 || this.#table.length > RETAINED_TABLE_WORDS) {
-      this.#table = new Int32Array(RETAINED_TABLE_WORDS);
-      this.#base = 1;
-    }
+    const isSpent = this.#base > 0x1000_0000;
+    if (Build.ShortCuts > 0) {
+      // The next payload is likely to be of this one's size, and a table no larger than it needs stays in the cache.
+      const words = wordsFor(this.#entryCount);
+      if (isSpent || words !== this.#table.length) {
+        if (isSpent || this.#kept === undefined) this.#kept = new Int32Array(2 * RETAINED_TABLE_WORDS);
+        this.#table = tableIn(this.#kept, words);
+      }
+    } else if (isSpent || this.#table.length > RETAINED_TABLE_WORDS) this.#table = new Int32Array(RETAINED_TABLE_WORDS);
+    if (isSpent) this.#base = 1;
     super.reset();
     this.#entryCount = 0;
     this.#collided = this.#giants = undefined;

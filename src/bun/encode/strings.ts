@@ -81,7 +81,9 @@ export class StringWriter extends StringPool {
 
   /** Uses up an index for a string that no reference will name. */
   #count(): number {
-    this.add(undefined);
+    // The slots past `size` are empty already.
+    if (Build.ShortCuts > 0 && this.size < this.items.length) this.size++;
+    else this.add(undefined);
     return -1;
   }
 
