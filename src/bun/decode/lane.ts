@@ -1,6 +1,6 @@
-// The fast lane: plain objects, arrays, Maps, Sets, Dates and primitives, by recursion. It hands any other value to the general walker,
-// which comes back for that value's children. No code of the caller's runs here, so whatever goes wrong, a lack of stack
-// included, the general walker can read the payload again on its own, and it alone words the errors.
+// The fast lane: plain objects, arrays, Maps, Sets, Dates and primitives, by recursion. It hands any other value to the
+// general walker, which comes back for that value's children. No code of the caller's runs here, so whatever goes wrong,
+// a lack of stack included, the general walker can read the payload again on its own, and it alone words the errors.
 // It has the habits that `../encode/lane.ts` explains.
 import { Build } from "../../core/build.ts";
 import { hasOwn } from "../../core/intrinsics.ts";

@@ -1,12 +1,12 @@
-// The fast lane: plain objects, arrays, primitives and Dates, by recursion. Each method takes the write position and
-// returns the new one, so that stays in a register. For anything else, and for more room, the lane pauses: each level on
-// the way out leaves a frame from which it can be entered again, and the general walker takes one step. So nothing is
-// read twice, and no refusal needs a path from here.
+// The fast lane: plain objects, arrays, primitives, Dates, and small views and collections, by recursion. Each method
+// takes the write position and returns the new one, so that stays in a register. For anything else, and for more room,
+// the lane pauses: each level on the way out leaves a frame from which it can be entered again, and the general walker
+// takes over. So nothing is read twice, and no refusal needs a path from here.
 //
 // Some habits suit V8. A boolean that it cannot see being made is compared with `true`, as a test for truth is slow.
 // Every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
 // A loop's position gets `| 0`, which keeps it a machine integer. And a field gets its value where it is declared, so
-// that its type is known and is not checked at each use.
+// that its type is known and is not checked at each use. A mark gets `| 0` too: storing a constant above 2^31 is a call.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { Build } from "../../core/build.ts";
