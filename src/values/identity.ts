@@ -59,12 +59,12 @@ export class ObjectPool {
     return -1;
   }
 
-  /** Undoes the `intern` that added `object`. */
+  /** Takes back the last index, which `object` got from `intern` or used up by `skip`. An earlier entry for it stays. */
   dropLast(object: unknown): void {
     const table = this.#seen ?? this.#indices;
-    if (table !== undefined) table.delete(object);
-    else this.#first.items[--this.#first.size] = undefined;
     this.size--;
+    if (table === undefined) this.#first.items[--this.#first.size] = undefined;
+    else if ((this.#indices?.get(object) ?? this.size) === this.size) table.delete(object);
   }
 
   /** Uses up an index for something that no reference will name. */

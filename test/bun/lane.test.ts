@@ -116,6 +116,15 @@ describe("a small Set or Map", () => {
     expect(copy.last.cause).toBe(copy.first.cause);
   });
 
+  test("without a prototype does too", () => {
+    const codec = createCodec();
+    const bare = Object.setPrototypeOf(new Map([[1, 2]]), null);
+    const failure = () => new Error("m", { cause: bare });
+    const copy = codec.deserialize(codec.serialize({ first: failure(), bare, last: failure() }, { tree: true }));
+    expect([copy.bare, copy.first.cause]).toEqual([new Map([[1, 2]]), new Map([[1, 2]])]);
+    expect(copy.last.cause).toBe(copy.first.cause);
+  });
+
   test("and a small view are written or refused as the general walker does, at every limit", () => {
     const long = times(40, (i) => [new Set([`${i}`.repeat(9)]), new Map([[i, "x".repeat(i)]]), new Int16Array(i)]);
     for (const each of [value.slice(0, 3), value, long])

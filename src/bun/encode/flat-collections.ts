@@ -49,17 +49,14 @@ export function putFlatCollection(encoder: Encoder, collection: object, isMap: b
   const { out } = encoder;
   const items = flatItemsOf(collection, isMap, out.limit - at);
   if (items === undefined) return 0;
-  const { objects, settings } = encoder;
-  const index = settings.tree ? -1 : objects.intern(collection);
-  if (index >= 0) return encoder.putReference(index, at);
+  out.offset = at;
+  if (!encoder.enter(collection, true)) return out.offset;
   // Only now, as there may be many keys, and many references.
   if (Object.keys(collection).length > 0) {
-    if (!settings.tree) objects.dropLast(collection);
+    encoder.objects.dropLast(collection);
     return 0;
   }
-  if (settings.tree) objects.skip();
   const size = isMap ? items.length >> 1 : items.length;
-  out.offset = at;
   out.u8(isMap ? Tag.Map : Tag.Set);
   for (let i = 0; i < size; i++) {
     writeValue(encoder, items[i]);
