@@ -13,7 +13,7 @@ import { isNativeAccelerationEnabled } from "msgpackr";
 import { chart } from "./chart.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import { type Contender, compare } from "./measure.ts";
-import { sink } from "./paired.ts";
+import { sink, TURN_MS } from "./paired.ts";
 import { OURS, type Pair, sizeTable, speedTable } from "./report.ts";
 import type { Workload } from "./shapes.ts";
 import { loadWorkloads } from "./workloads.ts";
@@ -23,7 +23,7 @@ const { values: flags } = parseArgs({
     suite: { type: "string", default: "rivals" },
     filter: { type: "string", default: "" },
     rounds: { type: "string", default: "21" },
-    turn: { type: "string", default: "2" },
+    turn: { type: "string", default: `${TURN_MS}` },
     against: { type: "string" },
     parts: { type: "boolean" },
     sizes: { type: "boolean" },

@@ -10,7 +10,7 @@ export function geometricMean(values: number[]): number {
 }
 
 /** About this long for each action's turn. */
-const TURN_MS = 2;
+export const TURN_MS = 2;
 
 /** Results are stored here, so that no engine can leave a call out. */
 export const sink: { value: unknown } = { value: undefined };

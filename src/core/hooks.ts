@@ -50,8 +50,10 @@ export const OMIT: unique symbol = /* @__PURE__ */ Symbol();
 export interface WriteHooks {
   /** Whether a Buffer stays a Buffer even where Bun's own writer would miss it. */
   readonly keepsEveryBuffer: boolean;
-  /** Picks out the ordinary objects, arrays, Maps, Sets and Dates that `replace` must see. Others may be written without it,
-   * and in a tree without an index that the annex could refer to. */
+  /**
+   * Picks out the ordinary objects, arrays, Maps, Sets and Dates that `replace` must see. Others may be written without
+   * it, and in a tree without an index that the annex could refer to.
+   */
   readonly wants: ((object: object) => boolean) | undefined;
   /** Sees a value before it is written, unless that is plain data. Returns it, a replacement or `OMIT`. */
   replace(value: unknown, walk: Walk): unknown;

@@ -19,7 +19,8 @@ const EXACT_NAMES: unknown[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => nam
 /** The position in `ERROR_TYPES` for a name, which Bun matches ignoring case. */
 export function errorType(name: unknown): number {
   // Changing the case is slow.
-  if (Build.ShortCuts > 0 && EXACT_NAMES.includes(name)) return EXACT_NAMES.indexOf(name);
+  const exact = Build.ShortCuts > 0 ? EXACT_NAMES.indexOf(name) : -1;
+  if (exact >= 0) return exact;
   return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
 }
 

@@ -19,7 +19,7 @@ export enum Limit {
   SafeDepth = 12,
   /** Payloads from one rehearsal to the next. */
   Unrehearsed = 1000,
-  /** Deeper containers are left to the general walker. These levels take about a quarter of Node's stack. */
+  /** Deeper containers are left to the general walker. */
   Depth = 1024,
   /** V8 turns an object into a hash table once it is assigned more keys than this. */
   UnprimedKeys = 15,
@@ -28,7 +28,7 @@ export enum Limit {
   RecentKeys = 4096,
 }
 
-/** It does not, and assigning is quicker, while another object with the same keys is alive. So the shape keeps one. */
+/** V8 does not make a hash table of a wide object while another with the same keys is alive. So the shape keeps one. */
 function prime(object: object, last: Shape): void {
   last.sample ??= Object.fromEntries(Object.keys(object).map((key) => [key, null]));
 }

@@ -6,6 +6,7 @@ import { readIndex } from "./pool-index.ts";
 
 /** Reads strings and keeps the payload's string pool. */
 export class StringReader extends Pool<string> {
+  // Declared only: a field that starts as `undefined` has its type checked at each use.
   declare private readonly input: Reader;
   declare private readonly text: TextReader;
 
@@ -45,7 +46,6 @@ export class StringReader extends Pool<string> {
   /** Returns `undefined` at the end of the properties. */
   readKey(): string | undefined {
     const { input } = this;
-    const at = input.take(4);
-    return input.i32At(at) === (Mark.End | 0) ? undefined : this.readAt(at);
+    return input.i32() === (Mark.End | 0) ? undefined : this.readAt(input.offset - 4);
   }
 }

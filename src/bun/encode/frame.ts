@@ -39,7 +39,7 @@ export interface Frame extends Level {
   shape: Shape | undefined;
 }
 
-/** A literal, which V8 makes in half the time of a class's instance. */
+/** A literal, which V8 allocates in place, where a class's fields cost a call. */
 export function newFrame(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0): Frame {
   return {
     source,

@@ -9,7 +9,7 @@ import { writeDOMException, writeError } from "./errors.ts";
 import { delegate, writeCertificate, writeKeyObject } from "./host.ts";
 import { putNumber, writeBigInt, writeBoxed, writeRegExp } from "./scalars.ts";
 
-/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+/** Writes a whole leaf, or as much of a container as the lane takes. What is left open has a frame on the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
   if (value === null) out.u8(Tag.Null);

@@ -41,6 +41,7 @@ class Calls {
   readonly results: Int32Array;
   /** The calls that searching does not reach, by their id and the first call of their turn. */
   readonly #others: NameIndex;
+  /** The first call of the turn that was found last. */
   #recent = NONE;
 
   constructor(history: readonly Entry[]) {
