@@ -1,14 +1,19 @@
-// The codec benchmark in Chromium, where there is no Buffer. An argument filters by name.
+// The benchmark of public data in Chromium, where there is no Buffer. An argument filters by name.
 import { createRequire } from "node:module";
 import { buildSync } from "esbuild";
 import { launchChromium } from "../scripts/chromium.ts";
 import type { Row } from "./measure.ts";
+import { loadPublicData } from "./public-data.ts";
 import { OURS, speedTable } from "./report.ts";
-import { loadSources } from "./workloads.ts";
 
 const require: NodeJS.Require = createRequire(import.meta.url);
+const PAGE = `
+  import * as twin from "./.release/twin/index.js";
+  import * as release from "./.release/last/index.js";
+  import { compareInPage } from "./bench/page.ts";
+  export const run = (data, filter) => compareInPage({ twin, release }, data, filter);`;
 const { outputFiles } = buildSync({
-  entryPoints: ["bench/page.ts"],
+  stdin: { contents: PAGE, resolveDir: "." },
   bundle: true,
   write: false,
   globalName: "page",
@@ -23,10 +28,12 @@ try {
   page.on("console", (line) => process.stderr.write(`${line.text()}… `));
   for (const name of ["lodash", "benchmark"]) await page.addScriptTag({ path: require.resolve(name) });
   await page.addScriptTag({ content: outputFiles[0].text });
-  const input = JSON.stringify([loadSources(), process.argv[2] ?? ""]);
+  const input = JSON.stringify([loadPublicData(), process.argv[2] ?? ""]);
   const rows: Row[] = await page.evaluate(`page.run(...JSON.parse(${JSON.stringify(input)}))`);
   console.log(
     `\n\nChromium ${browser.version()}\n\n${speedTable(rows, [
+      [OURS, "twin"],
+      [OURS, "release"],
       [OURS, "msgpackr"],
       [OURS, "JSON"],
     ])}`,

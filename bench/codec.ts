@@ -1,4 +1,5 @@
-// Each `--suite` is a process of its own, so that no contender runs more code than the one it is compared with.
+// Each `--suite` and each choice of `--data` is a process of its own. An engine tunes code to what it has seen, so the
+// workloads that ran earlier in a process change the result, and by more for some contenders than for others.
 import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { cpus } from "node:os";
@@ -14,13 +15,14 @@ import { chart } from "./chart.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import { type Contender, compare } from "./measure.ts";
 import { sink, TURN_MS } from "./paired.ts";
+import { loadPublicData } from "./public-data.ts";
 import { OURS, type Pair, sizeTable, speedTable } from "./report.ts";
-import type { Workload } from "./shapes.ts";
-import { loadWorkloads } from "./workloads.ts";
+import { type DataChoice, workloadsOf } from "./workloads.ts";
 
 const { values: flags } = parseArgs({
   options: {
     suite: { type: "string", default: "rivals" },
+    data: { type: "string", default: "public" },
     filter: { type: "string", default: "" },
     rounds: { type: "string", default: "21" },
     turn: { type: "string", default: `${TURN_MS}` },
@@ -49,20 +51,6 @@ function copier(name: string, copy: (value: unknown) => unknown): Contender {
   return { name, encode, decode: () => undefined };
 }
 
-function ifItRuns(entrant: Contender): Contender {
-  const takes = ({ value }: Workload): boolean => {
-    try {
-      return entrant.decode(entrant.encode(value)) !== undefined;
-    } catch {
-      return false;
-    }
-  };
-  const eligible = new Set(
-    loadWorkloads().flatMap((workload) => (workload.json && takes(workload) ? workload.name : [])),
-  );
-  return { ...entrant, takes: ({ name }) => eligible.has(name) };
-}
-
 const [ours, msgpackr, json] = PORTABLE_CONTENDERS;
 const native: Contender = {
   name: "v8",
@@ -70,34 +58,39 @@ const native: Contender = {
   decode: (bytes) => v8.deserialize(bytes),
 };
 const twin: Contender = contender("twin", await load(".release/twin/index.js"));
-const release: Contender = contender("release", await load(".release/first/index.js"));
-const tree: Contender = { ...contender("tree", core, { tree: true }), takes: ({ name }) => name !== "syntax-tree" };
+const release: Contender = contender("release", await load(".release/last/index.js"));
+const tree: Contender = {
+  ...contender("tree", core, { tree: true }),
+  takes: ({ name }) => name !== "tree-with-parents",
+};
 const against = (...names: string[]): Pair[] => names.map((name) => [OURS, name]);
 
 const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
   rivals: async () => [
     [ours, twin, release, msgpackr, native, json, tree],
-    [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "release"], ["tree", "msgpackr"]],
+    [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "msgpackr"]],
   ],
   modes: async () => [
     [ours, twin, contender("rich", rich), contender("CommonJS", createRequire(import.meta.url)("clonewire"))],
     [...against("twin"), ["rich", OURS], ["CommonJS", OURS]],
   ],
-  v8: async () => [[contender(OURS, ourV8), native], against("v8")],
+  release: async () => [[ours, twin, release], against("twin", "release")],
+  v8: async () => [
+    [
+      contender(OURS, ourV8),
+      contender("twin", await load(".release/twin/v8.js")),
+      contender("release", await load(".release/last/v8.js")),
+      native,
+    ],
+    against("twin", "release", "v8"),
+  ],
   clone: async () => [
     [copier(OURS, core.clone), copier("structuredClone", structuredClone)],
     against("structuredClone"),
   ],
   view: async () => [[contender(OURS, core, { binary: "view" }), native, msgpackr], against("v8", "msgpackr")],
   // Any module that exports `serialize` and `deserialize`, such as an earlier build.
-  other: async () => {
-    const other = await load(flags.against as string);
-    const otherTree = ifItRuns(contender("its tree", other, { tree: true }));
-    return [
-      [ours, twin, release, ifItRuns(contender("other", other)), tree, otherTree],
-      [...against("twin", "release", "other"), ["tree", "its tree"]],
-    ];
-  },
+  other: async () => [[ours, twin, contender("other", await load(flags.against as string))], against("twin", "other")],
 };
 
 const runtime: string = process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`;
@@ -105,7 +98,7 @@ const [contenders, pairs] = await SUITES[flags.against ? "other" : flags.suite](
 console.log(`${runtime}, ${cpus()[0].model}, msgpackr's native add-on ${isNativeAccelerationEnabled ? "on" : "off"}`);
 const rows = compare(
   contenders,
-  loadWorkloads(),
+  workloadsOf(loadPublicData(), flags.data as DataChoice),
   flags.filter,
   Number(flags.rounds),
   () => process.stderr.write("."),

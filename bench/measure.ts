@@ -1,6 +1,6 @@
 import Benchmark from "benchmark";
-import { lead, pairedRounds, timeOf } from "./paired.ts";
-import type { Workload } from "./shapes.ts";
+import { lead, pairedRounds, sink, timeOf } from "./paired.ts";
+import type { Workload } from "./workloads.ts";
 
 export interface Contender {
   name: string;
@@ -10,7 +10,7 @@ export interface Contender {
   takes?(workload: Workload): boolean;
 }
 
-/** Milliseconds per call in each round, and the encoded size. */
+/** Milliseconds for all of a workload's values in each round, and the encoded size. */
 export interface Figures {
   encode: number[];
   decode: number[];
@@ -21,7 +21,7 @@ export interface Row {
   name: string;
   standsApart: boolean;
   byContender: Record<string, Figures | undefined>;
-  /** Seconds per call of the first contender's encoding and decoding, from Benchmark.js. */
+  /** Seconds for the first contender's encoding and decoding, from Benchmark.js. */
   seconds: number[];
 }
 
@@ -43,6 +43,12 @@ export function leadIn(row: Row, ours: string, theirs: string, part?: "encode" |
 
 const WARM_UP_MS = 8;
 
+function forAll<T>(inputs: T[], action: (input: T) => unknown): () => void {
+  return (): void => {
+    for (const input of inputs) sink.value = action(input);
+  };
+}
+
 /** Every contender first sees every workload, selected or not, as in a program that sends many shapes. */
 export function compare(
   contenders: Contender[],
@@ -55,24 +61,31 @@ export function compare(
   const entrantsOf = (workload: Workload): Contender[] => contenders.filter(({ takes }) => takes?.(workload) ?? true);
   const warmUp = (workload: Workload): void => {
     for (const { encode, decode } of entrantsOf(workload)) {
-      for (let spent = 0; spent < WARM_UP_MS; ) spent += timeOf(() => decode(encode(workload.value)), 1);
+      for (let spent = 0; spent < WARM_UP_MS; )
+        spent += timeOf(() => workload.values.map((value) => decode(encode(value))), 1);
     }
   };
   for (let pass = 0; pass < 3; pass++) workloads.forEach(warmUp);
   return workloads
     .filter(({ name }) => new RegExp(filter).test(name))
     .map((workload) => {
-      const { name, value, standsApart } = workload;
+      const { name, values, standsApart } = workload;
       progress(name);
       warmUp(workload);
       const entrants = entrantsOf(workload);
       // A copy in the contender's own type, since some return a view of memory that they reuse.
-      const encoded = entrants.map(({ encode }) => Uint8Array.prototype.slice.call(encode(value)));
-      const actions = entrants.flatMap(({ encode, decode }, i) => [() => encode(value), () => decode(encoded[i])]);
+      const encoded = entrants.map(({ encode }) =>
+        values.map((value) => Uint8Array.prototype.slice.call(encode(value))),
+      );
+      const actions = entrants.flatMap(({ encode, decode }, i) => [forAll(values, encode), forAll(encoded[i], decode)]);
       const samples = pairedRounds(actions, rounds, turnMs);
       const figures = entrants.map((entrant, i) => [
         entrant.name,
-        { encode: samples[i * 2], decode: samples[i * 2 + 1], bytes: encoded[i].length },
+        {
+          encode: samples[i * 2],
+          decode: samples[i * 2 + 1],
+          bytes: encoded[i].reduce((sum, { length }) => sum + length, 0),
+        },
       ]);
       return { name, standsApart, byContender: Object.fromEntries(figures), seconds: actions.slice(0, 2).map(time) };
     });

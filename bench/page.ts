@@ -1,8 +1,19 @@
 // The part of the browser benchmark that runs in the page.
+import type { Codec } from "clonewire";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
-import { compare, type Row } from "./measure.ts";
-import { type Sources, workloadsFrom } from "./shapes.ts";
+import { type Contender, compare, type Row } from "./measure.ts";
+import { type PublicData, workloadsOf } from "./workloads.ts";
 
-export function run(sources: Sources, filter: string): Row[] {
-  return compare(PORTABLE_CONTENDERS, workloadsFrom(sources), filter, 15, (name) => console.log(name));
+/** `builds` are other copies of clonewire, by name. */
+export function compareInPage(builds: Record<string, Codec>, data: PublicData, filter: string): Row[] {
+  const others = Object.entries(builds).map(
+    ([name, { serialize, deserialize }]): Contender => ({
+      name,
+      encode: (value) => serialize(value),
+      decode: (bytes) => deserialize(bytes),
+    }),
+  );
+  return compare([...PORTABLE_CONTENDERS, ...others], workloadsOf(data, "public"), filter, 21, (name) =>
+    console.log(name),
+  );
 }

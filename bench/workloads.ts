@@ -1,48 +1,46 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { parse } from "acorn";
-import { type Sources, type Workload, workloadsFrom } from "./shapes.ts";
+import { parsed } from "./generate.ts";
+import { generateData } from "./generated-data.ts";
 
-const require: NodeJS.Require = createRequire(import.meta.url);
-const LANGUAGES: string[] = ["rus", "cmn_hans", "arb", "hin", "jpn", "ell_monotonic", "kor", "tha", "heb", "vie"];
-
-function read(path: string): string {
-  return readFileSync(new URL(`../node_modules/${path}`, import.meta.url), "utf8");
+export interface PublicData {
+  /** By name. Each is encoded as one value. */
+  documents: Record<string, unknown>;
+  /** By name. Each member of a list is encoded on its own. */
+  messages: Record<string, unknown[]>;
+  /** Paragraphs from which generated data draws its words. */
+  english: string[];
 }
 
-const json = (path: string): ReturnType<typeof JSON.parse> => JSON.parse(read(path));
-
-/** The paragraphs of the Universal Declaration of Human Rights in one language. */
-function declaration(language: string): string[] {
-  return Array.from(read(`udhr/declaration/${language}.html`).matchAll(/<p>([^<]+)<\/p>/g), (match) => match[1]);
+export interface Workload {
+  name: string;
+  /** Each is encoded on its own. */
+  values: unknown[];
+  /** Whether JSON can hold them. */
+  json: boolean;
+  /** Whether the contenders do different work on it, which keeps it out of the means. */
+  standsApart: boolean;
 }
 
-/** The public data sets, as JSON, so that a browser can be handed the same ones. */
-export function loadSources(): Sources {
-  const events: { name: string; examples: unknown[] }[] = require("@octokit/webhooks-examples");
-  const example = (name: string): unknown => events.find((event) => event.name === name)?.examples[0];
-  const sources: Sources = {
-    push: example("push"),
-    pullRequest: example("pull_request"),
-    mime: require("mime-db"),
-    atlas: require("world-atlas/countries-110m.json"),
-    syntax: parse(read("benchmark/benchmark.js"), { ecmaVersion: 2022 }),
-    english: declaration("eng"),
-    translations: LANGUAGES.map(declaration),
-    whole: {
-      earthquakes: json("vega-datasets/data/earthquakes.json").features.slice(0, 300),
-      movies: json("vega-datasets/data/movies.json").slice(0, 600),
-      flights: json("vega-datasets/data/flights-2k.json"),
-      "css-properties": json("mdn-data/css/properties.json"),
-      emoji: json("unicode-emoji-json/data-by-emoji.json"),
-      "cldr-territories": json("cldr-core/supplemental/territoryInfo.json"),
-      "node-releases": json("node-releases/data/processed/envs.json"),
-      manifest: json("vitest/package.json"),
-    },
-  };
-  return JSON.parse(JSON.stringify(sources));
+/** What one process gets to see. */
+export type DataChoice = "public" | "generated" | "mixed";
+
+function singles(values: Record<string, unknown>, json: boolean, standsApart: boolean = false): Workload[] {
+  return Object.entries(values).map(([name, value]) => ({ name, values: [value], json, standsApart }));
 }
 
-export function loadWorkloads(): Workload[] {
-  return workloadsFrom(loadSources());
+function publicWorkloads({ documents, messages }: PublicData): Workload[] {
+  const lists = Object.entries(messages).map(([name, values]) => ({ name, values, json: true, standsApart: false }));
+  return [...singles(documents, true), ...lists];
+}
+
+function generatedWorkloads({ documents, english }: PublicData): Workload[] {
+  const translations = documents["non-latin-text"] as string[][];
+  const { json, others, apart } = generateData(english, translations, documents["syntax-tree"] as object);
+  return [...singles(parsed(json), true), ...singles(others, false), ...singles(apart, false, true)];
+}
+
+export function workloadsOf(data: PublicData, choice: DataChoice): Workload[] {
+  if (choice === "public") return publicWorkloads(data);
+  if (choice === "generated") return generatedWorkloads(data);
+  if (choice === "mixed") return [...publicWorkloads(data), ...generatedWorkloads(data)];
+  throw new RangeError(`--data must be public, generated or mixed, not ${choice}`);
 }

@@ -1,17 +1,17 @@
-// Builds the two contenders that are clonewire itself, under .release: the first release, and a twin of the present build.
+// Builds the two contenders that are clonewire itself, under .release: release 0.2.0, and a twin of the present build.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { buildSync } from "esbuild";
 
-const RELEASE = "2de504f";
+const RELEASE = "1ba2cf0";
 
-if (!existsSync(".release/first/index.js")) {
+if (!existsSync(".release/last/index.js")) {
   mkdirSync(".release/source", { recursive: true });
   const archive: Buffer = execFileSync("git", ["archive", RELEASE, "src", "tsconfig.json"], { maxBuffer: 1e8 });
   execFileSync("tar", ["-x", "-C", ".release/source"], { input: archive });
   buildSync({
-    entryPoints: ["index", "rich", "ipc", "log", "journal"].map((name) => `.release/source/src/${name}.ts`),
-    outdir: ".release/first",
+    entryPoints: ["index", "rich", "v8", "ipc", "log", "journal"].map((name) => `.release/source/src/${name}.ts`),
+    outdir: ".release/last",
     bundle: true,
     splitting: true,
     format: "esm",
