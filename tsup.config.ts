@@ -1,59 +1,15 @@
-import { defineConfig, type Options } from "tsup";
-import { internalNames } from "./scripts/internal-names.ts";
+import { defineConfig } from "tsup";
 
-const PORTABLE_ENTRIES = ["index", "rich", "stream", "port", "v8"];
-const sourceOf = (name: string): string => `src/${name}.ts`;
-const ENTRIES = [...PORTABLE_ENTRIES, "ipc", "log", "journal", "register", "bin"];
+const ENTRIES = ["index", "rich", "stream", "port", "v8", "ipc", "log", "journal", "register", "bin"];
 
-const shared: Options = {
+export default defineConfig({
+  entry: ENTRIES.map((name) => `src/${name}.ts`),
+  format: ["esm", "cjs"],
   target: "es2022",
-  // Entry points share chunks, so each class exists once per build.
+  // Entry points share chunks, so each class exists once per module format.
   splitting: true,
-  // Rollup then makes the CommonJS build. The default converter rewrites `?.` and `??` into calls, which is slow.
+  // Rollup then makes the CommonJS files. The default converter rewrites `?.` and `??` into calls, which is slow.
   treeshake: true,
   removeNodeProtocol: false,
-};
-
-export default defineConfig([
-  {
-    ...shared,
-    entry: ENTRIES.map(sourceOf),
-    format: ["esm", "cjs"],
-    dts: { banner: '/// <reference lib="esnext.disposable" />' },
-  },
-  {
-    ...shared,
-    entry: PORTABLE_ENTRIES.map(sourceOf),
-    outDir: "dist/browser",
-    format: "esm",
-    // Only what a user's minifier would not do: it folds constants, and shortens internal property names.
-    minify: "terser",
-    terserOptions: {
-      module: true,
-      mangle: false,
-      compress: {
-        defaults: false,
-        reduce_vars: true,
-        unused: true,
-        evaluate: true,
-        dead_code: true,
-        conditionals: true,
-        passes: 2,
-      },
-      format: { beautify: true, preserve_annotations: true },
-    },
-    esbuildOptions(options): void {
-      options.mangleProps = internalNames(PORTABLE_ENTRIES.map(sourceOf));
-    },
-    esbuildPlugins: [
-      {
-        name: "without-node-code",
-        setup: (build) =>
-          build.onLoad({ filter: /core[\\/]build\.ts$/ }, () => ({
-            contents: "export enum Build { NodeCode = 0, ShortCuts = 0 }",
-            loader: "ts",
-          })),
-      },
-    ],
-  },
-]);
+  dts: { banner: '/// <reference lib="esnext.disposable" />' },
+});

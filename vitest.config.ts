@@ -6,10 +6,9 @@ const isSlowRun: boolean = process.env.ALL_RUNTIMES !== undefined;
 
 export default defineConfig({
   test: {
-    include: isSlowRun ? [...SLOW, "test/v8/golden.test.ts"] : ["test/**/*.test.ts"],
+    include: isSlowRun ? [...SLOW, "test/v8/{golden,foreign}.test.ts"] : ["test/**/*.test.ts"],
     exclude: isSlowRun ? [] : SLOW,
-    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes. The other tests go without,
-    // since V8 then optimises on the caller's stack, and overflows it in the test that leaves little.
+    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes.
     execArgv: isSlowRun ? ["--no-concurrent-recompilation"] : [],
     maxWorkers: 2,
     testTimeout: 120_000,

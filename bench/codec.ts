@@ -51,7 +51,7 @@ function copier(name: string, copy: (value: unknown) => unknown): Contender {
   return { name, encode, decode: () => undefined };
 }
 
-const [ours, msgpackr, json] = PORTABLE_CONTENDERS;
+const [ours, msgpackr, json, msgpackrMaps] = PORTABLE_CONTENDERS;
 const native: Contender = {
   name: "v8",
   encode: (value) => v8.serialize(value),
@@ -67,7 +67,7 @@ const against = (...names: string[]): Pair[] => names.map((name) => [OURS, name]
 
 const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
   rivals: async () => [
-    [ours, twin, release, msgpackr, native, json, tree],
+    [ours, twin, release, msgpackr, msgpackrMaps, native, json, tree],
     [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "msgpackr"]],
   ],
   modes: async () => [

@@ -32,13 +32,17 @@ export function time(action: () => unknown): number {
   return benchmark.stats.mean;
 }
 
-/** How many times faster `ours` is than `theirs` on this row, or `undefined` if one of them did not run. */
+/**
+ * How many times faster `ours` is than `theirs` on this row, or `undefined` if one of them did not run.
+ * A rival that ran with several settings, named as in `msgpackr:maps`, counts with its best.
+ */
 export function leadIn(row: Row, ours: string, theirs: string, part?: "encode" | "decode"): number | undefined {
-  const [a, b] = [ours, theirs].map((name) => {
-    const figures = row.byContender[name];
-    return part ? figures?.[part] : figures?.encode.map((time, round) => time + figures.decode[round]);
-  });
-  return a && b && lead(a, b);
+  const timesOf = (figures: Figures): number[] =>
+    part ? figures[part] : figures.encode.map((time, round) => time + figures.decode[round]);
+  const own = row.byContender[ours];
+  const settings = Object.keys(row.byContender).filter((name) => name.split(":")[0] === theirs);
+  if (own === undefined || settings.length === 0) return undefined;
+  return Math.min(...settings.map((name) => lead(timesOf(own), timesOf(row.byContender[name] as Figures))));
 }
 
 const WARM_UP_MS = 8;

@@ -1,5 +1,5 @@
 import { leadIn, type Row } from "./measure.ts";
-import { geometricMean } from "./paired.ts";
+import { geometricMean, median } from "./paired.ts";
 
 export const OURS = "clonewire";
 
@@ -41,6 +41,7 @@ export function speedTable(rows: Row[], pairs: Pair[], part?: "encode" | "decode
     ["Workload", "Encode µs", "Decode µs", ...pairs.map(titleOf)],
     ...counted.map(line),
     summary("Geometric mean", geometricMean),
+    summary("Median", median),
     summary("Worst", (values) => Math.min(...values)),
     ...rows.filter(({ standsApart }) => standsApart).map(line),
   ]);

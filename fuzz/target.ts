@@ -67,7 +67,7 @@ function readV8(bytes: Uint8Array): void {
   const canonical = write(fast.value, true);
   assert.deepEqual(canonical, write(general.value, false));
   assert.deepEqual(write(decodeV8(canonical, {}), true), canonical);
-  assert.equal([...tokenize(canonical)].at(-1)?.end, canonical.length);
+  assert.equal([...tokenize(canonical, String)].at(-1)?.end, canonical.length);
 }
 
 function readFrames(bytes: Uint8Array): void {

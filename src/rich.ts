@@ -1,6 +1,7 @@
 export {
   createCodec,
   deserialize,
+  deserializeFrom,
   parse,
   type RichCodec,
   type RichCodecOptions,

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 
 const require = createRequire(import.meta.url);
 const EXPORTS = {
-  "": "DataCloneError DecodeError clone deserialize deserializeAsync parse serialize serializeAsync serializeInto stringify",
-  "/rich": "createCodec customType deserialize parse serialize stringify",
-  "/v8": "deserialize deserializeAny serialize",
+  "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
+  "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
+  "/v8": "deserialize deserializeAny deserializeFrom serialize",
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",

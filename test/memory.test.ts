@@ -21,6 +21,8 @@ test.each([
   ["a failed large call", "UNCLONEABLE", 5],
   ["one short string of a large input", "ok", 5],
   ["keys cut from large strings", "ok", 5],
+  ["padded keys in V8's format", "ok", 5],
+  ["wide objects that each end differently", "ok", 12],
   ["a million messages", "ok", 5],
 ])("%s: %s, leaving under %i MB in use", (name, outcome, megabytes) => {
   const result = JSON.parse(
@@ -28,4 +30,15 @@ test.each([
   );
   expect(result.outcome).toBe(outcome);
   expect(result.megabytes).toBeLessThan(megabytes);
+});
+
+test.each([
+  ["long strings and then rows", "clonewire", /^value\[\d+\]\[\d+\]/],
+  ["long strings and then rows", "clonewire/v8", /^value\[\d+\]\[\d+\]/],
+  ["a tree that doubles forty times", "clonewire", /^value/],
+])("%s, too large for %s, are refused with a path", (name, module, path) => {
+  const result = JSON.parse(
+    execFileSync(process.execPath, ["--max-old-space-size=6000", child("too-large"), name, module]),
+  );
+  expect(result).toEqual({ name: "DataCloneError", code: "LIMIT", path: expect.stringMatching(path) });
 });

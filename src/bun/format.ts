@@ -4,16 +4,16 @@ import { DataCloneError } from "../core/errors.ts";
 import { type Format, OFFER, type Payload } from "../core/format.ts";
 import type { ReadHooks, WriteHooks } from "../core/hooks.ts";
 import {
-  BINARY_RULES,
   type Codec,
-  choiceOption,
+  type CodecOptions,
   type DeserializeOptions,
   MAX_BYTES,
   type SerializeOptions,
 } from "../core/options.ts";
+import { readSettingsOf, writeSettingsOf } from "../walk/settings.ts";
 import { decode } from "./decode/payload.ts";
 import { encode } from "./encode/payload.ts";
-import { settingsOf } from "./encode/settings.ts";
+import { formatSettingsOf } from "./encode/settings.ts";
 import { ENVELOPE_MAGIC, hasMagic, versionOf } from "./layout.ts";
 import { Version } from "./tags.ts";
 
@@ -46,13 +46,14 @@ function encodeWith(codec: Codec, value: unknown, options: SerializeOptions, hoo
   return payloadOf(bytes, isTaken && versionOf(bytes) <= maxVersion);
 }
 
-/** Refuses a bad option now, rather than at the first message. */
-export function checkOptions(options: SerializeOptions & DeserializeOptions): void {
-  settingsOf(options);
-  choiceOption("binary", options.binary, BINARY_RULES);
+/** Refuses a bad option for writing or reading now, rather than at the first value. */
+export function checkOptions(options: CodecOptions): void {
+  formatSettingsOf(options);
+  writeSettingsOf(options);
+  readSettingsOf(options);
 }
 
-/** The one place where the `codec` option is resolved. Without one, it is Bun's format. */
+/** The one place where the `codec` option is resolved. Without a codec, the format is Bun's. */
 export function formatOf(codec: Codec | undefined): Format {
   if (codec === undefined || codec === null) return BUN_FORMAT;
   return {

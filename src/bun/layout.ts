@@ -25,6 +25,14 @@ export function maxPatternChars(payloadBytes: number): number {
   return Math.max(payloadBytes * 128, 0x100_0000);
 }
 
+export const TOO_MANY_PATTERNS = "a long pattern is repeated too often";
+
+/** Whether `bytes` open like a payload: with the envelope, or with a small `u32`, which may be a version that we do not read. */
+export function looksLikeBun(bytes: Uint8Array): boolean {
+  if (bytes[0] === ENVELOPE_MAGIC[0]) return bytes[1] === ENVELOPE_MAGIC[1];
+  return bytes.length > 1 && bytes[0] < 32 && bytes.subarray(1, 4).every((byte) => byte === 0);
+}
+
 /** The version that a payload declares, bare or in the envelope. */
 export function versionOf(bytes: Uint8Array): number {
   return bytes[hasMagic(bytes, 0, ENVELOPE_MAGIC) ? ENVELOPE_MAGIC.length : 0];

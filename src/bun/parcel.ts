@@ -4,9 +4,10 @@ import type { Format } from "../core/format.ts";
 import { NO_READ_HOOKS, NO_WRITE_HOOKS, type WriteHooks } from "../core/hooks.ts";
 import { append, newList } from "../core/intrinsics.ts";
 import { type CodecOptions, MAX_DEPTH } from "../core/options.ts";
-import { Kind } from "../values/kinds.ts";
+import { objectsIn } from "../values/children.ts";
+import { Kind, kindOf } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
-import { findSharedMemory } from "../values/shared-memory.ts";
+import { factsOf } from "../values/views.ts";
 import { Tag } from "./tags.ts";
 
 /** A payload, and the objects that the platform carries beside it. It never leaves the process. */
@@ -34,10 +35,11 @@ function fromCarried(item: object | undefined): object | undefined {
 
 /** A codec that ignored the hooks has copied any shared memory, which the caller expects to stay shared. */
 function refuseSharedMemory(value: unknown, { maxDepth = MAX_DEPTH }: CodecOptions): void {
-  const place = findSharedMemory(value, maxDepth);
-  if (place === undefined) return;
-  const reason = "this codec would copy shared memory: use one of clonewire's, or pass its options on to one";
-  throw new DataCloneError("UNCLONEABLE", reason, pathOf(place));
+  for (const [object, place] of objectsIn(value, maxDepth)) {
+    if (kindOf(ArrayBuffer.isView(object) ? factsOf(object).store : object) !== Kind.SharedArrayBuffer) continue;
+    const reason = "this codec would copy shared memory: use one of clonewire's, or pass its options on to one";
+    throw new DataCloneError("UNCLONEABLE", reason, pathOf(place));
+  }
 }
 
 /** Writes a tag and a `u32` index in place of each object that is shared, transferred or needs the platform. */

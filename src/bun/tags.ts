@@ -45,13 +45,28 @@ export enum Tag {
   Blob = 0xfe,
 }
 
-/** 32-bit words that stand where a string header or an array index could. */
+/** 32-bit words that stand where a string header or an array index could. They are given as signed numbers, which engines handle faster. */
 export enum Mark {
-  End = 0xffffffff,
-  StringReference = 0xfffffffe,
-  ArrayProperties = 0xfffffffd,
-  /** Set in the length of a string stored as Latin-1. */
-  Latin1 = 0x80000000,
+  /** ff ff ff ff */
+  End = -1,
+  /** fe ff ff ff */
+  StringReference = -2,
+  /** fd ff ff ff */
+  ArrayProperties = -3,
+  /** The top bit, which is set in the length of a string that is stored as Latin-1. */
+  Latin1 = -0x8000_0000,
+}
+
+/** The byte that opens each fact of the annex. A reference to the object that it is about follows. `docs/rich.md` has the layout. */
+export enum Fact {
+  /** Own properties that the standard view lacks. */
+  Properties = 1,
+  /** The object is an instance of a registered class. */
+  Instance = 2,
+  /** The object is a box that stands for a value of a registered type. */
+  Encoded = 3,
+  /** The object is an AggregateError, a SuppressedError or a Buffer. */
+  Builtin = 4,
 }
 
 /** The format versions, named for what each one adds. */

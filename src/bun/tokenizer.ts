@@ -7,7 +7,7 @@ import { readVersion } from "./decode/payload.ts";
 import { readIndex } from "./decode/pool-index.ts";
 import { StringReader } from "./decode/strings.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, KEY_OBJECT_TYPES } from "./layout.ts";
-import { BlobStore, Mark, Tag, Version } from "./tags.ts";
+import { BlobStore, Fact, Mark, Tag, Version } from "./tags.ts";
 
 /** A string of the payload, and its place in the string pool. */
 export interface PooledText {
@@ -58,8 +58,20 @@ const NEVER_STORED: readonly Tag[] = [
   Tag.MapEnd,
   Tag.SetEnd,
 ];
-/** `Fact.Properties` of rich/annex.ts, which this layer may not import. */
-const PROPERTIES_FACT = 1;
+const NEVER_POOLED: readonly Tag[] = [
+  Tag.Undefined,
+  Tag.Null,
+  Tag.Int32,
+  Tag.Zero,
+  Tag.One,
+  Tag.False,
+  Tag.True,
+  Tag.Double,
+  Tag.String,
+  Tag.EmptyString,
+  Tag.BigInt,
+  Tag.Reference,
+];
 
 class Tokenizer {
   readonly #input: Reader = new Reader();
@@ -87,7 +99,7 @@ class Tokenizer {
   #text(): PooledText {
     const input = this.#input;
     const pool = this.#strings;
-    if (input.u32() === Mark.StringReference) {
+    if (input.i32() === Mark.StringReference) {
       const index = readIndex(input, "string", pool.size);
       return { text: pool.items[index], index, isReference: true };
     }
@@ -117,14 +129,14 @@ class Tokenizer {
     while (input.offset < input.end) {
       const fact = input.u8();
       yield this.#token(0, { type: "fact", fact });
-      for (let count = fact === PROPERTIES_FACT ? 3 : 1; count > 0; count--) yield this.#value(0);
-      if (fact !== PROPERTIES_FACT) yield this.#token(1, { type: "field", name: "name", value: this.#text() });
+      for (let count = fact === Fact.Properties ? 3 : 1; count > 0; count--) yield this.#value(0);
+      if (fact !== Fact.Properties) yield this.#token(1, { type: "field", name: "name", value: this.#text() });
     }
   }
 
   #isPooled(tag: Tag): boolean {
     if (POOLED_SINCE_14.includes(tag)) return this.#version > Version.Legacy;
-    return tag <= Tag.Object || (tag >= Tag.ArrayBuffer && tag !== Tag.BigInt);
+    return !NEVER_POOLED.includes(tag);
   }
 
   *#value(depth: number): Steps {
@@ -236,19 +248,19 @@ class Tokenizer {
   }
 
   *#elements(depth: number): Steps {
-    for (let index = this.#input.u32(); index !== Mark.End; index = this.#input.u32()) {
+    for (let index = this.#input.i32(); index !== Mark.End; index = this.#input.i32()) {
       if (index === Mark.ArrayProperties) {
         yield this.#mark(depth + 1, "named properties follow");
         return yield this.#properties(depth);
       }
-      yield this.#token(depth + 1, { type: "index", index });
+      yield this.#token(depth + 1, { type: "index", index: index >>> 0 });
       yield this.#value(depth + 1);
     }
     yield this.#mark(depth, "end");
   }
 
   *#properties(depth: number): Steps {
-    while (this.#input.u32() !== Mark.End) {
+    while (this.#input.i32() !== Mark.End) {
       this.#input.offset -= 4;
       yield this.#token(depth + 1, { type: "key", key: this.#text() });
       yield this.#value(depth + 1);

@@ -1,4 +1,3 @@
-import { Build } from "../core/build.ts";
 import type { Payload } from "../core/format.ts";
 import { NodeBuffer } from "../core/platform.ts";
 
@@ -8,7 +7,7 @@ export const UNZEROED_MIN_BYTES = 4096;
 /** Bytes with an ArrayBuffer of their own. They may hold anything: the caller must overwrite them all. */
 export function allocate(byteLength: number): Uint8Array<ArrayBuffer> {
   // In a test runner's sandbox, Buffer belongs to another realm, whose ArrayBuffers would fail `instanceof`.
-  return Build.NodeCode > 0 && byteLength >= UNZEROED_MIN_BYTES && NodeBuffer?.prototype instanceof Uint8Array
+  return byteLength >= UNZEROED_MIN_BYTES && NodeBuffer?.prototype instanceof Uint8Array
     ? new Uint8Array(NodeBuffer.allocUnsafeSlow(byteLength).buffer as ArrayBuffer)
     : new Uint8Array(byteLength);
 }

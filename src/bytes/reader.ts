@@ -1,7 +1,6 @@
 import { DecodeError, type DecodeErrorCode } from "../core/errors.ts";
 import type { RecordInput } from "../core/hooks.ts";
 import type { BinaryInput } from "../core/options.ts";
-import { copyOf } from "./memory.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;
@@ -25,7 +24,7 @@ export function isSteady({ buffer }: Uint8Array): boolean {
 export class Reader implements RecordInput {
   readonly #scratch = new Uint8Array(COPIED_MAX_BYTES);
   readonly #scratchView = new DataView(this.#scratch.buffer);
-  /** Never a Buffer, so `slice` copies. May go on past `end`. */
+  /** The input, which may go on past `end` here. It is never a Buffer, so `slice` makes a copy. */
   bytes: Uint8Array = this.#scratch;
   view: DataView = this.#scratchView;
   offset = 0;
@@ -36,8 +35,7 @@ export class Reader implements RecordInput {
     this.offset = 0;
     this.end = length;
     if (length > COPIED_MAX_BYTES) {
-      // Browsers' text decoders refuse memory that is shared or resizable.
-      const { buffer, byteOffset } = isSteady(input) ? input : copyOf(input);
+      const { buffer, byteOffset } = input;
       this.bytes = new Uint8Array(buffer, byteOffset, length);
       this.view = new DataView(buffer, byteOffset, length);
     } else if (length > 0) this.#scratch.set(input);
@@ -79,7 +77,7 @@ export class Reader implements RecordInput {
     return this.view.getInt32(this.take(4), true);
   }
 
-  /** Does not move the cursor. */
+  /** Reads an `i32` at `at`, without moving the cursor. */
   i32At(at: number): number {
     if (at + 4 > this.end) this.#truncated(4, at);
     return this.view.getInt32(at, true);
@@ -89,7 +87,7 @@ export class Reader implements RecordInput {
     return this.view.getUint32(this.take(4), true);
   }
 
-  /** Rounded above 2^53, where it is too large for any length anyway. */
+  /** The result is rounded above 2^53, where it is too large for any length anyway. */
   u64(): number {
     const low = this.u32();
     const high = this.u32();
@@ -100,7 +98,12 @@ export class Reader implements RecordInput {
     return this.view.getFloat64(this.take(8), true);
   }
 
-  /** Steps over `magic` if it comes next. Input that ends inside it counts as truncated. */
+  /** The next byte, without taking it, or `undefined` at the end. */
+  peek(): number | undefined {
+    return this.offset < this.end ? this.bytes[this.offset] : undefined;
+  }
+
+  /** Steps over `magic` if it comes next. Input that ends inside the magic counts as truncated. */
   takeMagic(magic: readonly number[]): boolean {
     const count = Math.min(magic.length, this.end - this.offset);
     for (let i = 0; i < count; i++) if (this.bytes[this.offset + i] !== magic[i]) return false;
@@ -111,6 +114,11 @@ export class Reader implements RecordInput {
   /** A view of the next `byteLength` bytes, valid until the call ends. */
   borrow(byteLength: number): Uint8Array {
     return this.bytes.subarray(this.take(byteLength), this.offset);
+  }
+
+  /** Reads the next `byteLength` bytes as UTF-8. They are copied, since browsers decode no shared or resizable memory. */
+  utf8(byteLength: number): string {
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(this.borrow(byteLength).slice());
   }
 
   /** Layout: `u32` length, bytes. Returns a copy. */

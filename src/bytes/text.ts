@@ -1,5 +1,5 @@
-import { Build } from "../core/build.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { isSteady } from "./reader.ts";
 
 /** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
 export interface TextCodec {
@@ -15,7 +15,7 @@ export interface TextCodec {
 // and a `text.charCodeAt(i)` that has seen several looks the method up for each character, at three times the cost.
 // A helper function or a saved reference is not inlined reliably.
 
-/** For the same reason, a plain `text.length` that has seen several kinds becomes a call. The sum is known to be a string. */
+/** A plain `text.length` that has seen several kinds of string also becomes a call. V8 knows that `text + ""` is a string, and reads its length directly. */
 export function lengthOf(text: string): number {
   // biome-ignore lint/style/useTemplate: a template is a call too
   return (text + "").length;
@@ -57,29 +57,42 @@ function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: num
 /** Below this many characters, a browser's TextEncoder or TextDecoder costs more than it saves. */
 export const WEB_CODEC_MIN_CHARS = 96;
 
+/** `undefined` where the runtime has no such decoder, as React Native has none or only that for UTF-8. */
+function decoderFor(label: string): TextDecoder | undefined {
+  try {
+    return new TextDecoder(label, { ignoreBOM: true });
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * For runtimes without Buffer. The standard codecs are fast but alter text: "latin1" means windows-1252, and
  * lone surrogates become U+FFFD. So UTF-8 stands in for Latin-1, and a result is used only if provably unaltered.
+ * Any other text is copied one code unit at a time, as is all text where the runtime lacks these codecs.
  */
 export function webText(): TextCodec {
-  // Made at first use, so that a runtime without them can still load the package.
-  let encoder: TextEncoder | undefined;
-  let decoders: TextDecoder[] | undefined;
-  function read(bytes: Uint8Array, start: number, end: number, width: number, tryDecoder: boolean): string {
-    if (tryDecoder && end - start >= WEB_CODEC_MIN_CHARS * width) {
-      decoders ??= ["utf-8", "utf-16le"].map((label) => new TextDecoder(label, { ignoreBOM: true }));
-      const text = decoders[width - 1].decode(bytes.subarray(start, end));
+  const encoder = globalThis.TextEncoder?.prototype.encodeInto === undefined ? undefined : new TextEncoder();
+  const [utf8, utf16] = [decoderFor("utf-8"), decoderFor("utf-16le")];
+  function read(
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+    width: number,
+    decoder: TextDecoder | undefined,
+  ): string {
+    if (decoder !== undefined && end - start >= WEB_CODEC_MIN_CHARS * width) {
+      // Browsers decode no shared or resizable memory, so such bytes are copied first.
+      const text = decoder.decode(isSteady(bytes) ? bytes.subarray(start, end) : bytes.slice(start, end));
       if (text.length * width === end - start && !text.includes("\ufffd")) return text;
     }
     return fromCodeUnits(bytes, start, end, width);
   }
   return {
     writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): void {
-      if (length >= WEB_CODEC_MIN_CHARS) {
-        encoder ??= new TextEncoder();
-        // If all of it fits in one byte per character, it was ASCII.
-        if (encoder.encodeInto(text, bytes.subarray(offset, offset + length)).read === length) return;
-      }
+      const target = length >= WEB_CODEC_MIN_CHARS ? bytes.subarray(offset, offset + length) : undefined;
+      // If all of the text fits in one byte per character, it was ASCII.
+      if (target !== undefined && encoder?.encodeInto(text, target).read === length) return;
       for (let i = 0; i < length; i++) bytes[offset + i] = String.prototype.charCodeAt.call(text, i);
     },
     writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void {
@@ -89,8 +102,8 @@ export function webText(): TextCodec {
         bytes[at++] = unit >> 8;
       }
     },
-    readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii),
-    readUtf16: (bytes, start, end) => read(bytes, start, end, 2, true),
+    readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii ? utf8 : undefined),
+    readUtf16: (bytes, start, end) => read(bytes, start, end, 2, utf16),
   };
 }
 
@@ -104,7 +117,7 @@ export function isLatin1(text: string): boolean {
 
 function platformText(): TextCodec {
   // Browser polyfills of Buffer lack these methods.
-  return Build.NodeCode > 0 && NodeBuffer?.prototype.latin1Slice ? bufferText(NodeBuffer.prototype) : webText();
+  return NodeBuffer?.prototype.latin1Slice ? bufferText(NodeBuffer.prototype) : webText();
 }
 
 export const textCodec: TextCodec = /* @__PURE__ */ platformText();

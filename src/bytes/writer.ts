@@ -1,4 +1,3 @@
-import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { RecordOutput } from "../core/hooks.ts";
 import { allocate, copyOf, UNZEROED_MIN_BYTES } from "./memory.ts";
@@ -16,7 +15,7 @@ const INITIAL_BYTES = 0x4000;
 /** A scratch buffer that grew past this is dropped after the call. */
 const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
-const SLACK_BYTES = 512;
+export const SLACK_BYTES = 512;
 /** The walk goes on this far past `maxBytes`, since a head or a key may yet be dropped. `measure` is exact. */
 const GRACE_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
@@ -36,28 +35,32 @@ export class Writer implements RecordOutput {
   /** Past this offset, `grow` must come before the next write. */
   limit = 0;
   #maxBytes = 0;
-  readonly insertions = new Set<Insertion>();
+  readonly #insertions = new Set<Insertion>();
   #insertedBytes = 0;
 
   begin(offset: number, maxBytes: number): void {
     this.offset = offset;
     this.#maxBytes = maxBytes;
-    this.limit = Math.min(this.bytes.length - SLACK_BYTES, maxBytes + GRACE_BYTES);
+    this.#setLimit();
+  }
+
+  #setLimit(): void {
+    this.limit = Math.min(this.bytes.length - SLACK_BYTES, this.#maxBytes + GRACE_BYTES - this.#insertedBytes);
   }
 
   /** Lets go of insertions and of an oversized scratch buffer. */
   reset(): void {
-    if (this.insertions.size > 0) this.insertions.clear();
+    if (this.#insertions.size > 0) this.#insertions.clear();
     this.#insertedBytes = 0;
     if (this.bytes.length > RETAINED_BYTES) this.#replaceScratch(INITIAL_BYTES);
   }
 
-  /** Returns the old one. */
+  /** Returns the old scratch buffer. */
   #replaceScratch(byteLength: number): Uint8Array {
     const old = this.bytes;
     this.bytes = allocate(byteLength);
     this.view = new DataView(this.bytes.buffer);
-    this.begin(this.offset, this.#maxBytes);
+    this.#setLimit();
     return old;
   }
 
@@ -103,7 +106,7 @@ export class Writer implements RecordOutput {
     this.u32(value / 0x1_0000_0000);
   }
 
-  /** A `u8` and an `f64`. */
+  /** Writes a `u8` and an `f64`. */
   double(tag: number, value: number): void {
     const at = this.reserve(0);
     this.offset = putDouble(this.view, at, tag, value);
@@ -141,13 +144,14 @@ export class Writer implements RecordOutput {
   insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
     this.#insertedBytes += bytes.length;
     this.checkSize(this.offset + this.#insertedBytes - GRACE_BYTES);
+    this.#setLimit();
     const insertion = { at, bytes, store };
-    this.insertions.add(insertion);
+    this.#insertions.add(insertion);
     return insertion;
   }
 
   #sortedInsertions(): Insertion[] {
-    return [...this.insertions].sort((a, b) => a.at - b.at);
+    return [...this.#insertions].sort((a, b) => a.at - b.at);
   }
 
   /** Opens a zero byte at each offset, moving what follows. An offset may be given more than once. */
@@ -172,6 +176,13 @@ export class Writer implements RecordOutput {
     return this.offset + this.#insertedBytes;
   }
 
+  /** How much has been written after the scratch offset `at`. */
+  bytesAfter(at: number): number {
+    let byteLength = this.offset - at;
+    for (const insertion of this.#insertions) if (insertion.at > at) byteLength += insertion.bytes.length;
+    return byteLength;
+  }
+
   /** The size of the finished output. Refuses one that is too large. */
   measure(): number {
     const byteLength = this.byteLength - this.start;
@@ -181,22 +192,20 @@ export class Writer implements RecordOutput {
 
   /** Assembles the output, which has `byteLength` bytes, in an ArrayBuffer of its own. */
   toBytes(byteLength: number): Uint8Array<ArrayBuffer> {
-    if ((Build.NodeCode < 1 || byteLength < UNZEROED_MIN_BYTES) && this.#insertedBytes === 0)
-      return this.bytes.slice(this.start, this.offset);
+    if (byteLength < UNZEROED_MIN_BYTES && this.#insertedBytes === 0) return this.bytes.slice(this.start, this.offset);
     const bytes = allocate(byteLength);
     this.copyTo(bytes, 0);
     return bytes;
   }
 
-  /** Assembles the output in `target`, which must have room. Works once. */
+  /** Assembles the output in `target`, which must have room. Call it only once, as it frees the pieces. */
   copyTo(target: Uint8Array, offset: number): void {
     let from = this.start;
     let to = offset;
-    if (this.insertions.size > 0) {
+    if (this.#insertions.size > 0) {
       const insertions = this.#sortedInsertions();
       // `serializeInto` may be about to overwrite the very data that it writes.
-      if (Build.NodeCode > 0)
-        for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
+      for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
       for (const { at, bytes, store } of insertions) {
         target.set(this.bytes.subarray(from, at), to);
         to += at - from;

@@ -1,26 +1,22 @@
 import { writeFile } from "node:fs/promises";
-import { BUN_FORMAT } from "../bun/format.ts";
 import { decodeAsync } from "../bun/host/deserialize.ts";
-import { serializeAsync } from "../bun/host/serialize.ts";
+import { encodeAsync } from "../bun/host/serialize.ts";
 import { Version } from "../bun/tags.ts";
+import { finish } from "../bytes/memory.ts";
 import type { SerializeOptions } from "../core/options.ts";
-import { codecOf } from "../rich/codec.ts";
-import { noticingAnnex, standInFormat } from "../rich/stand-ins.ts";
+import { FORMATS, formatFor } from "../formats/table.ts";
+import { noticingAnnex, withStandIns } from "../rich/stand-ins.ts";
 import { frameOf } from "../transport/frames.ts";
-import { deserialize as deserializeV8 } from "../v8/decode/payload.ts";
-import { serialize as serializeV8 } from "../v8/encode/payload.ts";
-import { looksLikeV8 } from "../v8/layout.ts";
+import { objectsIn } from "../values/children.ts";
 import type { Input } from "./input.ts";
 import { parseJson, parseJsonLines } from "./json-input.ts";
-import { lossesInV8, objectsOf } from "./survey.ts";
+import { lossesInV8 } from "./survey.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;
 
-export const FORMATS = ["bun", "v8"] as const;
-
 export interface ConvertOptions {
-  format: (typeof FORMATS)[number];
+  format: keyof typeof FORMATS;
   maxVersion: SerializeOptions["maxVersion"];
   form: (typeof OUTPUT_FORMS)[number];
   path: string | undefined;
@@ -28,9 +24,8 @@ export interface ConvertOptions {
 
 /** What a reader without rich mode gets. */
 async function standardViewOf(bytes: Uint8Array): Promise<{ standardView: unknown; hasAnnex: boolean }> {
-  if (looksLikeV8(bytes)) return { standardView: deserializeV8(bytes), hasAnnex: false };
   let hasAnnex = false;
-  const readStandardView = noticingAnnex(() => {
+  const readStandardView = noticingAnnex(formatFor(bytes), () => {
     hasAnnex = true;
   });
   const standardView = await decodeAsync(readStandardView, bytes, undefined);
@@ -39,7 +34,7 @@ async function standardViewOf(bytes: Uint8Array): Promise<{ standardView: unknow
 
 async function rewriteForV8(bytes: Uint8Array): Promise<Uint8Array> {
   const { standardView, hasAnnex } = await standardViewOf(bytes);
-  const output = serializeV8(standardView);
+  const output = finish(FORMATS.v8.encode(standardView, {}));
   if (hasAnnex) warn("V8's format holds no annex: error properties and class names are dropped");
   for (const [what, count] of lossesInV8(standardView)) warn(`V8's format holds no ${what}: ${count} dropped`);
   return output;
@@ -50,32 +45,27 @@ async function rewriteForBun(bytes: Uint8Array, maxVersion: SerializeOptions["ma
   let causes = 0;
   const options: SerializeOptions = { maxVersion, backingStores: "whole", onOmittedCause: () => causes++ };
   const keepsAnnex = hasAnnex && maxVersion !== Version.Legacy;
-  const codec = codecOf(standInFormat());
-  const output = await (keepsAnnex
-    ? codec.serializeAsync(await codec.deserializeAsync(bytes), options)
-    : serializeAsync(standardView, options));
+  const format = keepsAnnex ? withStandIns(FORMATS.bun) : FORMATS.bun;
+  const value = keepsAnnex ? await decodeAsync(format.decode, bytes, undefined) : standardView;
+  const output = await encodeAsync(format.encode, value, options);
   const fate = keepsAnnex ? "moved to the annex, where only rich mode sees them" : "dropped";
   if (causes > 0) warn(`version ${maxVersion} holds no causes: ${causes} ${fate}`);
-  if (maxVersion === Version.Legacy && [...objectsOf(standardView)].some(Buffer.isBuffer))
+  if (maxVersion === Version.Legacy && [...objectsIn(standardView)].some(([object]) => Buffer.isBuffer(object)))
     warn("version 13 holds no Buffers: they become Uint8Arrays");
   if (hasAnnex && !keepsAnnex) warn("version 13 holds no annex: error properties and class names are dropped");
   return output;
 }
 
-async function encodeJson(
-  text: string,
-  hasLines: boolean,
-  { format, maxVersion }: ConvertOptions,
-): Promise<Uint8Array> {
+function encodeJson(text: string, hasLines: boolean, { format, maxVersion }: ConvertOptions): Uint8Array {
   if (hasLines) {
     if (format === "v8") throw new UsageError("JSON Lines become frames, which hold only --format bun");
     const frames: Uint8Array[] = [];
     for (const value of parseJsonLines(text))
-      frames.push(frameOf(BUN_FORMAT.encode(value, { maxVersion }), Buffer.allocUnsafe));
+      frames.push(frameOf(FORMATS.bun.encode(value, { maxVersion }), Buffer.allocUnsafe));
     return Buffer.concat(frames);
   }
   const value = parseJson(text, "the input is not a payload, and not JSON");
-  return format === "v8" ? serializeV8(value) : serializeAsync(value, { maxVersion });
+  return finish(FORMATS[format].encode(value, { maxVersion }));
 }
 
 /** Encodes JSON, or writes a payload again for a reader of another format or version. */

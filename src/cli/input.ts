@@ -1,8 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { looksConverted } from "../bytes/diagnosis.ts";
+import { sniff } from "../formats/table.ts";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
 import { LOG_MAGIC } from "../storage/log/records.ts";
-import { FrameType } from "../transport/frames.ts";
+import { FrameType, HEADER_BYTES } from "../transport/frames.ts";
 import { isJson, isJsonLines } from "./json-input.ts";
 import { faultIn } from "./reading.ts";
 
@@ -13,6 +15,11 @@ export type Input =
   | { kind: "payload" | "frames"; bytes: Buffer }
   | { kind: "log"; source: ByteSource & { close?(): Promise<void> } }
   | { kind: "json"; text: string; hasLines: boolean };
+
+/** How much of the input decides whether it is text. */
+const SAMPLE_BYTES = 512;
+/** As hex, this many characters hold a hello, a frame's header and the version of its payload. */
+const GUESSED_CHARS = 28;
 
 function encodingOf(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
@@ -30,11 +37,26 @@ function textOf(bytes: Buffer): string {
   }
 }
 
-/** Every payload and log has ff or a zero byte near its start. Text has them only as UTF-16, between characters. */
+/** Whether `bytes` open like something that the command reads: a payload, a log or a stream of frames. */
+function isRecognised(bytes: Buffer): boolean {
+  if (sniff(bytes) !== undefined || bytes.subarray(0, 3).equals(LOG_MAGIC.subarray(0, 3))) return true;
+  // A hello has no body, so the first message comes after it.
+  const message = bytes.subarray(bytes[0] === FrameType.Hello ? HEADER_BYTES : 0);
+  return message[0] in FrameType && sniff(message.subarray(HEADER_BYTES)) !== undefined;
+}
+
+/** Text has no control character near its start, other than white space and, in UTF-16, the zeros between characters. */
 function looksBinary(bytes: Buffer): boolean {
-  const start = bytes.toString("latin1", 0, 12);
+  const start = bytes.toString("latin1", 0, SAMPLE_BYTES);
   const isUtf16 = encodingOf(bytes) !== "utf-8" || /^(([\s!-~]\0){2}|(\0[\s!-~]){2})/.test(start);
-  return !isUtf16 && (bytes[0] === 0xff || start.includes("\0"));
+  return !isUtf16 && (bytes[0] === 0xff || /[^\s -~\x80-\xff]/.test(start));
+}
+
+/** The frames of another codec, and a payload that has been through a text conversion, still get a reader's verdict. */
+function checkBinary(bytes: Buffer): Buffer {
+  if (isRecognised(bytes) || bytes[0] in FrameType || looksConverted(bytes)) return bytes;
+  const start = bytes.toString("hex", 0, 8).replace(/..(?!$)/g, "$& ");
+  throw new Error(`the input is binary, but no payload, log or stream of frames: it starts with ${start}`);
 }
 
 /** Blanks the way SQL and shells wrap a literal: \x…, 0x…, X'…', "…". Positions stay as they were. */
@@ -66,12 +88,13 @@ function fromBase64(text: string): Buffer {
   return Buffer.from(digits, "base64");
 }
 
-/** By how a payload, V8's format or a log starts in each form, so that a stray character is reported as one. */
+/** Decodes only the start of the text, so that a stray character further on is reported as one. */
 function guessForm(text: string): InputForm {
-  const start = unwrapped(text).replace(/\s/g, "").slice(0, 12);
-  if (/^((0[\da-f]|1[01])000000|0[124][\da-f]{8}(0[1-4def]|10)|ff[\da-f]{2}|43574c4f)/i.test(start)) return "hex";
-  if (/^([DE][QgwA]AAA|\/[0w]|_[0w]|Q1dMT0|[AB][QgA-Za-v][\w+/-]{10})/.test(start)) return "base64";
-  return "json";
+  const start = unwrapped(text).replace(/\s/g, "").slice(0, GUESSED_CHARS);
+  const isIn = (form: "hex" | "base64", digits: RegExp): boolean =>
+    isRecognised(Buffer.from(start.match(digits)?.[0] ?? "", form));
+  if (isIn("hex", /^[\da-f]+/i)) return "hex";
+  return isIn("base64", /^[\w+/-]+/) ? "base64" : "json";
 }
 
 function classify(bytes: Buffer): Input {
@@ -117,7 +140,8 @@ export async function readInput(path: string, form: InputForm | undefined, takes
   const log = path === "-" || (form ?? "raw") !== "raw" ? undefined : await openIfLog(path);
   if (log !== undefined) return log;
   const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
-  if (form === "raw" || (form === undefined && looksBinary(bytes))) return classify(bytes);
+  if (form === "raw") return classify(bytes);
+  if (form === undefined && looksBinary(bytes)) return classify(checkBinary(bytes));
   const text = textOf(bytes);
   if (text.trim() === "") throw new Error("the input is empty");
   const actual = form ?? formOf(path, text, takesJson);

@@ -1,7 +1,8 @@
+import util from "node:util";
 import { shifted } from "../core/errors.ts";
+import { formatFor } from "../formats/table.ts";
 import { headerOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
-import { rowsOf } from "./listing.ts";
 import { payloadsOf } from "./payloads.ts";
 import { faultIn } from "./reading.ts";
 import { dim, escapeControls, print } from "./terminal.ts";
@@ -10,6 +11,10 @@ const SHOWN_BYTES = 10;
 /** Deeper rows give their depth as a number, so that the output stays linear in size. */
 const MAX_INDENT = 24;
 const CHARS_PER_WRITE = 0x1_0000;
+
+function quote(text: string): string {
+  return util.inspect(text, { maxStringLength: 60, breakLength: Infinity });
+}
 
 function line(offset: number, bytes: Buffer, depth: number, text: string): string {
   const hex = bytes.toString("hex", 0, SHOWN_BYTES).replace(/../g, "$& ") + (bytes.length > SHOWN_BYTES ? "…" : "");
@@ -22,7 +27,7 @@ async function listPayload(bytes: Buffer, offset: number, indent: number): Promi
   const fault = faultIn(bytes);
   let text = "";
   try {
-    for (const row of rowsOf(bytes)) {
+    for (const row of formatFor(bytes).tokenize(bytes, quote)) {
       if (fault !== undefined && row.start > fault.offset) break;
       text += line(offset + row.start, bytes.subarray(row.start, row.end), row.depth + indent, row.text);
       if (text.length < CHARS_PER_WRITE) continue;

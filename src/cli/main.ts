@@ -1,8 +1,9 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DecodeError } from "../core/errors.ts";
+import { FORMATS } from "../formats/table.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
-import { type ConvertOptions, convert, FORMATS, OUTPUT_FORMS } from "./convert.ts";
+import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";
 import { show } from "./show.ts";
@@ -67,7 +68,7 @@ async function run(args: string[]): Promise<void> {
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
-    format: oneOf("format", flags.format, FORMATS) ?? "bun",
+    format: oneOf("format", flags.format, Object.keys(FORMATS) as ConvertOptions["format"][]) ?? "bun",
     maxVersion: Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"]) ?? 15) as 15,
     form: oneOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
     path: flags.output,

@@ -1,12 +1,12 @@
 import buffer from "node:buffer";
 import { type InspectOptions, inspect } from "node:util";
 import { shifted } from "../core/errors.ts";
+import { objectsIn } from "../values/children.ts";
 import { typeName } from "../values/kinds.ts";
 import type { Input } from "./input.ts";
 import { toJsonValue } from "./json.ts";
 import { payloadsOf } from "./payloads.ts";
 import { valueIn } from "./reading.ts";
-import { objectsOf } from "./survey.ts";
 import { escapeControls, print, usesColour, warn } from "./terminal.ts";
 
 /** `util.inspect` runs out of stack not far past this. */
@@ -21,7 +21,7 @@ const WAY_OUT = "`clonewire show --json` prints them";
 /** Has the binary data that is too much to list shown as one run of hex. */
 function condenseBinary(root: unknown): void {
   let listedBytes = 0;
-  for (const value of objectsOf(root)) {
+  for (const [value] of objectsIn(root)) {
     if (!ArrayBuffer.isView(value) && !(value instanceof ArrayBuffer)) continue;
     // A DataView is listed with its whole store.
     const { byteLength } = value instanceof DataView ? value.buffer : value;

@@ -14,14 +14,14 @@ export interface Place {
 
 /** What a hook may ask about the walk that calls it. */
 export interface Walk {
-  readonly trail: {
-    /** How many containers are open. */
-    readonly depth: number;
-    /** The place of the value in hand. */
-    place(): Place;
-    /** The open containers, outermost first. */
-    readonly levels: ArrayLike<{ readonly source: object; readonly step: Step } | undefined>;
-  };
+  /** How many containers are open around the value in hand. */
+  readonly depth: number;
+  /** The step from the innermost open container to the value in hand. The root has none. */
+  readonly step: Step | undefined;
+  /** The open container at `depth`, where the outermost is at 0. */
+  containerAt(depth: number): object | undefined;
+  /** The place of the value in hand. */
+  place(): Place;
   /** Whether the payload has `object` already. */
   isWritten(object: object): boolean;
   /** Whether Error records are written with their causes. */
@@ -40,6 +40,18 @@ export interface RecordOutput {
   insert(at: number, bytes: Uint8Array): { readonly at: number };
 }
 
+/** Where a hook writes the body of the annex, which follows the root value and shares its pools. */
+export interface AnnexOutput {
+  byte(value: number): void;
+  text(text: string): void;
+  /** Refers to an object that is written already. */
+  reference(object: object): void;
+  /** Walks a value as if it sat at `place`. */
+  value(value: unknown, place?: Place): void;
+  /** The Buffers that were first written in the annex, too late for the envelope to list them. */
+  lateBuffers(): object[];
+}
+
 /** What `replace` returns to leave a value out. */
 export const OMIT: unique symbol = /* @__PURE__ */ Symbol();
 
@@ -51,8 +63,8 @@ export interface WriteHooks {
   /** Whether a Buffer stays a Buffer even where Bun's own writer would miss it. */
   readonly keepsEveryBuffer: boolean;
   /**
-   * Picks out the ordinary objects, arrays, Maps, Sets and Dates that `replace` must see. Others may be written without
-   * it, and in a tree without an index that the annex could refer to.
+   * Picks out the ordinary objects, arrays, Maps, Sets and Dates that `replace` must see. The other objects of those kinds
+   * may be written without calling `replace`, and in a tree without an index that the annex could refer to.
    */
   readonly wants: ((object: object) => boolean) | undefined;
   /** Sees a value before it is written, unless that is plain data. Returns it, a replacement or `OMIT`. */
@@ -64,10 +76,12 @@ export interface WriteHooks {
   writeClaimed(object: object, kind: number, output: RecordOutput, walk: Walk): void;
   /** Hears of each Error or DOMException that is written, with the name that was read from it. */
   onError(error: Error, name: unknown, walk: Walk): void;
+  /** Whether these hooks have an annex to write. It is asked once the root value is written. */
+  hasAnnex(): boolean;
   /** Whether these hooks have work left for after the root value. */
   hasLaterWork(): boolean;
-  /** Writes the annex, through its format's `annexOutput`. Returns what to call once all sizes are known. */
-  writeAnnex(walk: Walk): (() => void) | undefined;
+  /** Writes the body of the annex, and returns the annex's version. It is called if the hooks have an annex to write. */
+  writeAnnex(output: AnnexOutput, walk: Walk): number;
 }
 
 /** Where a hook reads the record of a tag that the walker does not know. */
@@ -78,8 +92,17 @@ export interface RecordInput {
   sized(): Uint8Array<ArrayBuffer>;
 }
 
-/** A reader that has come to the body of an annex. Only its format's `annexInput` looks inside. */
-export type AnnexStart = object;
+/** Where a hook reads the body of the annex. */
+export interface AnnexInput {
+  /** The position in the payload. */
+  offset(): number;
+  /** The next byte, without taking it, or `undefined` at the end of the annex. */
+  peek(): number | undefined;
+  /** Reads a byte that must not be above `max`. */
+  choice(what: string, max: number): number;
+  text(): string;
+  value(): unknown;
+}
 
 /** The one way to take part in reading. */
 export interface ReadHooks {
@@ -87,8 +110,8 @@ export interface ReadHooks {
   readClaimed(tag: number, input: RecordInput): object | undefined;
   /** Whether `readClaimed` has returned a mere stand-in, so that the value is not fit for code of the caller's. */
   hasStandIns(): boolean;
-  /** Returns the finished value. */
-  readAnnex(root: unknown, version: number, start: AnnexStart): unknown;
+  /** Applies the annex to the value that was read before it, and returns the finished value. */
+  readAnnex(root: unknown, version: number, input: AnnexInput): unknown;
 }
 
 const nothing = (): undefined => undefined;
@@ -104,7 +127,8 @@ export const NO_WRITE_HOOKS: WriteHooks = {
   writeClaimed: nothing,
   onError: nothing,
   hasLaterWork: no,
-  writeAnnex: nothing,
+  hasAnnex: no,
+  writeAnnex: (): number => 0,
 };
 
 export const NO_READ_HOOKS: ReadHooks = { readClaimed: nothing, hasStandIns: no, readAnnex: first };

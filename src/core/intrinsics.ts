@@ -1,9 +1,10 @@
 // A program may add anything to `Object.prototype` and `Array.prototype`, setters on indices included.
-// What is here works all the same.
+// The helpers in this file work all the same.
+import { Refusal } from "./errors.ts";
 
 /** Makes an own data property without running a setter. */
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
-  // A descriptor that inherited `get` or `set` would be refused. One without a prototype is slower, so it is the exception.
+  // A descriptor that inherited `get` or `set` would be refused. A descriptor without a prototype is slower, so it is used only then.
   const descriptor = { value, enumerable, writable: true, configurable: true };
   const isAmbiguous = "get" in descriptor || "set" in descriptor;
   Object.defineProperty(target, key, isAmbiguous ? Object.setPrototypeOf(descriptor, null) : descriptor);
@@ -38,12 +39,21 @@ const CLEARED_SLOTS = 100;
 /** The most slots that a pool has between uses. */
 const RETAINED_SLOTS = 15_000;
 
+/** V8 ends the process, rather than throw, when an array grows much past this length. */
+const MAX_POOL_SIZE = 80_000_000;
+
+/** Call it before adding an item to a pool that has `size` items. */
+export function checkPoolSize(size: number): void {
+  if (size >= MAX_POOL_SIZE) throw new Refusal("LIMIT", "the value holds over 80 million strings or objects");
+}
+
 /** A list that is filled and emptied over and over, and so keeps its room. */
 export class Pool<T> {
   items: List<T> = newList();
   size = 0;
 
   add<Item extends T>(item: Item): Item {
+    checkPoolSize(this.size);
     this.items[this.size++] = item;
     return item;
   }

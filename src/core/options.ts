@@ -57,25 +57,19 @@ export interface CodecOptions extends SerializeOptions, DeserializeOptions {
 /** Anything that holds bytes. */
 export type BinaryInput = ArrayBufferView | ArrayBufferLike;
 
-export const STORE_RULES = ["trim-buffers", "trim", "whole"] as const;
-export const BINARY_RULES = ["copy", "view"] as const;
-
 export const MAX_DEPTH = 1_000_000;
 export const MAX_BYTES = 0x7fffffff;
-
-/** Address space that the resizable buffers of one payload may reserve together: 64 GiB. */
-export const MAX_RESERVED_BYTES = 0x10_0000_0000;
-
-/** Each resizable buffer is a memory mapping, of which a process has few, so each counts as at least 4 MiB. */
-export function reservedBytes(maxByteLength: number): number {
-  return Math.max(maxByteLength, 0x40_0000);
-}
 
 /** Has no prototype, so that nothing added to `Object.prototype` is taken for an option. */
 export const NO_OPTIONS: CodecOptions = /* @__PURE__ */ Object.setPrototypeOf({}, null);
 
 export function badOption(name: string, value: unknown, expected: string): never {
   throw new RangeError(`${name} must be ${expected}, not ${typeof value === "string" ? `"${value}"` : String(value)}`);
+}
+
+/** Checks an offset into bytes of the caller's. */
+export function checkOffset(offset: number): void {
+  if (!Number.isInteger(offset) || offset < 0) badOption("offset", offset, "a non-negative integer");
 }
 
 /** Checks a numeric limit. `Infinity` stands for the most that the format allows. */

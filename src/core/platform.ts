@@ -16,7 +16,7 @@ function findBuffer(): BufferConstructor | undefined {
 /** `undefined` in browsers. */
 export const NodeBuffer: BufferConstructor | undefined = /* @__PURE__ */ findBuffer();
 
-/** Asking the runtime takes as long as a small payload. */
+/** Modules are remembered, because asking the runtime for one takes as long as writing a small payload. */
 const loaded: Partial<Builtins> = { __proto__: null } as Partial<Builtins>;
 
 /** Loads a module without an import, which a browser bundle could not resolve. `undefined` where there is none. */

@@ -1,10 +1,9 @@
-import { type AnnexInput, annexInput } from "../bun/decode/annex.ts";
-import { Tag } from "../bun/tags.ts";
+import { Fact, Tag } from "../bun/tags.ts";
 import { DecodeError } from "../core/errors.ts";
-import type { AnnexStart, ReadHooks } from "../core/hooks.ts";
+import type { AnnexInput, ReadHooks } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { markAsBuffer } from "../values/construct.ts";
-import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, Fact, OWN_CONSTRUCTOR } from "./annex.ts";
+import { ANNEX_VERSION, type Box, COMPOSITE_ERRORS, OWN_CONSTRUCTOR } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";
 import type { Registered, Resolver } from "./registry.ts";
 import { isStandardName } from "./standard-types.ts";
@@ -92,8 +91,8 @@ class AnnexReader {
 export function readingAnnex(resolve: Resolver, outer: ReadHooks): ReadHooks {
   return {
     ...outer,
-    readAnnex(root: unknown, version: number, start: AnnexStart): unknown {
-      const reader = new AnnexReader(annexInput(start), resolve);
+    readAnnex(root: unknown, version: number, input: AnnexInput): unknown {
+      const reader = new AnnexReader(input, resolve);
       reader.read(version);
       return outer.hasStandIns() ? root : reader.apply(root);
     },

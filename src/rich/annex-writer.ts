@@ -1,8 +1,8 @@
-import { OMIT, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
+import { Fact } from "../bun/tags.ts";
+import { type AnnexOutput, OMIT, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
-import { Fact } from "./annex.ts";
 import { addInherited, compositeName, isInRecord, ownProperties } from "./error-facts.ts";
-import { ErrorScope, holderOf } from "./error-scope.ts";
+import { ErrorScope } from "./error-scope.ts";
 import { Facts } from "./facts.ts";
 import { LiveSearch } from "./live.ts";
 import { hasOwnClass } from "./own-class.ts";
@@ -73,8 +73,12 @@ export class AnnexWriter implements WriteHooks {
     return this.#found !== undefined || this.#outer.hasLaterWork();
   }
 
-  writeAnnex(walk: Walk): (() => void) | undefined {
-    return this.#found?.write(walk, this.#scope);
+  hasAnnex(): boolean {
+    return this.#found !== undefined;
+  }
+
+  writeAnnex(output: AnnexOutput, walk: Walk): number {
+    return this.#facts.write(output, walk, this.#scope);
   }
 
   replace(original: unknown, walk: Walk): unknown {
@@ -84,10 +88,10 @@ export class AnnexWriter implements WriteHooks {
   }
 
   /** Some classes keep themselves in each instance's `constructor`. Returns whether `value` is such a property. */
-  #noteConstructor(value: unknown, { trail }: Walk): boolean {
-    const holder = holderOf(trail);
-    if (holder?.step !== "constructor" || this.#registry.of(holder.source)?.class !== value) return false;
-    this.#facts.constructed.add(holder.source);
+  #noteConstructor(value: unknown, walk: Walk): boolean {
+    const holder = walk.containerAt(walk.depth - 1);
+    if (holder === undefined || walk.step !== "constructor" || this.#registry.of(holder)?.class !== value) return false;
+    this.#facts.constructed.add(holder);
     return true;
   }
 

@@ -1,7 +1,7 @@
 import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { globals } from "../core/platform.ts";
-import { ERROR_TYPES, errorType } from "../values/errors.ts";
+import { ERROR_TYPES, errorType, isErrorField } from "../values/errors.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
 import { attempt, type OnUnreadable } from "./salvage.ts";
 
@@ -10,17 +10,6 @@ export interface Properties {
   values: Record<string, unknown>;
   hidden: Set<string>;
 }
-
-/** Hidden properties that an Error record carries, by the type it carries them as. Bun's engine adds the last two. */
-const STANDARD_TYPES = new Map([
-  ["message", "string"],
-  ["stack", "string"],
-  ["sourceURL", "string"],
-  ["line", "number"],
-  ["column", "number"],
-  ["originalLine", "number"],
-  ["originalColumn", "number"],
-]);
 
 /** Copies those of `keys` that `wanted` accepts. Each getter runs once, or not at all if `known` has its result. */
 export function ownProperties(
@@ -47,10 +36,8 @@ export function ownProperties(
 
 /** Whether an Error record brings this property back just as it is. */
 export function isInRecord(key: string, descriptor: PropertyDescriptor, keepsCause: boolean): boolean {
-  if (descriptor.enumerable) return false;
-  // Newer versions of V8 make `stack` an accessor.
-  if (!Object.hasOwn(descriptor, "value")) return key === "stack";
-  return key === "cause" ? keepsCause : typeof descriptor.value === STANDARD_TYPES.get(key);
+  if (key !== "cause") return isErrorField(key, descriptor);
+  return keepsCause && !descriptor.enumerable && Object.hasOwn(descriptor, "value");
 }
 
 /** "AggregateError" or "SuppressedError", if the error descends from one in any realm. */

@@ -1,7 +1,7 @@
-import { annexOutput } from "../bun/encode/annex.ts";
-import type { Place, Walk } from "../core/hooks.ts";
+import { Fact } from "../bun/tags.ts";
+import type { AnnexOutput, Place, Walk } from "../core/hooks.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
-import { ANNEX_VERSION, type Box, Fact, OWN_CONSTRUCTOR } from "./annex.ts";
+import { ANNEX_VERSION, type Box, OWN_CONSTRUCTOR } from "./annex.ts";
 import { ownProperties, type Properties } from "./error-facts.ts";
 import type { ErrorScope } from "./error-scope.ts";
 import { namedKeysOfLeaf } from "./view-keys.ts";
@@ -20,7 +20,7 @@ export class Facts {
 
   /** `target` is the value in hand. */
   addProperties(target: object, properties: Properties, walk: Walk, isInError: boolean): void {
-    this.#properties.add({ ...properties, target, place: walk.trail.place(), isInError });
+    this.#properties.add({ ...properties, target, place: walk.place(), isInError });
   }
 
   /** `target` is the value in hand, and an instance of the class registered as `name`. Only the first call counts. */
@@ -32,10 +32,8 @@ export class Facts {
     if (Object.keys(properties.values).length > 0) this.addProperties(target, properties, walk, isInError);
   }
 
-  /** Returns what to call once all sizes are known. */
-  write(walk: Walk, scope: ErrorScope): (() => void) | undefined {
-    const output = annexOutput(walk, ANNEX_VERSION);
-    if (output === undefined) return undefined;
+  /** Returns the version of the annex. */
+  write(output: AnnexOutput, walk: Walk, scope: ErrorScope): number {
     const { names, constructed } = this;
     /** Returns `false` for an object that was seen but then left out with its Map entry. */
     const startFact = (fact: Fact, target: object): boolean => {
@@ -54,6 +52,6 @@ export class Facts {
     for (const buffer of output.lateBuffers()) if (!names.has(buffer)) names.set(buffer, [Fact.Builtin, "Buffer"]);
     for (const [target, [fact, name]] of names) if (startFact(fact, target)) output.text(name);
     for (const target of constructed) if (startFact(Fact.Builtin, target)) output.text(OWN_CONSTRUCTOR);
-    return output.seal;
+    return ANNEX_VERSION;
   }
 }

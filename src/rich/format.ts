@@ -1,5 +1,3 @@
-import { decode } from "../bun/decode/payload.ts";
-import { encode } from "../bun/encode/payload.ts";
 import type { Format, Payload } from "../core/format.ts";
 import { NO_READ_HOOKS, NO_WRITE_HOOKS, type ReadHooks, type WriteHooks } from "../core/hooks.ts";
 import { choiceOption, type SerializeOptions } from "../core/options.ts";
@@ -7,7 +5,6 @@ import { readingAnnex } from "./annex-reader.ts";
 import { AnnexWriter } from "./annex-writer.ts";
 import { type Policy, UNREGISTERED_RULES } from "./policy.ts";
 import type { Registry, Resolver } from "./registry.ts";
-import { standardTypeNamed } from "./standard-types.ts";
 
 /** Options for writing in rich mode. One given with a call overrides the codec's own. */
 export interface RichSerializeOptions extends SerializeOptions, Policy {}
@@ -20,18 +17,15 @@ function merged(own: Policy, call: Policy): Policy {
   };
 }
 
-/** Bun's format with the annex. */
-export function richFormat(
-  registry: Registry,
-  policy: Policy,
-  resolve: Resolver = (name) => registry.named(name) ?? standardTypeNamed(name),
-): Format {
+/** Adds the writing of the annex to `encode`. */
+export function richEncoder(encode: Format["encode"], registry: Registry, policy: Policy): Format["encode"] {
   const own = merged(policy, {});
-  const alone = readingAnnex(resolve, NO_READ_HOOKS);
-  return {
-    encode: (value, options: RichSerializeOptions, outer: WriteHooks = NO_WRITE_HOOKS): Payload =>
-      encode(value, options, new AnnexWriter(registry, merged(own, options), outer)),
-    decode: (bytes, options, outer?: ReadHooks): unknown =>
-      decode(bytes, options, outer === undefined ? alone : readingAnnex(resolve, outer)),
-  };
+  return (value, options: RichSerializeOptions, outer: WriteHooks = NO_WRITE_HOOKS): Payload =>
+    encode(value, options, new AnnexWriter(registry, merged(own, options), outer));
+}
+
+/** Adds the reading of the annex to `decode`. */
+export function richDecoder(decode: Format["decode"], resolve: Resolver): Format["decode"] {
+  return (bytes, options, outer: ReadHooks = NO_READ_HOOKS): unknown =>
+    decode(bytes, options, readingAnnex(resolve, outer));
 }

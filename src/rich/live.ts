@@ -1,7 +1,8 @@
 // Live objects: sockets, streams, requests, responses, emitters and signals. Walking one reaches a program's whole
 // state, credentials included. They are told by their methods, which holds across realms and libraries.
+
+import { forEachChild } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
-import { childrenOf } from "./children.ts";
 
 /** An object is live if it has all the methods of one row. */
 const LIVE_METHODS: readonly (readonly string[])[] = [
@@ -41,8 +42,9 @@ export class LiveSearch {
       const kind = kindOfAny(value);
       // The walker enters no other kind but an Error, and that answers for itself.
       if (kind !== Kind.Object && kind !== Kind.Map && kind !== Kind.Set) continue;
-      for (const child of childrenOf(value, kind))
-        if (typeof child === "object" && !parents.has(child)) parents.set(child, value);
+      forEachChild(value, kind, (child) => {
+        if (!parents.has(child)) parents.set(child, value);
+      });
     }
     for (const value of parents.keys()) this.#verdicts.set(value, false);
     return false;

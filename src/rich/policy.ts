@@ -1,5 +1,5 @@
 import type { Walk } from "../core/hooks.ts";
-import { pathOf } from "../values/paths.ts";
+import { pathOf, placeBelow } from "../values/paths.ts";
 
 /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
 export type OnUncloneable = (value: unknown, path: string) => unknown;
@@ -20,8 +20,7 @@ export interface Policy {
 }
 
 /** Tells `onOmitted` that the value in hand is left out, or with `key` that property of it. */
-export function reportOmitted({ onOmitted }: Policy, { trail }: Walk, key?: string): void {
+export function reportOmitted({ onOmitted }: Policy, walk: Walk, key?: string): void {
   if (onOmitted === undefined) return;
-  const { depth, steps } = trail.place();
-  onOmitted(pathOf(key === undefined ? { depth, steps } : { depth: depth + 1, steps: [...steps, key] }));
+  onOmitted(pathOf(key === undefined ? walk.place() : placeBelow(walk.place(), key)));
 }

@@ -1,4 +1,4 @@
-import type { Fact } from "./annex.ts";
+import type { Fact } from "../bun/tags.ts";
 
 /** A class, whether or not its constructor is public. */
 export interface Class<T> {

@@ -1,8 +1,8 @@
 // What gets an Error through whatever it holds: copies that the walker can read without an exception.
 import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
-import { ownData } from "../values/errors.ts";
 import { Kind } from "../values/kinds.ts";
+import { ABSENT, ownData } from "../values/properties.ts";
 import { contentOf, factsOf } from "../values/views.ts";
 
 /** Hears the key of a property that could not be read. */
@@ -26,7 +26,7 @@ function hasPlainName(error: object): boolean {
 /** Whether the walker can write this Error's record without running into code that may throw. */
 export function hasPlainRecord(error: Error): boolean {
   const message = ownData(error, "message");
-  const isPlain = message === OMIT || typeof message === "string";
+  const isPlain = message === ABSENT || typeof message === "string";
   return isPlain && hasPlainName(error) && attempt(() => error.stack) !== OMIT;
 }
 
@@ -38,19 +38,19 @@ export function recordOf(error: Error, onUnreadable: OnUnreadable): Error {
   const name = attempt(() => error.name);
   const fields = {
     name: attempt(() => `${name as string}`) === OMIT ? OMIT : name,
-    message: message === OMIT ? OMIT : attempt(() => `${message}`),
+    message: message === ABSENT ? OMIT : attempt(() => `${message}`),
     stack: attempt(() => error.stack),
     cause: ownData(error, "cause"),
   };
   for (const [key, value] of Object.entries(fields)) {
-    if (value !== OMIT) define(record, key, value, false);
+    if (value !== OMIT && value !== ABSENT) define(record, key, value, false);
     else if (key === "name" || key === "stack") onUnreadable(key);
   }
   return record;
 }
 
 export function hasGetters(object: object): boolean {
-  return Object.keys(object).some((key) => ownData(object, key) === OMIT);
+  return Object.keys(object).some((key) => ownData(object, key) === ABSENT);
 }
 
 /** The enumerable properties of `object` that can be read, as data. */

@@ -2,6 +2,7 @@
 import { Refusal } from "../core/errors.ts";
 import { globals } from "../core/platform.ts";
 import { typeName } from "../values/kinds.ts";
+import { untaggedClassOf } from "../values/untagged.ts";
 import type { CustomType, Registered } from "./registry.ts";
 
 /** A constructor, as this runtime has it. */
@@ -50,7 +51,8 @@ export function isStandardName(name: string): boolean {
 /** The name and `encode` for an instance of a standard type. Writing needs no global, so a polyfill's instances do too. */
 export function standardTypeOf(value: object): { name: string; encode(value: object): unknown } | undefined {
   // An object literal that merely has the tag is no instance.
-  if (!(Symbol.toStringTag in value) || Object.hasOwn(value, Symbol.toStringTag)) return undefined;
+  const isTagged = Symbol.toStringTag in value && !Object.hasOwn(value, Symbol.toStringTag);
+  if (!isTagged && untaggedClassOf(value) === undefined) return undefined;
   const name = typeName(value);
   const standard = STANDARD.get(name);
   if (standard === undefined) return undefined;

@@ -1,8 +1,9 @@
+import { Fact } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type Walk, type WriteHooks } from "../core/hooks.ts";
 import { Kind, kindOf, kindOfAny } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
-import { type Box, Fact } from "./annex.ts";
+import type { Box } from "./annex.ts";
 import type { Facts } from "./facts.ts";
 import { isLive } from "./live.ts";
 import { hasOwnClass } from "./own-class.ts";
@@ -61,7 +62,7 @@ export class Substitutes {
     const { onUncloneable } = this.#policy;
     if (onUncloneable === undefined) return value;
     if (!(isInError ? attempt(() => this.#isRefused(value)) : this.#isRefused(value))) return value;
-    const replacement = onUncloneable(value, pathOf(walk.trail.place()));
+    const replacement = onUncloneable(value, pathOf(walk.place()));
     if (replacement !== undefined) return replacement;
     return attempt(() => this.#standardTypeOf(value as object) !== undefined) === true ? value : OMIT;
   }
@@ -129,7 +130,7 @@ export class Substitutes {
       const { toJSON } = value as { toJSON?: unknown };
       if (unregistered === "refuse")
         throw new Refusal("UNCLONEABLE", `class ${Object.getPrototypeOf(value).constructor?.name} is not registered`);
-      const key = `${walk.trail.place().steps.at(-1) ?? ""}`;
+      const key = `${walk.place().steps.at(-1) ?? ""}`;
       // A subclass of Date keeps its time, unless it says otherwise.
       if (typeof toJSON === "function" && toJSON !== Date.prototype.toJSON)
         return this.#fromToJSON(value, toJSON.call(value, key), walk, isInError);
@@ -151,11 +152,11 @@ export class Substitutes {
     const { boxes, names } = this.#facts();
     const known = boxes.get(value);
     if (known !== undefined && walk.isWritten(known.box)) {
-      if (custom.create !== undefined || walk.trail.levels[known.depth]?.source !== known.box) return known.box;
+      if (custom.create !== undefined || walk.containerAt(known.depth) !== known.box) return known.box;
       throw new Refusal("UNCLONEABLE", `the data of a "${name}" leads back to it, so its type needs a create function`);
     }
     const box = known?.box ?? { $type: name, value: custom.encode(value) };
-    boxes.set(value, { box, depth: walk.trail.depth });
+    boxes.set(value, { box, depth: walk.depth });
     names.set(box, [Fact.Encoded, name]);
     return box;
   }

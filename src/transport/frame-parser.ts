@@ -27,7 +27,7 @@ export class FrameParser extends FrameCutter<WireFrame> {
   protected sizeOf(bytes: Uint8Array, at: number, offset: number): number {
     const type = bytes[at];
     if (type === FrameType.Hello) return HEADER_BYTES;
-    if (type < FrameType.Hello || type > FrameType.MessageWithBuffers) throw badType(type, offset);
+    if (!(type in FrameType)) throw badType(type, offset);
     const length = wordOf(bytes, at);
     checkFrameSize(type === FrameType.MessageWithBuffers ? HEADER_BYTES + length : length, this.#maxBytes, offset);
     return HEADER_BYTES + length;

@@ -1,4 +1,4 @@
-import { formatOf } from "../bun/format.ts";
+import { checkOptions, formatOf } from "../bun/format.ts";
 import { type Parcel, pack, unpack } from "../bun/parcel.ts";
 import type { CodecOptions } from "../core/options.ts";
 import { Inbox } from "./inbox.ts";
@@ -73,6 +73,7 @@ function eventsOf(inbox: Inbox): EventTarget {
 
 /** Wraps one end of a port and starts listening. Wrap both ends; a message from an unwrapped end arrives as it is. */
 export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPort {
+  checkOptions(options);
   const format = formatOf(options.codec);
   const inbox = new Inbox();
   const canTransfer = !(typeof BroadcastChannel === "function" && port instanceof BroadcastChannel);

@@ -1,13 +1,15 @@
-import { formatOf } from "../bun/format.ts";
+import { checkOptions, formatOf } from "../bun/format.ts";
 import { allocate, copyOf } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/options.ts";
+import { readSettingsOf } from "../walk/settings.ts";
 import { FrameParser } from "./frame-parser.ts";
 import { decodeFrame, frameOf, isMessage } from "./frames.ts";
 
 /** Turns values into frames, one chunk each. A value that cannot be cloned errors the stream. */
 export class SerializeStream extends TransformStream<unknown, Uint8Array> {
   constructor(options: CodecOptions = {}) {
+    checkOptions(options);
     const settings = withMessageLimit(options);
     const format = formatOf(options.codec);
     super({ transform: (value, controller) => controller.enqueue(frameOf(format.encode(value, settings), allocate)) });
@@ -15,7 +17,7 @@ export class SerializeStream extends TransformStream<unknown, Uint8Array> {
 }
 
 function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: CodecOptions): ReadableStream<unknown> {
-  const settings = withMessageLimit(options);
+  const settings = { ...options, ...readSettingsOf(withMessageLimit(options)) };
   const format = formatOf(options.codec);
   const parser = new FrameParser(settings.maxBytes);
   async function deliver(controller: ReadableStreamDefaultController<unknown>): Promise<void> {

@@ -10,7 +10,7 @@ export enum Tag {
   Null = 0x30,
   MapEnd = 0x3a,
   Map = 0x3b,
-  /** Old writers put a count before a value. */
+  /** Old writers put a count before a value or key. */
   LegacyCount = 0x3f,
   SparseArrayEnd = 0x40,
   DenseArray = 0x41,
@@ -32,10 +32,20 @@ export enum Tag {
   Undefined = 0x5f,
   SparseArray = 0x61,
   Utf16String = 0x63,
+  /** A WebAssembly memory, which is always shared. */
+  WasmMemory = 0x6d,
   BoxedNumber = 0x6e,
   Object = 0x6f,
+  /** An object of V8's shared heap. */
+  SharedObject = 0x70,
   Error = 0x72,
   BoxedString = 0x73,
+  /** An ArrayBuffer that was moved beside the bytes. Never valid in stored bytes. */
+  TransferredBuffer = 0x74,
+  /** Shared memory, which stayed in the process that wrote the bytes. */
+  SharedBuffer = 0x75,
+  /** A WebAssembly module that was moved beside the bytes. */
+  WasmModule = 0x77,
   BoxedFalse = 0x78,
   BoxedTrue = 0x79,
   BoxedBigInt = 0x7a,
@@ -79,4 +89,14 @@ export enum IpcSelector {
 export enum HostType {
   Buffer = 10,
   X509Certificate = 14,
+}
+
+/** The types of host object that a Durable Object can store. */
+export enum WorkerdType {
+  Headers = 4,
+  Request = 5,
+  Response = 6,
+  OldDOMException = 7,
+  DOMException = 8,
+  Error = 10,
 }

@@ -1,23 +1,16 @@
 // Cuts a payload into labelled runs of bytes, for the inspector. Every container ends in a tag, so it needs to know only
 // what is open. The real reader has the last word on whether a payload is valid.
+
+import type { Reader } from "../bytes/reader.ts";
+import type { Row } from "../core/format.ts";
 import { ERROR_TYPES } from "../values/errors.ts";
 import { VIEW_NAMES } from "../values/views.ts";
 import { Decoder } from "./decode/decoder.ts";
-import { readHeader } from "./decode/header.ts";
+import { dialectOf, openPayload } from "./decode/payload.ts";
 import { readBigInt, readInt32, readSize, readVarint } from "./decode/scalars.ts";
+import { readWorkerdText, WORKERD_ERROR_NAMES } from "./decode/workerd.ts";
 import { ERROR_TYPE_BYTES, HOST_VIEW_TYPES, VIEW_KINDS } from "./layout.ts";
-import { ErrorPart, HostType, Tag, Version } from "./tags.ts";
-
-export interface Token {
-  start: number;
-  end: number;
-  depth: number;
-  name: string;
-  /** A string of the payload. */
-  text?: string;
-  /** Set if the value gets an id. */
-  id?: number;
-}
+import { ErrorPart, HostType, Tag, WorkerdType } from "./tags.ts";
 
 const CONTAINERS: readonly Tag[] = [Tag.Object, Tag.DenseArray, Tag.SparseArray, Tag.Map, Tag.Set, Tag.Error];
 const ENDS: readonly Tag[] = [Tag.ObjectEnd, Tag.DenseArrayEnd, Tag.SparseArrayEnd, Tag.MapEnd, Tag.SetEnd];
@@ -38,6 +31,14 @@ const WITH_ID: readonly Tag[] = [
 ];
 /** A longer BigInt is not spelt out. */
 const SHOWN_BIGINT_BYTES = 40;
+
+/** An Error's message and properties follow as values of their own. */
+function workerdBodyOf(input: Reader, type: WorkerdType): { detail: unknown; text?: string } {
+  if (type === WorkerdType.Error)
+    return { detail: `workerd's ${WORKERD_ERROR_NAMES[input.u8()] ?? "Error with a name"}` };
+  const [name, message] = [readWorkerdText(input), readWorkerdText(input), readWorkerdText(input)];
+  return { detail: "workerd's DOMException", text: `${name}: ${message}` };
+}
 
 /** Reads the body of a tag, and says what it holds. */
 function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string } {
@@ -83,6 +84,7 @@ function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string }
     }
     case Tag.HostObject: {
       const type = readVarint(input);
+      if (decoder.host === "workerd") return workerdBodyOf(input, type);
       const count = type === HostType.X509Certificate ? readVarint(input) : 1;
       const name = HostType[type] ?? VIEW_NAMES[HOST_VIEW_TYPES.indexOf(type)];
       return {
@@ -103,30 +105,28 @@ function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string }
   }
 }
 
-/**
- * The tokens of a payload, in order and without gaps.
- *
- * @throws {DecodeError} where the next token cannot be found, after all those before it.
- */
-export function* tokenize(bytes: Uint8Array): Generator<Token, void> {
+/** The rows of a payload, as `KnownFormat` in formats/table.ts describes them. */
+export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
   const decoder = new Decoder();
   const { input } = decoder;
+  const dialect = dialectOf(bytes);
+  decoder.host = dialect.host;
+  decoder.viewsHaveFlags = dialect.hasEarlyViewFlags;
   input.begin(bytes);
-  const { version, isChromium, trailerStart } = readHeader(input);
-  decoder.viewsHaveFlags = version >= Version.ViewFlags;
-  if (isChromium) decoder.host = "Chromium";
-  yield {
-    start: 0,
+  const row = (start: number, depth: number, name: string, text?: string, id?: number): Row => ({
+    start,
     end: input.offset,
-    depth: 0,
-    name: `${isChromium ? "Chromium's wrapper, " : ""}V8 format version ${version}`,
-  };
+    depth,
+    text: `${name}${text === undefined ? "" : ` ${quote(text)}`}${id === undefined ? "" : ` (object #${id})`}`,
+  });
+  const { version, isChromium, trailerStart } = openPayload(decoder);
+  yield row(0, 0, `${isChromium ? "Chromium's wrapper, " : ""}V8 format version ${version}`);
   /** What each open container expects. An Error expects its parts, and after the cause's part one value. */
   const open: ("values" | "parts" | "cause")[] = [];
   let nextId = 0;
   while (input.offset < input.end) {
     const start = input.offset;
-    if (start === trailerStart) return yield { start, end: input.end, depth: 0, name: "Chromium's trailer" };
+    if (start === trailerStart) return yield { start, end: input.end, depth: 0, text: "Chromium's trailer" };
     const byte = input.u8();
     // A view belongs to the buffer before it, even if that was a cause.
     if (open.at(-1) === "parts" && byte !== Tag.View && byte !== Tag.Padding) {
@@ -134,20 +134,13 @@ export function* tokenize(bytes: Uint8Array): Generator<Token, void> {
       if (byte === ErrorPart.End) open.pop();
       else if (byte === ErrorPart.Cause) open[open.length - 1] = "cause";
       const name = ErrorPart[byte] ?? `Type ${ERROR_TYPES[ERROR_TYPE_BYTES.indexOf(byte)]?.name}`;
-      yield { start, end: input.offset, depth: open.length, name, text };
+      yield row(start, open.length, name, text);
       continue;
     }
     const { detail, text } = bodyOf(decoder, byte);
     if (ENDS.includes(byte)) open.pop();
     const name = [Tag[byte] ?? "invalid tag", detail].join(" ").trimEnd();
-    yield {
-      start,
-      end: input.offset,
-      depth: open.length,
-      name,
-      text,
-      id: WITH_ID.includes(byte) ? nextId++ : undefined,
-    };
+    yield row(start, open.length, name, text, WITH_ID.includes(byte) ? nextId++ : undefined);
     if (open.at(-1) === "cause" && byte !== Tag.Padding && byte !== Tag.LegacyCount) open[open.length - 1] = "parts";
     if (CONTAINERS.includes(byte)) open.push(byte === Tag.Error ? "parts" : "values");
   }

@@ -1,13 +1,12 @@
-import { Build } from "../core/build.ts";
 import { builtin } from "../core/platform.ts";
 
 /** From this length, asking `util.inspect` costs less than `Object.keys` (`npm run bench`: numbers). */
 export const INSPECTED_MIN_LENGTH = 192;
 
 /** Each option that could run a getter or hide a key is given, since a program may have changed the defaults. */
-const ONE_KEY_A_LINE = {
-  compact: false,
-  sorted: false,
+const WITHOUT_ELEMENTS = {
+  compact: 3,
+  breakLength: Infinity,
   maxArrayLength: 0,
   maxStringLength: 0,
   depth: 0,
@@ -17,6 +16,11 @@ const ONE_KEY_A_LINE = {
   showHidden: false,
   colors: false,
 };
+/** All that `util.inspect` then prints for a list without named keys, such as `Uint8Array(200) [ ... 200 more items ]`. */
+const ONLY_ELEMENTS = /^(\w+\(\d+\) (\[\w+\] )?)?\[ \.\.\. \d+ more items \]$/;
+
+/** How many holes may come before an array's first element without its keys being listed. */
+const HOLE_ALLOWANCE = 64;
 
 export const NO_KEYS: readonly string[] = [];
 
@@ -27,33 +31,20 @@ export function isIndex(key: string): boolean {
 
 /**
  * The language can list an array's named keys only by also making a string of every index. Node's `util.inspect`
- * can skip the indices, and runs no getter. Any output but the expected one sends the caller the slow way.
+ * can skip the indices, and runs no getter. It is trusted only to say that there are certainly no named keys.
  */
-function inspectedKeys(list: object): string[] | undefined {
+function hasOnlyElements(list: object): boolean {
   try {
-    const [first, ...lines] =
-      builtin("node:util")
-        ?.inspect(list, ONE_KEY_A_LINE)
-        .match(/^ {2}(?!\[?Symbol\()\S.*/gm) ?? [];
-    const keys = lines.map(
-      (line) =>
-        line
-          .match(/^ {2}(?:(\w+)|'([^'\\]*)'): /)
-          ?.slice(1)
-          .join("") as string,
-    );
-    const areReal =
-      new Set(keys).size === keys.length && keys.every((key) => key !== undefined && Object.hasOwn(list, key));
-    return first?.startsWith("  ... ") && areReal ? keys : undefined;
+    const text = builtin("node:util")?.inspect(list, WITHOUT_ELEMENTS);
+    return text !== undefined && ONLY_ELEMENTS.test(text);
   } catch {
-    return undefined;
+    return false;
   }
 }
 
 /** The enumerable own keys of an array or typed array that are not indices. */
 export function namedKeysOf(array: object, length: number): readonly string[] {
-  const inspected = Build.NodeCode > 0 && length >= INSPECTED_MIN_LENGTH && inspectedKeys(array);
-  if (inspected) return inspected;
+  if (length >= INSPECTED_MIN_LENGTH && hasOnlyElements(array)) return NO_KEYS;
   const keys = Object.keys(array);
   // Indices come first.
   let first = keys.length;
@@ -68,10 +59,11 @@ export function namedKeysOf(array: object, length: number): readonly string[] {
  */
 export function* elementIndices(array: object, from: number, length: number): Generator<number, void> {
   let index = from;
-  // A hole costs one credit. Each also tries a random place, where an element shows that counting on is worthwhile.
-  for (let credit = 64; index < length && credit > 0; index++) {
-    if (Object.hasOwn(array, index)) yield index;
-    else credit += Object.hasOwn(array, Math.floor(Math.random() * length)) ? 32 : -1;
+  // Each hole uses up one of the allowance, and each element adds to it.
+  for (let allowance = HOLE_ALLOWANCE; index < length && allowance > 0; index++) {
+    const isElement = Object.hasOwn(array, index);
+    allowance += isElement ? HOLE_ALLOWANCE / 2 : -1;
+    if (isElement) yield index;
   }
   for (const key of index < length ? Object.getOwnPropertyNames(array) : NO_KEYS) {
     if (isIndex(key) && +key >= index && +key < length && Object.hasOwn(array, key)) yield +key;

@@ -1,4 +1,5 @@
 // Builds values from untrusted input: no setter runs, and a few bytes cannot claim much memory.
+import { copyOf } from "../bytes/memory.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
 
@@ -8,9 +9,13 @@ const LAST_INDEX = 0xfffffffe;
 export interface Filling {
   readonly target: object;
   /** How many integer keys it has been given. */
-  count: number;
+  integerKeyCount: number;
   /** Whether its elements have been moved to a hash table. */
   isSparse: boolean;
+}
+
+export function fillingOf(target: object): Filling {
+  return { target, integerKeyCount: 0, isSparse: false };
 }
 
 /**
@@ -26,49 +31,18 @@ export function makeSparse(filling: Filling): void {
   if (length >= 0) target.length = length;
 }
 
-/** Stores under a key that may be inherited or an integer. An array's `length` is left alone. */
+/** Stores under a key that may be inherited or an integer. `isPlain` says that the target is a plain object. An array's `length` is left alone. */
 export function store(filling: Filling, key: string, value: unknown, isPlain: boolean): void {
   const target = filling.target as Record<string, unknown>;
   // Integer keys may lie only so far apart before they go to a hash table.
-  if (String.prototype.charCodeAt.call(key, 0) <= 0x39 && filling.isSparse === false && +key > 16 + 8 * filling.count++)
+  if (
+    String.prototype.charCodeAt.call(key, 0) <= 0x39 &&
+    filling.isSparse === false &&
+    +key > 16 + 8 * filling.integerKeyCount++
+  )
     makeSparse(filling);
   if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
-}
-
-/** Captures no stack: doing so, only to replace it, would be most of the cost of decoding. */
-export function createError(Type: ErrorConstructor, message: string | undefined): Error {
-  const limit = Error.stackTraceLimit;
-  try {
-    if (limit > 0) Error.stackTraceLimit = 0;
-  } catch {
-    // It is read-only.
-    return new Type(message);
-  }
-  try {
-    return new Type(message);
-  } finally {
-    if (limit > 0) Error.stackTraceLimit = limit;
-  }
-}
-
-/** Says where an Error came from. Without a stack, it gets none of these. */
-export function setOrigin(
-  error: Error,
-  line: number,
-  column: number,
-  sourceURL: string | undefined,
-  stack: string | undefined,
-): void {
-  if (stack === undefined) return void delete error.stack;
-  // Zeros mean that the original had no position, as outside Bun, so none is made up.
-  if (line > 0 || column > 0) {
-    define(error, "line", line, false);
-    define(error, "column", column, false);
-  }
-  if (sourceURL) define(error, "sourceURL", sourceURL, false);
-  if (Object.hasOwn(error, "stack")) error.stack = stack;
-  else define(error, "stack", stack, false);
 }
 
 /** Changes the view in place, which keeps its identity. Where there is no Buffer it stays a Uint8Array. */
@@ -94,6 +68,12 @@ export function trackingView(
   store.resize(size);
   new Uint8Array(store).set(cut, whole);
   return view;
+}
+
+/** Where the runtime has no immutable ArrayBuffers, the copy is an ordinary one. */
+export function immutableCopy(bytes: Uint8Array): ArrayBuffer {
+  const store: ArrayBuffer & { transferToImmutable?(): ArrayBuffer } = copyOf(bytes).buffer;
+  return store.transferToImmutable?.() ?? store;
 }
 
 export function resizableCopy(bytes: Uint8Array, maxByteLength: number): ArrayBuffer {

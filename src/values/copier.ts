@@ -1,17 +1,27 @@
 // Copies a graph without going through bytes. The result is that of a round trip, which a property test holds it to.
 import { copyOf } from "../bytes/memory.ts";
-import { OMIT, type Step } from "../core/hooks.ts";
+import type { Step } from "../core/hooks.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { MAX_DEPTH } from "../core/options.ts";
 import { globals } from "../core/platform.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
-import { createError, makeSparse, markAsBuffer, setOrigin, trackingView, type ViewConstructor } from "./construct.ts";
-import { ERROR_TYPES, errorPosition, errorType, ownData } from "./errors.ts";
+import { fillingOf, makeSparse, markAsBuffer, trackingView, type ViewConstructor } from "./construct.ts";
+import { causeOf, ERROR_TYPES, errorFrom, errorType, fieldsOf, setCause } from "./errors.ts";
 import { checkObjectCount } from "./identity.ts";
 import { Inheritance } from "./inheritance.ts";
 import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "./paths.ts";
-import { contentOf, ELEMENT_BYTES, factsOf, isTrimmed, maxByteLengthOf, tracksLength, VIEW_NAMES } from "./views.ts";
+import { ABSENT } from "./properties.ts";
+import {
+  contentOf,
+  ELEMENT_BYTES,
+  factsOf,
+  isTrimmed,
+  maxByteLengthOf,
+  rangeOf,
+  tracksLength,
+  VIEW_NAMES,
+} from "./views.ts";
 
 /** Copies a value that holds no other, and is of a kind that is too rare to be copied directly. */
 export type CopyLeaf = (leaf: object) => object;
@@ -21,7 +31,7 @@ class Frame implements Level {
   readonly source: object;
   readonly copy: object;
   step: Step = 0;
-  /** Each turn goes on until a child is left open. */
+  /** Copies the entries, members or scattered elements. Each `next` goes on until a child is left open. */
   contents: Iterator<void> | undefined;
   keys: readonly string[] | undefined;
   index = 0;
@@ -36,17 +46,6 @@ class Frame implements Level {
 
 /** An array up to this length is allocated whole even if it turns out to be holes. */
 const ALLOCATED_MAX_LENGTH = 64;
-
-/** Without its cause. */
-function copyError(error: Error): Error {
-  const Type = ERROR_TYPES[errorType(error.name)];
-  const message = ownData(error, "message");
-  const copy = createError(Type, message === OMIT ? undefined : `${message}`);
-  const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-  const [line, column] = [errorPosition(error, "line"), errorPosition(error, "column")];
-  setOrigin(copy, line, column, textOf(ownData(error, "sourceURL")), textOf(error.stack));
-  return copy;
-}
 
 class Copier {
   readonly #copies = new Map<object, object>();
@@ -63,7 +62,7 @@ class Copier {
     const trail = this.#trail;
     const copy = this.#start(root);
     while (trail.depth > 0) {
-      const frame = trail.levels[trail.depth - 1];
+      const frame = trail.top;
       if (frame.keys !== undefined) this.#copyProperties(frame, frame.keys);
       else if (frame.contents === undefined) this.#copyElements(frame);
       else frame.contents.next();
@@ -102,7 +101,7 @@ class Copier {
       case Kind.Date:
         return new Date(Date.prototype.getTime.call(value));
       case Kind.Error:
-        return this.#startError(value);
+        return this.#startError(value as Error);
       case Kind.ArrayBuffer: {
         const content = contentOf(value as ArrayBuffer, kind);
         return maxByteLengthOf(value as ArrayBuffer, kind) === undefined
@@ -125,21 +124,20 @@ class Copier {
     const looksDense = length <= ALLOCATED_MAX_LENGTH || (hasOwn(array, length >>> 1) && hasOwn(array, length >>> 2));
     const copy: unknown[] = looksDense ? new Array(length) : [];
     if (!looksDense) {
-      makeSparse({ target: copy, count: 0, isSparse: false });
+      makeSparse(fillingOf(copy));
       copy.length = length;
     }
     this.#trail.push(new Frame(array, copy)).length = length;
     return copy;
   }
 
-  #startError(error: object): object {
-    // First, because reading the other fields can run code that replaces the cause.
-    const cause = ownData(error, "cause");
-    const copy = copyError(error as Error);
-    if (cause === OMIT) return copy;
+  #startError(error: Error): object {
+    const cause = causeOf(error);
+    const copy = errorFrom(ERROR_TYPES[errorType(error.name)], fieldsOf(error));
+    if (cause === ABSENT) return copy;
     return this.#open(error, copy, function* (frame): Generator<void, void> {
       frame.step = "cause";
-      yield define(copy, "cause", this.#start(cause), false);
+      yield setCause(copy, this.#start(cause));
       frame.keys = NO_KEYS;
     });
   }
@@ -152,7 +150,7 @@ class Copier {
     const step = ELEMENT_BYTES[type];
     let copy: ArrayBufferView;
     if (kind === Kind.ArrayBuffer && isTrimmed(view, facts, "trim-buffers")) {
-      const bytes = copyOf(new Uint8Array(store, byteOffset, byteLength));
+      const bytes = copyOf(rangeOf(store, byteOffset, byteLength));
       copy = View === Uint8Array ? bytes : new View(bytes.buffer, 0);
     } else if (maxByteLengthOf(store, kind) !== undefined && tracksLength(view, facts)) {
       copy = trackingView(View, this.#start(store) as ArrayBuffer, byteOffset, step);
@@ -186,12 +184,12 @@ class Copier {
     const copy = frame.copy as unknown[];
     const trail = this.#trail;
     // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    const isPlain = Object.getPrototypeOf(source) === Array.prototype && this.#inheritance.isEmptyBelow(length);
+    const isPlain = Object.getPrototypeOf(source) === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
     for (let { index } = frame, { depth } = trail; trail.depth === depth; frame.index = ++index) {
       if (index === length) return void this.#startKeys(frame, namedKeysOf(source, length));
       const element = isPlain ? source[index] : undefined;
       if (element === undefined && !(isPlain && hasOwn(source, index))) {
-        frame.contents = this.#oddElements(frame);
+        frame.contents = this.#scatteredElements(frame);
         return;
       }
       frame.step = index;
@@ -204,13 +202,13 @@ class Copier {
     frame.index = 0;
   }
 
-  *#oddElements(frame: Frame): Generator<void, void> {
+  *#scatteredElements(frame: Frame): Generator<void, void> {
     const source = frame.source as unknown[];
     const copy = frame.copy as unknown[];
     for (const index of elementIndices(source, frame.index, frame.length)) {
       frame.step = index;
       const element = this.#start(source[index]);
-      if (this.#inheritance.isEmptyBelow(index + 1)) copy[index] = element;
+      if (this.#inheritance.hasNoElementsBelow(index + 1)) copy[index] = element;
       else define(copy, index, element, true);
       yield;
     }
@@ -241,19 +239,12 @@ class Copier {
   }
 }
 
-/** Taken while in use, so a getter that copies something else gets one of its own. */
-let spare: Trail<Frame> | undefined;
-
 export function copyGraph(root: unknown, copyLeaf: CopyLeaf): unknown {
-  const trail = spare ?? new Trail<Frame>();
-  spare = undefined;
+  const trail = new Trail<Frame>();
   trail.begin(ROOT, MAX_DEPTH);
   try {
     return new Copier(trail, copyLeaf).run(root);
   } catch (error) {
     throw located(error, trail.place());
-  } finally {
-    trail.reset();
-    spare = trail;
   }
 }

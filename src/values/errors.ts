@@ -1,6 +1,6 @@
-import { Build } from "../core/build.ts";
-import { OMIT } from "../core/hooks.ts";
-import { hasOwn } from "../core/intrinsics.ts";
+// What an Error consists of, for every walk that writes, reads or copies one.
+import { define } from "../core/intrinsics.ts";
+import { ABSENT, ownData } from "./properties.ts";
 
 /** The Error classes that every format has a record for. */
 export const ERROR_TYPES: readonly ErrorConstructor[] = [
@@ -13,25 +13,101 @@ export const ERROR_TYPES: readonly ErrorConstructor[] = [
   URIError,
 ];
 
-const ERROR_NAMES = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name.toLowerCase());
-const EXACT_NAMES: unknown[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name);
+const ERROR_NAMES: readonly string[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name);
 
-/** The position in `ERROR_TYPES` for a name, which Bun matches ignoring case. */
+/** The fields of an Error that a record holds, apart from its class and its cause. */
+export interface ErrorFields {
+  message: string | undefined;
+  /** Bun's engine adds the line, the column and the source URL. Zero means that the Error has no position. */
+  line: number;
+  column: number;
+  sourceURL: string | undefined;
+  stack: string | undefined;
+}
+
+/** The properties that say where an Error was made, apart from its stack. A record holds the first three. */
+export const POSITION_KEYS: readonly string[] = ["line", "column", "sourceURL", "originalLine", "originalColumn"];
+
+/** The position in `ERROR_TYPES` of the class with exactly this name, or 0, which is that of plain Error. */
+export function errorTypeNamed(name: string): number {
+  return Math.max(0, ERROR_NAMES.indexOf(name));
+}
+
+/** The position in `ERROR_TYPES` of the class that Bun picks for an Error's `name`. Bun ignores the letter case. */
 export function errorType(name: unknown): number {
-  // Changing the case is slow.
-  const exact = Build.ShortCuts > 0 ? EXACT_NAMES.indexOf(name) : -1;
+  const exact = ERROR_NAMES.indexOf(name as string);
   if (exact >= 0) return exact;
-  return Math.max(0, ERROR_NAMES.indexOf(`${name}`.toLowerCase()));
+  const lowerCase = `${name}`.toLowerCase();
+  return Math.max(
+    0,
+    ERROR_NAMES.findIndex((known) => known.toLowerCase() === lowerCase),
+  );
 }
 
-/** The value of an own data property, or `OMIT`. Runs no getter. */
-export function ownData(object: object, key: PropertyKey): unknown {
-  const descriptor = hasOwn(object, key) ? Object.getOwnPropertyDescriptor(object, key) : undefined;
-  return descriptor !== undefined && hasOwn(descriptor, "value") ? descriptor.value : OMIT;
+/**
+ * An Error's cause, or `ABSENT`. Only an own data property counts. Take the cause before the other fields, because
+ * reading those can run code that replaces it.
+ */
+export function causeOf(error: object): unknown {
+  return ownData(error, "cause");
 }
 
-/** An Error's `line` or `column`, which Bun's engine adds, as a `u32`. */
-export function errorPosition(error: Error, key: string): number {
-  const value = ownData(error, key);
-  return typeof value === "number" ? value >>> 0 : 0;
+const asText = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+const asPosition = (value: unknown): number => (typeof value === "number" ? value >>> 0 : 0);
+
+/** This runs the getter of `stack`, and the `toString` of a message that is an object. */
+export function fieldsOf(error: Error): ErrorFields {
+  const message = ownData(error, "message");
+  return {
+    message: message === ABSENT ? undefined : `${message}`,
+    line: asPosition(ownData(error, "line")),
+    column: asPosition(ownData(error, "column")),
+    sourceURL: asText(ownData(error, "sourceURL")),
+    stack: asText(error.stack),
+  };
+}
+
+/** Whether an Error's record brings this own property back just as it is. The cause is not judged here. */
+export function isErrorField(key: string, descriptor: PropertyDescriptor): boolean {
+  if (descriptor.enumerable) return false;
+  // Newer versions of V8 make `stack` an accessor.
+  if (!Object.hasOwn(descriptor, "value")) return key === "stack";
+  if (key === "message" || key === "stack" || key === "sourceURL") return typeof descriptor.value === "string";
+  return POSITION_KEYS.includes(key) && typeof descriptor.value === "number";
+}
+
+/** Makes an Error without capturing a stack, which would be most of the cost of decoding it. */
+export function createError(Type: ErrorConstructor, message: string | undefined): Error {
+  const limit = Error.stackTraceLimit;
+  const isSuspended = limit > 0 && Reflect.set(Error, "stackTraceLimit", 0);
+  try {
+    return new Type(message);
+  } finally {
+    if (isSuspended) Error.stackTraceLimit = limit;
+  }
+}
+
+export function setStack(error: Error, stack: string | undefined): void {
+  if (Object.hasOwn(error, "stack")) error.stack = stack;
+  else define(error, "stack", stack, false);
+}
+
+export function setCause(error: object, cause: unknown): void {
+  define(error, "cause", cause, false);
+}
+
+/** The counterpart of `fieldsOf`. As in Bun, an Error without a stack gets no position either. */
+export function errorFrom(Type: ErrorConstructor, { message, line, column, sourceURL, stack }: ErrorFields): Error {
+  const error = createError(Type, message);
+  if (stack === undefined) {
+    delete error.stack;
+    return error;
+  }
+  if (line > 0 || column > 0) {
+    define(error, "line", line, false);
+    define(error, "column", column, false);
+  }
+  if (sourceURL) define(error, "sourceURL", sourceURL, false);
+  setStack(error, stack);
+  return error;
 }

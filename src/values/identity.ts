@@ -1,12 +1,12 @@
 import { Refusal } from "../core/errors.ts";
-import { Pool } from "../core/intrinsics.ts";
+import { checkPoolSize, Pool } from "../core/intrinsics.ts";
 
 /** The most entries V8 allows in a Set or Map. */
 const MAX_OBJECTS = 0x100_0000;
 /** Up to this many objects, comparing with each costs less than making a Set (`npm run bench`: message). */
 const SCANNED_OBJECTS = 32;
 
-/** Comes before adding an object to `count` others. */
+/** Call it before adding an object to a Set or Map that has `count` objects. */
 export function checkObjectCount(count: number): void {
   if (count >= MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
 }
@@ -69,12 +69,13 @@ export class ObjectPool {
 
   /** Uses up an index for something that no reference will name. */
   skip(): void {
-    // A number needs no hash, but in the short list it would make every comparison slow.
+    // The list and the Set give an object's index by its position, so they need a filler. A number needs no hash, but in
+    // the short list it would make every comparison slow.
     if (this.#indices === undefined) this.intern(this.#seen === undefined ? {} : this.size);
-    else this.size++;
+    else checkPoolSize(this.size++);
   }
 
-  /** From now on, `size` may be raised directly in place of `skip`. The pool must be empty. */
+  /** Makes `skip` cheap, for a payload in which most objects are skipped. The pool must be empty. */
   allowGaps(): void {
     this.#indices = new Map();
   }

@@ -2,53 +2,55 @@ import { isIndex } from "./array-keys.ts";
 
 /** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
 const ASKED_MAX_LENGTH = 48;
-/** The same for asking about keys. */
+/** Up to this many keys in a payload, asking about each key costs less than listing those names. */
 const ASKED_MAX_KEYS = 20;
+/** No array with fast elements is longer. */
+const ANY_LENGTH = 0x3fff_ffff;
 
 /** What every plain object inherited when this module was loaded. */
 export const INHERITED_NAMES: readonly string[] = /* @__PURE__ */ Object.getOwnPropertyNames(Object.prototype);
 
-/** A bit for the length of each, which rules out most other names at a glance. */
-const INHERITED_LENGTHS = /* @__PURE__ */ INHERITED_NAMES.reduce((bits, { length }) => bits | (1 << length), 0);
-
-/** `false` for a name that is surely not in `INHERITED_NAMES`. */
-export function mayBeInherited(length: number): boolean {
-  return ((INHERITED_LENGTHS >> length) & 1) === 1;
-}
-
-/** Knows, for one payload, what plain arrays and objects do not inherit, so that reading or assigning touches only them. */
+/**
+ * A program may add properties or setters to `Object.prototype` and `Array.prototype`. This finds out, once for each
+ * payload, that it has not, so that a plain read or assignment is known to touch only the object itself.
+ */
 export class Inheritance {
-  #emptyBelow = 0;
-  #askedKeys = 0;
-  #isUsual = false;
+  #noElementsBelow = 0;
+  #keysSoFar = 0;
+  #hasOnlyUsualNames = false;
 
-  /** Whether arrays inherit no element below `length`. */
-  isEmptyBelow(length: number): boolean {
-    return length <= this.#emptyBelow || this.#extend(length);
+  /** Whether plain arrays inherit no element below `length`. */
+  hasNoElementsBelow(length: number): boolean {
+    return length <= this.#noElementsBelow || this.#lookUpTo(length);
   }
 
-  #extend(length: number): boolean {
+  #lookUpTo(length: number): boolean {
     const { prototype } = Array;
-    if (length <= ASKED_MAX_LENGTH)
-      while (this.#emptyBelow < length && !(this.#emptyBelow in prototype)) this.#emptyBelow++;
-    // Integer keys are listed first.
-    else if (prototype.length === 0 && !isIndex(Object.getOwnPropertyNames(Object.prototype)[0]))
-      this.#emptyBelow = 0x3fff_ffff;
-    return length <= this.#emptyBelow;
+    if (length <= ASKED_MAX_LENGTH) {
+      while (this.#noElementsBelow < length && !(this.#noElementsBelow in prototype)) this.#noElementsBelow++;
+    } else {
+      // An object's integer keys are listed first.
+      const objectsHaveElements = isIndex(Object.getOwnPropertyNames(Object.prototype)[0]);
+      if (prototype.length === 0 && !objectsHaveElements) this.#noElementsBelow = ANY_LENGTH;
+    }
+    return length <= this.#noElementsBelow;
   }
 
-  /** Whether objects are known to inherit only `INHERITED_NAMES`. If not, the caller is to ask about its `keyCount` keys. */
-  isUsual(keyCount: number): boolean {
-    if (this.#askedKeys <= ASKED_MAX_KEYS) {
-      this.#askedKeys += keyCount;
-      this.#isUsual =
-        this.#askedKeys > ASKED_MAX_KEYS &&
+  /**
+   * Whether plain objects are known to inherit only `INHERITED_NAMES`. While the payload has had few keys, counting the
+   * caller's `keyCount`, this does not look and says `false`. The caller then asks about each of its keys.
+   */
+  hasOnlyUsualNames(keyCount: number): boolean {
+    if (this.#keysSoFar <= ASKED_MAX_KEYS) {
+      this.#keysSoFar += keyCount;
+      this.#hasOnlyUsualNames =
+        this.#keysSoFar > ASKED_MAX_KEYS &&
         Object.getOwnPropertyNames(Object.prototype).every((name, i) => name === INHERITED_NAMES[i]);
     }
-    return this.#isUsual;
+    return this.#hasOnlyUsualNames;
   }
 
   reset(): void {
-    this.#emptyBelow = this.#askedKeys = 0;
+    this.#noElementsBelow = this.#keysSoFar = 0;
   }
 }

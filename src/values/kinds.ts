@@ -1,6 +1,6 @@
-import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
+import { untaggedClassOf } from "./untagged.ts";
 
 /** What an object is, as far as the format cares. */
 export enum Kind {
@@ -14,7 +14,6 @@ export enum Kind {
   Number,
   String,
   BigInt,
-  // Version 13 keeps the kinds from here on out of the object pool.
   Date,
   RegExp,
   Error,
@@ -24,6 +23,11 @@ export enum Kind {
   KeyObject,
   X509Certificate,
   Uncloneable,
+}
+
+/** Whether objects of this kind are plain data, which `tree: true` may write again instead of referring to. */
+export function isPlainData(kind: Kind): boolean {
+  return kind === Kind.Object || kind === Kind.Map || kind === Kind.Set || kind === Kind.Date;
 }
 
 /** Runs a built-in getter on `value`, whatever its class overrides. Throws if `value` is not of that type. */
@@ -46,7 +50,7 @@ export function realCollection(value: object, Type: MapConstructor | SetConstruc
   try {
     if (slot(Type, "size", value) || !(value as Set<0>).size) return value;
   } catch {
-    // It is not a real one.
+    // The value is no real Map or Set.
   }
   return (typeName(value) === Type.name && new (Type as SetConstructor)(value as Set<0>)) as object;
 }
@@ -71,11 +75,9 @@ const BRANDS: Record<string, Brand | undefined> = {
   DOMException: [Kind.DOMException, (value) => domExceptionField(value, "name")],
   Blob: [Kind.Blob, (value) => slot(Blob, "size", value)],
   CryptoKey: [Kind.CryptoKey, (value) => slot(CryptoKey, "type", value)],
+  KeyObject: [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")],
+  X509Certificate: [Kind.X509Certificate, (value) => isCrypto(value, "X509Certificate")],
 };
-if (Build.NodeCode > 0) {
-  BRANDS.KeyObject = [Kind.KeyObject, (value) => isCrypto(value, "KeyObject")];
-  BRANDS.X509Certificate = [Kind.X509Certificate, (value) => isCrypto(value, "X509Certificate")];
-}
 
 function isCrypto(value: object, name: "KeyObject" | "X509Certificate"): boolean {
   const crypto = builtin("node:crypto");
@@ -93,12 +95,17 @@ function confirmedKind(value: object, name: string): Kind | undefined {
 
 /** The quick test that nearly all objects pass. One that also has a key is of `Kind.Object`. */
 export function looksOrdinary(value: object): boolean {
-  return Object.prototype.toString.call(value) === "[object Object]";
+  return Object.prototype.toString.call(value) === "[object Object]" && untaggedClassOf(value) === undefined;
+}
+
+/** The quick test for a Date. Without a toStringTag, the engine names a Date from its internal slot. */
+export function looksLikeDate(value: object): boolean {
+  return !(Symbol.toStringTag in value) && Object.prototype.toString.call(value) === "[object Date]";
 }
 
 /** The type that `value` claims to be. */
 export function typeName(value: object): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
+  return untaggedClassOf(value) ?? Object.prototype.toString.call(value).slice(8, -1);
 }
 
 /** Whether the prototype is `Object.prototype`, of any realm. */
@@ -110,7 +117,7 @@ function hasNoClass(value: object): boolean {
 /** Recognises a non-array object by what it is, so subclasses and other realms work and look-alikes do not. */
 export function kindOf(value: object): Kind {
   if (ArrayBuffer.isView(value)) return Kind.View;
-  const tag = (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
+  const tag = (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag] ?? untaggedClassOf(value);
   if (typeof tag === "string") return (tag !== "Error" && confirmedKind(value, tag)) || kindByAncestry(value, tag);
   // Without a toStringTag, the engine names these from their internal slots.
   switch (Object.prototype.toString.call(value)) {
@@ -121,7 +128,7 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
-      return hasNoClass(value) || (Build.NodeCode > 0 && isBareRecord(value)) || Object.keys(value).length > 0
+      return hasNoClass(value) || isBareRecord(value) || Object.keys(value).length > 0
         ? Kind.Object
         : kindByAncestry(value, "");
     default:
@@ -139,9 +146,10 @@ function isBareRecord(value: object): boolean {
   );
 }
 
+/** For an object whose tag says nothing certain: looks along its prototypes for a built-in or host class. */
 function kindByAncestry(value: object, tag: string): Kind {
   const hasKeys = Object.keys(value).length > 0;
-  let isHost = false;
+  let isHost = untaggedClassOf(value) !== undefined;
   for (let link: object | null = value; link !== null; link = Object.getPrototypeOf(link)) {
     const type = Object.getOwnPropertyDescriptor(link, "constructor")?.value;
     const kind =
@@ -160,9 +168,7 @@ function kindByAncestry(value: object, tag: string): Kind {
 /** Math, the global object and a module's namespace have a tag of their own, but so has a bundler's plain object. */
 function isNamespace(value: object, tag: string): boolean {
   return (
-    value === globals[tag] ||
-    value === globals ||
-    (Build.NodeCode > 0 && builtin("node:util")?.types.isModuleNamespaceObject(value) === true)
+    value === globals[tag] || value === globals || builtin("node:util")?.types.isModuleNamespaceObject(value) === true
   );
 }
 

@@ -18,6 +18,11 @@ export function pathOf({ depth, steps }: Place): string {
   return `value${depth > steps.length ? "…" : ""}${steps.map(textOf).join("")}`;
 }
 
+/** The place of a child, given that of its container. */
+export function placeBelow({ depth, steps }: Place, step: Step): Place {
+  return { depth: depth + 1, steps: [...steps, step].slice(-MAX_PATH_STEPS) };
+}
+
 /** The route to the value of a Map's entry. */
 export function routeToValue(key: unknown, index: number): Route {
   return typeof key === "string" || Number.isFinite(key) ? ["get", key as string] : ["values", index];
@@ -49,12 +54,21 @@ export class Trail<L extends Level> {
   }
 
   push(level: L): L {
-    if (this.depth >= this.room) throw new Refusal("LIMIT", `nesting exceeds ${this.room + this.base.depth} levels`);
+    if (this.depth >= this.room) throw this.#tooDeep();
     this.levels[this.depth++] = level;
     return level;
   }
 
-  /** Fills in a level of a walk that had kept it elsewhere. */
+  #tooDeep(): Refusal {
+    return new Refusal("LIMIT", `nesting exceeds ${this.room + this.base.depth} levels`);
+  }
+
+  /** The innermost open level. */
+  get top(): L {
+    return this.levels[this.depth - 1];
+  }
+
+  /** Fills in a level that a fast lane had kept on the native stack. */
   put(level: L, depth: number): void {
     this.levels[depth] = level;
     this.depth = Math.max(this.depth, depth + 1);
@@ -71,14 +85,23 @@ export class Trail<L extends Level> {
     return { depth: base.depth + depth, steps: base.steps.concat(own).slice(-MAX_PATH_STEPS) };
   }
 
-  /** Refuses a container that is open twice, or is `next` and open, at the place where it first comes again. */
-  checkForCycle(next?: object): void {
+  /**
+   * Looks for a container that is open twice, or is `next` and open. If there is one, this cuts the trail back to where
+   * the container first comes again, and returns the refusal to throw.
+   */
+  cutAtCycle(next?: object): Refusal | undefined {
     const open = new Set<unknown>();
     for (let depth = 0; depth <= this.depth; depth++) {
       if (open.add(depth < this.depth ? this.levels[depth].source : next).size > depth) continue;
       this.depth = depth;
-      throw new Refusal("UNCLONEABLE", "cannot write a cycle with tree: true");
+      return new Refusal("UNCLONEABLE", "cannot write a cycle with tree: true");
     }
+    return undefined;
+  }
+
+  checkForCycle(next?: object): void {
+    const cycle = this.cutAtCycle(next);
+    if (cycle !== undefined) throw cycle;
   }
 
   /** Lets go of what a failed or deep walk left. */

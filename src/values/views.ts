@@ -1,4 +1,3 @@
-import { Build } from "../core/build.ts";
 import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
@@ -77,20 +76,20 @@ export function factsOf(view: ArrayBufferView): ViewFacts {
   };
 }
 
-/** `undefined` for a view that is empty, detached or out of bounds. */
-export function liveFactsOf(view: ArrayBufferView): ViewFacts | undefined {
-  const isTyped = OF_TYPED_ARRAY[Symbol.toStringTag].get.call(view) !== undefined;
-  return isTyped && OF_TYPED_ARRAY.byteLength.get.call(view) > 0 ? factsOf(view) : undefined;
-}
-
 function storeType(kind: Kind): { prototype: object } {
   return kind === Kind.ArrayBuffer ? ArrayBuffer : SharedArrayBuffer;
 }
 
-/** The bytes of an ArrayBuffer or SharedArrayBuffer, not copied. */
+/** A range of a store's bytes. They are copied only if immutable, because Node 26 refuses those as the source of a `set`. */
+export function rangeOf(store: ArrayBufferLike, byteOffset: number, byteLength: number): Uint8Array {
+  const bytes = new Uint8Array(store, byteOffset, byteLength);
+  return isImmutable(store) ? bytes.slice() : bytes;
+}
+
+/** All the bytes of an ArrayBuffer or SharedArrayBuffer, as `rangeOf` gives them. */
 export function contentOf(store: ArrayBufferLike, kind: Kind): Uint8Array {
   try {
-    return new Uint8Array(store, 0, slot(storeType(kind), "byteLength", store));
+    return rangeOf(store, 0, slot(storeType(kind), "byteLength", store));
   } catch {
     throw new Refusal("UNCLONEABLE", "cannot clone a detached ArrayBuffer");
   }
@@ -102,6 +101,11 @@ export function maxByteLengthOf(store: ArrayBufferLike, kind: Kind): number | un
   return slot(Type, kind === Kind.ArrayBuffer ? "resizable" : "growable", store)
     ? slot(Type, "maxByteLength", store)
     : undefined;
+}
+
+/** Whether this is an ArrayBuffer that can never be written to, which only the newest runtimes have. */
+export function isImmutable(store: ArrayBufferLike): boolean {
+  return (store as { immutable?: boolean }).immutable === true;
 }
 
 /** Nothing tells whether a view follows its buffer's length, so this resizes the buffer by one element and back. */
@@ -155,5 +159,5 @@ function isPool(store: ArrayBuffer): boolean {
 /** Whether a view is to be copied without the rest of its store. */
 export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
-  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || (Build.NodeCode > 0 && isPool(facts.store));
+  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
 }

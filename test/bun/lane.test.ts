@@ -1,19 +1,16 @@
+import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import * as browser from "../../dist/browser/index.js";
-import { Limit as ReaderLimit } from "../../src/bun/decode/lane.ts";
-import { decode } from "../../src/bun/decode/payload.ts";
-import { Limit } from "../../src/bun/encode/lane.ts";
-import { NO_READ_HOOKS } from "../../src/core/hooks.ts";
 import { clone, deserialize, serialize } from "../../src/index.ts";
 import { createCodec } from "../../src/rich.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../src/values/shapes.ts";
+import { LANE_DEPTH } from "../../src/walk/lanes.ts";
 import { expectSameBytes, outcomeOf } from "../support/assertions.mjs";
 import { dump, toHex, v14 } from "../support/bytes.mjs";
 import { graphs } from "../support/graphs.mjs";
-import { report } from "../support/programs.mjs";
+import { child } from "../support/programs.mjs";
 import { snapshot } from "../support/snapshot.mjs";
-import { GENERAL, LANE, WALKERS } from "../support/ways.mjs";
+import { GENERAL, LANE, V8_WALKERS, WALKERS } from "../support/ways.mjs";
 
 const nested = (depth, leaf) =>
   Array.from({ length: depth }).reduce((inner, _, i) => (i % 2 ? [i, inner, i] : { a: i, inner, z: i }), leaf);
@@ -49,51 +46,33 @@ const rows = fc.array(
   ),
 );
 const values = fc
-  .tuple(fc.oneof(graphs({ causes: true }), rows), fc.nat(2 * Limit.Depth + 2))
+  .tuple(fc.oneof(graphs({ causes: true }), rows), fc.nat(2 * LANE_DEPTH + 2))
   .map(([leaf, depth]) => nested(depth, leaf));
 
-test("the lanes give the general walkers' bytes, values and errors", () => {
-  const limits = fc.record({ maxDepth: fc.integer({ min: 1, max: 40 }), tree: fc.boolean() }, { requiredKeys: [] });
-  const property = fc.property(values, limits, (value, options) => {
-    const [written, expected] = WALKERS.map((way) => outcomeOf(() => toHex(way.serialize(value, options))));
-    // In a tree, a cycle and a limit may be found in either order.
-    expect(options.tree ? written.result : written).toEqual(options.tree ? expected.result : expected);
-    const bytes = GENERAL.serialize(value);
-    const [read, general] = WALKERS.map((way) => outcomeOf(() => snapshot(way.deserialize(bytes, options))));
-    expect(read).toEqual(general);
+test.each([
+  ["Bun's", WALKERS],
+  ["V8's", V8_WALKERS],
+])("the lanes of %s format give the general walkers' bytes, values and errors", (_, walkers) => {
+  const limits = fc.record(
+    { maxDepth: fc.integer({ min: 1, max: 80 }), maxBytes: fc.integer({ min: 1, max: 9000 }), tree: fc.boolean() },
+    { requiredKeys: [] },
+  );
+  const property = fc.property(values, limits, fc.nat(), (value, options, cut) => {
+    const [written, expected] = walkers.map((way) => outcomeOf(() => toHex(way.serialize(value, options))));
+    expect(written).toEqual(expected);
+    const bytes = walkers[1].serialize(value);
+    for (const input of [bytes, bytes.subarray(0, cut % bytes.length)]) {
+      const [read, general] = walkers.map((way) => outcomeOf(() => snapshot(way.deserialize(input, options))));
+      expect(read).toEqual(general);
+    }
   });
-  fc.assert(property, { seed: 11, numRuns: 400 });
-});
-
-test("the build for browsers, which has fewer short cuts, gives the same bytes and values", () => {
-  const property = fc.property(rows, fc.boolean(), (value, tree) => {
-    const [written, expected] = [browser, GENERAL].map((way) => outcomeOf(() => toHex(way.serialize(value, { tree }))));
-    expect(written.result).toEqual(expected.result);
-    const bytes = GENERAL.serialize(value);
-    expect(snapshot(browser.deserialize(bytes))).toBe(snapshot(GENERAL.deserialize(bytes)));
-  });
-  fc.assert(property, { seed: 13, numRuns: 150 });
-});
-
-test("the reading lane gets through a valid payload without starting again, but for a rare rehearsal", () => {
-  let restarts = 0;
-  const property = fc.property(values, (value) => {
-    // The first element becomes a record that only the hooks know.
-    const bytes = serialize([null, value], { envelope: false });
-    bytes[13] = 0x14;
-    let count = 0;
-    decode(bytes, undefined, { ...NO_READ_HOOKS, readClaimed: () => ({ count: ++count }) });
-    restarts += count - 1;
-  });
-  fc.assert(property, { seed: 14, numRuns: 150 });
-  expect([0, 1]).toContain(restarts);
+  fc.assert(property, { seed: 11, numRuns: 300 });
 });
 
 test.each([-1, 0, 1])("nesting %i levels past the reading lane's depth", (extra) => {
   const leaf = new Map([[{ a: 1 }, new Set([Object.assign([1], { named: [2] })])]]);
-  const bytes = serialize(nested(ReaderLimit.Depth + extra - 2, leaf));
-  // One of the two may be a rehearsal of the general walker.
-  for (const copy of [deserialize(bytes), deserialize(bytes)]) expectSameBytes(serialize(copy), bytes);
+  const bytes = serialize(nested(LANE_DEPTH + extra - 2, leaf));
+  expectSameBytes(serialize(deserialize(bytes)), bytes);
 });
 
 describe("a small Set or Map", () => {
@@ -189,7 +168,7 @@ test("clone gives what a round trip does", () => {
   fc.assert(property, { seed: 12, numRuns: 300 });
 });
 
-test.each([0, Limit.Depth - 1, Limit.Depth, 3 * Limit.Depth])(
+test.each([0, LANE_DEPTH - 1, LANE_DEPTH, 3 * LANE_DEPTH])(
   "at depth %i, getters run once and in order around a pause",
   (depth) => {
     const calls = [];
@@ -249,28 +228,8 @@ test("a flood of keys changes no result, before or after the caches are emptied"
   }
 });
 
-test("a caller with little stack left gets a result", () => {
-  const value = nested(500, 1);
-  const expected = serialize(value);
-  const work = () => serialize(clone(deserialize(serialize(value))));
-  work();
-  // Unwinds from an overflow, and does the work once 150 of these small frames fit.
-  let result = {};
-  const descend = () => {
-    let room = 0;
-    try {
-      room = descend() + 1;
-    } catch {}
-    if (room === 150) result = outcomeOf(work);
-    return room;
-  };
-  descend();
-  expect(result).toEqual({ result: expected });
+test("depth costs no stack beyond that of the lanes", () => {
+  // This is a tenth of Node's usual stack.
+  const printed = execFileSync(process.execPath, ["--stack-size=100", child("little-stack")], { encoding: "utf8" });
+  expect(JSON.parse(printed)).toEqual([0, 0, 0]);
 });
-
-test.each(["node", "browser"])(
-  "a reader that has always had stack to spare works with little, in the %s build",
-  async (build) => {
-    expect(await report(process.execPath, "little-stack", build)).toBe(0);
-  },
-);

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { NATIVE_HASH_MAX_CHARS } from "../../src/bun/encode/string-pool.ts";
+import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../src/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
 import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text.ts";
 import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
@@ -96,4 +96,16 @@ test("a repeat of a giant string reads only a few of its code units", () => {
   vi.restoreAllMocks();
   expect(twice[0] - once[0]).toBeLessThan(40 * 5);
   expect(twice[1]).toBe(once[1]);
+});
+
+test("strings are numbered alike however their hashes collide or crowd", () => {
+  // The first hashes are all equal, and the second all start at one slot of the table.
+  const crowded = [];
+  for (let hash = 0; crowded.length < 600; hash++)
+    if (Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> 20 === 0) crowded.push(hash);
+  for (const hashOf of [() => 7, (i) => crowded[i], (i) => (i % 2 ? crowded[i] : i)]) {
+    const pool = new StringPool();
+    const indices = Array.from({ length: 1200 }, (_, i) => pool.intern(`s${i % 600}`, hashOf(i % 600)));
+    expect(indices).toEqual([...Array(600).fill(-1), ...Array(600).keys()]);
+  }
 });

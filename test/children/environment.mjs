@@ -19,6 +19,16 @@ const onObjects = (names) => {
 
 const BEFORE_LOADING = {
   "a stub for Buffer": () => Object.assign(globalThis, { Buffer: {} }),
+  "only the text codecs of Expo": () => {
+    const { TextDecoder: Full } = globalThis;
+    delete globalThis.Buffer;
+    globalThis.TextEncoder = class {};
+    globalThis.TextDecoder = class extends Full {
+      constructor(label, options) {
+        super(label === "utf-8" ? label : assert.fail(label), options);
+      }
+    };
+  },
   "no Buffer, text codecs or structuredClone": () => {
     for (const name of ["Buffer", "TextEncoder", "TextDecoder", "structuredClone"]) delete globalThis[name];
   },
@@ -47,6 +57,7 @@ const value = {
   lists: [[1.5, 2, 3], Object.assign(new Array(4), { 2: "a" }), Array.from({ length: 80 }, (_, i) => `${i}`)],
   errors: [new Error("a"), Object.assign(new Error("b", { cause: new Map([[1, new Set([2])]]) }), { code: 1 })],
   bytes: [NodeBuffer.from(new ArrayBuffer(1)), NodeBuffer.from(new ArrayBuffer(5000))],
+  texts: ["語".repeat(96), "x".repeat(257), "é".repeat(5000), "\ud800".repeat(5000)],
   keyed: { 1: 1, 70: 2, get: 3 },
 };
 const expected = snapshot(value);

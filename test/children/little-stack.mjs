@@ -1,27 +1,8 @@
-// Reads a deep value often, and then once with little stack left. An engine cannot compile a function there, so this
-// needs a process in which nothing else has run.
-import { deserialize, serialize } from "clonewire";
-import * as browser from "../../dist/browser/index.js";
+// Copies a deep value in each way, and prints how each copy compares with it. The caller gives this process little stack.
+import { clone, deserialize, serialize } from "clonewire";
+import * as v8 from "clonewire/v8";
 
-// Without Node's text codec, 2,048 characters at a time pass through the stack as arguments.
-const [read, frames] = process.argv[2] === "browser" ? [browser.deserialize, 300] : [deserialize, 150];
-const leaf = { map: new Map([["€", new Set([1.5, 7n])]]), date: new Date(0), numbers: [0.5, 2] };
-const value = Array.from({ length: 500 }).reduce((inner, _, i) => (i % 2 ? [i, inner] : { i, inner }), leaf);
-const bytes = serialize(value);
-for (let i = 0; i < 300; i++) read(bytes);
-
-let result;
-function descend() {
-  let room = 0;
-  try {
-    room = descend() + 1;
-  } catch {}
-  try {
-    if (room === frames) result = read(bytes);
-  } catch (error) {
-    result = error;
-  }
-  return room;
-}
-descend();
-console.log(JSON.stringify(result instanceof Error ? result.message : Buffer.compare(serialize(result), bytes)));
+const wrappers = [(inner) => [1, inner], (inner) => ({ inner }), (inner) => new Map([["€", inner]])];
+const value = Array.from({ length: 5000 }).reduce((inner, _, i) => wrappers[i % 3](inner), new Set([1.5, 7n]));
+const copies = [deserialize(serialize(value)), v8.deserialize(v8.serialize(value)), clone(value)];
+console.log(JSON.stringify(copies.map((copy) => Buffer.compare(serialize(copy), serialize(value)))));

@@ -3,7 +3,8 @@ import { duplexPair } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deserialize, serialize } from "clonewire";
 import { openChannel } from "clonewire/ipc";
-import { v14 } from "../support/bytes.mjs";
+import * as v8 from "clonewire/v8";
+import { fromHex, v14 } from "../support/bytes.mjs";
 
 const many = (hex, count) => deserialize(v14(`1d ${hex.repeat(count)} 20 ffffffff`));
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
@@ -42,6 +43,14 @@ const SCENARIOS = {
   "one short string of a large input": () => deserialize(serialize(times(3e5, (i) => `${i}`.padEnd(100, "x"))))[1000],
   "keys cut from large strings": () =>
     times(20, (i) => serialize({ [`${i}`.padEnd(5e6, "k").slice(0, 30)]: 1 }).length),
+  "padded keys in V8's format": () =>
+    times(20, (i) =>
+      v8.deserialize(fromHex(`ff0f 6f ${"00".repeat(1e6)} 22 03 6b65${(0x41 + i).toString(16)} 54 7b01`)),
+    ),
+  "wide objects that each end differently": () => {
+    const start = Object.fromEntries(times(120, (i) => [`key${i}`, 0]));
+    for (let i = 0; i < 2000; i++) deserialize(serialize({ [`first${i}`]: 0, ...start, [`last${i}`]: 0 }));
+  },
   "a million messages": async () => {
     const [sender, receiver] = duplexPair().map((side) => openChannel(side));
     const messages = receiver[Symbol.asyncIterator]();

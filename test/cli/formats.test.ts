@@ -100,3 +100,30 @@ describe("show leaves nothing out in silence", () => {
     expect(run(["show"], bytes).stdout).toBe("Odd { constructor: null }\n");
   });
 });
+
+describe("the form of the input is found by decoding its start", () => {
+  test.each([
+    ["V8's version 16", Buffer.from("ff10420401020304", "hex"), "ArrayBuffer"],
+    ["V8's version 13", Buffer.from("ff0d54", "hex"), "true"],
+    ["Chromium's wrapper", Buffer.from(golden("chromium/indexeddb")), "THE END"],
+    ["a Durable Object's Error", Buffer.from(golden("workerd/type-error")), "code: 7"],
+    ["an envelope", Buffer.from(golden("v14/buffer")), "<Buffer 01 02>"],
+    ["frames after a hello", Buffer.from("010200030002050000000e00000009", "hex"), "true"],
+  ])("%s", (_, bytes, shown) => {
+    for (const form of ["hex", "base64", "base64url"])
+      expect(run(["show"], bytes.toString(form)).stdout).toContain(shown);
+  });
+
+  test.each([
+    ["SQLite", Buffer.from("SQLite format 3\0\x10\0\x01\x01", "latin1")],
+    ["PNG", Buffer.from("89504e470d0a1a0a0000000d", "hex")],
+    ["gzip", Buffer.from("1f8b0800000000000003", "hex")],
+    ["JPEG", Buffer.from("ffd8ffe000104a46", "hex")],
+  ])("%s is binary, but none of ours", (_, bytes) => {
+    for (const command of ["show", "convert"])
+      expect(run([command], bytes)).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining("is binary, but no payload, log"),
+      });
+  });
+});

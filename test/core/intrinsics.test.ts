@@ -4,6 +4,7 @@ import { report } from "../support/programs.mjs";
 test.concurrent.each([
   "a stub for Buffer",
   "no Buffer, text codecs or structuredClone",
+  "only the text codecs of Expo",
   "frozen built-ins",
   "a read-only stackTraceLimit",
   "methods on Object.prototype",

@@ -130,6 +130,12 @@ describe.each([
   test("it tree-shakes, and its portable entry points need neither node: nor eval", () => {
     expect(bundle('import "clonewire"; import { serialize } from "clonewire/rich";')).toBe("");
     expect(bundle('export { deserialize } from "clonewire";')).not.toMatch(/cannot clone|importKey/);
+    expect(bundle('export { deserialize, deserializeFrom, parse } from "clonewire/rich";')).not.toMatch(
+      /nesting exceeds \$|needs a create function/,
+    );
+    expect(bundle('export { deserialize } from "clonewire/v8";')).not.toMatch(
+      /nesting exceeds \$|invalid Buffer envelope/,
+    );
     const portable = bundle(
       ENTRIES.slice(0, 5)
         .map(([name, path]) => `export * as ${name} from "clonewire${path}";`)

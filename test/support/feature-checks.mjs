@@ -39,6 +39,7 @@ export async function checkFeatures(core, rich) {
     wholeError: all instanceof AggregateError && all.errors[0].code === "E" && Object.keys(all).join() === "status",
     domException:
       copy(abort, rich).name === "AbortError" && (abort.stack === undefined || copy(abort, rich).stack === abort.stack),
+    coreDomException: copy(abort) instanceof DOMException && core.clone([abort])[0].name === "AbortError",
     file: file.name === "name" && (await file.text()) === "text",
     key: key2.algorithm.length === 128,
     refusals: [

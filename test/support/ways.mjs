@@ -4,6 +4,8 @@ import { encode } from "../../src/bun/encode/payload.ts";
 import { finish } from "../../src/bytes/memory.ts";
 import * as core from "../../src/index.ts";
 import * as rich from "../../src/rich.ts";
+import { decode as decodeV8 } from "../../src/v8/decode/payload.ts";
+import { encode as encodeV8 } from "../../src/v8/encode/payload.ts";
 
 export const LANE = { name: "fast lane", serialize: core.serialize, deserialize: core.deserialize };
 export const GENERAL = {
@@ -12,6 +14,12 @@ export const GENERAL = {
   deserialize: (bytes, options) => decode(bytes, options, undefined, false),
 };
 export const WALKERS = [LANE, GENERAL];
+
+export const V8_WALKERS = [true, false].map((usesLane) => ({
+  name: usesLane ? "fast lane" : "general walker",
+  serialize: (value, options) => finish(encodeV8(value, options, false, usesLane)),
+  deserialize: (bytes, options) => decodeV8(bytes, options, false, usesLane),
+}));
 
 export const READERS = [
   ...WALKERS,

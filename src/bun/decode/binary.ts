@@ -1,8 +1,7 @@
 import { copyOf } from "../../bytes/memory.ts";
-import { MAX_RESERVED_BYTES, reservedBytes } from "../../core/options.ts";
-import { resizableCopy, trackingView, type ViewConstructor } from "../../values/construct.ts";
-import { borrowedViews, ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../values/views.ts";
-import { Mark, Tag } from "../tags.ts";
+import { trackingView, type ViewConstructor } from "../../values/construct.ts";
+import { ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../values/views.ts";
+import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { globalType } from "./host.ts";
 
@@ -11,12 +10,7 @@ export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   const byteLength = input.u64();
   if (tag === Tag.ArrayBuffer) return copyOf(input.borrow(byteLength)).buffer;
   const at = input.offset;
-  const maxByteLength = input.u64();
-  const bytes = input.borrow(byteLength);
-  if (maxByteLength < byteLength) input.fail("MALFORMED", "a buffer is longer than its maximum", at);
-  decoder.reservedBytes += reservedBytes(maxByteLength);
-  if (decoder.reservedBytes > MAX_RESERVED_BYTES) input.fail("LIMIT", "resizable buffers reserve over 64 GiB", at);
-  return resizableCopy(bytes, maxByteLength);
+  return decoder.readResizable(byteLength, input.u64(), at);
 }
 
 function readStore(decoder: Decoder): ArrayBuffer {
@@ -31,20 +25,18 @@ function readStore(decoder: Decoder): ArrayBuffer {
 }
 
 /**
- * A Uint8Array that fills a store of its own, as most do. The engine keeps a short one inside the object, which is much
- * cheaper for as long as nobody asks for its store. Returns `undefined`, having read nothing, for any other.
+ * Reads a Uint8Array that fills a store of its own, as most do. The engine keeps a short one inside the object, which is much
+ * cheaper for as long as nobody asks for its store. Returns `undefined`, having read nothing, for any other view.
  */
-function readWholeBytes({ input, objects, lender }: Decoder, byteLength: number): Uint8Array | undefined {
+function readWholeBytes(decoder: Decoder, byteLength: number): Uint8Array | undefined {
+  const { input, objects } = decoder;
   const at = input.offset;
   if (at + 9 + byteLength > input.end || input.u8() !== Tag.ArrayBuffer || input.u64() !== byteLength) {
     input.offset = at;
     return undefined;
   }
   objects.add(undefined);
-  if (lender === undefined) return copyOf(input.borrow(byteLength));
-  const view = new Uint8Array(lender.buffer, lender.byteOffset + input.take(byteLength), byteLength);
-  borrowedViews.add(view);
-  return view;
+  return decoder.readBytes(byteLength);
 }
 
 export function readView(decoder: Decoder): ArrayBufferView {
@@ -56,7 +48,7 @@ export function readView(decoder: Decoder): ArrayBufferView {
   const bytes = kind === ViewType.Uint8Array && byteOffset === 0 && readWholeBytes(decoder, byteLength);
   if (bytes) return bytes;
   // All 64 bits are set for a view that follows its buffer's length.
-  const isUnbounded = byteLength > Mark.End && input.view.getBigInt64(input.offset - 8) === -1n;
+  const isUnbounded = byteLength > Number.MAX_SAFE_INTEGER && input.view.getBigInt64(input.offset - 8) === -1n;
   const store = readStore(decoder);
   const View = globalType<ViewConstructor>(input, VIEW_NAMES[kind], at);
   const step = ELEMENT_BYTES[kind];

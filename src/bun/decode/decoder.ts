@@ -1,61 +1,64 @@
-import { Reader } from "../../bytes/reader.ts";
+import type { Decoded } from "../../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
-import { Pool } from "../../core/intrinsics.ts";
-import { Inheritance } from "../../values/inheritance.ts";
+import { LANE_DEPTH } from "../../walk/lanes.ts";
+import { Reading } from "../../walk/reading.ts";
+import type { ReadSettings } from "../../walk/settings.ts";
 import { Tag, Version } from "../tags.ts";
 import type { Frame, Phase } from "./frame.ts";
-import type { Lane } from "./lane.ts";
+import { Lane } from "./lane.ts";
 import { readIndex } from "./pool-index.ts";
 import { StringReader } from "./strings.ts";
 
-// These two are thrown to have the payload read again. No code of the caller's has run by then, so that is not noticed.
-/** A store turns out to be wanted for more than the view that borrowed it from the input. */
+/**
+ * Thrown when a Uint8Array was made as a view of the input, and its store turns out to be shared with another value.
+ * The payload is then read again with copies. No code of the caller's has run by then, so the caller notices nothing.
+ */
 export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
-export const LANE_FAILED: unique symbol = /* @__PURE__ */ Symbol();
 
-/** The parts that read one payload. It is reused, and keeps no value between payloads. */
-export class Decoder {
-  readonly input = new Reader();
+/**
+ * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
+ * view that comes next, which is made only if something refers to it.
+ */
+export class Decoder extends Reading<object | undefined> {
   readonly strings: StringReader = new StringReader(this.input);
-  /** `undefined` stands for the store of the view that comes next, which is made only if something refers to it. */
-  readonly objects = new Pool<object | undefined>();
+  readonly lane: Lane = new Lane(this);
+  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
+  laneDepth = 0;
   /** The innermost container that the general walker has open. */
   top: Frame | undefined;
-  /** Counts the lane's containers too. */
-  depth = 0;
-  declare readonly lane: Lane;
-  /** The lane takes the values that have fewer containers around them than this. */
-  laneDepth = 0;
   hooks: ReadHooks = NO_READ_HOOKS;
-  /** The caller's own bytes, if Uint8Arrays may be views of them. */
-  lender: Uint8Array | undefined;
   version = 0;
-  maxDepth = 0;
-  /** Array slots that may still be allocated ahead of their elements. */
-  slotBudget = 0;
-  reservedBytes = 0;
+  /** The total length of the RegExp patterns so far. */
   patternChars = 0;
-  readonly inheritance = new Inheritance();
 
-  constructor(lane: Lane) {
-    this.lane = lane;
+  /** Runs `readPayload` on `bytes`. */
+  run(
+    bytes: Uint8Array,
+    settings: ReadSettings,
+    isWhole: boolean,
+    hooks: ReadHooks,
+    usesLane: boolean,
+    readPayload: (decoder: Decoder) => Decoded,
+  ): Decoded {
+    this.hooks = hooks;
+    this.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
+    return this.read(bytes, settings, isWhole, readPayload);
   }
 
-  reset(): void {
-    this.input.reset();
+  protected override reset(): void {
+    super.reset();
     this.strings.reset();
-    this.objects.reset();
+    this.lane.reset();
     this.hooks = NO_READ_HOOKS;
-    this.lender = this.top = undefined;
-    this.depth = this.reservedBytes = this.patternChars = 0;
-    this.inheritance.reset();
+    this.top = undefined;
+    this.patternChars = 0;
   }
 
   readReference(): object {
     const { items, size } = this.objects;
     const index = readIndex(this.input, "object", size);
     if (items[index] !== undefined) return items[index];
-    if (this.lender !== undefined) throw STORE_IS_SHARED;
+    if (this.viewable !== undefined) throw STORE_IS_SHARED;
     return (items[index + 1] as Uint8Array).buffer;
   }
 
@@ -69,15 +72,15 @@ export class Decoder {
     return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
   }
 
-  /** For the types that version 13 keeps out of the pool. */
+  /** Pools an object of a type that version 13 keeps out of the pool. */
   rememberSince14<T extends object>(object: T): T {
     return this.version > Version.Legacy ? this.objects.add(object) : object;
   }
 
   open(target: object, phase: Phase): Frame {
-    if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    this.checkDepth();
     this.depth++;
-    this.top = { target, phase, count: 0, isSparse: false, mapKey: undefined, parent: this.top };
+    this.top = { target, phase, integerKeyCount: 0, isSparse: false, length: 0, mapKey: undefined, parent: this.top };
     return this.top;
   }
 

@@ -1,5 +1,4 @@
-import { createError, setOrigin } from "../../values/construct.ts";
-import { ERROR_TYPES } from "../../values/errors.ts";
+import { ERROR_TYPES, errorFrom } from "../../values/errors.ts";
 import { Tag, Version } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { Phase } from "./frame.ts";
@@ -7,8 +6,15 @@ import { Phase } from "./frame.ts";
 export function readError(decoder: Decoder, tag: Tag): Error {
   const { input, strings } = decoder;
   const Type = ERROR_TYPES[input.choice("Error type", ERROR_TYPES.length - 1)];
-  const error = decoder.rememberSince14(createError(Type, strings.readOptional()));
-  setOrigin(error, input.u32(), input.u32(), strings.readOptional(), strings.readOptional());
+  const error = decoder.rememberSince14(
+    errorFrom(Type, {
+      message: strings.readOptional(),
+      line: input.u32(),
+      column: input.u32(),
+      sourceURL: strings.readOptional(),
+      stack: strings.readOptional(),
+    }),
+  );
   const hasCause =
     decoder.version === Version.CauseMarkers ? input.choice("cause marker", 1) : tag === Tag.ErrorWithCause;
   if (hasCause) decoder.open(error, Phase.Cause);

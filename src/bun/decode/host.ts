@@ -1,5 +1,4 @@
 import type { Reader } from "../../bytes/reader.ts";
-import { Build } from "../../core/build.ts";
 import { builtin, globals } from "../../core/platform.ts";
 import { KEY_OBJECT_TYPES } from "../layout.ts";
 import { BlobStore } from "../tags.ts";
@@ -15,16 +14,12 @@ export function globalType<T>(input: Reader, name: string, at: number): T {
   return (globals[name] as T | undefined) ?? lacking(input, name, at);
 }
 
-function utf8(bytes: Uint8Array): string {
-  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-}
-
 /** The layout is in `docs/wire-format.md`. */
 export function readBlob(input: Reader): Blob {
   const at = input.offset - 1;
   input.u8();
   const start = input.u64();
-  const type = utf8(input.sized());
+  const type = input.utf8(input.u32());
   input.u8();
   const store = input.choice("Blob store", BlobStore.Empty);
   if (store === BlobStore.Path) input.fail("UNSUPPORTED_TYPE", "a Blob that names a file is never opened", at);
@@ -34,16 +29,17 @@ export function readBlob(input: Reader): Blob {
   const isFile = input.choice("File flag", 1);
   const lastModified = input.f64();
   if (!isFile) return new (globalType<typeof Blob>(input, "Blob", at))(parts, { type });
-  return new (globalType<typeof File>(input, "File", at))(parts, utf8(input.sized()), { type, lastModified });
+  return new (globalType<typeof File>(input, "File", at))(parts, input.utf8(input.u32()), { type, lastModified });
 }
 
 function readKeyObject(input: Reader): (crypto: NodeCrypto) => object {
   const type = KEY_OBJECT_TYPES[input.choice("KeyObject type", KEY_OBJECT_TYPES.length - 1)];
-  const bytes = type === "secret" ? input.sized() : input.borrow(input.u64()).slice();
-  return (crypto) => {
-    if (type === "secret") return crypto.createSecretKey(bytes);
-    return type === "public" ? crypto.createPublicKey(utf8(bytes)) : crypto.createPrivateKey(utf8(bytes));
-  };
+  if (type === "secret") {
+    const bytes = input.sized();
+    return (crypto) => crypto.createSecretKey(bytes);
+  }
+  const pem = input.utf8(input.u64());
+  return (crypto) => (type === "public" ? crypto.createPublicKey(pem) : crypto.createPrivateKey(pem));
 }
 
 function readCertificate(input: Reader): (crypto: NodeCrypto) => object {
@@ -51,7 +47,8 @@ function readCertificate(input: Reader): (crypto: NodeCrypto) => object {
   return (crypto) => new crypto.X509Certificate(der);
 }
 
-function readWithCrypto(input: Reader, name: string, at: number): object {
+export function readNodeKey(input: Reader, name: "KeyObject" | "X509Certificate"): object {
+  const at = input.offset - 1;
   const create = name === "KeyObject" ? readKeyObject(input) : readCertificate(input);
   const crypto = builtin("node:crypto") ?? lacking(input, name, at);
   try {
@@ -59,8 +56,4 @@ function readWithCrypto(input: Reader, name: string, at: number): object {
   } catch (cause) {
     return input.fail("MALFORMED", `invalid ${name}`, at, cause);
   }
-}
-
-export function readNodeKey(input: Reader, name: "KeyObject" | "X509Certificate"): object {
-  return (Build.NodeCode > 0 ? readWithCrypto : lacking)(input, name, input.offset - 1);
 }

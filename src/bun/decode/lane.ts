@@ -1,91 +1,89 @@
-// The fast lane: plain objects, arrays, Maps, Sets, Dates and primitives, by recursion. It hands any other value to the
-// general walker, which comes back for that value's children. No code of the caller's runs here, so whatever goes wrong,
-// a lack of stack included, the general walker can read the payload again on its own, and it alone words the errors.
-// It has the habits that `../encode/lane.ts` explains.
-import { Build } from "../../core/build.ts";
+// The fast lane reads plain objects, arrays, Dates and primitives, by recursion. It hands any other value, and anything
+// nested deeper than `laneDepth`, to the general walker. An error from the lane is final, so it must be the very error
+// that the general walker would throw: the tests and the fuzzer compare the two.
+import type { Reader } from "../../bytes/reader.ts";
+import { Snippet } from "../../bytes/snippet.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
-import { type Filling, store } from "../../values/construct.ts";
-import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { type Filling, fillingOf, store } from "../../values/construct.ts";
+import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
+import { WideObjects } from "../../values/wide-objects.ts";
 import { Mark, Tag } from "../tags.ts";
-import { Decoder, LANE_FAILED } from "./decoder.ts";
+import type { Decoder } from "./decoder.ts";
 import { Phase } from "./frame.ts";
 import { readIndex } from "./pool-index.ts";
-import { readBigInt } from "./scalars.ts";
+import type { StringReader } from "./strings.ts";
 import { finishContainers, readWhole } from "./walker.ts";
 
-/** An enum, because its members are inlined. */
-export enum Limit {
-  /** So few levels that a caller with little stack left has enough. */
-  SafeDepth = 12,
-  /** Payloads from one rehearsal to the next. */
-  Unrehearsed = 1000,
-  /** Deeper containers are left to the general walker. */
-  Depth = 1024,
-  /** V8 turns an object into a hash table once it is assigned more keys than this. */
-  UnprimedKeys = 15,
-  /** An array up to this length may well be a row of a table. */
-  RowLength = 24,
-  RecentKeys = 4096,
-}
+/** A tag and the longest number. One check for this much input covers the reading of either. */
+const SCALAR_BYTES = 9;
+/** A short array that starts with an integer is often a row of other things, so only a longer one is expected to be all numbers. */
+const ROW_MAX_LENGTH = 24;
+/** The size of the table that finds a key's shape by the index of its string. A power of two. */
+const INDEXED_SHAPES = 4096;
 
-/** V8 does not make a hash table of a wide object while another with the same keys is alive. So the shape keeps one. */
-function prime(object: object, last: Shape): void {
-  last.sample ??= Object.fromEntries(Object.keys(object).map((key) => [key, null]));
+class ReaderShape extends Shape {
+  /** The key's record, once it has been read in full. */
+  record: Snippet | undefined;
+  /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
+  payloadNumber = -1;
+  stringIndex = 0;
+  /** Whether `WideObjects` has heard of an object that ends with this key. */
+  endsWideObject = false;
 }
 
 export class Lane {
-  readonly decoder: Decoder = new Decoder(this);
-  readonly #input = this.decoder.input;
-  readonly #strings = this.decoder.strings;
-  readonly #objects = this.decoder.objects;
-  readonly #shapes = new Shapes();
-  /** By the low bits of the index of its string: a shape that a reference may name. */
-  readonly #recent: Shape[] = Array.from({ length: Limit.RecentKeys }, () => this.#shapes.root);
-  #payload = 0;
-  #nextRehearsal = 0;
-  /** The name that `#readKey` found no shape for. */
-  #oddKey = "";
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare private readonly decoder: Decoder;
+  declare private readonly input: Reader;
+  declare private readonly strings: StringReader;
+  readonly #shapes = new Shapes(ReaderShape);
+  readonly #wideObjects = new WideObjects();
+  /** By the low bits of a string's index: the shape that a reference to that string probably means. */
+  readonly #shapesByIndex: ReaderShape[] = Array.from({ length: INDEXED_SHAPES }, () => this.#shapes.root);
+  #payloadNumber = 0;
+  /** The key that was read last, if it has no shape. */
+  #shapelessKey = "";
 
-  /** Comes after each payload. */
+  constructor(decoder: Decoder) {
+    this.decoder = decoder;
+    this.input = decoder.input;
+    this.strings = decoder.strings;
+  }
+
+  /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
-    this.#payload++;
-    this.#oddKey = "";
+    this.#payloadNumber++;
+    this.#shapelessKey = "";
   }
 
   /** Reads the next value and all it holds. */
   read(): unknown {
     const { decoder } = this;
     const { depth } = decoder;
-    const value = this.#value(this.#input.offset, this.#shapes.root, depth);
+    const value = this.#value(this.input.offset, this.#shapes.root, depth);
     decoder.depth = depth;
     return value;
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
-  #value(at: number, owner: Shape, depth: number): unknown {
-    // If the stack runs out further down, there will be no room to compile the general walker either. So the first
-    // deep payload is left to it, and now and then another, which keeps it compiled.
-    if (depth === Limit.SafeDepth && this.#payload >= this.#nextRehearsal) {
-      this.#nextRehearsal = this.#payload + Limit.Unrehearsed;
-      throw LANE_FAILED;
-    }
-    const input = this.#input;
-    // One check covers a tag and the longest number.
-    const tag = at + 9 <= input.end ? input.view.getUint8(at) : 0;
+  #value(at: number, owner: ReaderShape, depth: number): unknown {
+    const { input } = this;
+    if (at + SCALAR_BYTES > input.end) return this.#handOver(at, depth);
     input.offset = at + 1;
-    switch (tag) {
+    switch (input.view.getUint8(at)) {
       case Tag.Array:
-        if (depth >= this.decoder.laneDepth) break;
-        return this.#array(at, owner, depth);
+        return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.#handOver(at, depth);
       case Tag.Object:
-        if (depth >= this.decoder.laneDepth) break;
-        return this.#object(at + 1, owner, depth + 1);
+        return depth < this.decoder.laneDepth ? this.#object(at + 1, owner, depth + 1) : this.#handOver(at, depth);
       case Tag.String:
-        return this.#strings.readAt(at + 1);
+        return this.strings.readAt(at + 1);
       case Tag.Int32:
         input.offset = at + 5;
         return input.view.getInt32(at + 1, true);
+      case Tag.Double:
+        input.offset = at + 9;
+        return input.view.getFloat64(at + 1, true);
       case Tag.Null:
         return null;
       case Tag.Zero:
@@ -96,40 +94,28 @@ export class Lane {
         return false;
       case Tag.True:
         return true;
-      case Tag.Double:
-        input.offset = at + 9;
-        return input.view.getFloat64(at + 1, true);
+      case Tag.EmptyString:
+        return "";
+      default:
+        return this.#handOver(at, depth);
     }
-    if (Build.ShortCuts > 0) {
-      if (tag === Tag.Undefined || tag === Tag.EmptyString) return tag === Tag.Undefined ? undefined : "";
-      if (tag === Tag.BigInt) return readBigInt(input);
-      if (tag === Tag.Reference) return this.decoder.readReference();
-      if (tag === Tag.Date) return this.decoder.rememberSince14(new Date(input.f64()));
-      if ((tag === Tag.Map || tag === Tag.Set) && depth < this.decoder.laneDepth)
-        return this.#collection(tag === Tag.Map, owner, depth);
-    }
-    return this.#handOver(at, depth);
   }
 
   #handOver(at: number, depth: number): unknown {
-    this.#input.offset = at;
+    this.input.offset = at;
     this.decoder.depth = depth;
     return readWhole(this.decoder);
   }
 
-  #array(at: number, owner: Shape, depth: number): unknown {
+  #array(at: number, owner: ReaderShape, depth: number): unknown {
     const { decoder } = this;
-    const { view, bytes } = this.#input;
+    const { view, bytes } = this.input;
     const length = view.getUint32(at + 1, true);
-    if (length > decoder.slotBudget || decoder.inheritance.isEmptyBelow(length) === false)
-      return this.#handOver(at, depth);
-    decoder.slotBudget -= length;
-    const firstTag = length > 0 ? bytes[at + 9] : 0;
-    // A short one that starts with an integer is often a row of other things.
-    const isNumeric =
-      firstTag === Tag.Double ||
-      (Build.ShortCuts > 0 && length > Limit.RowLength && firstTag >= Tag.Int32 && firstTag <= Tag.One);
-    return (isNumeric ? this.#numbers(at + 5, length) : undefined) ?? this.#elements(at + 5, length, owner, depth);
+    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length)) return this.#handOver(at, depth);
+    const firstTag = length > 0 ? bytes[at + 9] : Tag.Undefined;
+    const startsWithInteger = firstTag === Tag.Int32 || firstTag === Tag.Zero || firstTag === Tag.One;
+    const looksNumeric = firstTag === Tag.Double || (startsWithInteger && length > ROW_MAX_LENGTH);
+    return (looksNumeric ? this.#numbers(at + 5, length) : undefined) ?? this.#elements(at + 5, length, owner, depth);
   }
 
   /**
@@ -137,11 +123,11 @@ export class Lane {
    * what it will hold, so this one must never get anything else: its numbers then stay unboxed.
    */
   #numbers(offset: number, length: number): number[] | undefined {
-    const input = this.#input;
+    const { input } = this;
     const { view, end } = input;
     const array: number[] = new Array(length);
-    let at = offset | 0;
-    // An element is followed by at least the end mark.
+    let at = offset;
+    // An element has an index and a tag, and is followed by at least the end mark.
     for (let i = 0; i < length && at + 9 <= end && view.getInt32(at, true) === i; i++) {
       const tag = view.getUint8(at + 4);
       if (tag === Tag.Double && at + 13 <= end) {
@@ -151,145 +137,103 @@ export class Lane {
         array[i] = view.getInt32(at + 5, true);
         at += 9;
       } else if (tag === Tag.Zero || tag === Tag.One) {
-        array[i] = tag - Tag.Zero;
+        array[i] = tag === Tag.One ? 1 : 0;
         at += 5;
       } else break;
     }
     input.offset = at;
-    return input.i32() === (Mark.End | 0) ? this.#objects.add(array) : undefined;
+    return input.i32() === Mark.End ? this.decoder.objects.add(array) : undefined;
   }
 
-  #elements(offset: number, length: number, owner: Shape, depth: number): unknown[] {
-    const array: unknown[] = this.#objects.add(new Array(length));
-    for (let at = offset | 0; ; ) {
-      const input = this.#input;
+  #elements(offset: number, length: number, owner: ReaderShape, depth: number): unknown[] {
+    const { input } = this;
+    const array: unknown[] = this.decoder.objects.add(new Array(length));
+    for (let at = offset; ; at = input.offset) {
       const index = input.i32At(at);
-      if (index === (Mark.End | 0)) {
+      if (index === Mark.End) {
         input.offset = at + 4;
         return array;
       }
-      if (index < 0 || index >= length) return this.#handOverRest(array, Phase.Elements, at, depth);
-      // The commonest values are read here, without a call.
-      const tag = Build.ShortCuts > 0 && at + 9 <= input.end ? input.view.getUint8(at + 4) : 0;
-      if (tag === Tag.Int32) {
-        array[index] = input.view.getInt32(at + 5, true);
-        at += 9;
-      } else {
-        array[index] = tag === Tag.String ? this.#strings.readAt(at + 5) : this.#value(at + 4, owner, depth + 1);
-        at = this.#input.offset;
-      }
+      if (index < 0 || index >= length) return this.#handOverRest(array, at, depth);
+      array[index] = this.#value(at + 4, owner, depth + 1);
     }
   }
 
-  #collection(isMap: boolean, owner: Shape, depth: number): unknown {
-    // A bundler keeps a method that is never called.
-    if (Build.ShortCuts < 1) return;
-    const input = this.#input;
-    const collection = this.#objects.add(isMap ? new Map() : new Set());
-    while (input.bytes[input.offset] !== (isMap ? Tag.MapEnd : Tag.SetEnd)) {
-      const member = this.#value(input.offset, owner, depth + 1);
-      if (isMap) (collection as Map<unknown, unknown>).set(member, this.#value(input.offset, owner, depth + 1));
-      else (collection as Set<unknown>).add(member);
-    }
-    const at = input.take(5) + 1;
-    return input.i32At(at) === (Mark.End | 0)
-      ? collection
-      : this.#handOverRest(collection, Phase.Properties, at, depth);
-  }
-
-  /** For the named keys of an array, Map or Set, and for elements past an array's length. */
-  #handOverRest<T extends object>(container: T, phase: Phase, at: number, depth: number): T {
+  /** Leaves an array's named keys, and elements past its length, to the general walker. */
+  #handOverRest(array: unknown[], at: number, depth: number): unknown[] {
     const { decoder } = this;
-    this.#input.offset = at;
+    this.input.offset = at;
     decoder.depth = depth;
-    decoder.open(container, phase);
+    decoder.open(array, Phase.Elements);
     finishContainers(decoder, depth);
-    return container;
+    return array;
   }
 
   /** `depth` counts this object too. */
-  #object(offset: number, owner: Shape, depth: number): object {
-    const object = this.#objects.add<Record<string, unknown>>({});
+  #object(offset: number, owner: ReaderShape, depth: number): object {
+    const { input } = this;
+    const object = this.decoder.objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
-    for (let at = offset | 0, shape = owner, count = 0; ; count++) {
-      const input = this.#input;
+    for (let at = offset, shape = owner, count = 0; ; count++, at = input.offset) {
       const header = input.i32At(at);
-      if (header === (Mark.End | 0)) {
+      if (header === Mark.End) {
         input.offset = at + 4;
-        if (Build.ShortCuts > 0 && count > Limit.UnprimedKeys && filling === undefined) prime(object, shape);
+        if (!shape.endsWideObject && filling === undefined)
+          shape.endsWideObject = this.#wideObjects.note(object, count);
         return object;
       }
-      // Most keys are references to one that this payload has had.
-      const { size } = this.#strings;
-      const word = header === (Mark.StringReference | 0) && at + 8 <= input.end ? input.view.getInt32(at + 4, true) : 0;
-      const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
-      const recent = this.#recent[index & (Limit.RecentKeys - 1)];
-      let oddKey: string | undefined;
-      if (word !== 0 && recent.payload === this.#payload && recent.index === index) {
-        shape = recent;
-        at += size <= 0xff ? 5 : size <= 0xffff ? 6 : 8;
-      } else {
-        const next = this.#key(shape, count, at);
-        at = input.offset;
-        if (next === undefined) oddKey = this.#oddKey;
-        else shape = next;
-      }
-      if (oddKey !== undefined || shape.isOdd === true) {
-        filling ??= { target: object, count: 0, isSparse: false };
-        store(filling, oddKey ?? shape.text, this.#value(at, shape, depth), true);
-        at = input.offset;
-        continue;
-      }
-      const tag = Build.ShortCuts > 0 && at + 5 <= input.end ? input.view.getUint8(at) : 0;
-      if (tag === Tag.Int32) {
-        object[shape.text] = input.view.getInt32(at + 1, true);
-        at += 5;
-      } else {
-        object[shape.text] = tag === Tag.String ? this.#strings.readAt(at + 1) : this.#value(at, shape, depth);
-        at = this.#input.offset;
-      }
+      const next =
+        header === Mark.StringReference ? this.#repeatedKey(shape, count, at) : this.#newKey(shape, count, at);
+      if (next === undefined || next.isSpecial) {
+        filling ??= fillingOf(object);
+        store(filling, next?.text ?? this.#shapelessKey, this.#value(input.offset, next ?? shape, depth), true);
+      } else object[next.text] = this.#value(input.offset, next, depth);
+      shape = next ?? shape;
     }
   }
 
-  /** Steps over the key that comes after `count` others, and returns its shape. Without one, the key is in `#oddKey`. */
-  #key(context: Shape, count: number, at: number): Shape | undefined {
-    const input = this.#input;
-    const strings = this.#strings;
-    const next = count === 0 ? context.first : context.next;
-    // A key that was predicted is neither hashed nor decoded.
-    if (next === undefined || !next.key.isAt(input.view, at, input.end) || !this.#isAssignable(next, strings.size))
-      return this.#readKey(count < RECORD_MAX_KEYS ? context : undefined, count === 0, at);
-    input.offset = at + next.key.size;
-    strings.add(next.text);
-    return next;
-  }
-
-  /** Whether the key is as safe to assign as its shape says. If so, its shape remembers the index of its string. */
-  #isAssignable(shape: Shape, index: number): boolean {
-    const isKnown = shape.payload === this.#payload || this.decoder.inheritance.isUsual(1) === true;
-    if (!isKnown && shape.isOdd === false && hasOwn(Object.prototype, shape.text)) return false;
-    shape.payload = this.#payload;
-    shape.index = index;
-    this.#recent[index & (Limit.RecentKeys - 1)] = shape;
-    return true;
-  }
-
-  #readKey(context: Shape | undefined, isFirst: boolean, at: number): Shape | undefined {
-    const input = this.#input;
-    const strings = this.#strings;
-    const isReference = input.i32At(at) === (Mark.StringReference | 0);
+  /** Steps over a key that refers to an earlier string, and returns its shape. `count` keys came before it, the last with the shape `context`. */
+  #repeatedKey(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
+    const { input, strings } = this;
     input.offset = at + 4;
-    const index = isReference ? readIndex(input, "string", strings.size) : strings.size;
-    const text = isReference ? strings.items[index] : strings.readAt(at);
-    const shape = context && this.#shapes.after(context, text, isFirst);
-    if (shape === undefined || !this.#isAssignable(shape, index)) {
-      this.#oddKey = text;
-      return undefined;
+    const index = readIndex(input, "string", strings.size);
+    const known = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
+    if (known.payloadNumber === this.#payloadNumber && known.stringIndex === index) return known;
+    return this.#shapeOf(strings.items[index], index, context, count);
+  }
+
+  /** The same as `#repeatedKey`, for a key that is written in full. If it is the predicted key, it need not be decoded. */
+  #newKey(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
+    const { input, strings } = this;
+    const index = strings.size;
+    const predicted = count === 0 ? context.first : context.next;
+    if (predicted?.record?.isAt(input.view, at, input.end) === true && this.#adopt(predicted, index)) {
+      input.offset = at + predicted.record.byteLength;
+      strings.add(predicted.text);
+      return predicted;
     }
-    if (!isReference) {
-      strings.items[index] = shape.text;
-      if (shape.key.words === undefined) shape.key.remember(input.view, at, input.offset - at);
-    }
+    const shape = this.#shapeOf(strings.readAt(at), index, context, count);
+    if (shape === undefined) return undefined;
+    strings.items[index] = shape.text;
+    if (shape.record?.byteLength !== input.offset - at) shape.record = new Snippet(input.view, at, input.offset - at);
     return shape;
+  }
+
+  /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#shapelessKey`. */
+  #shapeOf(key: string, stringIndex: number, context: ReaderShape, count: number): ReaderShape | undefined {
+    const shape = count < RECORD_MAX_KEYS ? this.#shapes.after(context, key, count === 0) : undefined;
+    if (shape !== undefined && this.#adopt(shape, stringIndex)) return shape;
+    this.#shapelessKey = key;
+    return undefined;
+  }
+
+  /** Ties a shape to a string of this payload. Returns `false` if objects have come to inherit its key, which may be a setter. */
+  #adopt(shape: ReaderShape, stringIndex: number): boolean {
+    const isChecked = shape.payloadNumber === this.#payloadNumber || this.decoder.inheritance.hasOnlyUsualNames(1);
+    if (!isChecked && !shape.isSpecial && hasOwn(Object.prototype, shape.text)) return false;
+    shape.payloadNumber = this.#payloadNumber;
+    shape.stringIndex = stringIndex;
+    this.#shapesByIndex[stringIndex & (INDEXED_SHAPES - 1)] = shape;
+    return true;
   }
 }

@@ -1,34 +1,17 @@
-import { explained } from "../../bytes/diagnosis.ts";
-import { bytesOf, isSteady, type Reader } from "../../bytes/reader.ts";
-import { Build } from "../../core/build.ts";
-import { offeredHooks } from "../../core/format.ts";
-import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
-import {
-  BINARY_RULES,
-  type BinaryInput,
-  choiceOption,
-  type DeserializeOptions,
-  limitOption,
-  MAX_BYTES,
-  MAX_DEPTH,
-} from "../../core/options.ts";
-import { markAsBuffer } from "../../values/construct.ts";
-import { ANNEX_MAGIC, ENVELOPE_MAGIC } from "../layout.ts";
+import { bytesOf, type Reader } from "../../bytes/reader.ts";
+import { type Decoded, offeredHooks } from "../../core/format.ts";
+import { type AnnexInput, NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
+import type { BinaryInput, DeserializeOptions } from "../../core/options.ts";
+import { decodeFrom } from "../../walk/reading.ts";
+import { type ReadSettings, readSettingsOf } from "../../walk/settings.ts";
+import { Spare } from "../../walk/spare.ts";
+import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic } from "../layout.ts";
 import { Version } from "../tags.ts";
-import { type Decoder, LANE_FAILED, STORE_IS_SHARED } from "./decoder.ts";
+import { Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
-import { Lane, Limit } from "./lane.ts";
 import { walk } from "./walker.ts";
 
-/** Taken while in use, so a custom type that deserializes something else gets one of its own. */
-let spare: Lane | undefined;
-
-function newLane(): Lane {
-  // The first Buffer makes V8 drop all code that handles a Uint8Array, and a function that is caught with a compiled
-  // loop may never be compiled again. So that happens now.
-  if (Build.NodeCode > 0) markAsBuffer(new Uint8Array(0));
-  return new Lane();
-}
+const decoders: Spare<Decoder> = /* @__PURE__ */ new Spare(() => new Decoder());
 
 export function readVersion(input: Reader): number {
   const at = input.offset;
@@ -43,35 +26,66 @@ export function readVersion(input: Reader): number {
   return version;
 }
 
-/** Only a whole annex may follow the root. Without hooks that read it, the standard view stands. */
-function readTail(decoder: Decoder, root: unknown): unknown {
+function annexInput(decoder: Decoder): AnnexInput {
   const { input } = decoder;
-  if (input.takeMagic(ANNEX_MAGIC)) {
-    const version = input.u8();
-    const body = input.take(input.u32());
-    if (input.offset === input.end) {
-      input.offset = body;
-      return decoder.hooks.readAnnex(root, version, decoder);
-    }
-  }
-  return input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  return {
+    offset: () => input.offset,
+    peek: () => input.peek(),
+    choice: (what, max) => input.choice(what, max),
+    text: () => decoder.strings.read(),
+    value: () => walk(decoder),
+  };
 }
 
-function readPayload(decoder: Decoder, bytes: Uint8Array, options: DeserializeOptions | undefined): unknown {
+function checkEnd({ input, isWhole }: Decoder): void {
+  if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+}
+
+/** Steps over the magic of an annex, if one comes next. Among other bytes, only all of the magic counts. */
+function takeAnnexMagic({ input, isWhole }: Decoder): boolean {
+  const { bytes, offset, end } = input;
+  if (!isWhole && !(offset + ANNEX_MAGIC.length <= end && hasMagic(bytes, offset, ANNEX_MAGIC))) return false;
+  return input.takeMagic(ANNEX_MAGIC);
+}
+
+/** Without hooks that read the annex, `root` stands as it is. */
+function readAnnex(decoder: Decoder, root: unknown): Decoded {
   const { input } = decoder;
-  const maxBytes = limitOption("maxBytes", options?.maxBytes, MAX_BYTES);
-  decoder.maxDepth = limitOption("maxDepth", options?.maxDepth, MAX_DEPTH);
-  if (choiceOption("binary", options?.binary, BINARY_RULES) === "view" && isSteady(bytes)) decoder.lender = bytes;
-  if (bytes.length > maxBytes) input.fail("LIMIT", `the payload exceeds ${maxBytes} bytes`, 0);
-  input.begin(bytes);
-  decoder.slotBudget = bytes.length;
+  const version = input.u8();
+  const body = input.take(input.u32());
+  checkEnd(decoder);
+  const end = input.offset;
+  input.offset = body;
+  input.end = end;
+  decoder.version = Version.CauseTag;
+  return { value: decoder.hooks.readAnnex(root, version, annexInput(decoder)), end };
+}
+
+function readPayload(decoder: Decoder): Decoded {
+  const { input } = decoder;
+  const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
+  decoder.version = readVersion(input);
+  const value = isEnveloped ? readEnvelope(decoder) : walk(decoder);
+  if (input.offset < input.end && takeAnnexMagic(decoder)) return readAnnex(decoder, value);
+  checkEnd(decoder);
+  return { value, end: input.offset };
+}
+
+function read(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  isWhole: boolean,
+  hooks: ReadHooks,
+  usesLane: boolean,
+): Decoded {
+  const decoder = decoders.take();
   try {
-    const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
-    decoder.version = readVersion(input);
-    const root = isEnveloped ? readEnvelope(decoder) : walk(decoder);
-    return input.offset === input.end ? root : readTail(decoder, root);
+    return decoder.run(bytes, settings, isWhole, hooks, usesLane, readPayload);
   } catch (error) {
-    throw explained(error, input);
+    if (error !== STORE_IS_SHARED) throw error;
+    return decoder.run(bytes, { ...settings, binary: "copy" }, isWhole, hooks, usesLane, readPayload);
+  } finally {
+    decoders.giveBack(decoder);
   }
 }
 
@@ -82,24 +96,17 @@ export function decode(
   hooks: ReadHooks = NO_READ_HOOKS,
   usesLane: boolean = true,
 ): unknown {
-  const lane = spare ?? newLane();
-  const { decoder } = lane;
-  spare = undefined;
-  decoder.hooks = hooks;
-  decoder.laneDepth = usesLane ? Limit.Depth : 0;
-  let retry: unknown;
-  try {
-    return readPayload(decoder, bytes, options);
-  } catch (error) {
-    if (error !== STORE_IS_SHARED && error !== LANE_FAILED) throw error;
-    retry = error;
-  } finally {
-    decoder.reset();
-    lane.reset();
-    spare = lane;
-  }
-  if (retry === LANE_FAILED) return decode(bytes, options, hooks, false);
-  return decode(bytes, { ...options, binary: "copy" }, hooks, usesLane);
+  return read(bytes, readSettingsOf(options), true, hooks, usesLane).value;
+}
+
+/** Reads the payload at `offset`, which other bytes may follow. */
+export function decodeAt<T>(
+  input: BinaryInput,
+  offset: number,
+  options: DeserializeOptions | undefined,
+  hooks: ReadHooks,
+): Decoded<T> {
+  return decodeFrom(input, offset, options, (bytes, settings) => read(bytes, settings, false, hooks, true));
 }
 
 /**
@@ -110,4 +117,18 @@ export function decode(
  */
 export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
   return decode(bytesOf(input), options, offeredHooks(options)) as T;
+}
+
+/**
+ * Decodes the payload that starts at `offset`, which other bytes may follow. It is the counterpart of `serializeInto`.
+ *
+ * @returns the value, and the offset after the payload's last byte.
+ * @throws {DecodeError} if no valid payload starts there. Its offset counts from the start of `input`.
+ */
+export function deserializeFrom<T = unknown>(
+  input: BinaryInput,
+  offset: number = 0,
+  options?: DeserializeOptions,
+): Decoded<T> {
+  return decodeAt(input, offset, options, NO_READ_HOOKS);
 }

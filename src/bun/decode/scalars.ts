@@ -1,5 +1,5 @@
 import type { Reader } from "../../bytes/reader.ts";
-import { maxPatternChars } from "../layout.ts";
+import { maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
 import type { Decoder } from "./decoder.ts";
 
 /** The longest BigInt that V8 holds. */
@@ -27,8 +27,7 @@ export function readRegExp(decoder: Decoder): RegExp {
   const source = strings.read();
   const flags = strings.read();
   decoder.patternChars += source.length;
-  if (decoder.patternChars > maxPatternChars(input.end))
-    input.fail("LIMIT", "a long pattern is repeated too often", at);
+  if (decoder.patternChars > maxPatternChars(input.end)) input.fail("LIMIT", TOO_MANY_PATTERNS, at);
   try {
     return new RegExp(source, flags);
   } catch (cause) {

@@ -6,7 +6,7 @@ import { readIndex } from "./pool-index.ts";
 
 /** Reads strings and keeps the payload's string pool. */
 export class StringReader extends Pool<string> {
-  // Declared only: a field that starts as `undefined` has its type checked at each use.
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly input: Reader;
   declare private readonly text: TextReader;
 
@@ -30,8 +30,8 @@ export class StringReader extends Pool<string> {
     const { input } = this;
     const header = input.i32At(at);
     input.offset = at + 4;
-    if (header === (Mark.StringReference | 0)) return this.items[readIndex(input, "string", this.size)];
-    if (header === (Mark.End | 0)) input.fail("MALFORMED", "expected a string", at);
+    if (header === Mark.StringReference) return this.items[readIndex(input, "string", this.size)];
+    if (header === Mark.End) input.fail("MALFORMED", "expected a string", at);
     return this.add(header < 0 ? this.text.latin1(header ^ Mark.Latin1) : this.text.utf16(header * 2));
   }
 
@@ -46,6 +46,6 @@ export class StringReader extends Pool<string> {
   /** Returns `undefined` at the end of the properties. */
   readKey(): string | undefined {
     const { input } = this;
-    return input.i32() === (Mark.End | 0) ? undefined : this.readAt(input.offset - 4);
+    return input.i32() === Mark.End ? undefined : this.readAt(input.offset - 4);
   }
 }

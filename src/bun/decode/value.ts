@@ -1,6 +1,5 @@
 import { Tag, Version } from "../tags.ts";
 import { readArrayBuffer, readView } from "./binary.ts";
-import { openArray } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
 import { readDOMException, readError } from "./errors.ts";
 import { Phase } from "./frame.ts";
@@ -78,4 +77,12 @@ export function readValue(decoder: Decoder): unknown {
     default:
       return decoder.delegate(tag);
   }
+}
+
+/** An array is allocated at its declared length only while that stays in proportion to the input. Otherwise it grows. */
+function openArray(decoder: Decoder): unknown[] {
+  const length = decoder.input.u32();
+  const array = decoder.objects.add<unknown[]>(decoder.takeSlots(length) ? new Array(length) : []);
+  decoder.open(array, Phase.Elements).length = length;
+  return array;
 }

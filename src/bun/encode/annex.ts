@@ -1,47 +1,35 @@
-import type { Place, Walk } from "../../core/hooks.ts";
+import type { AnnexOutput, Place } from "../../core/hooks.ts";
 import { ROOT } from "../../values/paths.ts";
 import { ANNEX_MAGIC } from "../layout.ts";
 import { Version } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { walk } from "./walker.ts";
 
-/** Where a hook writes the body of the annex, which follows the root value and shares its pools. */
-export interface AnnexOutput {
-  byte(value: number): void;
-  text(text: string): void;
-  /** Refers to an object that is written already. */
-  reference(object: object): void;
-  /** Walks a value as if it sat at `place`. */
-  value(value: unknown, place?: Place): void;
-  /** The Buffers first written in the annex, which the envelope is too early to list. */
-  lateBuffers(): object[];
-  /** Fills in the length, once all sizes are known. */
-  seal(): void;
-}
-
-/** Opens the annex. Layout: magic, `u8` version, `u32` length, body. Version 13 has none: its Errors have no index. */
-export function annexOutput(finished: Walk, version: number): AnnexOutput | undefined {
-  const encoder = finished as Encoder;
-  const { out, settings } = encoder;
-  if (settings.maxVersion === Version.Legacy) return undefined;
-  for (const byte of ANNEX_MAGIC) out.u8(byte);
-  out.tagged(version, 0);
-  const bodyStart = out.offset;
-  const listedCount = encoder.envelope?.buffers.size;
-  encoder.version = Version.CauseTag;
+function annexOutput(encoder: Encoder): AnnexOutput {
+  const buffers = (): object[] => (encoder.format.envelope ? [...(encoder.envelope?.buffers.keys() ?? [])] : []);
+  const listedCount = buffers().length;
   return {
-    byte: (value) => out.u8(value),
+    byte: (value) => encoder.out.u8(value),
     text: (text) => encoder.strings.write(text),
     reference: (object) => void encoder.enter(object, false),
     value(value: unknown, place: Place = ROOT): void {
-      encoder.trail.begin(place, settings.maxDepth);
+      encoder.trail.begin(place, encoder.settings.maxDepth);
       walk(encoder, value);
     },
-    lateBuffers: () => [...((settings.envelope && encoder.envelope?.buffers.keys()) || [])].slice(listedCount),
-    seal(): void {
-      let length = out.offset - bodyStart;
-      for (const { at, bytes } of out.insertions) if (at > bodyStart) length += bytes.length;
-      out.view.setUint32(bodyStart - 4, length, true);
-    },
+    lateBuffers: () => buffers().slice(listedCount),
   };
+}
+
+/** Layout: magic, `u8` version, `u32` length, body. Version 13 has no annex, because nothing can refer to its Errors. */
+export function writeAnnex(encoder: Encoder): void {
+  const { out } = encoder;
+  if (encoder.version === Version.Legacy) return;
+  for (const byte of ANNEX_MAGIC) out.u8(byte);
+  const versionAt = out.offset;
+  // The length is filled in when the payload is measured, as Blobs may yet be inserted.
+  out.tagged(0, 0);
+  encoder.annexStart = out.offset;
+  encoder.version = Version.CauseTag;
+  const version = encoder.hooks.writeAnnex(annexOutput(encoder), encoder);
+  out.view.setUint8(versionAt, version);
 }

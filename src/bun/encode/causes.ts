@@ -11,7 +11,7 @@ export class CauseMarkers {
   #isMarking = false;
   readonly #unmarked = new Offsets();
 
-  /** Comes at the end of each Error record. */
+  /** Call it at the end of each Error record. */
   write(out: Writer, hasCause: boolean): void {
     if (hasCause && !this.#isMarking) this.#unmarked.forEach((end) => void out.insert(end, NO_CAUSE));
     this.#isMarking ||= hasCause;

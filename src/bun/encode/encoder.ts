@@ -1,99 +1,112 @@
-import { Writer } from "../../bytes/writer.ts";
-import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
-import { ObjectPool } from "../../values/identity.ts";
-import { ROOT, Trail } from "../../values/paths.ts";
-import { indexWidth } from "../layout.ts";
+import { Refusal } from "../../core/errors.ts";
+import { NO_WRITE_HOOKS, type Place, type Step, type Walk, type WriteHooks } from "../../core/hooks.ts";
+import type { SerializeOptions } from "../../core/options.ts";
+import { Draft } from "../../walk/draft.ts";
+import { Spare } from "../../walk/spare.ts";
+import { indexWidth, maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
 import type { CauseMarkers } from "./causes.ts";
 import { ENVELOPE_HEAD_BYTES, Envelope } from "./envelope.ts";
 import type { Frame } from "./frame.ts";
-import type { Lane } from "./lane.ts";
-import { Phantoms } from "./legacy.ts";
-import { DEFAULTS, type Settings } from "./settings.ts";
+import { Lane } from "./lane.ts";
+import { type FormatSettings, formatSettingsOf } from "./settings.ts";
 import { StringWriter } from "./strings.ts";
+import { ExtraPoolEntries } from "./version-13.ts";
 
-/** The parts that write one payload. It is reused, and keeps no value between payloads. */
-export class Encoder {
-  readonly out = new Writer();
-  readonly strings = new StringWriter(this.out);
-  readonly objects = new ObjectPool();
-  readonly trail = new Trail<Frame>();
-  /** From the first reference or Buffer on. */
-  envelope: Envelope | undefined;
-  /** From the first Error on. */
-  markers: CauseMarkers | undefined;
-  /** Only in version 13. */
-  phantoms: Phantoms | undefined;
-  lane: Lane | undefined;
-  /** The value that the lane paused at, for the general walker to write. Its key or index is written. */
-  pending: unknown;
-  settings: Settings = DEFAULTS;
+/** The state of writing one payload in Bun's format. */
+export class Encoder extends Draft<Frame> implements Walk {
+  readonly strings: StringWriter = new StringWriter(this.out);
+  readonly lane: Lane = new Lane(this);
+  usesLane = true;
+  format: FormatSettings = formatSettingsOf();
   hooks: WriteHooks = NO_WRITE_HOOKS;
   /** The version whose Error records are being written. */
   version: Version = Version.Standard;
   hasCause = false;
-  /** What the reader will count against its limits. */
-  reservedBytes = 0;
+  /** The total length of the RegExp patterns, which a reader limits. */
   patternChars = 0;
+  /** Made at the first reference or Buffer. */
+  envelope: Envelope | undefined;
+  /** Made at the first Error. */
+  causeMarkers: CauseMarkers | undefined;
+  /** Made only for version 13. */
+  extraEntries: ExtraPoolEntries | undefined;
+  /** Where the body of the annex starts in the scratch buffer, or 0 if there is no annex. */
+  annexStart = 0;
 
-  begin(settings: Settings, hooks: WriteHooks): void {
+  begin(options: SerializeOptions | undefined, hooks: WriteHooks, usesLane: boolean): void {
+    this.format = formatSettingsOf(options);
     // Room is left for the longer of the two heads, as it is not yet known which is needed.
-    this.out.begin(ENVELOPE_HEAD_BYTES, settings.maxBytes);
-    this.trail.begin(ROOT, settings.maxDepth);
-    this.settings = settings;
+    this.start(options, ENVELOPE_HEAD_BYTES);
     this.hooks = hooks;
-    this.version = settings.maxVersion;
-    if (settings.maxVersion === Version.Legacy) this.phantoms = new Phantoms();
-    if (settings.tree) this.objects.allowGaps();
+    this.version = this.format.maxVersion;
+    const isLegacy = this.version === Version.Legacy;
+    // The lane does not know version 13's rules for Dates, BigInts and references.
+    this.usesLane = usesLane && !isLegacy;
+    if (isLegacy) this.extraEntries = new ExtraPoolEntries();
   }
 
-  reset(): void {
-    this.out.reset();
+  override release(): void {
+    super.release();
     this.strings.reset();
-    this.objects.reset();
-    this.trail.reset();
-    this.settings = DEFAULTS;
+    this.lane.reset();
+    this.format = formatSettingsOf();
     this.hooks = NO_WRITE_HOOKS;
-    this.pending = this.envelope = this.markers = this.phantoms = undefined;
+    this.envelope = this.causeMarkers = this.extraEntries = undefined;
     this.hasCause = false;
-    this.reservedBytes = this.patternChars = 0;
+    this.patternChars = this.annexStart = 0;
+    encoders.giveBack(this);
   }
 
-  /**
-   * Pools a new object and returns `true`, or writes a reference to a known one.
-   * In a tree, plain data (`isData`) is only counted, so a repeat is written again.
-   */
-  enter(value: object, isData: boolean): boolean {
-    const { tree } = this.settings;
-    if (tree && isData && !this.hooks.wants?.(value)) {
-      this.objects.skip();
-      return true;
-    }
-    const index = this.objects.intern(value);
-    // A reference that closed a cycle would keep it, with the plain data on the way silently doubled.
-    if (tree && index >= 0) this.trail.checkForCycle(value);
-    if (index >= 0) this.out.offset = this.putReference(index, this.out.reserve(0));
-    return index < 0;
+  protected override complete(): number {
+    const { out, annexStart } = this;
+    if (annexStart > 0) out.view.setUint32(annexStart - 4, out.bytesAfter(annexStart), true);
+    const byteLength = super.complete();
+    if (this.patternChars > maxPatternChars(byteLength)) throw new Refusal("LIMIT", TOO_MANY_PATTERNS);
+    return byteLength;
   }
 
-  /** Layout: tag, pool index. Returns the offset after it. */
+  /** An object that the hooks want is pooled even in a tree, since the annex may refer to it. */
+  override enter(object: object, mayRepeat: boolean): boolean {
+    return super.enter(object, mayRepeat && this.settings.tree && this.hooks.wants?.(object) !== true);
+  }
+
+  protected writeReference(index: number): void {
+    this.out.offset = this.putReference(index, this.out.reserve(0));
+  }
+
+  /** Layout: tag, pool index. Returns the offset after the reference. */
   putReference(index: number, at: number): number {
     const { view } = this.out;
     const { size } = this.objects;
     this.envelope ??= new Envelope();
-    const { shift } = this.envelope;
-    this.phantoms?.checkReference(index, size);
+    const { entriesBeforeRoot } = this.envelope;
+    this.extraEntries?.checkReference(index, size);
     this.envelope.noteReference(at + 1, size);
     view.setUint8(at, Tag.Reference);
-    view.setUint32(at + 1, index + shift, true);
-    return at + 1 + indexWidth(size + shift);
+    view.setUint32(at + 1, index + entriesBeforeRoot, true);
+    return at + 1 + indexWidth(size + entriesBeforeRoot);
+  }
+
+  get depth(): number {
+    return this.trail.depth;
+  }
+
+  get step(): Step | undefined {
+    return this.trail.depth > 0 ? this.trail.top.step : undefined;
+  }
+
+  containerAt(depth: number): object | undefined {
+    return depth >= 0 && depth < this.trail.depth ? this.trail.levels[depth].source : undefined;
+  }
+
+  place(): Place {
+    return this.trail.place();
   }
 
   get keepsCauses(): boolean {
     return this.version >= Version.CauseMarkers;
   }
-
-  isWritten(object: object): boolean {
-    return this.objects.indexOf(object) >= 0;
-  }
 }
+
+export const encoders: Spare<Encoder> = /* @__PURE__ */ new Spare(() => new Encoder());

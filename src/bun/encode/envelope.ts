@@ -1,6 +1,4 @@
 import { Offsets } from "../../bytes/offsets.ts";
-import type { Writer } from "../../bytes/writer.ts";
-import { Build } from "../../core/build.ts";
 import { ENVELOPE_MAGIC, indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { isOnScannedPath, scan } from "./buffer-scan.ts";
@@ -17,19 +15,19 @@ export const ENVELOPE_HEAD_BYTES = 18;
  * written bare, and what would have to change is noted on the way.
  */
 export class Envelope {
-  /** Their indices in the object pool, in the order met. */
+  /** The Buffers in the order met, each with its index in the object pool. */
   readonly buffers = new Map<object, number>();
-  /** Pool entries before the root: 1 once the value is wrapped. */
-  shift = 0;
+  /** It becomes 1 once the value is wrapped, as the outer array then has the pool's first entry. */
+  entriesBeforeRoot = 0;
   /** Whether Bun's scan is sure to meet the Buffers in exactly the reverse order, so that it need not be run. */
-  isReversed = true;
+  isInReverseOrder = true;
   readonly #references = new Offsets();
   /** Where a reference will need another byte, since its pool was just full. */
   readonly #widenings = new Offsets();
 
-  /** A reference's index was written at `at`. */
+  /** Notes that a reference's index was written at `at`. */
   noteReference(at: number, poolSize: number): void {
-    if (Build.NodeCode > 0) this.isReversed = false;
+    this.isInReverseOrder = false;
     this.#references.add(at);
     const width = indexWidth(poolSize);
     for (let i = width; i < indexWidth(poolSize + 1); i++) this.#widenings.add(at + width);
@@ -37,41 +35,43 @@ export class Envelope {
 
   noteBuffer(buffer: object, index: number, { trail, settings }: Encoder): void {
     this.buffers.set(buffer, index);
-    if (Build.NodeCode > 0) this.isReversed &&= settings.tree || isOnScannedPath(buffer, trail);
+    this.isInReverseOrder &&= settings.tree || isOnScannedPath(buffer, trail);
   }
 
   /** The pool indices of the Buffers that Bun would list, in its order, and with `listsAll` the others after them. */
-  #list(root: object, listsAll: boolean, mustScan: boolean): number[] {
-    if (!mustScan || (Build.ShortCuts > 0 && listsAll && this.buffers.size === 1))
-      return [...this.buffers.values()].reverse();
-    const unlisted = new Map(this.buffers);
+  #list(root: object, listsAll: boolean, isTree: boolean): number[] {
+    const { buffers } = this;
+    // A tree's bytes are not Bun's anyway, so any order will do.
+    if (isTree || this.isInReverseOrder || buffers.size === 0 || (listsAll && buffers.size === 1))
+      return [...buffers.values()].reverse();
+    const unlisted = new Map(buffers);
     const listed = new Set<number>();
-    scan(root, unlisted.size > 1, (object) => {
-      if (unlisted.delete(object)) listed.add(this.buffers.get(object) as number);
+    scan(root, (object) => {
+      if (unlisted.delete(object)) listed.add(buffers.get(object) as number);
       return unlisted.size > 0;
     });
     return [...listed, ...(listsAll ? unlisted.values() : [])];
   }
 
-  /**
-   * Wraps the value just written, if it has a Buffer to list, and returns whether it did. The list is one more pool
-   * entry, which `poolSize` does not count. In a tree, the order is not Bun's and nothing is scanned.
-   */
-  wrap(out: Writer, root: object, version: number, poolSize: number, listsAll: boolean, isTree: boolean): boolean {
-    const listed = this.#list(root, listsAll, !isTree && !(Build.NodeCode > 0 && this.isReversed));
+  /** Wraps the value that was just written, if it has a Buffer to list, and returns whether it did. */
+  wrap({ out, objects, hooks, hasCause, settings }: Encoder, root: object, version: number): boolean {
+    // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
+    const listed = this.#list(root, hooks.keepsEveryBuffer || hasCause, settings.tree);
     if (listed.length === 0) return false;
     // The outer array takes pool index 0. No index is the largest that its width holds, so the carry stays inside it.
     this.#references.forEach((at) => void out.view.setUint32(at, out.view.getUint32(at, true) + 1, true));
     if (this.#widenings.size > 0) out.insertZeros(this.#widenings);
-    this.shift = 1;
+    this.entriesBeforeRoot = 1;
     out.bytes.set(ENVELOPE_HEAD);
     out.bytes[ENVELOPE_MAGIC.length] = version;
+    // The list is element 1 of the outer array, and takes one more pool entry.
+    objects.skip();
     out.u32(1);
     out.tagged(Tag.Array, listed.length);
     for (let i = 0; i < listed.length; i++) {
       out.u32(i);
       out.tagged(Tag.Reference, listed[i] + 1);
-      out.offset += indexWidth(poolSize + 2) - 4;
+      out.offset += indexWidth(objects.size + 1) - 4;
     }
     out.u32(Mark.End);
     out.u32(Mark.End);

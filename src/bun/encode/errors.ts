@@ -1,6 +1,7 @@
 import { OMIT } from "../../core/hooks.ts";
-import { errorPosition, errorType, ownData } from "../../values/errors.ts";
+import { causeOf, errorType, fieldsOf } from "../../values/errors.ts";
 import { domExceptionField } from "../../values/kinds.ts";
+import { ABSENT } from "../../values/properties.ts";
 import { Tag, Version } from "../tags.ts";
 import { CauseMarkers } from "./causes.ts";
 import type { Encoder } from "./encoder.ts";
@@ -8,9 +9,9 @@ import { type Frame, newFrame, Phase } from "./frame.ts";
 
 /** Returns the frame that will write the cause, if there is one and the version can hold it. */
 function takeCause(encoder: Encoder, error: Error): Frame | undefined {
-  const cause = ownData(error, "cause");
-  if (cause === OMIT) return undefined;
-  if (!encoder.keepsCauses) return void encoder.settings.onOmittedCause?.(error);
+  const cause = causeOf(error);
+  if (cause === ABSENT) return undefined;
+  if (!encoder.keepsCauses) return void encoder.format.onOmittedCause?.(error);
   const frame = encoder.trail.push(newFrame(error, Phase.Cause));
   frame.step = "cause";
   frame.waiting = encoder.hooks.replace(cause, encoder);
@@ -21,20 +22,20 @@ function takeCause(encoder: Encoder, error: Error): Frame | undefined {
 /** Layout: tag, `u8` type, message?, `u32` line, `u32` column, sourceURL?, stack?, then the cause as the version has it. */
 export function writeError(encoder: Encoder, error: Error): void {
   const { out, strings, version } = encoder;
-  // First, because reading the other fields can run code that replaces the cause.
   const cause = takeCause(encoder, error);
   const { name } = error;
-  const message = ownData(error, "message");
+  const type = errorType(name);
+  const { message, line, column, sourceURL, stack } = fieldsOf(error);
   out.u8(cause !== undefined && version === Version.CauseTag ? Tag.ErrorWithCause : Tag.Error);
-  out.u8(errorType(name));
-  strings.writeOptional(message === OMIT ? undefined : `${message}`);
-  out.u32(errorPosition(error, "line"));
-  out.u32(errorPosition(error, "column"));
-  strings.writeOptional(ownData(error, "sourceURL"));
-  strings.writeOptional(error.stack);
+  out.u8(type);
+  strings.writeOptional(message);
+  out.u32(line);
+  out.u32(column);
+  strings.writeOptional(sourceURL);
+  strings.writeOptional(stack);
   if (version === Version.CauseMarkers) {
-    encoder.markers ??= new CauseMarkers();
-    encoder.markers.write(out, cause !== undefined);
+    encoder.causeMarkers ??= new CauseMarkers();
+    encoder.causeMarkers.write(out, cause !== undefined);
   }
   encoder.hooks.onError(error, name, encoder);
   if (cause === undefined) return;

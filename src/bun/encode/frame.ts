@@ -1,7 +1,7 @@
 import type { Step } from "../../core/hooks.ts";
 import { NO_KEYS } from "../../values/array-keys.ts";
 import type { Level } from "../../values/paths.ts";
-import type { Shape } from "../../values/shapes.ts";
+import type { WriterShape } from "./strings.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
@@ -9,8 +9,8 @@ export enum Phase {
   Elements,
   /** The properties of an array, Map or Set, which come after its contents. */
   ExtraProperties,
-  /** Those that the fast lane does not take: after many holes, or of an array that may inherit some. */
-  OddElements,
+  /** The elements from an array's first hole on, or all those of an array that may inherit some. The lane leaves them alone. */
+  ScatteredElements,
   Entries,
   EntryValue,
   Members,
@@ -35,11 +35,11 @@ export interface Frame extends Level {
   waitingStep: Step;
   /** The `index` at which the envelope last looked at this level. */
   scannedIndex: number;
-  /** For the fast lane: the shape of the keys so far, or for an array that of the key it is under. */
-  shape: Shape | undefined;
+  /** For the fast lane: the shape of the key that was written last, or for an array the shape of the key that it is under. */
+  shape: WriterShape | undefined;
 }
 
-/** A literal, which V8 allocates in place, where a class's fields cost a call. */
+/** A frame is an object literal, which V8 allocates in place, where setting up the fields of a class costs a call. */
 export function newFrame(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0): Frame {
   return {
     source,

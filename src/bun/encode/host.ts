@@ -12,7 +12,7 @@ export function delegate(encoder: Encoder, object: object, kind: Kind): boolean 
   const objection = hooks.objection(object, kind);
   if (objection !== undefined) throw new Refusal("UNSAFE_FOR_VERSION", objection);
   if (!hooks.claims(object, kind)) return false;
-  if (kind === Kind.CryptoKey) encoder.phantoms?.note(encoder.objects.size);
+  if (kind === Kind.CryptoKey) encoder.extraEntries?.note(encoder.objects.size);
   hooks.writeClaimed(object, kind, encoder.out, encoder);
   return true;
 }
@@ -33,7 +33,7 @@ export function writeKeyObject(out: Writer, value: object): void {
 
 /** Layout: tag, `u32` length, DER bytes. */
 export function writeCertificate(encoder: Encoder, value: object): void {
-  encoder.phantoms?.note(encoder.objects.size);
+  encoder.extraEntries?.note(encoder.objects.size);
   encoder.out.u8(Tag.X509Certificate);
   encoder.out.sized((value as X509Certificate).raw);
 }

@@ -1,258 +1,250 @@
-// The fast lane: plain objects, arrays, primitives, Dates, and small views and collections, by recursion. Each method
-// takes the write position and returns the new one, so that stays in a register. For anything else, and for more room,
-// the lane pauses: each level on the way out leaves a frame from which it can be entered again, and the general walker
-// takes over. So nothing is read twice, and no refusal needs a path from here.
-//
-// Some habits suit V8. A boolean that it cannot see being made is compared with `true`, as a test for truth is slow.
-// Every way out of a loop is inside it: code after a loop that was compiled on its own can deoptimise on each call.
-// A loop's position gets `| 0`, which keeps it a machine integer. And a field gets its value where it is declared, so
-// that its type is known and is not checked at each use. A mark gets `| 0` too: storing a constant above 2^31 is a call.
+// The fast lane writes plain objects, arrays, Dates and primitives, by recursion. Each method takes the write position
+// and returns the new one, which keeps the position in a register. At any other value, or when it needs more room, the
+// lane pauses: each level on the way out leaves a frame on the trail, and the general walker takes one step. The lane
+// then resumes from the frames. So no getter runs twice, and a refusal always comes from a walker that knows the path.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
-import { Build } from "../../core/build.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
-import { Inheritance, mayBeInherited } from "../../values/inheritance.ts";
-import { Kind, kindOf } from "../../values/kinds.ts";
-import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { Inheritance } from "../../values/inheritance.ts";
+import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../values/kinds.ts";
+import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../values/shapes.ts";
+import { LANE_DEPTH, LaneStop } from "../../walk/lanes.ts";
 import { Mark, Tag } from "../tags.ts";
-import { putSmallView } from "./binary.ts";
-import { Encoder } from "./encoder.ts";
-import { putFlatCollection } from "./flat-collections.ts";
+import type { Encoder } from "./encoder.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
 import { putNumber, putSmallBigInt } from "./scalars.ts";
+import { type StringWriter, WriterShape } from "./strings.ts";
 
-/** An enum, because its members are inlined. */
-export enum Limit {
-  /** Levels of recursion before a pause. So few that a caller with little stack left has enough. */
-  Depth = 16,
-  /** Up to this many keys, asking whether each is still there costs less than asking for the prototype. */
-  AskedCount = 3,
-  /** The writer's slack holds a string of this length. */
-  UncheckedChars = 64,
-  /** An array may have this many holes, and one more for each byte written, before the general walker lists its keys. */
-  Holes = 32,
-}
-
-enum Position {
-  Paused = -1,
-}
+/** What a method returns in place of a write position once the lane has paused. */
+const PAUSED = -1;
+/** Up to this many keys, asking whether each is still there costs less than asking for the object's prototype. */
+const ASKED_MAX_KEYS = 3;
 
 export class Lane {
-  readonly encoder: Encoder = new Encoder();
-  readonly #out = this.encoder.out;
-  readonly #strings = this.encoder.strings;
-  readonly #objects = this.encoder.objects;
-  readonly #shapes = new Shapes();
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare private readonly encoder: Encoder;
+  declare private readonly out: Encoder["out"];
+  declare private readonly strings: StringWriter;
+  readonly #shapes = new Shapes(WriterShape);
   readonly #inheritance = new Inheritance();
-  #isPooling = true;
+  #isTree = false;
   #wants: ((object: object) => boolean) | undefined;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
   /** The lane pauses past this offset. */
   #offsetLimit = 0;
+  /** The value that the lane paused at, if it did at one. Its key or index is written already. */
+  child: unknown;
 
-  /** Comes after each payload. */
+  constructor(encoder: Encoder) {
+    this.encoder = encoder;
+    this.out = encoder.out;
+    this.strings = encoder.strings;
+  }
+
+  /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
     this.#inheritance.reset();
-    this.#wants = undefined;
+    this.#wants = this.child = undefined;
   }
 
-  /**
-   * Writes what is left of a container that is not on the trail: an object's `keys` or an array's `length` elements,
-   * after the first `from`. `shape` is what the container's frame had, if it had one.
-   */
-  write(source: object, keys: readonly string[], length: number, from: number, shape = this.#shapes.root): void {
-    const { trail, hooks, settings } = this.encoder;
-    const { depth } = trail;
-    const out = this.#out;
-    const at = out.reserve(0);
-    this.#wants = hooks.wants;
-    this.#isPooling = settings.tree === false;
-    this.#depthLimit = Math.min(depth + Limit.Depth, trail.room);
-    // In a tree, the general walker must get a look now and then, to notice a cycle.
-    this.#offsetLimit = settings.tree === false ? out.limit : Math.min(out.limit, 2 * at + 0x1_0000);
+  /** Goes on with the innermost open container, as far as the lane can. */
+  resume(): LaneStop {
+    const { encoder, out } = this;
+    const { trail } = encoder;
+    const { source, phase, keys, index, length, shape = this.#shapes.root } = trail.top;
+    if (phase !== Phase.Properties && phase !== Phase.Elements) return LaneStop.BetweenChildren;
+    trail.pop();
+    this.child = undefined;
+    this.#wants = encoder.hooks.wants;
+    this.#isTree = encoder.settings.tree;
+    this.#depthLimit = Math.min(trail.depth + LANE_DEPTH, trail.room);
+    this.#offsetLimit = encoder.laneLimit();
     const end =
-      keys === NO_KEYS
-        ? this.#elements(source as unknown[], Object.getPrototypeOf(source), length, from, shape, at, depth)
-        : this.#properties(source, keys, from, shape, at, depth);
-    if (end >= 0) out.offset = end;
+      phase === Phase.Properties
+        ? this.#properties(source, keys, index, shape, out.offset, trail.depth)
+        : this.#elements(
+            source as unknown[],
+            Object.getPrototypeOf(source),
+            length,
+            index,
+            shape,
+            out.offset,
+            trail.depth,
+          );
+    if (end < 0) return this.child === undefined ? LaneStop.BetweenChildren : LaneStop.AtChild;
+    out.offset = end;
+    return LaneStop.Finished;
   }
 
-  /** The key or index of `value` is written, and ends at `at`. */
-  #pauseAt(value: unknown, at: number): Position {
-    this.encoder.pending = value;
-    this.#out.offset = at;
-    return Position.Paused;
+  /** Pauses at a value whose key or index ends at `at`. */
+  #pauseAt(value: unknown, at: number): number {
+    this.child = value;
+    this.out.offset = at;
+    return PAUSED;
   }
 
-  /** Leaves the frame of an unfinished container, in which `index` keys or elements were started. Inner ones come first. */
-  #leave(frame: Frame, index: number, shape: Shape, labelStart: number, depth: number): Position {
+  /** Pauses between two children of the container of `frame`, of which `index` were started. */
+  #pauseBetween(frame: Frame, index: number, shape: WriterShape, at: number, depth: number): number {
+    this.out.offset = at;
+    return this.#leave(frame, index, shape, at, depth);
+  }
+
+  /** Puts the frame of an unfinished container on the trail. The label of its last started child is at `labelStart`. */
+  #leave(frame: Frame, index: number, shape: WriterShape, labelStart: number, depth: number): number {
     const last = Math.max(index - 1, 0);
     frame.step = last < frame.keys.length ? frame.keys[last] : last;
     frame.index = index;
     frame.shape = shape;
     frame.labelStart = labelStart;
     this.encoder.trail.put(frame, depth);
-    return Position.Paused;
+    return PAUSED;
   }
 
-  /** Pauses between two children. */
-  #stop(frame: Frame, index: number, shape: Shape, at: number, depth: number): Position {
-    this.#out.offset = at;
-    return this.#leave(frame, index, shape, at, depth);
-  }
-
-  /** `owner` is the shape of the nearest key above, and `depth` counts the containers around `value`. */
-  #other(value: unknown, at: number, owner: Shape, depth: number): number {
+  /** Writes any value but a string or number. `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
+  #other(value: unknown, at: number, owner: WriterShape, depth: number): number {
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
     let tag: Tag;
     if (value === null) tag = Tag.Null;
     else if (value === true) tag = Tag.True;
     else if (value === false) tag = Tag.False;
     else if (value === undefined) tag = Tag.Undefined;
-    else
-      return (
-        (typeof value === "bigint" && putSmallBigInt(this.#out.view, at, Tag.BigInt, value)) || this.#pauseAt(value, at)
-      );
-    this.#out.view.setUint8(at, tag);
+    else if (typeof value === "bigint")
+      return putSmallBigInt(this.out.view, at, Tag.BigInt, value) || this.#pauseAt(value, at);
+    else return this.#pauseAt(value, at);
+    this.out.view.setUint8(at, tag);
     return at + 1;
   }
 
-  #string(text: string, at: number, owner: Shape): number {
-    const length = lengthOf(text);
-    if (length > Limit.UncheckedChars && at + 2 * length > this.#out.limit) return this.#pauseAt(text, at);
-    const tag = length === 0 ? Tag.EmptyString : Tag.String;
-    this.#out.view.setUint8(at, tag);
-    return length === 0 ? at + 1 : this.#strings.put(text, length, at + 1, this.#isPooling, owner);
+  /** Whether a string of `length` characters needs more room than the lane has at `at`. A key's length always fits. */
+  #overflows(length: number, at: number): boolean {
+    return length > KEY_MAX_CHARS && at + 2 * length > this.#offsetLimit;
   }
 
-  /** Writes a reference if `value` is in the pool. Otherwise adds it and returns 0. */
-  #repeat(value: object, at: number): number {
-    if (this.#isPooling === false) {
-      this.#objects.size++;
+  #string(text: string, at: number, owner: WriterShape): number {
+    const length = lengthOf(text);
+    if (this.#overflows(length, at)) return this.#pauseAt(text, at);
+    this.out.view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
+    return length === 0 ? at + 1 : this.strings.putValue(text, length, at + 1, !this.#isTree, owner);
+  }
+
+  /** Writes a reference and returns its end if `object` is in the pool. Otherwise adds the object and returns 0. */
+  #referTo(object: object, at: number): number {
+    const { objects } = this.encoder;
+    if (this.#isTree) {
+      objects.skip();
       return 0;
     }
-    const index = this.#objects.intern(value);
+    const index = objects.intern(object);
     return index < 0 ? 0 : this.encoder.putReference(index, at);
   }
 
-  #object(value: object, at: number, owner: Shape, depth: number): number {
+  #object(value: object, at: number, owner: WriterShape, depth: number): number {
     if (depth >= this.#depthLimit || this.#wants?.(value) === true) return this.#pauseAt(value, at);
-    if (Array.isArray(value)) return this.#repeat(value, at) || this.#array(value, at, owner, depth);
-    if (ArrayBuffer.isView(value))
-      return (Build.ShortCuts > 0 && putSmallView(this.encoder, value, at)) || this.#pauseAt(value, at);
-    const type = Object.prototype.toString.call(value);
-    if (type === "[object Object]") return this.#repeat(value, at) || this.#record(value, at, owner, depth);
-    if (Build.ShortCuts > 0 && (type === "[object Set]" || type === "[object Map]"))
-      return putFlatCollection(this.encoder, value, type === "[object Map]", at) || this.#pauseAt(value, at);
-    // Without a toStringTag, the engine names a Date from its internal slot.
-    if (type !== "[object Date]" || Symbol.toStringTag in value) return this.#pauseAt(value, at);
-    return this.#repeat(value, at) || putDouble(this.#out.view, at, Tag.Date, Date.prototype.getTime.call(value));
+    if (Array.isArray(value)) return this.#referTo(value, at) || this.#array(value, at, owner, depth);
+    if (ArrayBuffer.isView(value)) return this.#pauseAt(value, at);
+    if (looksOrdinary(value)) return this.#referTo(value, at) || this.#record(value, at, owner, depth);
+    if (!looksLikeDate(value)) return this.#pauseAt(value, at);
+    return this.#referTo(value, at) || putDouble(this.out.view, at, Tag.Date, Date.prototype.getTime.call(value));
   }
 
-  #array(array: unknown[], at: number, owner: Shape, depth: number): number {
+  #array(array: unknown[], at: number, owner: WriterShape, depth: number): number {
     const { length } = array;
     // Straight after reading the length, V8 knows the prototype without asking.
     const prototype = Object.getPrototypeOf(array);
-    const { view } = this.#out;
+    const { view } = this.out;
     view.setUint8(at, Tag.Array);
     view.setUint32(at + 1, length, true);
     return this.#elements(array, prototype, length, 0, owner, at + 5, depth);
   }
 
-  #record(object: object, at: number, owner: Shape, depth: number): number {
+  #record(object: object, at: number, owner: WriterShape, depth: number): number {
     const keys = Object.keys(object);
+    // An object without keys may be something else in disguise.
     if (keys.length === 0 && kindOf(object) !== Kind.Object) {
-      this.#objects.dropLast(object);
+      this.encoder.objects.dropLast(object);
       return this.#pauseAt(object, at);
     }
-    this.#out.view.setUint8(at, Tag.Object);
+    this.out.view.setUint8(at, Tag.Object);
     return this.#properties(object, keys, 0, owner, at + 1, depth);
   }
 
-  /** Writes the keys from `from` on, and the end mark. `start` is the shape of the key before, or else above. */
+  /** Writes the keys from `from` on, and the end mark. `start` is the shape of the key before them, or else of the key above. */
   #properties(
     object: object,
     keys: readonly string[],
     from: number,
-    start: Shape,
+    start: WriterShape,
     offset: number,
     depth: number,
   ): number {
+    const { strings } = this;
     const { length } = keys;
-    // A getter may delete a later key. Where nothing would be inherited in its place, that shows as `undefined`.
-    const isPlain =
-      length > Limit.AskedCount &&
-      this.#inheritance.isUsual(length) === true &&
+    const isRecord = length <= RECORD_MAX_KEYS;
+    const inheritsUsualNames =
+      length > ASKED_MAX_KEYS &&
+      this.#inheritance.hasOnlyUsualNames(length) &&
       Object.getPrototypeOf(object) === Object.prototype;
-    for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
-      if (at > this.#offsetLimit) return this.#stop(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
+    for (let i = from, at = offset, shape = start; ; i++) {
+      if (at > this.#offsetLimit)
+        return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
       if (i === length) return this.#end(at);
-      const text = keys[i];
+      const key = keys[i];
       let next = i === 0 ? shape.first : shape.next;
-      // A dictionary takes no prediction, as a shape would pool its key in a tree too.
-      if (length > RECORD_MAX_KEYS) next = undefined;
-      else if (next === undefined || next.text !== text) next = this.#shapes.after(shape, text, i === 0);
-      const isSure =
-        isPlain && (next === undefined ? Build.ShortCuts > 0 && !mayBeInherited(lengthOf(text)) : next.isOdd === false);
-      if (!isSure && i > 0 && !hasOwn(object, text)) continue;
-      const child = (object as Record<string, unknown>)[text];
-      if (child === undefined && isSure && !hasOwn(object, text)) continue;
-      const strings = this.#strings;
-      let end: number;
-      if (next === undefined)
-        end = strings.put(text, lengthOf(text), at, length <= RECORD_MAX_KEYS || this.#isPooling, undefined) | 0;
-      else {
-        shape = next;
-        end = (next.payload === strings.payload ? strings.putReference(next.index, at) : strings.putKey(next, at)) | 0;
-      }
-      if (typeof child === "string") end = this.#string(child, end, shape) | 0;
-      else if (typeof child === "number") end = putNumber(this.#out.view, end, child) | 0;
-      else end = this.#other(child, end, shape, depth + 1) | 0;
+      if (!isRecord) next = undefined;
+      else if (next === undefined || next.text !== key) next = this.#shapes.after(shape, key, i === 0);
+      if (next === undefined && this.#overflows(lengthOf(key), at))
+        return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
+      // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
+      const mayInherit = !inheritsUsualNames || next === undefined || next.isSpecial;
+      if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
+      const child = (object as Record<string, unknown>)[key];
+      if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
+      let end =
+        next === undefined ? strings.put(key, lengthOf(key), at, isRecord || !this.#isTree) : strings.putKey(next, at);
+      shape = next ?? shape;
+      if (typeof child === "string") end = this.#string(child, end, shape);
+      else if (typeof child === "number") end = putNumber(this.out.view, end, child);
+      else end = this.#other(child, end, shape, depth + 1);
       if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
       at = end;
     }
   }
 
-  /** Writes the elements from `from` on, and the end mark. It leaves named keys and long gaps to the walker. */
+  /** Writes the elements from `from` on, and the end mark. Holes and named keys are left to the general walker. */
   #elements(
     array: unknown[],
     prototype: unknown,
     length: number,
     from: number,
-    owner: Shape,
+    owner: WriterShape,
     offset: number,
     depth: number,
   ): number {
-    // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    if (prototype !== Array.prototype || this.#inheritance.isEmptyBelow(length) === false)
-      return this.#stop(newFrame(array, Phase.OddElements, NO_KEYS, length), from, owner, offset, depth);
-    for (let i = from | 0, at = offset | 0, holes = 0; ; i++) {
+    // Where nothing is inherited in its place, a hole shows as `undefined`.
+    const inheritsNothing = prototype === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
+    for (let i = from, at = offset; ; i++) {
       if (at > this.#offsetLimit)
-        return this.#stop(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
-      if (i < length) {
-        const child = array[i];
-        if (child !== undefined || hasOwn(array, i)) {
-          const { view } = this.#out;
-          view.setInt32(at, i, true);
-          let end: number;
-          if (typeof child === "number") end = putNumber(view, at + 4, child) | 0;
-          else if (typeof child === "string") end = this.#string(child, at + 4, owner) | 0;
-          else end = this.#other(child, at + 4, owner, depth + 1) | 0;
-          if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
-          at = end;
-          continue;
-        }
-        if (Build.ShortCuts > 0 && ++holes <= Limit.Holes + at - offset) continue;
-      } else if (this.#isPooling === false || namedKeysOf(array, length).length === 0) return this.#end(at);
-      return this.#stop(newFrame(array, Phase.OddElements, NO_KEYS, length), i, owner, at, depth);
+        return this.#pauseBetween(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
+      if (i === length && (this.#isTree || namedKeysOf(array, length).length === 0)) return this.#end(at);
+      const child = inheritsNothing && i < length ? array[i] : undefined;
+      if (child === undefined && !(inheritsNothing && i < length && hasOwn(array, i)))
+        return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), i, owner, at, depth);
+      const { view } = this.out;
+      view.setInt32(at, i, true);
+      let end: number;
+      if (typeof child === "number") end = putNumber(view, at + 4, child);
+      else if (typeof child === "string") end = this.#string(child, at + 4, owner);
+      else end = this.#other(child, at + 4, owner, depth + 1);
+      if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
+      at = end;
     }
   }
 
   #end(at: number): number {
-    this.#out.view.setInt32(at, Mark.End | 0, true);
+    this.out.view.setInt32(at, Mark.End, true);
     return at + 4;
   }
 }

@@ -1,5 +1,4 @@
 import { putDouble } from "../../bytes/writer.ts";
-import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
 import { Kind } from "../../values/kinds.ts";
 import { Tag } from "../tags.ts";
@@ -9,17 +8,19 @@ import type { Encoder } from "./encoder.ts";
 export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
   if (integer !== value || (integer === 0 && 1 / value < 0)) {
-    if (Build.ShortCuts < 1 || Number.isNaN(value)) return putDouble(view, at, Tag.Double, value);
-    // Spelled out, since a call that is not inlined would box the number.
+    if (Number.isNaN(value)) return putDouble(view, at, Tag.Double, value);
+    // This repeats `putDouble`, because a call that is not inlined would box the number.
     view.setUint8(at, Tag.Double);
     view.setFloat64(at + 1, value, true);
     return at + 9;
   }
-  const isBit = integer >>> 1 === 0;
-  const tag = isBit ? Tag.Zero + integer : Tag.Int32;
-  view.setUint8(at, tag);
+  if (integer === 0 || integer === 1) {
+    view.setUint8(at, integer === 0 ? Tag.Zero : Tag.One);
+    return at + 1;
+  }
+  view.setUint8(at, Tag.Int32);
   view.setInt32(at + 1, integer, true);
-  return at + (isBit ? 1 : 5);
+  return at + 5;
 }
 
 /** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which only the sign is written. */
@@ -34,8 +35,8 @@ export function putSmallBigInt(view: DataView, at: number, tag: Tag, value: bigi
 }
 
 /** Layout: tag, `u8` sign, `u32` count, then that many `u64` words, least significant first. */
-export function writeBigInt({ out, phantoms, objects, settings }: Encoder, tag: Tag, value: bigint): void {
-  if (tag === Tag.BigInt) phantoms?.note(objects.size);
+export function writeBigInt({ out, extraEntries, objects, format }: Encoder, tag: Tag, value: bigint): void {
+  if (tag === Tag.BigInt) extraEntries?.note(objects.size);
   const at = out.reserve(0);
   const end = putSmallBigInt(out.view, at, tag, value);
   out.offset = end || at + 2;
@@ -43,8 +44,7 @@ export function writeBigInt({ out, phantoms, objects, settings }: Encoder, tag: 
   // Shifting a long BigInt word by word is quadratic; going through hex is linear.
   const hex = (value < 0n ? -value : value).toString(16);
   const count = Math.ceil(hex.length / 16);
-  if (count > settings.maxBigIntWords)
-    throw new Refusal("LIMIT", `a BigInt exceeds ${settings.maxBigIntWords * 64} bits`);
+  if (count > format.maxBigIntWords) throw new Refusal("LIMIT", `a BigInt exceeds ${format.maxBigIntWords * 64} bits`);
   out.u32(count);
   out.reserve(count * 8);
   for (let to = hex.length; to > 0; to -= 16, out.offset += 8) {

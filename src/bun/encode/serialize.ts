@@ -1,6 +1,6 @@
 import { finish } from "../../bytes/memory.ts";
 import { offeredHooks } from "../../core/format.ts";
-import { badOption, type SerializeOptions } from "../../core/options.ts";
+import { checkOffset, type SerializeOptions } from "../../core/options.ts";
 import { encode } from "./payload.ts";
 
 /**
@@ -26,7 +26,7 @@ export function serializeInto(
   options?: SerializeOptions,
 ): number {
   if (!ArrayBuffer.isView(target) || target.BYTES_PER_ELEMENT !== 1) throw new TypeError("target must be a Uint8Array");
-  if (!Number.isInteger(offset) || offset < 0) badOption("offset", offset, "a non-negative integer");
+  checkOffset(offset);
   const payload = encode(value, options);
   try {
     const byteLength = payload.measure();

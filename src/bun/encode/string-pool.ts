@@ -1,21 +1,17 @@
-import { Build } from "../../core/build.ts";
 import { Pool } from "../../core/intrinsics.ts";
 
 const FIRST_TABLE_WORDS = 0x400;
 /** A larger table is dropped after the call. */
 const RETAINED_TABLE_WORDS = 0x1_0000;
+/** A search of the table gives up after this many slots, so that no choice of strings can make it slow. */
+const MAX_PROBES = 16;
+const NO_SLOT = -1;
+/** The most entries that V8 allows in a Map. */
+const MAX_MAP_SIZE = 0x100_0000;
+/** Table entries are kept below this, so that they stay small integers. */
+const MAX_BASE = 0x1000_0000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
-
-/** `kept` has a table of each size up to the largest that is retained: the one of `n` words starts at word `n`. */
-function tableIn(kept: Int32Array | undefined, words: number): Int32Array {
-  return kept === undefined || words > RETAINED_TABLE_WORDS ? new Int32Array(words) : kept.subarray(words, 2 * words);
-}
-
-/** The size of a table that takes so many entries without growing, if it may be retained. */
-function wordsFor(entryCount: number): number {
-  return Math.min((-1 >>> Math.clz32((entryCount * 6) | (FIRST_TABLE_WORDS - 1))) + 1, RETAINED_TABLE_WORDS);
-}
 
 /** Tells long strings apart by the code unit at `position`. A number is the index of a string. */
 interface Fork {
@@ -23,7 +19,7 @@ interface Fork {
   readonly branches: Map<number, Fork | number>;
 }
 
-/** Where two strings of one length first differ. By halves, since the engine compares slices much faster than we can. */
+/** Where two strings of one length first differ. It goes by halves, since the engine compares slices much faster than we can. */
 function firstDifference(a: string, b: string): number {
   let from = 0;
   for (let to = a.length; to - from > 1; ) {
@@ -37,62 +33,74 @@ function firstDifference(a: string, b: string): number {
 /**
  * Numbers the strings of one payload by content.
  *
- * An open-addressed table holds the first string seen with each hash; any other string with that hash goes to a Map.
- * So the caller's hash may be cheap and weak: at worst the pool is as slow as a Map.
- * Every index that is found is checked against the string itself, so a stale one does no harm.
+ * An open-addressed table holds the first string seen with each hash. Any other string with that hash goes to a Map, as
+ * does one that finds no free slot nearby. So the caller's hash may be cheap and weak: at worst the pool is as slow as a
+ * Map. Every index that is found is checked against the string itself, so a stale index does no harm.
  */
 export class StringPool extends Pool<string | undefined> {
-  /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing. */
-  #table: Int32Array = new Int32Array(FIRST_TABLE_WORDS);
-  /** The memory of the tables that are kept. */
-  #kept: Int32Array | undefined;
+  /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing the table. */
+  #table = new Int32Array(FIRST_TABLE_WORDS);
   #entryCount = 0;
   #base = 1;
-  /** Random, so that input cannot be built to crowd one part of the table. The output does not depend on it. */
-  readonly #scramble = (Math.random() * 0x1_0000_0000) | 0x10001;
-  #collided: Map<string, number> | undefined;
-  /** By length. */
+  /** The strings that are not in the table. */
+  #overflow: Map<string, number> | undefined;
+  /** Whether a string has found no free slot. After the table has grown, a free slot then no longer proves a string new. */
+  #wasCrowded = false;
+  /** The strings that are too long for the engine to hash, by their length. */
   #giants: Map<number, Fork | number> | undefined;
 
-  /** Returns the index of a string that is already here. Otherwise adds it and returns -1. */
+  /** Returns the index of a string that is already here. Otherwise adds the string and returns -1. */
   intern(text: string, hash: number): number {
     const table = this.#table;
     const slot = this.#slotOf(hash);
+    if (slot === NO_SLOT) return this.#internInOverflow(text);
     const index = table[slot + 1] - this.#base;
-    if (index >= 0) return this.items[index] === text ? index : this.#internCollided(text);
+    if (index >= 0) return this.items[index] === text ? index : this.#internInOverflow(text);
+    if (this.#wasCrowded) return this.#internInOverflow(text);
     table[slot] = hash;
     table[slot + 1] = this.#base + this.size;
     this.add(text);
-    if (++this.#entryCount * 4 > table.length) this.#grow();
+    if (++this.#entryCount * 6 > table.length) this.#grow();
     return -1;
   }
 
-  /** The slot that holds `hash`, or the free one where it belongs. */
+  /** The slot that holds `hash`, or the free one where it belongs, or `NO_SLOT`. */
   #slotOf(hash: number): number {
     const table = this.#table;
     const mask = table.length - 2;
-    let slot = (Math.imul(hash ^ (hash >>> 15), this.#scramble) >>> Math.clz32(mask)) & mask;
-    while (table[slot + 1] >= this.#base && table[slot] !== hash) slot = (slot + 2) & mask;
-    return slot;
+    let slot = (Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> Math.clz32(mask)) & mask;
+    for (let probes = 0; probes < MAX_PROBES; probes++, slot = (slot + 2) & mask)
+      if (table[slot + 1] < this.#base || table[slot] === hash) return slot;
+    this.#wasCrowded = true;
+    return NO_SLOT;
   }
 
   #grow(): void {
     const old = this.#table;
-    const table = Build.ShortCuts > 0 ? tableIn(this.#kept, old.length * 4) : new Int32Array(old.length * 4);
+    const table = new Int32Array(old.length * 4);
     this.#table = table;
     for (let i = 0; i < old.length; i += 2) {
-      if (old[i + 1] < this.#base) continue;
+      const index = old[i + 1] - this.#base;
+      if (index < 0) continue;
       const slot = this.#slotOf(old[i]);
-      table[slot] = old[i];
-      table[slot + 1] = old[i + 1];
+      if (slot === NO_SLOT) this.#putInOverflow(this.items[index] as string, index);
+      else {
+        table[slot] = old[i];
+        table[slot + 1] = old[i + 1];
+      }
     }
   }
 
-  #internCollided(text: string): number {
-    this.#collided ??= new Map();
-    const index = this.#collided.get(text);
+  /** A string that even the Map has no room for is not remembered, and so is written in full again if it is repeated. */
+  #putInOverflow(text: string, index: number): void {
+    this.#overflow ??= new Map();
+    if (this.#overflow.size < MAX_MAP_SIZE) this.#overflow.set(text, index);
+  }
+
+  #internInOverflow(text: string): number {
+    const index = this.#overflow?.get(text);
     if (index !== undefined && this.items[index] === text) return index;
-    this.#collided.set(text, this.size);
+    this.#putInOverflow(text, this.size);
     this.add(text);
     return -1;
   }
@@ -109,7 +117,7 @@ export class StringPool extends Pool<string | undefined> {
     }
     const other = node === undefined ? undefined : this.items[node];
     if (other === text) {
-      // It may be an equal copy, which next time is then recognised without being read.
+      // The string may be an equal copy of the pooled one. Storing the copy lets its next repeat be recognised unread.
       this.items[node as number] = text;
       return node as number;
     }
@@ -133,18 +141,13 @@ export class StringPool extends Pool<string | undefined> {
   /** Forgets every string. */
   override reset(): void {
     this.#base += this.size + 1;
-    const isSpent = this.#base > 0x1000_0000;
-    if (Build.ShortCuts > 0) {
-      // The next payload is likely to be of this one's size, and a table no larger than it needs stays in the cache.
-      const words = wordsFor(this.#entryCount);
-      if (isSpent || words !== this.#table.length) {
-        if (isSpent || this.#kept === undefined) this.#kept = new Int32Array(2 * RETAINED_TABLE_WORDS);
-        this.#table = tableIn(this.#kept, words);
-      }
-    } else if (isSpent || this.#table.length > RETAINED_TABLE_WORDS) this.#table = new Int32Array(RETAINED_TABLE_WORDS);
-    if (isSpent) this.#base = 1;
+    if (this.#base > MAX_BASE || this.#table.length > RETAINED_TABLE_WORDS) {
+      this.#table = new Int32Array(RETAINED_TABLE_WORDS);
+      this.#base = 1;
+    }
     super.reset();
     this.#entryCount = 0;
-    this.#collided = this.#giants = undefined;
+    this.#wasCrowded = false;
+    this.#overflow = this.#giants = undefined;
   }
 }

@@ -1,7 +1,7 @@
+import { Snippet } from "../../bytes/snippet.ts";
 import { isLatin1, lengthOf, mix, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
-import { Build } from "../../core/build.ts";
-import type { Shape } from "../../values/shapes.ts";
+import { Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
@@ -11,8 +11,6 @@ export const SHORT_MAX_CHARS = 32;
 
 /** Looks at six characters, mostly near the end, where paths, URLs and counters differ. */
 function sampledHash(text: string, length: number): number {
-  // The pool then leaves all but one string of each length to the engine's own hash.
-  if (Build.ShortCuts < 1) return length;
   let hash = length;
   for (let i = 1; i <= 3; i++) {
     const near = String.prototype.charCodeAt.call(text, length - i);
@@ -22,16 +20,30 @@ function sampledHash(text: string, length: number): number {
   return hash;
 }
 
+/** What the writer remembers about a key. */
+export class WriterShape extends Shape {
+  /** The key's record and its hash, once it has been written in full. */
+  record: Snippet | undefined;
+  hash = 0;
+  /** In the pool with this number, the key's string has `stringIndex`. */
+  poolNumber = -1;
+  stringIndex = 0;
+  /** The index of the last string under this key if that was a repeat, or else -1. It is only a guess at the next. */
+  lastRepeat = -1;
+}
+
 /**
  * Writes strings: each in full the first time, and as a pool reference after that.
  * A `put` method takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
  */
 export class StringWriter extends StringPool {
-  /** Changes whenever the indices that shapes remember stop being valid. */
-  payload = 1;
+  /** It goes up whenever the indices that shapes remember stop being valid. */
+  #poolNumber = 0;
   declare private readonly out: Writer;
   /** The hash of the short string written last. */
   #hash = 0;
+  /** The index of the string written last if that was a repeat, or else -1. */
+  #lastRepeat = -1;
 
   constructor(out: Writer) {
     super();
@@ -41,18 +53,18 @@ export class StringWriter extends StringPool {
   /** Starts a new pool. */
   override reset(): void {
     super.reset();
-    this.payload++;
+    this.#poolNumber++;
   }
 
   /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference, if it `isPooled`. */
   write(text: string, isPooled: boolean = true): void {
     const { out } = this;
-    out.offset = this.put(text, lengthOf(text), out.reserve(0), isPooled, undefined);
+    out.offset = this.put(text, lengthOf(text), out.reserve(0), isPooled);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
-  writeOptional(text: unknown): void {
-    const present = typeof text === "string";
+  writeOptional(text: string | undefined): void {
+    const present = text !== undefined;
     this.out.u32(present ? 0 : 1);
     if (present) this.write(text);
   }
@@ -60,52 +72,59 @@ export class StringWriter extends StringPool {
   /** Takes back the string at `at`, which is the last thing written. */
   retract(at: number): void {
     this.out.offset = at;
-    if (this.out.view.getUint32(at, true) === Mark.StringReference) return;
+    if (this.out.view.getInt32(at, true) === Mark.StringReference) return;
     this.dropLast();
-    this.payload++;
+    this.#poolNumber++;
   }
 
-  /** A value under the key of `owner` is often the one that was repeated there last, which is then not even read. */
-  put(text: string, length: number, at: number, isPooled: boolean, owner: Shape | undefined): number {
+  /** A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. */
+  put(text: string, length: number, at: number, isPooled: boolean): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
-    let index = Build.ShortCuts > 0 && isPooled === true && owner !== undefined ? owner.repeated : -1;
-    if (Build.ShortCuts < 1 || index < 0 || index >= this.size || this.items[index] !== text) {
-      // Hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
-      const end = this.#putShort(text, length, at);
-      index = isPooled === true ? this.intern(text, this.#hash) : this.#count();
-      if (Build.ShortCuts > 0 && owner !== undefined) owner.repeated = index;
-      if (index < 0) return end;
-    }
-    return this.putReference(index, at);
+    // A short string is hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
+    const end = this.#putShort(text, length, at);
+    const index = isPooled ? this.intern(text, this.#hash) : this.#skip();
+    this.#lastRepeat = index;
+    return index < 0 ? end : this.putReference(index, at);
   }
 
-  /** Uses up an index for a string that no reference will name. */
-  #count(): number {
-    // The slots past `size` are empty already.
-    if (Build.ShortCuts > 0 && this.size < this.items.length) this.size++;
-    else this.add(undefined);
+  /** `put` for a value under the key `owner`. It is often the string that was repeated there last, and is then not even read. */
+  putValue(text: string, length: number, at: number, isPooled: boolean, owner: WriterShape): number {
+    const guess = owner.lastRepeat;
+    if (isPooled && guess >= 0 && guess < this.size && this.items[guess] === text) return this.putReference(guess, at);
+    const end = this.put(text, length, at, isPooled);
+    owner.lastRepeat = this.#lastRepeat;
+    return end;
+  }
+
+  #skip(): number {
+    this.add(undefined);
     return -1;
   }
 
   putReference(index: number, at: number): number {
     const { view } = this.out;
-    view.setInt32(at, Mark.StringReference | 0, true);
-    view.setInt32(at + 4, index | 0, true);
+    view.setInt32(at, Mark.StringReference, true);
+    view.setInt32(at + 4, index, true);
     return at + 4 + indexWidth(this.size);
   }
 
-  /** The same bytes as `put`, from the record that the key remembers. The shape remembers the string's index. */
-  putKey(shape: Shape, at: number): number {
-    const { key } = shape;
-    if (key.words === undefined) {
-      const { length } = key.text;
-      key.remember(this.out.view, at, this.#putShort(key.text, length, at) - at);
-      key.hash = length > SHORT_MAX_CHARS ? sampledHash(key.text, length) : this.#hash;
+  /** Writes the same bytes as `put`, from what the key's shape remembers. */
+  putKey(shape: WriterShape, at: number): number {
+    return shape.poolNumber === this.#poolNumber
+      ? this.putReference(shape.stringIndex, at)
+      : this.#putNewKey(shape, at);
+  }
+
+  #putNewKey(shape: WriterShape, at: number): number {
+    const { text } = shape;
+    if (shape.record === undefined) {
+      shape.record = new Snippet(this.out.view, at, this.#putShort(text, text.length, at) - at);
+      shape.hash = text.length > SHORT_MAX_CHARS ? sampledHash(text, text.length) : this.#hash;
     }
-    const index = this.intern(key.text, key.hash);
-    shape.payload = this.payload;
-    shape.index = index < 0 ? this.size - 1 : index;
-    return index < 0 ? key.put(this.out.view, at) : this.putReference(index, at);
+    const index = this.intern(text, shape.hash);
+    shape.poolNumber = this.#poolNumber;
+    shape.stringIndex = index < 0 ? this.size - 1 : index;
+    return index < 0 ? shape.record.put(this.out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */
@@ -134,7 +153,7 @@ export class StringWriter extends StringPool {
     if (bits > 0xff) return this.#putShortUtf16(text, length, at);
     view.setInt32(at, length | Mark.Latin1, true);
     view.setInt32(at + 4 + i, last, true);
-    // Thirty bits, which the engine keeps unboxed.
+    // The hash is cut to thirty bits, which the engine keeps unboxed.
     this.#hash = mix(hash, last) >> 2;
     return at + 4 + length;
   }
@@ -157,7 +176,8 @@ export class StringWriter extends StringPool {
   }
 
   #putLong(text: string, length: number, at: number, isPooled: boolean): number {
-    const index = isPooled ? this.#internLong(text, length) : this.#count();
+    const index = isPooled ? this.#internLong(text, length) : this.#skip();
+    this.#lastRepeat = index;
     if (index >= 0) return this.putReference(index, at);
     const { out } = this;
     const narrow = isLatin1(text);

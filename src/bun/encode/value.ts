@@ -1,15 +1,16 @@
-import { Build } from "../../core/build.ts";
 import { Refusal } from "../../core/errors.ts";
-import { describe, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
+import { NO_KEYS } from "../../values/array-keys.ts";
+import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
 import { Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
-import { openArray, openMap, openObject, openSet } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { writeDOMException, writeError } from "./errors.ts";
+import { newFrame, Phase } from "./frame.ts";
 import { delegate, writeCertificate, writeKeyObject } from "./host.ts";
 import { putNumber, writeBigInt, writeBoxed, writeRegExp } from "./scalars.ts";
+import { UNPOOLED_IN_13 } from "./version-13.ts";
 
-/** Writes a whole leaf, or as much of a container as the lane takes. What is left open has a frame on the trail. */
+/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
   if (value === null) out.u8(Tag.Null);
@@ -30,9 +31,7 @@ function writeObject(encoder: Encoder, value: object): void {
   if (Array.isArray(value)) {
     if (encoder.enter(value, true)) openArray(encoder, value);
   } else if (ArrayBuffer.isView(value)) writeView(encoder, value);
-  // The lane has just asked what it looks like, and asking is slow for anything with a tag.
-  else if ((value as Map<0, 0>)[Symbol.toStringTag] !== undefined || !looksOrdinary(value))
-    writeKind(encoder, value, kindOf(value));
+  else if (!looksOrdinary(value)) writeKind(encoder, value, kindOf(value));
   else if (encoder.enter(value, true)) {
     const keys = Object.keys(value);
     const kind = keys.length > 0 ? Kind.Object : kindOf(value);
@@ -45,11 +44,11 @@ function writeObject(encoder: Encoder, value: object): void {
 }
 
 function writeKind(encoder: Encoder, value: object, kind: Kind): void {
-  const { phantoms } = encoder;
+  const { extraEntries } = encoder;
   // Bun 1.3's reader makes its extra entry before that of the box.
-  if (kind === Kind.BigInt && !encoder.isWritten(value)) phantoms?.note(encoder.objects.size);
-  const isPooled = kind < Kind.Date || phantoms === undefined;
-  if (isPooled && !encoder.enter(value, kind <= Kind.Set || kind === Kind.Date)) return;
+  if (kind === Kind.BigInt && !encoder.isWritten(value)) extraEntries?.note(encoder.objects.size);
+  const isPooled = extraEntries === undefined || !UNPOOLED_IN_13.includes(kind);
+  if (isPooled && !encoder.enter(value, isPlainData(kind))) return;
   if (!delegate(encoder, value, kind)) writeBody(encoder, value, kind);
 }
 
@@ -73,11 +72,9 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
     case Kind.SharedArrayBuffer:
       return void writeArrayBuffer(encoder, value as ArrayBufferLike, kind);
     case Kind.KeyObject:
+      return void writeKeyObject(encoder.out, value);
     case Kind.X509Certificate:
-      return void (
-        Build.NodeCode > 0 &&
-        (kind === Kind.KeyObject ? writeKeyObject(encoder.out, value) : writeCertificate(encoder, value))
-      );
+      return void writeCertificate(encoder, value);
     case Kind.Blob:
     case Kind.CryptoKey:
       throw new Refusal("NEEDS_ASYNC", `use serializeAsync to write ${describe(value)}`);
@@ -86,4 +83,29 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
     default:
       writeBoxed(encoder, value, kind);
   }
+}
+
+/** Layout: tag, properties. */
+function openObject({ out, trail }: Encoder, object: object, keys: string[]): void {
+  out.u8(Tag.Object);
+  trail.push(newFrame(object, Phase.Properties, keys));
+}
+
+/** Layout: tag, `u32` length, (`u32` index, value)…, then the end mark or the properties mark and properties. */
+function openArray({ out, trail }: Encoder, array: unknown[]): void {
+  const { length } = array;
+  out.tagged(Tag.Array, length);
+  trail.push(newFrame(array, Phase.Elements, NO_KEYS, length));
+}
+
+/** Layout: tag, (key, value)…, end byte, properties. */
+function openMap({ out, trail }: Encoder, map: object): void {
+  out.u8(Tag.Map);
+  trail.push(newFrame(map, Phase.Entries)).iterator = Map.prototype.entries.call(map);
+}
+
+/** Layout: tag, members, end byte, properties. */
+function openSet({ out, trail }: Encoder, set: object): void {
+  out.u8(Tag.Set);
+  trail.push(newFrame(set, Phase.Members)).iterator = Set.prototype.values.call(set);
 }

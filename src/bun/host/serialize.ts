@@ -33,7 +33,7 @@ export async function encodeAsync(
       output.u8(isBlob ? Tag.Blob : Tag.CryptoKey);
       const record = isBlob ? blobRecord(object as Blob, version) : keyRecord(object as CryptoKey, version);
       const gap = output.insert(output.offset, new Uint8Array(0));
-      gaps.add({ record, fill: (bytes) => output.insert(gap.at, bytes), place: walk.trail.place() });
+      gaps.add({ record, fill: (bytes) => output.insert(gap.at, bytes), place: walk.place() });
     },
     hasLaterWork: () => gaps.size > 0,
   };

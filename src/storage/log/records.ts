@@ -4,6 +4,7 @@ import { formatOf } from "../../bun/format.ts";
 import { DecodeError } from "../../core/errors.ts";
 import type { Format } from "../../core/format.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
+import { readSettingsOf } from "../../walk/settings.ts";
 import { LogError, messageOf } from "./errors.ts";
 
 /** The line ending and the Ctrl-Z show up a transfer in text mode. */
@@ -35,7 +36,7 @@ export class RecordCodec {
 
   constructor(options: CodecOptions) {
     const settings = withMessageLimit(options);
-    this.maxBytes = settings.maxBytes;
+    this.maxBytes = readSettingsOf(settings).maxBytes;
     this.#format = formatOf(options.codec);
     this.#options = settings;
   }

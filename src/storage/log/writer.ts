@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import { checkOptions } from "../../bun/format.ts";
 import { type CodecOptions, choiceOption } from "../../core/options.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { messageOf } from "./errors.ts";
@@ -49,6 +50,7 @@ export class LogWriter implements Log {
   }
 
   static async open(path: string | URL, options: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
+    checkOptions(options);
     const codec = new RecordCodec(options);
     const takeOver = choiceOption("takeOver", options.takeOver, [false, true]);
     const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), codec);

@@ -4,6 +4,7 @@ import { Inbox } from "../inbox.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { Backpressure } from "./backpressure.ts";
 import { ChannelError } from "./errors.ts";
+import { leftoversOf } from "./leftovers.ts";
 import type { Negotiated } from "./negotiation.ts";
 import { isHangUp } from "./outbox.ts";
 import type { ProtocolListener } from "./protocol.ts";
@@ -49,13 +50,13 @@ export class StreamChannel implements Channel {
   #rejectReady!: (error: unknown) => void;
   #sending: SendState = { name: "open" };
   #receiving: ReceiveState = "open";
-  /** A reset that a write ran into. The reader, which then sees only the end of the stream, must hear of it too. */
-  #reset: Error | undefined;
   #isWriting = false;
   #holdsProcess = true;
   #isListening: boolean | undefined;
   #helloTimer: NodeJS.Timeout | undefined;
   #lingerTimer: NodeJS.Timeout | undefined;
+
+  readonly #onData = (chunk: Uint8Array): void => this.receive(chunk);
 
   readonly #listener: ProtocolListener = {
     onHello: (peer) => {
@@ -87,7 +88,7 @@ export class StreamChannel implements Channel {
     this.#backpressure = new Backpressure(stream, settings.maxUnreadBytes, () => this.#onDeadlock());
     stream.allowHalfOpen = true;
     stream.on("error", (error) => this.#onBroken(error));
-    stream.on("end", () => this.#receiving === "open" && this.#endReceiving(this.#reset));
+    stream.on("end", () => this.#receiving === "open" && this.#endReceiving(undefined));
     stream.on("close", () => this.#onBroken(new Error("the stream was destroyed")));
     this.#sender = new Sender(stream, settings.protocol, {
       descriptor: peer.descriptor,
@@ -100,7 +101,7 @@ export class StreamChannel implements Channel {
       // A hello that came while the event loop was blocked gets one more turn to be read.
       this.#helloTimer = setTimeout(() => setImmediate(() => this.#onHelloTimeout()), settings.helloTimeout);
     }
-    stream.on("data", (chunk) => this.receive(chunk)).resume();
+    stream.on("data", this.#onData).resume();
   }
 
   send(value: unknown): Promise<void> {
@@ -189,13 +190,13 @@ export class StreamChannel implements Channel {
     }, lingerTimeout).unref();
   }
 
-  /** After a hang-up, what the peer sent before it is still read, to its end. */
+  /** What the peer sent before it hung up is still delivered. The stream is about to be destroyed, so that is read now. */
   #onWriteError(error: Error): void {
-    if (!isHangUp(error)) return void this.#onBroken(error);
-    this.#reset = error;
-    const hasLeft = this.#receiving === "ended";
-    this.#failSending(this.#explain(hasLeft ? undefined : error));
-    if (hasLeft) this.#stream.destroy();
+    if (isHangUp(error)) {
+      this.#stream.removeListener("data", this.#onData);
+      for (const chunk of leftoversOf(this.#stream)) this.receive(chunk);
+    }
+    this.#onBroken(error);
   }
 
   #onBroken(cause: Error): void {

@@ -51,18 +51,10 @@ export class Outbox {
   readonly #listener: OutboxListener;
   readonly #batches = new Queue<Batch>();
   #writing: Batch | undefined = undefined;
-  #hangUp: Error | null | undefined = undefined;
 
   constructor(stream: Writable, listener: OutboxListener) {
     this.#stream = stream;
     this.#listener = listener;
-    // Node destroys a stream whose write fails, and with it what the peer sent before it left. So it is not told.
-    const write = stream._write;
-    stream._write = (chunk, encoding, done): void =>
-      write.call(stream, chunk, encoding, (error) => {
-        if (isHangUp(error)) this.#hangUp = error;
-        done(isHangUp(error) ? undefined : error);
-      });
   }
 
   /** Resolves once the stream has taken the frame. */
@@ -104,8 +96,7 @@ export class Outbox {
     if (batch === undefined) return;
     const { frames, byteLength } = batch;
     this.#stream.write(frames.length === 1 ? frames[0] : Buffer.concat(frames, byteLength), (error) => {
-      const failure = error ?? this.#hangUp;
-      if (failure) return this.#listener.onError(failure);
+      if (error) return this.#listener.onError(error);
       batch.resolve();
       this.#writeNext();
     });

@@ -1,7 +1,6 @@
 import { types } from "node:util";
 import type { DecodeError } from "../../core/errors.ts";
-import { OMIT } from "../../core/hooks.ts";
-import { ownData } from "../../values/errors.ts";
+import { ABSENT, ownData } from "../../values/properties.ts";
 import type { Negotiated } from "./negotiation.ts";
 
 /** Hears what a protocol finds in the peer's bytes. */
@@ -39,5 +38,5 @@ export function commandOf(message: unknown): string | undefined {
 /** Whether a getter or a Proxy decides its `cmd`, so that only the encoded message shows it. */
 export function mayHideCommand(message: unknown): boolean {
   if (typeof message !== "object" || message === null || !Object.hasOwn(message, "cmd")) return false;
-  return types.isProxy(message) || ownData(message, "cmd") === OMIT;
+  return types.isProxy(message) || ownData(message, "cmd") === ABSENT;
 }

@@ -3,7 +3,7 @@ import { BUN_FORMAT } from "../../bun/format.ts";
 import type { Format, Payload } from "../../core/format.ts";
 import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
 import type { CodecOptions } from "../../core/options.ts";
-import { standInFormat } from "../../rich/stand-ins.ts";
+import { withStandIns } from "../../rich/stand-ins.ts";
 import { Kind } from "../../values/kinds.ts";
 
 // Bun exits on a message that it cannot read. These are the limits of its reader, found by trying it.
@@ -55,6 +55,6 @@ export function withinStockLimits(options: CodecOptions): CodecOptions {
  * @throws {DecodeError} if it is not in Bun's format.
  */
 export function restate(bytes: Uint8Array, writer: Format, options: CodecOptions): Payload {
-  const format = writer === BUN_FORMAT ? writer : standInFormat();
+  const format = writer === BUN_FORMAT ? writer : withStandIns(BUN_FORMAT);
   return format.encode(format.decode(bytes, { maxDepth: Infinity }), options, STOCK_HOOKS);
 }

@@ -1,9 +1,8 @@
 import { copyOf } from "../../bytes/memory.ts";
 import type { Reader } from "../../bytes/reader.ts";
-import { MAX_RESERVED_BYTES, reservedBytes } from "../../core/options.ts";
 import { builtin, globals } from "../../core/platform.ts";
-import { markAsBuffer, resizableCopy, trackingView, type ViewConstructor } from "../../values/construct.ts";
-import { borrowedViews, ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../values/views.ts";
+import { immutableCopy, markAsBuffer, trackingView, type ViewConstructor } from "../../values/construct.ts";
+import { ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../values/views.ts";
 import { HOST_VIEW_TYPES, VIEW_KINDS } from "../layout.ts";
 import { HostType, Tag, ViewFlag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
@@ -20,13 +19,10 @@ function viewConstructor(input: Reader, type: ViewType, at: number): ViewConstru
 export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   const { input } = decoder;
   const byteLength = readSize(input);
-  if (tag !== Tag.ResizableBuffer) return copyOf(input.borrow(byteLength)).buffer;
+  if (tag === Tag.ArrayBuffer) return copyOf(input.borrow(byteLength)).buffer;
+  if (tag === Tag.ImmutableBuffer) return immutableCopy(input.borrow(byteLength));
   const at = input.offset;
-  const maxByteLength = readSize(input);
-  if (maxByteLength < byteLength) input.fail("MALFORMED", "a buffer is longer than its maximum", at);
-  decoder.reservedBytes += reservedBytes(maxByteLength);
-  if (decoder.reservedBytes > MAX_RESERVED_BYTES) input.fail("LIMIT", "resizable buffers reserve over 64 GiB", at);
-  return resizableCopy(input.borrow(byteLength), maxByteLength);
+  return decoder.readResizable(byteLength, readSize(input), at);
 }
 
 /** A buffer and the view that may follow it are one value. Returns the view, or else `object`. */
@@ -66,7 +62,8 @@ function readCertificate(input: Reader, at: number): object {
 }
 
 /** Layout: varint type, varint byteLength, bytes. */
-export function readHostObject({ input, host, lender }: Decoder, at: number): object {
+export function readHostObject(decoder: Decoder, at: number): object {
+  const { input, host } = decoder;
   const hostType = readVarint(input);
   if (host === "Chromium" || hostType === DENO_HOST_TYPE) {
     input.fail(
@@ -81,10 +78,7 @@ export function readHostObject({ input, host, lender }: Decoder, at: number): ob
   const byteLength = readVarint(input);
   if (byteLength % ELEMENT_BYTES[type] !== 0) input.fail("MALFORMED", "a view ends inside an element", at);
   if (type !== ViewType.Uint8Array) return new View(copyOf(input.borrow(byteLength)).buffer, 0);
-  const bytes = lender
-    ? new Uint8Array(lender.buffer, lender.byteOffset + input.take(byteLength), byteLength)
-    : copyOf(input.borrow(byteLength));
+  const bytes = decoder.readBytes(byteLength);
   if (hostType === HostType.Buffer) markAsBuffer(bytes);
-  else if (lender) borrowedViews.add(bytes);
   return bytes;
 }

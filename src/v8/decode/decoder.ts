@@ -1,96 +1,99 @@
-import { Reader } from "../../bytes/reader.ts";
 import { TextReader } from "../../bytes/text-reader.ts";
-import { type List, newList, Pool } from "../../core/intrinsics.ts";
-import type { Filling } from "../../values/construct.ts";
-import { Inheritance } from "../../values/inheritance.ts";
-import type { Shape } from "../../values/shapes.ts";
+import type { Decoded } from "../../core/format.ts";
+import { LANE_DEPTH } from "../../walk/lanes.ts";
+import { Reading } from "../../walk/reading.ts";
+import type { ReadSettings } from "../../walk/settings.ts";
 import { Tag } from "../tags.ts";
-import type { Lane } from "./lane.ts";
+import type { Frame, Phase } from "./frame.ts";
+import { Lane } from "./lane.ts";
 import { readTag, readVarint } from "./scalars.ts";
 
-/** What an open container expects next. */
-export enum Phase {
-  Properties,
-  /** Those of a dense array. */
-  Elements,
-  DenseProperties,
-  /** The elements of a sparse array are among them. */
-  SparseProperties,
-  Entries,
-  Members,
-  /** The parts of an Error, from its cause on. */
-  ErrorParts,
+/** The program that embeds V8, which lays out host objects in its own way. `"message"` is Node's advanced IPC. */
+export type Host = "v8.serialize" | "message" | "Chromium" | "workerd";
+
+/** What a payload does not say about itself, and a reader has to be told or to guess. */
+export interface Dialect {
+  readonly host: Host;
+  /** Some releases of V8 wrote the flags of views while they still called the version 13. */
+  readonly hasEarlyViewFlags: boolean;
 }
 
-/** One level of the walker's stack: a container that is being filled. */
-export class Frame implements Filling {
-  readonly target: object;
-  phase: Phase;
-  count = 0;
-  isSparse = false;
-  /** How many elements, pairs or items have been started. */
-  index = 0;
-  /** An array's declared length. */
-  length = 0;
-  /** The Map key that waits for its value. */
-  mapKey: unknown;
-  /** For the fast lane: the shape of the key before, or else above. */
-  shape: Shape | undefined;
-
-  constructor(target: object, phase: Phase) {
-    this.target = target;
-    this.phase = phase;
-  }
-}
-
-/** Nothing in a payload says whose host objects it holds. */
-export type Host = "v8.serialize" | "message" | "Chromium";
-
-/** The parts that read one payload. It is reused, and keeps no value between payloads. */
-export class Decoder {
-  readonly input: Reader = new Reader();
+/** The state of reading one payload in V8's format. */
+export class Decoder extends Reading<object> {
   readonly text: TextReader = new TextReader(this.input);
-  readonly objects = new Pool<object>();
-  readonly inheritance = new Inheritance();
-  /** The open containers, by depth. */
-  frames: List<Frame> = newList();
-  depth = 0;
-  maxDepth = 0;
-  lane: Lane | undefined;
+  readonly lane: Lane = new Lane(this);
+  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
+  laneDepth = 0;
+  /** The innermost container that the general walker has open. */
+  top: Frame | undefined;
   host: Host = "v8.serialize";
   viewsHaveFlags = true;
-  /** The caller's own bytes, if Buffers and Uint8Arrays may be views of them. */
-  lender: Uint8Array | undefined;
-  /** Array slots that may still be allocated ahead of their elements. */
-  denseBudget = 0;
-  sparseBudget = 0;
-  reservedBytes = 0;
+  /** It stays set after the payload, for a caller that wonders whether another host wrote it. */
+  hasMetHostObject = false;
+  /** The elements of all dense arrays so far. Each takes at least a byte of the input. */
+  #denseElementCount = 0;
 
-  reset(): void {
-    this.input.reset();
+  /** Runs `readPayload` on `bytes`. */
+  run(
+    bytes: Uint8Array,
+    settings: ReadSettings,
+    isWhole: boolean,
+    dialect: Dialect,
+    usesLane: boolean,
+    readPayload: (decoder: Decoder) => Decoded,
+  ): Decoded {
+    this.host = dialect.host;
+    this.viewsHaveFlags = dialect.hasEarlyViewFlags;
+    this.hasMetHostObject = false;
+    this.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
+    return this.read(bytes, settings, isWhole, readPayload);
+  }
+
+  protected override reset(): void {
+    super.reset();
     this.text.reset();
-    this.objects.reset();
-    this.inheritance.reset();
-    if (this.frames.length > 64) this.frames = newList();
-    else for (let i = 0; i < this.frames.length; i++) this.frames[i] = undefined as never;
-    this.lender = undefined;
-    this.depth = this.reservedBytes = 0;
+    this.lane.reset();
+    this.top = undefined;
+    this.#denseElementCount = 0;
   }
 
   open(target: object, phase: Phase): Frame {
-    if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
-    const frame = new Frame(target, phase);
-    this.frames[this.depth++] = frame;
-    return frame;
+    this.checkDepth();
+    this.depth++;
+    this.top = {
+      target,
+      phase,
+      integerKeyCount: 0,
+      isSparse: false,
+      index: 0,
+      length: 0,
+      mapKey: undefined,
+      parent: this.top,
+    };
+    return this.top;
   }
 
-  /** Reads the body of a string whose tag was read last. */
+  close(): void {
+    this.depth--;
+    this.top = (this.top as Frame).parent;
+  }
+
+  /** Reads the length of a dense array. It is believed only while the input is long enough to fill every such array. */
+  readDenseLength(): number {
+    const { input } = this;
+    const length = readVarint(input);
+    this.#denseElementCount += length;
+    if (this.#denseElementCount > input.end)
+      input.fail("TRUNCATED", `the input is too short for an array of ${length} elements`, input.offset);
+    return length;
+  }
+
+  /** Reads a string. `tag` is given if the string's tag has been read already. */
   string(tag: Tag = readTag(this.input)): string {
     const { input } = this;
     const at = input.offset - 1;
     if (tag === Tag.Latin1String) return this.text.latin1(readVarint(input));
-    if (tag === Tag.Utf8String)
-      return new TextDecoder("utf-8", { ignoreBOM: true }).decode(input.borrow(readVarint(input)));
+    if (tag === Tag.Utf8String) return input.utf8(readVarint(input));
     if (tag !== Tag.Utf16String) input.fail("MALFORMED", "expected a string", at);
     const byteLength = readVarint(input);
     return byteLength % 2 === 0

@@ -1,14 +1,9 @@
 import { define } from "../../core/intrinsics.ts";
-import { createError } from "../../values/construct.ts";
-import { ERROR_TYPES } from "../../values/errors.ts";
+import { createError, ERROR_TYPES, setStack } from "../../values/errors.ts";
 import { ERROR_TYPE_BYTES } from "../layout.ts";
 import { ErrorPart } from "../tags.ts";
-import { type Decoder, Phase } from "./decoder.ts";
-
-function setStack(error: Error, stack: string | undefined): void {
-  if (Object.hasOwn(error, "stack")) error.stack = stack;
-  else define(error, "stack", stack, false);
-}
+import type { Decoder } from "./decoder.ts";
+import { Phase } from "./frame.ts";
 
 /** Reads parts, in any order, up to a cause or the end. Returns whether it was a cause, whose value comes next. */
 export function readErrorParts(decoder: Decoder, error: Error): boolean {

@@ -14,6 +14,7 @@ export interface Header {
   isChromium: boolean;
   /** Where Chromium's trailer starts, or 0. */
   trailerStart: number;
+  trailerBytes: number;
 }
 
 function readVersion(input: Reader): number {
@@ -35,7 +36,7 @@ function foreign(input: Reader): never {
 export function readHeader(input: Reader): Header {
   let at = 0;
   let version = readVersion(input);
-  const next = input.offset < input.end ? input.bytes[input.offset] : undefined;
+  const next = input.peek();
   if (version === 0x42) foreign(input);
   if (version === INDEXED_DB_WRAPPING && (next === 1 || next === 2)) {
     input.fail(
@@ -46,7 +47,10 @@ export function readHeader(input: Reader): Header {
   }
   const hasTrailerOffset = version >= FIRST_WITH_TRAILER && next === TRAILER_OFFSET_TAG;
   const isChromium = hasTrailerOffset || (version >= 16 && next === Tag.Header);
-  const trailerStart = hasTrailerOffset ? Number(input.view.getBigUint64(input.take(13) + 1)) : 0;
+  // Layout: the tag, then the trailer's offset as a big-endian `u64` and its size as a big-endian `u32`.
+  const trailerTagAt = hasTrailerOffset ? input.take(13) : undefined;
+  const trailerStart = trailerTagAt === undefined ? 0 : Number(input.view.getBigUint64(trailerTagAt + 1));
+  const trailerBytes = trailerTagAt === undefined ? 0 : input.view.getUint32(trailerTagAt + 9);
   if (isChromium) {
     at = input.offset;
     version = readVersion(input);
@@ -54,5 +58,5 @@ export function readHeader(input: Reader): Header {
   if (version < Version.Oldest || version > Version.Newest) {
     input.fail("UNSUPPORTED_VERSION", `expected V8's format in version 13 to 16, found ${version}`, at);
   }
-  return { version, isChromium, trailerStart };
+  return { version, isChromium, trailerStart, trailerBytes };
 }

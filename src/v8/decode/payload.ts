@@ -1,91 +1,109 @@
-import { explained } from "../../bytes/diagnosis.ts";
-import { bytesOf, isSteady } from "../../bytes/reader.ts";
+import { bytesOf } from "../../bytes/reader.ts";
 import { DecodeError } from "../../core/errors.ts";
-import {
-  BINARY_RULES,
-  type BinaryInput,
-  choiceOption,
-  type DeserializeOptions,
-  limitOption,
-  MAX_BYTES,
-  MAX_DEPTH,
-  NO_OPTIONS,
-} from "../../core/options.ts";
+import type { Decoded } from "../../core/format.ts";
+import type { BinaryInput, DeserializeOptions } from "../../core/options.ts";
+import { decodeFrom } from "../../walk/reading.ts";
+import { type ReadSettings, readSettingsOf } from "../../walk/settings.ts";
+import { Spare } from "../../walk/spare.ts";
 import { Tag, Version } from "../tags.ts";
-import { Decoder } from "./decoder.ts";
+import { Decoder, type Dialect } from "./decoder.ts";
 import { readHeader } from "./header.ts";
-import { Lane } from "./lane.ts";
 import { walk } from "./walker.ts";
 
-/** Taken while in use. */
-let spare: Lane | undefined;
+const decoders: Spare<Decoder> = /* @__PURE__ */ new Spare(() => new Decoder());
 
-function readPayload(
-  decoder: Decoder,
+const NODE: Dialect = { host: "v8.serialize", hasEarlyViewFlags: false };
+const MESSAGE: Dialect = { host: "message", hasEarlyViewFlags: false };
+const WORKERD: Dialect = { host: "workerd", hasEarlyViewFlags: false };
+
+/** Reads the header, and sets the decoder up for what it says. Returns where Chromium's trailer is, if there is one. */
+export function openPayload(decoder: Decoder): ReturnType<typeof readHeader> {
+  const header = readHeader(decoder.input);
+  if (header.isChromium) decoder.host = "Chromium";
+  decoder.viewsHaveFlags ||= header.version >= Version.ViewFlags;
+  return header;
+}
+
+function readPayload(decoder: Decoder): Decoded {
+  const { input, isWhole } = decoder;
+  const { trailerStart, trailerBytes } = openPayload(decoder);
+  const value = walk(decoder);
+  // Among other bytes, zeros after the value are not taken for padding unless a trailer is still to come.
+  while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
+  if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
+  if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  return { value, end: input.offset };
+}
+
+/** Reads a payload in the `expected` dialect, and if that fails, in any other that it may be in. */
+function read(
   bytes: Uint8Array,
-  options: DeserializeOptions,
-  isMessage: boolean,
-  hasOldFlags: boolean,
-): unknown {
-  const { input } = decoder;
-  const maxBytes = limitOption("maxBytes", options.maxBytes, MAX_BYTES);
-  decoder.maxDepth = limitOption("maxDepth", options.maxDepth, MAX_DEPTH);
-  if (choiceOption("binary", options.binary, BINARY_RULES) === "view" && isSteady(bytes)) decoder.lender = bytes;
-  if (bytes.length > maxBytes) input.fail("LIMIT", `the payload exceeds ${maxBytes} bytes`, 0);
-  input.begin(bytes);
-  decoder.denseBudget = bytes.length;
-  // An element of a sparse array takes a key and a value.
-  decoder.sparseBudget = (bytes.length / 3) | 0;
+  settings: ReadSettings,
+  isWhole: boolean,
+  expected: Dialect,
+  usesLane: boolean,
+): Decoded & { dialect: Dialect } {
+  const decoder = decoders.take();
+  const readAs = (dialect: Dialect): Decoded & { dialect: Dialect } => {
+    const { value, end } = decoder.run(bytes, settings, isWhole, dialect, usesLane, readPayload);
+    return { value, end, dialect };
+  };
   try {
-    const { version, isChromium, trailerStart } = readHeader(input);
-    decoder.host = isChromium ? "Chromium" : isMessage ? "message" : "v8.serialize";
-    decoder.viewsHaveFlags = hasOldFlags || version >= Version.ViewFlags;
-    const root = walk(decoder);
-    while (input.offset < input.end && input.bytes[input.offset] === Tag.Padding) input.offset++;
-    if (input.offset < input.end && input.offset !== trailerStart)
-      input.fail("MALFORMED", "stray bytes follow the value", input.offset);
-    return root;
+    return readAs(expected);
   } catch (error) {
-    throw explained(error, input);
+    if (!(error instanceof DecodeError)) throw error;
+    if (bytes[1] === Version.Oldest) return readAs({ ...expected, hasEarlyViewFlags: true });
+    if (decoder.host !== "v8.serialize" || !decoder.hasMetHostObject) throw error;
+    try {
+      return readAs(WORKERD);
+    } catch (second) {
+      // Unless an object of workerd's was recognised, these are damaged bytes of Node's.
+      throw second instanceof DecodeError && second.code === "UNSUPPORTED_TYPE" ? second : error;
+    }
+  } finally {
+    decoders.giveBack(decoder);
+  }
+}
+
+/** The dialect in which a payload can be read, or Node's if there is none. */
+export function dialectOf(bytes: Uint8Array): Dialect {
+  try {
+    return read(bytes, readSettingsOf(), true, NODE, true).dialect;
+  } catch {
+    return NODE;
   }
 }
 
 /** Reads a whole payload, as a message of Node's advanced IPC if it `isMessage`. Tests turn `usesLane` off. */
 export function decode(
   bytes: Uint8Array,
-  options: DeserializeOptions,
+  options: DeserializeOptions | undefined,
   isMessage: boolean = false,
   usesLane: boolean = true,
 ): unknown {
-  const lane = spare ?? new Lane(new Decoder());
-  const { decoder } = lane;
-  const read = (hasOldFlags: boolean): unknown => {
-    spare = undefined;
-    decoder.lane = usesLane ? lane : undefined;
-    try {
-      return readPayload(decoder, bytes, options, isMessage, hasOldFlags);
-    } finally {
-      decoder.reset();
-      lane.reset();
-      spare = lane;
-    }
-  };
-  if (bytes[1] !== Version.Oldest) return read(false);
-  // Some releases of V8 wrote the flags of views while they still called the version 13.
-  try {
-    return read(false);
-  } catch (error) {
-    if (!(error instanceof DecodeError)) throw error;
-    return read(true);
-  }
+  return read(bytes, readSettingsOf(options), true, isMessage ? MESSAGE : NODE, usesLane).value;
 }
 
 /**
- * Decodes V8's format in versions 13 to 16, as Node, Deno, Deno KV or Chromium wrote it.
+ * Decodes V8's format in versions 13 to 16, as Node, Deno, Deno KV, workerd or Chromium wrote it.
  *
  * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
  * @throws {DecodeError} for bytes that are not exactly one valid payload.
  */
 export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  return decode(bytesOf(input), options ?? NO_OPTIONS) as T;
+  return decode(bytesOf(input), options) as T;
+}
+
+/**
+ * Decodes the payload in V8's format that starts at `offset`, which other bytes may follow.
+ *
+ * @returns the value, and the offset after the payload's last byte.
+ * @throws {DecodeError} if no valid payload starts there. Its offset counts from the start of `input`.
+ */
+export function deserializeFrom<T = unknown>(
+  input: BinaryInput,
+  offset: number = 0,
+  options?: DeserializeOptions,
+): Decoded<T> {
+  return decodeFrom(input, offset, options, (bytes, settings) => read(bytes, settings, false, NODE, true));
 }

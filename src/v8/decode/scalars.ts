@@ -25,10 +25,13 @@ export function readInt32(input: Reader): number {
   return (zigzag >>> 1) ^ -(zigzag & 1);
 }
 
+/** Reads the tag of a value, key or string, after any padding and any counts that an old writer put before it. */
 export function readTag(input: Reader): Tag {
-  let tag: Tag = input.u8();
-  while (tag === Tag.Padding) tag = input.u8();
-  return tag;
+  for (;;) {
+    const tag: Tag = input.u8();
+    if (tag === Tag.LegacyCount) readVarint(input);
+    else if (tag !== Tag.Padding) return tag;
+  }
 }
 
 /** Steps over any padding and then `tag`, if that is what comes next. */

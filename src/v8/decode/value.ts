@@ -2,15 +2,16 @@ import { makeSparse } from "../../values/construct.ts";
 import { REGEXP_FLAGS } from "../layout.ts";
 import { IpcSelector, Tag } from "../tags.ts";
 import { readArrayBuffer, readHostObject, withView } from "./binary.ts";
-import { type Decoder, Phase } from "./decoder.ts";
+import type { Decoder } from "./decoder.ts";
 import { readError } from "./errors.ts";
+import { Phase } from "./frame.ts";
 import { readBigInt, readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
+import { readWorkerdObject } from "./workerd.ts";
 
 /** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
 export function readValue(decoder: Decoder): unknown {
   const { input } = decoder;
-  let tag = readTag(input);
-  for (; tag === Tag.LegacyCount; tag = readTag(input)) readVarint(input);
+  const tag = readTag(input);
   switch (tag) {
     case Tag.Undefined:
       return undefined;
@@ -78,7 +79,19 @@ function readObject(decoder: Decoder, tag: Tag): object {
       return Object(readBigInt(input));
     case Tag.BoxedString:
       return Object(decoder.string());
+    case Tag.TransferredBuffer:
+    case Tag.SharedBuffer:
+    case Tag.SharedObject:
+    case Tag.WasmModule:
+    case Tag.WasmMemory:
+      return input.fail(
+        "UNSUPPORTED_TYPE",
+        "the content of a shared or transferred object is not in the bytes, but stayed with their writer",
+        at,
+      );
     case Tag.HostObject:
+      decoder.hasMetHostObject = true;
+      if (decoder.host === "workerd") return readWorkerdObject(decoder, at);
       if (decoder.host !== "message" || input.choice("host object", IpcSelector.NativeObject) === IpcSelector.View) {
         return readHostObject(decoder, at);
       }
@@ -90,19 +103,13 @@ function readObject(decoder: Decoder, tag: Tag): object {
   }
 }
 
-/** Allocates by the declared length only while the input is long enough to fill every array so allocated. */
 function openArray(decoder: Decoder, isDense: boolean): object {
-  const { input } = decoder;
-  const length = readVarint(input);
-  const fits = length <= (isDense ? decoder.denseBudget : decoder.sparseBudget);
-  if (isDense && !fits)
-    input.fail("TRUNCATED", `the input is too short for an array of ${length} elements`, input.offset);
-  const array = fits ? new Array(length) : [];
+  const length = isDense ? decoder.readDenseLength() : readVarint(decoder.input);
+  const isAllocated = isDense || decoder.takeSlots(length);
+  const array = isAllocated ? new Array(length) : [];
   const frame = decoder.open(array, isDense ? Phase.Elements : Phase.SparseProperties);
   frame.length = length;
-  if (isDense) decoder.denseBudget -= length;
-  else if (fits) decoder.sparseBudget -= length;
-  else {
+  if (!isAllocated) {
     makeSparse(frame);
     array.length = length;
   }

@@ -1,38 +1,60 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
 import { define, hasOwn } from "../../core/intrinsics.ts";
 import { makeSparse, store } from "../../values/construct.ts";
+import { setCause } from "../../values/errors.ts";
 import { Tag } from "../tags.ts";
-import { type Decoder, type Frame, Phase } from "./decoder.ts";
+import type { Decoder } from "./decoder.ts";
 import { readErrorParts } from "./errors.ts";
+import { type Frame, Phase } from "./frame.ts";
 import { readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
 import { readValue } from "./value.ts";
 
-/** Reads one value and all it holds. */
+/** The properties that the language makes non-enumerable on an Error. */
+const HIDDEN_ERROR_KEYS: readonly unknown[] = ["stack", "cause", "errors", "error", "suppressed"];
+
+/** Reads one value and all it holds, through the lane if that is on. */
 export function walk(decoder: Decoder): unknown {
-  const root = readChild(decoder);
-  while (decoder.depth > 0) advance(decoder, decoder.frames[decoder.depth - 1]);
-  return root;
+  return decoder.laneDepth > 0 ? decoder.lane.read() : readWhole(decoder);
 }
 
-/** A container may come back unfinished, with its frame on the stack. */
+/** Reads one value and all it holds. The lane may get its children, but not the value itself. */
+export function readWhole(decoder: Decoder): unknown {
+  const { depth } = decoder;
+  const value = readValue(decoder);
+  finishContainers(decoder, depth);
+  return value;
+}
+
+/** Reads on until only `depth` containers are open. */
+export function finishContainers(decoder: Decoder, depth: number): void {
+  while (decoder.depth > depth) advance(decoder, decoder.top as Frame);
+}
+
+/** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a frame that will fill it. */
 function readChild(decoder: Decoder): unknown {
-  return decoder.lane === undefined ? readValue(decoder) : decoder.lane.read();
+  return decoder.depth < decoder.laneDepth ? decoder.lane.read() : readValue(decoder);
 }
 
-/** Reads at least the next child of the innermost container, or its end. */
+/** Reads the next child of the innermost container, or its end. */
 function advance(decoder: Decoder, frame: Frame): void {
-  const { phase, target } = frame;
-  if (phase <= Phase.Elements && decoder.lane?.resume(frame) === true) return;
-  if (phase === Phase.Elements) readElement(decoder, frame);
-  else if (phase <= Phase.SparseProperties) readProperty(decoder, frame);
-  else if (phase !== Phase.ErrorParts) readItem(decoder, frame);
-  else if (frame.index++ === 0 || readErrorParts(decoder, target as Error))
-    define(target, "cause", readChild(decoder), false);
-  else decoder.depth--;
+  switch (frame.phase) {
+    case Phase.Elements:
+      return void readElement(decoder, frame);
+    case Phase.Entries:
+    case Phase.Members:
+      return void readItem(decoder, frame);
+    case Phase.ErrorParts:
+      if (frame.index++ === 0 || readErrorParts(decoder, frame.target as Error))
+        setCause(frame.target, readChild(decoder));
+      else decoder.close();
+      return;
+    default:
+      readProperty(decoder, frame);
+  }
 }
 
 function storeElement(decoder: Decoder, array: unknown[], index: number): void {
-  if (decoder.inheritance.isEmptyBelow(index + 1)) array[index] = readChild(decoder);
+  if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = readChild(decoder);
   else define(array, index, readChild(decoder), true);
 }
 
@@ -64,34 +86,32 @@ export function readKey(decoder: Decoder, target: object): string | number {
 
 function readProperty(decoder: Decoder, frame: Frame): void {
   const { phase, target } = frame;
-  const endTag =
-    phase === Phase.Properties
-      ? Tag.ObjectEnd
-      : phase === Phase.DenseProperties
-        ? Tag.DenseArrayEnd
-        : Tag.SparseArrayEnd;
-  if (takeTag(decoder.input, endTag)) {
+  const isArray = phase === Phase.DenseProperties || phase === Phase.SparseProperties;
+  const arrayEndTag = phase === Phase.DenseProperties ? Tag.DenseArrayEnd : Tag.SparseArrayEnd;
+  if (takeTag(decoder.input, isArray ? arrayEndTag : Tag.ObjectEnd)) {
     decoder.checkCount(frame.index);
-    if (phase !== Phase.Properties) decoder.checkCount(frame.length);
-    decoder.depth--;
+    if (isArray) decoder.checkCount(frame.length);
+    decoder.close();
     return;
   }
   frame.index++;
   const key = readKey(decoder, target);
+  if (phase === Phase.ErrorProperties && HIDDEN_ERROR_KEYS.includes(key))
+    return void define(target, key, readChild(decoder), false);
   if (typeof key === "number" && key >>> 0 === key && key < frame.length)
     return void storeElement(decoder, target as unknown[], key);
   // An index past the length would grow the array.
-  if (phase !== Phase.Properties && !frame.isSparse && +key >= frame.length) makeSparse(frame);
+  if (isArray && !frame.isSparse && +key >= frame.length) makeSparse(frame);
   store(frame, `${key}`, readChild(decoder), phase === Phase.Properties);
 }
 
-/** The next half of a Map's entry, or member of a Set. */
+/** Reads the next half of a Map's entry, or member of a Set. */
 function readItem(decoder: Decoder, frame: Frame): void {
   const isSet = frame.phase === Phase.Members;
   const isMapValue = !isSet && frame.index % 2 === 1;
   if (!isMapValue && takeTag(decoder.input, isSet ? Tag.SetEnd : Tag.MapEnd)) {
     decoder.checkCount(frame.index);
-    decoder.depth--;
+    decoder.close();
     return;
   }
   frame.index++;

@@ -1,84 +1,84 @@
-// The fast lane: plain objects, dense arrays, primitives and Dates, by recursion. It pauses for anything else, and has
-// the habits that the lane of Bun's format explains: each method returns the new write position, and leaves a frame.
+// The fast lane writes plain objects, dense arrays, Dates and primitives, by recursion. Each method takes the write
+// position and returns the new one, which keeps the position in a register. At any other value, or when it needs more
+// room, the lane pauses: each level on the way out leaves a frame on the trail, and the general walker takes one step.
+// The lane then resumes from the frames. So no getter runs twice, and a refusal always comes with its path.
+import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { namedKeysOf } from "../../values/array-keys.ts";
 import { Inheritance } from "../../values/inheritance.ts";
-import { Kind, kindOf } from "../../values/kinds.ts";
-import { RECORD_MAX_KEYS, type Shape, Shapes } from "../../values/shapes.ts";
+import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../values/kinds.ts";
+import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../values/shapes.ts";
+import { LANE_DEPTH, LaneStop } from "../../walk/lanes.ts";
 import { Tag } from "../tags.ts";
-import { type Encoder, Frame, Phase } from "./encoder.ts";
+import type { Encoder } from "./encoder.ts";
+import { Frame, Phase } from "./frame.ts";
 import { putNumber, putTagged, putVarint } from "./scalars.ts";
-import { putKey, putKnownKey, putString, SHORT_MAX_CHARS } from "./strings.ts";
+import { putKey, putKnownKey, putString, WriterShape } from "./strings.ts";
 
-/** Levels of recursion before a pause. So few that a caller with little stack left has enough. */
-const MAX_RECURSION = 16;
+/** What a method returns in place of a write position once the lane has paused. */
 const PAUSED = -1;
 
 export class Lane {
-  readonly encoder: Encoder;
-  readonly #shapes = new Shapes();
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare private readonly encoder: Encoder;
+  declare private readonly out: Encoder["out"];
+  readonly #shapes = new Shapes(WriterShape);
   readonly #inheritance = new Inheritance();
+  #isTree = false;
+  /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
+  /** The lane pauses past this offset. */
   #offsetLimit = 0;
-  /** The value that the lane paused at, if it did at one. Its key is written. */
-  #child: unknown;
+  /** The value that the lane paused at, if it did at one. Its key is written already. */
+  child: unknown;
 
   constructor(encoder: Encoder) {
     this.encoder = encoder;
+    this.out = encoder.out;
   }
 
-  /** Comes after each payload. */
+  /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
     this.#inheritance.reset();
-    this.#child = undefined;
+    this.child = undefined;
   }
 
-  #enter(depth: number): number {
-    const { out, trail, isTree } = this.encoder;
-    const at = out.reserve(0);
-    this.#child = undefined;
-    this.#depthLimit = Math.min(depth + MAX_RECURSION, trail.room);
-    // In a tree, the general walker must get a look now and then, to notice a cycle.
-    this.#offsetLimit = isTree ? Math.min(out.limit, 2 * at + 0x1_0000) : out.limit;
-    return at;
-  }
-
-  #exit(at: number): unknown {
-    if (at >= 0) this.encoder.out.offset = at;
-    return this.#child;
-  }
-
-  /** Writes the root. Returns the value that it paused at, if any. */
-  write(root: unknown): unknown {
-    return this.#exit(this.#value(root, this.#enter(0), this.#shapes.root, 0));
-  }
-
-  /** Goes on with the innermost container. Returns the value that it paused at, if any. */
-  resume({ source, phase, keys, index, pairCount, length, shape = this.#shapes.root }: Frame): unknown {
-    const { trail } = this.encoder;
-    const at = this.#enter(trail.depth - 1);
+  /** Goes on with the innermost open container, as far as the lane can. */
+  resume(): LaneStop {
+    const { encoder, out } = this;
+    const { trail } = encoder;
+    const { source, phase, keys, index, pairCount, length, shape = this.#shapes.root } = trail.top;
+    const isPlainArray = phase === Phase.Elements && this.#inheritsNoElements(source, length);
+    if (phase !== Phase.Properties && !isPlainArray) return LaneStop.BetweenChildren;
     trail.pop();
-    if (phase === Phase.Properties)
-      return this.#exit(this.#properties(source, keys, index, pairCount, shape, at, trail.depth));
-    return this.#exit(
-      this.#elements(source as unknown[], length, this.#isPlain(source, length), index, shape, at, trail.depth),
-    );
+    this.child = undefined;
+    this.#isTree = encoder.settings.tree;
+    this.#depthLimit = Math.min(trail.depth + LANE_DEPTH, trail.room);
+    this.#offsetLimit = encoder.laneLimit();
+    const end = isPlainArray
+      ? this.#elements(source as unknown[], length, index, shape, out.offset, trail.depth)
+      : this.#properties(source, keys, index, pairCount, shape, out.offset, trail.depth);
+    if (end < 0) return this.child === undefined ? LaneStop.BetweenChildren : LaneStop.AtChild;
+    out.offset = end;
+    return LaneStop.Finished;
   }
 
+  /** Pauses at a value whose key ends at `at`. */
   #pauseAt(value: unknown, at: number): number {
-    this.#child = value;
-    this.encoder.out.offset = at;
+    this.child = value;
+    this.out.offset = at;
     return PAUSED;
   }
 
+  /** Puts the frame of an unfinished object on the trail. `index` of its keys were started, which made `pairCount` pairs. */
   #leaveObject(
     object: object,
     keys: readonly string[],
     index: number,
     pairCount: number,
-    shape: Shape,
+    shape: WriterShape,
     depth: number,
   ): number {
     const frame = new Frame(object, Phase.Properties);
@@ -91,7 +91,8 @@ export class Lane {
     return PAUSED;
   }
 
-  #leaveArray(array: object, length: number, index: number, shape: Shape, depth: number): number {
+  /** Puts the frame of an unfinished array on the trail. `index` of its elements were started. */
+  #leaveArray(array: object, length: number, index: number, shape: WriterShape, depth: number): number {
     const frame = new Frame(array, Phase.Elements);
     frame.length = length;
     frame.index = index;
@@ -101,111 +102,116 @@ export class Lane {
     return PAUSED;
   }
 
+  /** Whether `text` needs more room than the lane has at `at`. A text as short as a remembered key always fits. */
+  #overflows(text: string, at: number): boolean {
+    const length = lengthOf(text);
+    return length > KEY_MAX_CHARS && at + 2 * length > this.#offsetLimit;
+  }
+
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around `value`. */
-  #value(value: unknown, at: number, owner: Shape, depth: number): number {
-    const { out } = this.encoder;
-    if (typeof value === "string") {
-      const fits = value.length <= SHORT_MAX_CHARS || at + 2 * value.length <= out.limit;
-      return fits ? putString(out, at, value) : this.#pauseAt(value, at);
-    }
+  #value(value: unknown, at: number, owner: WriterShape, depth: number): number {
+    const { out } = this;
+    if (typeof value === "string")
+      return this.#overflows(value, at) ? this.#pauseAt(value, at) : putString(out, at, value);
     if (typeof value === "number") return putNumber(out.view, at, value);
     if (typeof value === "object" && value !== null) return this.#object(value, at, owner, depth);
-    if (value !== null && value !== undefined && typeof value !== "boolean") return this.#pauseAt(value, at);
-    out.view.setUint8(
-      at,
-      value === null ? Tag.Null : value === true ? Tag.True : value === false ? Tag.False : Tag.Undefined,
-    );
+    let tag: Tag;
+    if (value === null) tag = Tag.Null;
+    else if (typeof value === "boolean") tag = value ? Tag.True : Tag.False;
+    else if (value === undefined) tag = Tag.Undefined;
+    else return this.#pauseAt(value, at);
+    out.view.setUint8(at, tag);
     return at + 1;
   }
 
   /** Whether nothing would be inherited in place of a missing element. */
-  #isPlain(array: object, length: number): boolean {
-    return Object.getPrototypeOf(array) === Array.prototype && this.#inheritance.isEmptyBelow(length);
+  #inheritsNoElements(array: object, length: number): boolean {
+    return Object.getPrototypeOf(array) === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
   }
 
-  #isDense(array: unknown[], length: number): boolean {
-    if (!this.#isPlain(array, length)) return false;
-    for (let i = 0; ; i++) if (i === length || !(i in array)) return i === length;
-  }
-
-  #object(value: object, at: number, owner: Shape, depth: number): number {
-    const { objects, out, isTree } = this.encoder;
-    const isArray = Array.isArray(value);
-    const type = isArray || ArrayBuffer.isView(value) ? "" : Object.prototype.toString.call(value);
-    const isDate = type === "[object Date]" && !(Symbol.toStringTag in value);
-    if (depth >= this.#depthLimit || !(isArray || type === "[object Object]" || isDate))
-      return this.#pauseAt(value, at);
-    if (isTree === true) objects.size++;
-    else {
-      const id = objects.intern(value);
-      if (id >= 0) return putTagged(out.view, at, Tag.Reference, id);
+  /** Writes a reference and returns its end if `object` has an id. Otherwise gives it one and returns 0. */
+  #referTo(object: object, at: number): number {
+    const { objects } = this.encoder;
+    if (this.#isTree) {
+      objects.skip();
+      return 0;
     }
-    if (isDate) return putDouble(out.view, at, Tag.Date, Date.prototype.getTime.call(value));
-    if (isArray) {
-      const { length } = value;
-      if (this.#isDense(value, length))
-        return this.#elements(value, length, true, 0, owner, putTagged(out.view, at, Tag.DenseArray, length), depth);
-    } else {
-      const keys = Object.keys(value);
-      out.view.setUint8(at, Tag.Object);
-      if (keys.length > 0 || kindOf(value) === Kind.Object)
-        return this.#properties(value, keys, 0, 0, owner, at + 1, depth);
-    }
-    objects.dropLast(value);
-    return this.#pauseAt(value, at);
+    const id = objects.intern(object);
+    return id < 0 ? 0 : putTagged(this.out.view, at, Tag.Reference, id);
   }
 
-  /** Writes the keys from `from` on, of which those before made `written` pairs, and the end. */
+  #object(value: object, at: number, owner: WriterShape, depth: number): number {
+    if (depth >= this.#depthLimit || ArrayBuffer.isView(value)) return this.#pauseAt(value, at);
+    if (Array.isArray(value)) return this.#referTo(value, at) || this.#array(value, at, owner, depth);
+    if (looksOrdinary(value)) return this.#referTo(value, at) || this.#record(value, at, owner, depth);
+    if (!looksLikeDate(value)) return this.#pauseAt(value, at);
+    return this.#referTo(value, at) || putDouble(this.out.view, at, Tag.Date, Date.prototype.getTime.call(value));
+  }
+
+  /** Takes back the id that `object` was just given, and leaves the object to the general walker. */
+  #decline(object: object, at: number): number {
+    this.encoder.objects.dropLast(object);
+    return this.#pauseAt(object, at);
+  }
+
+  #array(array: unknown[], at: number, owner: WriterShape, depth: number): number {
+    const { length } = array;
+    if (!this.#inheritsNoElements(array, length)) return this.#decline(array, at);
+    for (let i = 0; i < length; i++) if (!(i in array)) return this.#decline(array, at);
+    return this.#elements(array, length, 0, owner, putTagged(this.out.view, at, Tag.DenseArray, length), depth);
+  }
+
+  #record(object: object, at: number, owner: WriterShape, depth: number): number {
+    const keys = Object.keys(object);
+    // An object without keys may be something else in disguise.
+    if (keys.length === 0 && kindOf(object) !== Kind.Object) return this.#decline(object, at);
+    this.out.view.setUint8(at, Tag.Object);
+    return this.#properties(object, keys, 0, 0, owner, at + 1, depth);
+  }
+
+  /** Writes the keys from `from` on, and the object's end. The keys before them made `written` pairs. */
   #properties(
     object: object,
     keys: readonly string[],
     from: number,
     written: number,
-    start: Shape,
+    start: WriterShape,
     offset: number,
     depth: number,
   ): number {
-    const { out } = this.encoder;
+    const { out } = this;
     const { length } = keys;
     for (let i = from, count = written, at = offset, shape = start; ; i++) {
-      if (at > this.#offsetLimit) {
+      if (at > this.#offsetLimit || (i < length && this.#overflows(keys[i], at))) {
         out.offset = at;
         return this.#leaveObject(object, keys, i, count, shape, depth);
       }
       if (i === length) return putTagged(out.view, at, Tag.ObjectEnd, count);
-      const text = keys[i];
-      // An earlier getter may have deleted it.
-      if (i > 0 && !hasOwn(object, text)) continue;
-      const next = i === 0 ? shape.first : shape.next;
-      const known =
-        next?.text === text ? next : length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, text, i === 0);
-      shape = known ?? shape;
+      const key = keys[i];
+      // An earlier getter may have deleted this key.
+      if (i > 0 && !hasOwn(object, key)) continue;
+      let next = i === 0 ? shape.first : shape.next;
+      if (next?.text !== key) next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, key, i === 0);
+      shape = next ?? shape;
       count++;
-      at = known === undefined ? putKey(out, at, text) : putKnownKey(out, at, known.key);
-      at = this.#value((object as Record<string, unknown>)[text], at, shape, depth + 1);
+      at = next === undefined ? putKey(out, at, key) : putKnownKey(out, at, next);
+      at = this.#value((object as Record<string, unknown>)[key], at, shape, depth + 1);
       if (at < 0) return this.#leaveObject(object, keys, i + 1, count, shape, depth);
     }
   }
 
-  /** Writes the elements from `from` on, and the end. It leaves named keys to the general walker. */
-  #elements(
-    array: unknown[],
-    length: number,
-    isPlain: boolean,
-    from: number,
-    owner: Shape,
-    offset: number,
-    depth: number,
-  ): number {
-    const { out, isTree } = this.encoder;
+  /** Writes the elements from `from` on, and the array's end. Named keys are left to the general walker. */
+  #elements(array: unknown[], length: number, from: number, owner: WriterShape, offset: number, depth: number): number {
+    const { out } = this;
     for (let i = from, at = offset; ; i++) {
-      if (at > this.#offsetLimit || (i === length && isTree === false && namedKeysOf(array, length).length > 0)) {
+      if (at > this.#offsetLimit || (i === length && !this.#isTree && namedKeysOf(array, length).length > 0)) {
         out.offset = at;
         return this.#leaveArray(array, length, i, owner, depth);
       }
       if (i === length) return putVarint(out.view, putTagged(out.view, at, Tag.DenseArrayEnd, 0), length);
-      const child = isPlain === true || hasOwn(array, i) ? array[i] : undefined;
+      const child = array[i];
       if (typeof child === "number") at = putNumber(out.view, at, child);
+      // A getter has made a hole since the array was opened.
       else if (child === undefined && !hasOwn(array, i)) out.view.setUint8(at++, Tag.Hole);
       else at = this.#value(child, at, owner, depth + 1);
       if (at < 0) return this.#leaveArray(array, length, i + 1, owner, depth);

@@ -1,7 +1,8 @@
-import { isLatin1, textCodec } from "../../bytes/text.ts";
+import { SNIPPET_MIN_BYTES, Snippet } from "../../bytes/snippet.ts";
+import { isLatin1, lengthOf, textCodec } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
 import { isIndex } from "../../values/array-keys.ts";
-import type { Key } from "../../values/shapes.ts";
+import { Shape } from "../../values/shapes.ts";
 import { Tag } from "../tags.ts";
 import { putNumber, putTagged } from "./scalars.ts";
 
@@ -10,7 +11,7 @@ export const SHORT_MAX_CHARS = 40;
 
 /** Layout: tag, varint length in bytes, code units. Returns the offset after them. */
 export function putString(out: Writer, at: number, text: string): number {
-  const { length } = text;
+  const length = lengthOf(text);
   if (length > SHORT_MAX_CHARS) return isLatin1(text) ? putLatin1(out, at, text) : putUtf16(out, at, text);
   const { view } = out;
   for (let i = 0; i < length; i++) {
@@ -23,7 +24,7 @@ export function putString(out: Writer, at: number, text: string): number {
 }
 
 function putLatin1(out: Writer, at: number, text: string): number {
-  const { length } = text;
+  const length = lengthOf(text);
   if (at + length > out.limit) out.grow(at + length);
   const start = putTagged(out.view, at, Tag.Latin1String, length);
   textCodec.writeLatin1(out.bytes, start, text, length);
@@ -31,7 +32,7 @@ function putLatin1(out: Writer, at: number, text: string): number {
 }
 
 function putUtf16(out: Writer, at: number, text: string): number {
-  const { length } = text;
+  const length = lengthOf(text);
   if (at + 2 * length > out.limit) out.grow(at + 2 * length);
   const { view } = out;
   let start = putTagged(view, at, Tag.Utf16String, 2 * length);
@@ -54,13 +55,17 @@ export function putKey(out: Writer, at: number, text: string): number {
   return isIndex(text) ? putNumber(out.view, at, +text) : putString(out, at, text);
 }
 
-/** The same bytes as `putKey`, from the record that a Latin-1 key remembers. */
-export function putKnownKey(out: Writer, at: number, key: Key): number {
-  return key.words === undefined ? learn(out, at, key) : key.put(out.view, at);
+/** What the writer remembers about a key. */
+export class WriterShape extends Shape {
+  /** The key's record, once it has been written. Only a Latin-1 key has one, since the padding of any other varies. */
+  record: Snippet | undefined;
 }
 
-function learn(out: Writer, at: number, key: Key): number {
-  const end = putKey(out, at, key.text);
-  if (out.bytes[at] === Tag.Latin1String) key.remember(out.view, at, end - at);
+/** Writes the same bytes as `putKey`, from what the key's shape remembers. */
+export function putKnownKey(out: Writer, at: number, shape: WriterShape): number {
+  if (shape.record !== undefined) return shape.record.put(out.view, at);
+  const end = putKey(out, at, shape.text);
+  if (out.bytes[at] === Tag.Latin1String && end - at >= SNIPPET_MIN_BYTES)
+    shape.record = new Snippet(out.view, at, end - at);
   return end;
 }

@@ -1,13 +1,14 @@
 import { Refusal } from "../../core/errors.ts";
-import { OMIT } from "../../core/hooks.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { elementIndices } from "../../values/array-keys.ts";
-import { ERROR_TYPES, ownData } from "../../values/errors.ts";
-import { describe, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
+import { causeOf, errorTypeNamed, fieldsOf } from "../../values/errors.ts";
+import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../values/kinds.ts";
+import { ABSENT } from "../../values/properties.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
-import { type Encoder, Frame, Phase } from "./encoder.ts";
+import type { Encoder } from "./encoder.ts";
+import { Frame, Phase } from "./frame.ts";
 import { putNumber, writeBigInt, writeTagged, writeVarint } from "./scalars.ts";
 import { writeString } from "./strings.ts";
 
@@ -44,12 +45,9 @@ function openArray({ out, trail }: Encoder, array: unknown[]): void {
 
 function writeObject(encoder: Encoder, value: object): void {
   const { out, trail } = encoder;
-  const keys =
-    !(Symbol.toStringTag in value) && looksOrdinary(value) && encoder.objects.indexOf(value) < 0
-      ? Object.keys(value)
-      : undefined;
+  const keys = looksOrdinary(value) && !encoder.isWritten(value) ? Object.keys(value) : undefined;
   const kind = keys?.length ? Kind.Object : kindOf(value);
-  if (!encoder.enter(value, kind <= Kind.Set || kind === Kind.Date)) return;
+  if (!encoder.enter(value, isPlainData(kind))) return;
   switch (kind) {
     case Kind.Object:
       out.u8(Tag.Object);
@@ -121,23 +119,22 @@ function writeRegExp({ out, isMessage }: Encoder, regExp: RegExp): void {
 /** Layout: tag, type?, message?, stack?, cause?, end. Node 22 and later read no other order. */
 function writeError(encoder: Encoder, error: Error): void {
   const { out } = encoder;
-  const cause = ownData(error, "cause");
-  const name = `${error.name}`;
-  const type = ERROR_TYPES.findIndex((Type) => Type.name === name);
-  const message = ownData(error, "message");
+  const cause = causeOf(error);
+  const type = errorTypeNamed(`${error.name}`);
+  const { message, stack } = fieldsOf(error);
   const texts = [
-    [ErrorPart.Message, message === OMIT ? undefined : `${message}`],
-    [ErrorPart.Stack, error.stack],
+    [ErrorPart.Message, message],
+    [ErrorPart.Stack, stack],
   ] as const;
   out.u8(Tag.Error);
   if (type > 0) out.u8(ERROR_TYPE_BYTES[type]);
   for (const [part, text] of texts) {
-    if (typeof text !== "string") continue;
+    if (text === undefined) continue;
     out.u8(part);
     writeString(out, text);
   }
-  out.u8(cause === OMIT ? ErrorPart.End : ErrorPart.Cause);
-  if (cause === OMIT) return;
+  out.u8(cause === ABSENT ? ErrorPart.End : ErrorPart.Cause);
+  if (cause === ABSENT) return;
   encoder.trail.push(new Frame(error, Phase.Cause)).items = [cause];
   if (encoder.isMessage) encoder.openErrors.add(error);
 }

@@ -1,40 +1,31 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
-import { located, routeToValue } from "../../values/paths.ts";
+import { routeToValue } from "../../values/paths.ts";
+import { LaneStop } from "../../walk/lanes.ts";
 import { ErrorPart, Tag } from "../tags.ts";
-import { type Encoder, type Frame, Phase } from "./encoder.ts";
+import type { Encoder } from "./encoder.ts";
+import { type Frame, Phase } from "./frame.ts";
 import { writeTagged, writeVarint } from "./scalars.ts";
 import { putKey } from "./strings.ts";
 import { writeValue } from "./value.ts";
 
 /** Writes `root` and all it holds. */
 export function walk(encoder: Encoder, root: unknown): void {
-  const { trail, out, lane } = encoder;
-  // In a tree, a cycle shows only as output without end. Looking each time that has doubled takes linear time.
-  let cycleCheckAt = encoder.isTree ? 0 : Infinity;
-  try {
-    const first = lane === undefined || typeof root !== "object" ? root : lane.write(root);
-    if (first !== undefined || root === undefined) writeValue(encoder, first);
-    while (trail.depth > 0) {
-      if (out.byteLength > cycleCheckAt) {
-        cycleCheckAt = 2 * out.byteLength;
-        trail.checkForCycle();
-      }
-      advance(encoder, trail.levels[trail.depth - 1]);
-    }
-  } catch (error) {
-    throw located(error, trail.place());
+  const { trail, lane } = encoder;
+  writeValue(encoder, root);
+  while (trail.depth > 0) {
+    encoder.watchForCycle();
+    const stop = encoder.usesLane ? lane.resume() : LaneStop.BetweenChildren;
+    if (stop === LaneStop.AtChild) writeValue(encoder, lane.child);
+    else if (stop === LaneStop.BetweenChildren) advance(encoder, trail.top);
   }
 }
 
-/** Writes at least the next child of the innermost container, or its end. */
+/** Writes the next child of the innermost container, or its end. */
 function advance(encoder: Encoder, frame: Frame): void {
   const { phase } = frame;
-  if (phase <= Phase.Elements && encoder.lane !== undefined && frame.index < frame.keys.length + frame.length) {
-    const child = encoder.lane.resume(frame);
-    if (child !== undefined) writeValue(encoder, child);
-  } else if (phase === Phase.Properties || phase === Phase.ArrayProperties) writeProperty(encoder, frame);
+  if (phase === Phase.Properties || phase === Phase.ArrayProperties) writeProperty(encoder, frame);
   else if (phase === Phase.Elements) writeElement(encoder, frame);
   else if (phase === Phase.SparseElements) writeSparseElement(encoder, frame);
   else writeItem(encoder, frame);
@@ -46,7 +37,7 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
   const { source, keys } = frame;
   if (frame.index < keys.length) {
     const key = keys[frame.index++];
-    // An earlier getter may have deleted it.
+    // An earlier getter may have deleted this key.
     if (frame.index > 1 && !hasOwn(source, key)) return;
     frame.step = key;
     frame.pairCount++;
@@ -59,8 +50,8 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
   writeVarint(out, frame.length);
 }
 
-function endElements({ isTree }: Encoder, frame: Frame): void {
-  frame.keys = isTree ? NO_KEYS : namedKeysOf(frame.source, frame.length);
+function endElements({ settings }: Encoder, frame: Frame): void {
+  frame.keys = settings.tree ? NO_KEYS : namedKeysOf(frame.source, frame.length);
   frame.phase = Phase.ArrayProperties;
   frame.index = 0;
 }
@@ -83,7 +74,7 @@ function writeSparseElement(encoder: Encoder, frame: Frame): void {
   writeValue(encoder, (frame.source as unknown[])[index]);
 }
 
-/** The next half of a Map's entry, member of a Set, or cause. */
+/** Writes the next half of a Map's entry, member of a Set, or cause. */
 function writeItem(encoder: Encoder, frame: Frame): void {
   const { phase, items } = frame;
   const index = frame.index++;

@@ -1,16 +1,18 @@
 import { fork, spawnSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { openChannel, spawnChannel } from "../../../src/ipc.ts";
 import { fromHex, golden, toHex } from "../../support/bytes.mjs";
 import { causeCases } from "../../support/cases.mjs";
+import { tempPaths } from "../../support/files.mjs";
 import { drain, first } from "../../support/iterables.mjs";
 import { BUN, ROOT, child as script } from "../../support/programs.mjs";
 import { socketPair } from "../../support/sockets.mjs";
 
+const newPath = tempPaths();
 const OUR_HELLO = "0102000300";
 const BARE_ERROR = "3700 01000000 00000000 00000000 01000000 01000000";
 const frameOf = (payload) => `02${payload.length.toString(16)}000000${toHex(payload)}`;
@@ -274,14 +276,31 @@ describe("nothing that was written is lost", () => {
     expect(await drain(channel)).toEqual(["result"]);
   });
 
-  test("when the peer is slow to see a close", async () => {
-    const { channel } = node(
-      "await channel.ready; await new Promise((r) => setTimeout(r, 100)); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500); let count = 0; for await (const _ of channel) count++; process.exitCode = 10 + count;",
+  test("when such a child had sent more than the channel takes in unread", async () => {
+    const { child, channel } = node(
+      "for (let i = 0; i < 22; i++) await channel.send(Buffer.alloc(5e4, i)); process.exit();",
     );
-    await channel.ready;
-    await sleep(300);
+    await once(child, "exit");
+    await channel.send("ping").catch(() => {});
+    expect((await drain(channel)).map((data) => data.at(-1))).toEqual([...Array(22).keys()]);
+  });
+
+  test("when the peer is slow to see a close", async () => {
+    // The child reads nothing until the parent has closed and then made this file.
+    const signal = newPath();
+    const { channel } = node(`
+      const { existsSync } = await import("node:fs");
+      await channel.send("blocking");
+      while (!existsSync(${JSON.stringify(signal)})) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      let count = 0;
+      for await (const _ of channel) count++;
+      process.exitCode = 10 + count;`);
+    expect(await first(channel)).toBe("blocking");
     for (const value of [1, 2, 3]) await channel.send(value);
     await channel.close();
+    // Longer than any of the channel's own timers, none of which may end the wait.
+    await sleep(1200);
+    writeFileSync(signal, "");
     await expect(drain(channel)).rejects.toThrow("exited with code 13");
   });
 
@@ -292,6 +311,13 @@ describe("nothing that was written is lost", () => {
     for (let i = 0; i < 50; i++) channel.send(Buffer.alloc(1e5)).catch(() => {});
     expect(await once(child, "exit")).toEqual([0, null]);
   });
+});
+
+test("a channel leaves the methods of its stream alone", async () => {
+  const [socket] = await socketPair();
+  const { _write, write } = socket;
+  await openChannel(socket, { beforeHello: "send" }).send(1);
+  expect([socket._write, socket.write]).toEqual([_write, write]);
 });
 
 describe("a stock Bun child", () => {

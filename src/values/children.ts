@@ -1,0 +1,70 @@
+// What an object holds, for the searches that look at a value without writing it. Nothing here runs a getter.
+import type { Place, Step } from "../core/hooks.ts";
+import { hasOwn } from "../core/intrinsics.ts";
+import { elementIndices, namedKeysOf } from "./array-keys.ts";
+import { Kind, kindOfAny, realCollection } from "./kinds.ts";
+import { placeBelow, ROOT, routeToValue } from "./paths.ts";
+
+/** How a container holds a child. */
+export enum Role {
+  /** A key or value of a Map, or a member of a Set. */
+  Member,
+  /** An enumerable property or element. */
+  Property,
+  /** An element, or a property of an Error such as its cause, that is not enumerable. */
+  Hidden,
+}
+
+export type ChildVisitor = (child: object, step: Step, role: Role) => void;
+
+function isObjectOrFunction(value: unknown): value is object {
+  return typeof value === "object" ? value !== null : typeof value === "function";
+}
+
+function visitProperty(object: object, key: string | number, visit: ChildVisitor): void {
+  const descriptor = Object.getOwnPropertyDescriptor(object, key);
+  if (descriptor !== undefined && hasOwn(descriptor, "value") && isObjectOrFunction(descriptor.value))
+    visit(descriptor.value, key, descriptor.enumerable ? Role.Property : Role.Hidden);
+}
+
+function visitMembers(collection: object, kind: Kind, visit: ChildVisitor): void {
+  let index = 0;
+  const { forEach } = (kind === Kind.Map ? Map : Set).prototype as Map<unknown, unknown>;
+  forEach.call(collection, (value, key) => {
+    if (kind === Kind.Map && isObjectOrFunction(key)) visit(key, ["keys", index], Role.Member);
+    if (isObjectOrFunction(value))
+      visit(value, kind === Kind.Map ? routeToValue(key, index) : ["values", index], Role.Member);
+    index++;
+  });
+}
+
+/** Calls `visit` with each object and function that `object` holds directly, in the order in which they are written. */
+export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): void {
+  let holder = object;
+  if (Array.isArray(object)) {
+    for (const index of elementIndices(object, 0, object.length)) visitProperty(object, index, visit);
+    for (const key of namedKeysOf(object, object.length)) visitProperty(object, key, visit);
+    return;
+  }
+  // A typed array or a boxed string has a key for each of its elements, and those are all primitives.
+  if (kind === Kind.String || (kind === Kind.View && !(object instanceof DataView))) return;
+  if (kind === Kind.Map || kind === Kind.Set) {
+    holder = realCollection(object, kind === Kind.Map ? Map : Set);
+    visitMembers(holder, kind, visit);
+  }
+  const keys = kind === Kind.Error ? Object.getOwnPropertyNames(holder) : Object.keys(holder);
+  for (const key of keys) visitProperty(holder, key, visit);
+}
+
+/** Every object that `root` leads to, itself included, once each and nearest first, with its place. */
+export function* objectsIn(root: unknown, maxDepth: number = Infinity): Generator<[object, Place], void> {
+  const places = new Map<object, Place>(typeof root === "object" && root !== null ? [[root, ROOT]] : []);
+  // A Map's iterator also reaches the entries that are added on the way.
+  for (const [object, place] of places) {
+    yield [object, place];
+    if (place.depth >= maxDepth) continue;
+    forEachChild(object, kindOfAny(object), (child, step) => {
+      if (typeof child === "object" && !places.has(child)) places.set(child, placeBelow(place, step));
+    });
+  }
+}

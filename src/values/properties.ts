@@ -1,0 +1,10 @@
+import { hasOwn } from "../core/intrinsics.ts";
+
+/** Stands for a property that is missing or is a getter, where `undefined` would be a value like any other. */
+export const ABSENT: unique symbol = /* @__PURE__ */ Symbol();
+
+/** The value of an own data property, or `ABSENT`. Runs no getter. */
+export function ownData(object: object, key: PropertyKey): unknown {
+  const descriptor = hasOwn(object, key) ? Object.getOwnPropertyDescriptor(object, key) : undefined;
+  return descriptor !== undefined && hasOwn(descriptor, "value") ? descriptor.value : ABSENT;
+}
