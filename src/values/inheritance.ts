@@ -21,10 +21,11 @@ export class Inheritance {
 
   /** Whether plain arrays inherit no element below `length`. */
   hasNoElementsBelow(length: number): boolean {
-    return length <= this.#noElementsBelow || this.#lookUpTo(length);
+    if (length > this.#noElementsBelow) this.#lookUpTo(length);
+    return length <= this.#noElementsBelow;
   }
 
-  #lookUpTo(length: number): boolean {
+  #lookUpTo(length: number): void {
     const { prototype } = Array;
     if (length <= ASKED_MAX_LENGTH) {
       while (this.#noElementsBelow < length && !(this.#noElementsBelow in prototype)) this.#noElementsBelow++;
@@ -33,7 +34,6 @@ export class Inheritance {
       const objectsHaveElements = isIndex(Object.getOwnPropertyNames(Object.prototype)[0]);
       if (prototype.length === 0 && !objectsHaveElements) this.#noElementsBelow = ANY_LENGTH;
     }
-    return length <= this.#noElementsBelow;
   }
 
   /**

@@ -70,17 +70,22 @@ export class Lane {
   #value(at: number, owner: ReaderShape, depth: number): unknown {
     const { input } = this;
     if (at + SCALAR_BYTES > input.end) return this.#handOver(at, depth);
+    const tag = input.view.getUint8(at);
+    if (tag === Tag.String) return this.strings.readAt(at + 1);
+    if (tag !== Tag.Int32) return this.#other(tag, at, owner, depth);
+    input.offset = at + 5;
+    return input.view.getInt32(at + 1, true);
+  }
+
+  /** The values other than strings and integers are apart, so that `#value` is small enough for the engine to inline. */
+  #other(tag: Tag, at: number, owner: ReaderShape, depth: number): unknown {
+    const { input } = this;
     input.offset = at + 1;
-    switch (input.view.getUint8(at)) {
+    switch (tag) {
       case Tag.Array:
         return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.#handOver(at, depth);
       case Tag.Object:
         return depth < this.decoder.laneDepth ? this.#object(at + 1, owner, depth + 1) : this.#handOver(at, depth);
-      case Tag.String:
-        return this.strings.readAt(at + 1);
-      case Tag.Int32:
-        input.offset = at + 5;
-        return input.view.getInt32(at + 1, true);
       case Tag.Double:
         input.offset = at + 9;
         return input.view.getFloat64(at + 1, true);
@@ -178,13 +183,13 @@ export class Lane {
       const header = input.i32At(at);
       if (header === Mark.End) {
         input.offset = at + 4;
-        if (!shape.endsWideObject && filling === undefined)
+        if (shape.endsWideObject === false && filling === undefined)
           shape.endsWideObject = this.#wideObjects.note(object, count);
         return object;
       }
       const next =
         header === Mark.StringReference ? this.#repeatedKey(shape, count, at) : this.#newKey(shape, count, at);
-      if (next === undefined || next.isSpecial) {
+      if (next === undefined || next.isSpecial === true) {
         filling ??= fillingOf(object);
         store(filling, next?.text ?? this.#shapelessKey, this.#value(input.offset, next ?? shape, depth), true);
       } else object[next.text] = this.#value(input.offset, next, depth);

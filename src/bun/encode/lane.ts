@@ -2,6 +2,7 @@
 // and returns the new one, which keeps the position in a register. At any other value, or when it needs more room, the
 // lane pauses: each level on the way out leaves a frame on the trail, and the general walker takes one step. The lane
 // then resumes from the frames. So no getter runs twice, and a refusal always comes from a walker that knows the path.
+// Some booleans are compared with `true` or `false`, which V8 does faster than testing a field for truth.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
@@ -127,13 +128,13 @@ export class Lane {
     const length = lengthOf(text);
     if (this.#overflows(length, at)) return this.#pauseAt(text, at);
     this.out.view.setUint8(at, length === 0 ? Tag.EmptyString : Tag.String);
-    return length === 0 ? at + 1 : this.strings.putValue(text, length, at + 1, !this.#isTree, owner);
+    return length === 0 ? at + 1 : this.strings.put(text, length, at + 1, this.#isTree === false, owner);
   }
 
   /** Writes a reference and returns its end if `object` is in the pool. Otherwise adds the object and returns 0. */
   #referTo(object: object, at: number): number {
     const { objects } = this.encoder;
-    if (this.#isTree) {
+    if (this.#isTree === true) {
       objects.skip();
       return 0;
     }
@@ -185,7 +186,7 @@ export class Lane {
     const isRecord = length <= RECORD_MAX_KEYS;
     const inheritsUsualNames =
       length > ASKED_MAX_KEYS &&
-      this.#inheritance.hasOnlyUsualNames(length) &&
+      this.#inheritance.hasOnlyUsualNames(length) === true &&
       Object.getPrototypeOf(object) === Object.prototype;
     for (let i = from, at = offset, shape = start; ; i++) {
       if (at > this.#offsetLimit)
@@ -198,12 +199,12 @@ export class Lane {
       if (next === undefined && this.#overflows(lengthOf(key), at))
         return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
       // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
-      const mayInherit = !inheritsUsualNames || next === undefined || next.isSpecial;
+      const mayInherit = !inheritsUsualNames || next === undefined || next.isSpecial === true;
       if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
       const child = (object as Record<string, unknown>)[key];
       if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
       let end =
-        next === undefined ? strings.put(key, lengthOf(key), at, isRecord || !this.#isTree) : strings.putKey(next, at);
+        next === undefined ? strings.put(key, lengthOf(key), at, isRecord || this.#isTree === false, undefined) : strings.putKey(next, at);
       shape = next ?? shape;
       if (typeof child === "string") end = this.#string(child, end, shape);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);
@@ -228,7 +229,7 @@ export class Lane {
     for (let i = from, at = offset; ; i++) {
       if (at > this.#offsetLimit)
         return this.#pauseBetween(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
-      if (i === length && (this.#isTree || namedKeysOf(array, length).length === 0)) return this.#end(at);
+      if (i === length && (this.#isTree === true || namedKeysOf(array, length).length === 0)) return this.#end(at);
       const child = inheritsNothing && i < length ? array[i] : undefined;
       if (child === undefined && !(inheritsNothing && i < length && hasOwn(array, i)))
         return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), i, owner, at, depth);

@@ -3,6 +3,8 @@ import { Pool } from "../../core/intrinsics.ts";
 const FIRST_TABLE_WORDS = 0x400;
 /** A larger table is dropped after the call. */
 const RETAINED_TABLE_WORDS = 0x1_0000;
+/** A slot has two words, and at most a quarter of the slots are used. */
+const WORDS_PER_ENTRY = 8;
 /** A search of the table gives up after this many slots, so that no choice of strings can make it slow. */
 const MAX_PROBES = 16;
 const NO_SLOT = -1;
@@ -12,6 +14,13 @@ const MAX_MAP_SIZE = 0x100_0000;
 const MAX_BASE = 0x1000_0000;
 /** V8 hashes a longer string by its length alone, so a Map of such strings would be quadratic. */
 export const NATIVE_HASH_MAX_CHARS = 0x3fff;
+
+/** The size of a table that takes `entryCount` entries without growing, or of the largest table that is kept. */
+function wordsFor(entryCount: number): number {
+  let words = FIRST_TABLE_WORDS;
+  while (words < entryCount * WORDS_PER_ENTRY && words < RETAINED_TABLE_WORDS) words *= 2;
+  return words;
+}
 
 /** Tells long strings apart by the code unit at `position`. A number is the index of a string. */
 interface Fork {
@@ -39,7 +48,9 @@ function firstDifference(a: string, b: string): number {
  */
 export class StringPool extends Pool<string | undefined> {
   /** Pairs of hash and `#base + index`. An entry below `#base` is from an earlier payload, which saves clearing the table. */
-  #table = new Int32Array(FIRST_TABLE_WORDS);
+  #table = new Int32Array(RETAINED_TABLE_WORDS);
+  /** How much of the table is in use. A table that is no larger than it needs to be stays in the processor's cache. */
+  #words = FIRST_TABLE_WORDS;
   #entryCount = 0;
   #base = 1;
   /** The strings that are not in the table. */
@@ -60,14 +71,14 @@ export class StringPool extends Pool<string | undefined> {
     table[slot] = hash;
     table[slot + 1] = this.#base + this.size;
     this.add(text);
-    if (++this.#entryCount * 6 > table.length) this.#grow();
+    if (++this.#entryCount * WORDS_PER_ENTRY > this.#words) this.#grow();
     return -1;
   }
 
   /** The slot that holds `hash`, or the free one where it belongs, or `NO_SLOT`. */
   #slotOf(hash: number): number {
     const table = this.#table;
-    const mask = table.length - 2;
+    const mask = this.#words - 2;
     let slot = (Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> Math.clz32(mask)) & mask;
     for (let probes = 0; probes < MAX_PROBES; probes++, slot = (slot + 2) & mask)
       if (table[slot + 1] < this.#base || table[slot] === hash) return slot;
@@ -76,9 +87,11 @@ export class StringPool extends Pool<string | undefined> {
   }
 
   #grow(): void {
-    const old = this.#table;
-    const table = new Int32Array(old.length * 4);
-    this.#table = table;
+    const old = this.#table.slice(0, this.#words);
+    this.#words *= 4;
+    if (this.#words > this.#table.length) this.#table = new Int32Array(this.#words);
+    else this.#table.fill(0, 0, old.length);
+    const table = this.#table;
     for (let i = 0; i < old.length; i += 2) {
       const index = old[i + 1] - this.#base;
       if (index < 0) continue;
@@ -146,6 +159,8 @@ export class StringPool extends Pool<string | undefined> {
       this.#base = 1;
     }
     super.reset();
+    // The next payload is likely to be of this one's size.
+    this.#words = wordsFor(this.#entryCount);
     this.#entryCount = 0;
     this.#wasCrowded = false;
     this.#overflow = this.#giants = undefined;

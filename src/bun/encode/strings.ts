@@ -42,8 +42,6 @@ export class StringWriter extends StringPool {
   declare private readonly out: Writer;
   /** The hash of the short string written last. */
   #hash = 0;
-  /** The index of the string written last if that was a repeat, or else -1. */
-  #lastRepeat = -1;
 
   constructor(out: Writer) {
     super();
@@ -59,7 +57,7 @@ export class StringWriter extends StringPool {
   /** Layout: `u32` length with the Latin-1 bit, then the code units; or a reference, if it `isPooled`. */
   write(text: string, isPooled: boolean = true): void {
     const { out } = this;
-    out.offset = this.put(text, lengthOf(text), out.reserve(0), isPooled);
+    out.offset = this.put(text, lengthOf(text), out.reserve(0), isPooled, undefined);
   }
 
   /** Layout: `u32` 1 if absent; else `u32` 0 and the string. */
@@ -77,23 +75,21 @@ export class StringWriter extends StringPool {
     this.#poolNumber++;
   }
 
-  /** A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. */
-  put(text: string, length: number, at: number, isPooled: boolean): number {
+  /**
+   * A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. A value under the key
+   * `owner` is often the string that was repeated there last, and is then not even read.
+   */
+  put(text: string, length: number, at: number, isPooled: boolean, owner: WriterShape | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
-    // A short string is hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
-    const end = this.#putShort(text, length, at);
-    const index = isPooled ? this.intern(text, this.#hash) : this.#skip();
-    this.#lastRepeat = index;
-    return index < 0 ? end : this.putReference(index, at);
-  }
-
-  /** `put` for a value under the key `owner`. It is often the string that was repeated there last, and is then not even read. */
-  putValue(text: string, length: number, at: number, isPooled: boolean, owner: WriterShape): number {
-    const guess = owner.lastRepeat;
-    if (isPooled && guess >= 0 && guess < this.size && this.items[guess] === text) return this.putReference(guess, at);
-    const end = this.put(text, length, at, isPooled);
-    owner.lastRepeat = this.#lastRepeat;
-    return end;
+    let index = isPooled === true && owner !== undefined ? owner.lastRepeat : -1;
+    if (index < 0 || index >= this.size || this.items[index] !== text) {
+      // The string is hashed while it is copied, on the bet that it is new. If it is not, a reference overwrites the copy.
+      const end = this.#putShort(text, length, at);
+      index = isPooled === true ? this.intern(text, this.#hash) : this.#skip();
+      if (owner !== undefined) owner.lastRepeat = index;
+      if (index < 0) return end;
+    }
+    return this.putReference(index, at);
   }
 
   #skip(): number {
@@ -177,7 +173,6 @@ export class StringWriter extends StringPool {
 
   #putLong(text: string, length: number, at: number, isPooled: boolean): number {
     const index = isPooled ? this.#internLong(text, length) : this.#skip();
-    this.#lastRepeat = index;
     if (index >= 0) return this.putReference(index, at);
     const { out } = this;
     const narrow = isLatin1(text);
