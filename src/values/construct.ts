@@ -2,20 +2,21 @@
 import { copyOf } from "../bytes/memory.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { isIndex } from "./array-keys.ts";
 
 const LAST_INDEX = 0xfffffffe;
 
 /** A container that is being filled. */
 export interface Filling {
   readonly target: object;
-  /** How many integer keys it has been given. */
-  integerKeyCount: number;
+  /** The engine is taken to have allocated a slot for each index below this. */
+  slotCount: number;
   /** Whether its elements have been moved to a hash table. */
   isSparse: boolean;
 }
 
 export function fillingOf(target: object): Filling {
-  return { target, integerKeyCount: 0, isSparse: false };
+  return { target, slotCount: 0, isSparse: false };
 }
 
 /**
@@ -31,17 +32,27 @@ export function makeSparse(filling: Filling): void {
   if (length >= 0) target.length = length;
 }
 
+/** Says whether `count` more slots may be allocated for elements that may never come. */
+export interface SlotBudget {
+  takeSlots(count: number): boolean;
+}
+
+/** Stores under an integer key. The engine allocates a slot for each index below it, for as long as the budget allows. */
+export function storeElement(filling: Filling, index: number, value: unknown, budget: SlotBudget): void {
+  const target = filling.target as unknown[];
+  if (index >= filling.slotCount && !filling.isSparse) {
+    if (budget.takeSlots(index + 1 - filling.slotCount)) filling.slotCount = index + 1;
+    else makeSparse(filling);
+  }
+  if (index in target) define(target, index, value, true);
+  else target[index] = value;
+}
+
 /** Stores under a key that may be inherited or an integer. `isPlain` says that the target is a plain object. An array's `length` is left alone. */
-export function store(filling: Filling, key: string, value: unknown, isPlain: boolean): void {
+export function store(filling: Filling, key: string, value: unknown, isPlain: boolean, budget: SlotBudget): void {
   const target = filling.target as Record<string, unknown>;
-  // Integer keys may lie only so far apart before they go to a hash table.
-  if (
-    String.prototype.charCodeAt.call(key, 0) <= 0x39 &&
-    filling.isSparse === false &&
-    +key > 16 + 8 * filling.integerKeyCount++
-  )
-    makeSparse(filling);
-  if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
+  if (isIndex(key)) storeElement(filling, +key, value, budget);
+  else if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
 }
 

@@ -3,12 +3,20 @@ import { isIndex } from "./array-keys.ts";
 /** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
 const ASKED_MAX_LENGTH = 48;
 /** Up to this many keys in a payload, asking about each key costs less than listing those names. */
-const ASKED_MAX_KEYS = 20;
+const ASKED_MAX_KEYS = 48;
 /** No array with fast elements is longer. */
 const ANY_LENGTH = 0x3fff_ffff;
 
 /** What every plain object inherited when this module was loaded. */
 export const INHERITED_NAMES: readonly string[] = /* @__PURE__ */ Object.getOwnPropertyNames(Object.prototype);
+
+/** A bit for the length of each of those names. */
+const INHERITED_LENGTHS: number = /* @__PURE__ */ INHERITED_NAMES.reduce((bits, { length }) => bits | (1 << length), 0);
+
+/** Rules out, by its length alone, most keys that are not in `INHERITED_NAMES`. */
+export function mayBeInherited(keyLength: number): boolean {
+  return ((INHERITED_LENGTHS >> keyLength) & 1) === 1;
+}
 
 /**
  * A program may add properties or setters to `Object.prototype` and `Array.prototype`. This finds out, once for each

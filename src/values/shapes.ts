@@ -23,6 +23,8 @@ export class Shape {
   declare readonly text: string;
   /** Whether the key is an integer or a name that objects inherit, so that a plain read or assignment will not do. */
   declare readonly isSpecial: boolean;
+  /** The key as a number if it is an integer, or else -1. */
+  declare readonly index: number;
   /** The key that came next last time. */
   next: this | undefined;
   /** The first key of the last object that was under this key. */
@@ -32,7 +34,8 @@ export class Shape {
 
   constructor(text: string) {
     this.text = text;
-    this.isSpecial = isIndex(text) || INHERITED_NAMES.includes(text);
+    this.index = isIndex(text) ? +text : -1;
+    this.isSpecial = this.index >= 0 || INHERITED_NAMES.includes(text);
   }
 }
 

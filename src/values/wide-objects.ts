@@ -1,7 +1,7 @@
 import { RECORD_MAX_KEYS } from "./shapes.ts";
 
 /** V8 turns an object into a hash table once more keys than this are assigned to it by computed names. */
-const FAST_MAX_KEYS = 15;
+export const FAST_MAX_KEYS = 15;
 /** The most sorts of wide object that are remembered. The oldest makes room. */
 const MAX_SAMPLES = 64;
 

@@ -80,7 +80,7 @@ export class Decoder extends Reading<object | undefined> {
   open(target: object, phase: Phase): Frame {
     this.checkDepth();
     this.depth++;
-    this.top = { target, phase, integerKeyCount: 0, isSparse: false, length: 0, mapKey: undefined, parent: this.top };
+    this.top = { target, phase, slotCount: 0, isSparse: false, length: 0, mapKey: undefined, parent: this.top };
     return this.top;
   }
 

@@ -4,9 +4,10 @@
 import type { Reader } from "../../bytes/reader.ts";
 import { Snippet } from "../../bytes/snippet.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
-import { type Filling, fillingOf, store } from "../../values/construct.ts";
+import { type Filling, fillingOf, store, storeElement } from "../../values/construct.ts";
 import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
-import { WideObjects } from "../../values/wide-objects.ts";
+import { FAST_MAX_KEYS, WideObjects } from "../../values/wide-objects.ts";
+import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { Phase } from "./frame.ts";
@@ -35,6 +36,7 @@ export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly decoder: Decoder;
   declare private readonly input: Reader;
+  declare private readonly objects: Decoder["objects"];
   declare private readonly strings: StringReader;
   readonly #shapes = new Shapes(ReaderShape);
   readonly #wideObjects = new WideObjects();
@@ -47,6 +49,7 @@ export class Lane {
   constructor(decoder: Decoder) {
     this.decoder = decoder;
     this.input = decoder.input;
+    this.objects = decoder.objects;
     this.strings = decoder.strings;
   }
 
@@ -147,20 +150,27 @@ export class Lane {
       } else break;
     }
     input.offset = at;
-    return input.i32() === Mark.End ? this.decoder.objects.add(array) : undefined;
+    return input.i32() === Mark.End ? this.objects.add(array) : undefined;
   }
 
   #elements(offset: number, length: number, owner: ReaderShape, depth: number): unknown[] {
     const { input } = this;
-    const array: unknown[] = this.decoder.objects.add(new Array(length));
-    for (let at = offset; ; at = input.offset) {
+    const array: unknown[] = this.objects.add(new Array(length));
+    for (let at = offset; ; ) {
       const index = input.i32At(at);
       if (index === Mark.End) {
         input.offset = at + 4;
         return array;
       }
       if (index < 0 || index >= length) return this.#handOverRest(array, at, depth);
-      array[index] = this.#value(at + 4, owner, depth + 1);
+      // Coordinates and other short lists of integers are common, and each call would double their cost.
+      if (at + 9 <= input.end && input.view.getUint8(at + 4) === Tag.Int32) {
+        array[index] = input.view.getInt32(at + 5, true);
+        at += 9;
+      } else {
+        array[index] = this.#value(at + 4, owner, depth + 1);
+        at = input.offset;
+      }
     }
   }
 
@@ -177,39 +187,57 @@ export class Lane {
   /** `depth` counts this object too. */
   #object(offset: number, owner: ReaderShape, depth: number): object {
     const { input } = this;
-    const object = this.decoder.objects.add<Record<string, unknown>>({});
+    const object = this.objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
     for (let at = offset, shape = owner, count = 0; ; count++, at = input.offset) {
       const header = input.i32At(at);
       if (header === Mark.End) {
         input.offset = at + 4;
-        if (shape.endsWideObject === false && filling === undefined)
+        if (count > FAST_MAX_KEYS && shape.endsWideObject === false && filling === undefined)
           shape.endsWideObject = this.#wideObjects.note(object, count);
         return object;
       }
-      const next =
-        header === Mark.StringReference ? this.#repeatedKey(shape, count, at) : this.#newKey(shape, count, at);
+      const next = (header === Mark.StringReference ? this.#knownKey(at) : undefined) ?? this.#key(shape, count, at);
       if (next === undefined || next.isSpecial === true) {
         filling ??= fillingOf(object);
-        store(filling, next?.text ?? this.#shapelessKey, this.#value(input.offset, next ?? shape, depth), true);
+        this.#specialProperty(filling, next, shape, depth);
       } else object[next.text] = this.#value(input.offset, next, depth);
       shape = next ?? shape;
     }
   }
 
-  /** Steps over a key that refers to an earlier string, and returns its shape. `count` keys came before it, the last with the shape `context`. */
-  #repeatedKey(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
-    const { input, strings } = this;
-    input.offset = at + 4;
-    const index = readIndex(input, "string", strings.size);
-    const known = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
-    if (known.payloadNumber === this.#payloadNumber && known.stringIndex === index) return known;
-    return this.#shapeOf(strings.items[index], index, context, count);
+  /** Reads and stores the value of a key that a plain assignment will not do for. Without a shape, the key is `#shapelessKey`. */
+  #specialProperty(filling: Filling, shape: ReaderShape | undefined, before: ReaderShape, depth: number): void {
+    const key = shape?.text ?? this.#shapelessKey;
+    const value = this.#value(this.input.offset, shape ?? before, depth);
+    if (shape !== undefined && shape.index >= 0) storeElement(filling, shape.index, value, this.decoder);
+    else store(filling, key, value, true, this.decoder);
   }
 
-  /** The same as `#repeatedKey`, for a key that is written in full. If it is the predicted key, it need not be decoded. */
-  #newKey(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
+  /** Steps over a reference to a key that this payload has had, as most keys are, and returns the key's shape. */
+  #knownKey(at: number): ReaderShape | undefined {
+    const { input } = this;
+    const { size } = this.strings;
+    if (at + 8 > input.end) return undefined;
+    const word = input.view.getInt32(at + 4, true);
+    const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
+    const shape = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
+    if (shape.payloadNumber !== this.#payloadNumber || shape.stringIndex !== index) return undefined;
+    input.offset = at + 4 + indexWidth(size);
+    return shape;
+  }
+
+  /**
+   * Steps over any key and returns its shape. `count` keys came before it, the last with the shape `context`.
+   * A key that is written in full need not be decoded if it is the predicted one.
+   */
+  #key(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
     const { input, strings } = this;
+    if (input.i32At(at) === Mark.StringReference) {
+      input.offset = at + 4;
+      const earlier = readIndex(input, "string", strings.size);
+      return this.#shapeOf(strings.items[earlier], earlier, context, count);
+    }
     const index = strings.size;
     const predicted = count === 0 ? context.first : context.next;
     if (predicted?.record?.isAt(input.view, at, input.end) === true && this.#adopt(predicted, index)) {

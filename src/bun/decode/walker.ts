@@ -59,7 +59,7 @@ function advance(decoder: Decoder, frame: Frame): void {
 function readProperty(decoder: Decoder, frame: Frame): void {
   const key = decoder.strings.readKey();
   if (key === undefined) decoder.close();
-  else store(frame, key, readChild(decoder), false);
+  else store(frame, key, readChild(decoder), false, decoder);
 }
 
 function readElement(decoder: Decoder, frame: Frame): void {

@@ -7,7 +7,7 @@ import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
-import { Inheritance } from "../../values/inheritance.ts";
+import { Inheritance, mayBeInherited } from "../../values/inheritance.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../values/kinds.ts";
 import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../values/shapes.ts";
 import { LANE_DEPTH, LaneStop } from "../../walk/lanes.ts";
@@ -199,12 +199,15 @@ export class Lane {
       if (next === undefined && this.#overflows(lengthOf(key), at))
         return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
       // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
-      const mayInherit = !inheritsUsualNames || next === undefined || next.isSpecial === true;
+      const mayInherit =
+        !inheritsUsualNames || (next === undefined ? mayBeInherited(lengthOf(key)) : next.isSpecial === true);
       if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
       const child = (object as Record<string, unknown>)[key];
       if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
       let end =
-        next === undefined ? strings.put(key, lengthOf(key), at, isRecord || this.#isTree === false, undefined) : strings.putKey(next, at);
+        next === undefined
+          ? strings.put(key, lengthOf(key), at, isRecord || this.#isTree === false, undefined)
+          : strings.putKey(next, at);
       shape = next ?? shape;
       if (typeof child === "string") end = this.#string(child, end, shape);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);

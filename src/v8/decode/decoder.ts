@@ -63,7 +63,7 @@ export class Decoder extends Reading<object> {
     this.top = {
       target,
       phase,
-      integerKeyCount: 0,
+      slotCount: 0,
       isSparse: false,
       index: 0,
       length: 0,

@@ -130,7 +130,7 @@ export class Lane {
       if (next !== undefined && this.#isAssignable(next)) object[next.text] = this.#value(shape, depth);
       else {
         filling ??= fillingOf(object);
-        store(filling, key, this.#value(shape, depth), true);
+        store(filling, key, this.#value(shape, depth), true, decoder);
       }
     }
   }

@@ -53,7 +53,7 @@ function advance(decoder: Decoder, frame: Frame): void {
   }
 }
 
-function storeElement(decoder: Decoder, array: unknown[], index: number): void {
+function readElementAt(decoder: Decoder, array: unknown[], index: number): void {
   if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = readChild(decoder);
   else define(array, index, readChild(decoder), true);
 }
@@ -65,7 +65,7 @@ function readElement(decoder: Decoder, frame: Frame): void {
     return;
   }
   const index = frame.index++;
-  if (!takeTag(decoder.input, Tag.Hole)) storeElement(decoder, frame.target as unknown[], index);
+  if (!takeTag(decoder.input, Tag.Hole)) readElementAt(decoder, frame.target as unknown[], index);
 }
 
 /** Reads a string or a number, which the target must not have as a key yet. */
@@ -99,10 +99,10 @@ function readProperty(decoder: Decoder, frame: Frame): void {
   if (phase === Phase.ErrorProperties && HIDDEN_ERROR_KEYS.includes(key))
     return void define(target, key, readChild(decoder), false);
   if (typeof key === "number" && key >>> 0 === key && key < frame.length)
-    return void storeElement(decoder, target as unknown[], key);
+    return void readElementAt(decoder, target as unknown[], key);
   // An index past the length would grow the array.
   if (isArray && !frame.isSparse && +key >= frame.length) makeSparse(frame);
-  store(frame, `${key}`, readChild(decoder), phase === Phase.Properties);
+  store(frame, `${key}`, readChild(decoder), phase === Phase.Properties, decoder);
 }
 
 /** Reads the next half of a Map's entry, or member of a Set. */
