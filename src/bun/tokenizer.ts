@@ -1,300 +1,240 @@
 // Cuts a payload into labelled runs of bytes, for the inspector. It builds no values and checks only what it needs to
-// find the next token, so the real reader still has the last word on whether a payload is valid.
+// find the next row, so the real reader still has the last word on whether a payload is valid.
 import { Reader } from "../bytes/reader.ts";
+import type { Row } from "../core/format.ts";
 import { ERROR_TYPES } from "../values/errors.ts";
 import { VIEW_NAMES } from "../values/views.ts";
 import { readVersion } from "./decode/payload.ts";
-import { readIndex } from "./decode/pool-index.ts";
-import { StringReader } from "./decode/strings.ts";
+import { readIndex, StringReader } from "./decode/strings.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, KEY_OBJECT_TYPES } from "./layout.ts";
 import { BlobStore, Fact, Mark, Tag, Version } from "./tags.ts";
 
-/** A string of the payload, and its place in the string pool. */
-export interface PooledText {
-  text: string;
-  index: number;
-  isReference: boolean;
-}
+/** Yields rows, and the steps of children for `tokenize` to run, so that depth costs no native stack. */
+type Steps = Generator<Row | Steps, void>;
 
-/** An earlier value that a reference names. */
-export interface Referent {
-  index: number;
-  tag: Tag;
-  start: number;
-}
+/** These match the names of tags. */
+const NEVER_STORED = /^(CarriedObject|TransferredBuffer|SharedBuffer|MapEnd|SetEnd)$/;
+const NEVER_POOLED = /^(Undefined|Null|Int32|Zero|One|False|True|Double|(Empty)?String|BigInt|Reference)$/;
+const POOLED_SINCE_14 = /^(Date|RegExp|Error.*|DOMException|Blob|CryptoKey|KeyObject|X509Certificate)$/;
 
-export type Meaning =
-  /** Part of the frame around the values: a header, an end mark or the like. */
-  | { type: "mark"; name: string }
-  | { type: "key"; key: PooledText }
-  | { type: "index"; index: number }
-  /** Opens a fact of the annex. */
-  | { type: "fact"; fact: number }
-  /** `objectIndex` is set if the value enters the object pool. */
-  | { type: "tag"; tag: Tag; objectIndex: number | undefined }
-  /** Part of a value's body. One without a name is all of it. */
-  | { type: "field"; name: string; value: number | string | PooledText | Referent | Uint8Array };
-
-export type Token = Meaning & { start: number; end: number; depth: number };
-
-/** Yields tokens, and the readers of children for `tokenize` to run, so that depth costs no native stack. */
-type Steps = Generator<Token | Steps, void>;
-
-const POOLED_SINCE_14: readonly Tag[] = [
-  Tag.Date,
-  Tag.RegExp,
-  Tag.Error,
-  Tag.ErrorWithCause,
-  Tag.DOMException,
-  Tag.Blob,
-  Tag.CryptoKey,
-  Tag.KeyObject,
-  Tag.X509Certificate,
-];
-const NEVER_STORED: readonly Tag[] = [
-  Tag.CarriedObject,
-  Tag.TransferredBuffer,
-  Tag.SharedBuffer,
-  Tag.MapEnd,
-  Tag.SetEnd,
-];
-const NEVER_POOLED: readonly Tag[] = [
-  Tag.Undefined,
-  Tag.Null,
-  Tag.Int32,
-  Tag.Zero,
-  Tag.One,
-  Tag.False,
-  Tag.True,
-  Tag.Double,
-  Tag.String,
-  Tag.EmptyString,
-  Tag.BigInt,
-  Tag.Reference,
-];
+const sizeOf = (bytes: Uint8Array): string => `(${bytes.length} bytes)`;
 
 class Tokenizer {
   readonly #input: Reader = new Reader();
   readonly #strings = new StringReader(this.#input);
-  readonly #objects: Omit<Referent, "index">[] = [];
+  /** What each object of the pool is, and where. */
+  readonly #objects: string[] = [];
+  readonly #quote: (text: string) => string;
   #version = 0;
-  /** Where the last token ended. */
+  /** Where the last row ended. */
   #end = 0;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, quote: (text: string) => string) {
     this.#input.begin(bytes);
+    this.#quote = quote;
   }
 
-  /** The token for all that has been read since the last. */
-  #token(depth: number, meaning: Meaning): Token {
+  /** The row for all that has been read since the last row. */
+  #row(depth: number, text: string): Row {
     const start = this.#end;
     this.#end = this.#input.offset;
-    return { ...meaning, start, end: this.#end, depth };
+    return { start, end: this.#end, depth, text };
   }
 
-  #mark(depth: number, name: string): Token {
-    return this.#token(depth, { type: "mark", name });
-  }
-
-  #text(): PooledText {
+  #text(): string {
     const input = this.#input;
     const pool = this.#strings;
-    if (input.i32() === Mark.StringReference) {
-      const index = readIndex(input, "string", pool.size);
-      return { text: pool.items[index], index, isReference: true };
-    }
-    input.offset -= 4;
-    return { text: this.#strings.read(), index: pool.size - 1, isReference: false };
+    if (input.i32At(input.offset) !== Mark.StringReference)
+      return `${this.#quote(pool.read())} (string #${pool.size - 1})`;
+    input.offset += 4;
+    const index = readIndex(input, "string", pool.size);
+    return `${this.#quote(pool.items[index])} (reference to string #${index})`;
   }
 
-  #optionalText(): PooledText | string {
+  #optionalText(): string {
     return this.#input.i32() === 0 ? this.#text() : "absent";
-  }
-
-  #choice(what: string, names: Record<number, string>, max: number): string {
-    return names[this.#input.choice(what, max)];
   }
 
   *payload(): Steps {
     const input = this.#input;
-    if (input.takeMagic(ENVELOPE_MAGIC)) yield this.#mark(0, "Buffer envelope: [value, buffers]");
+    if (input.takeMagic(ENVELOPE_MAGIC)) yield this.#row(0, "Buffer envelope: [value, buffers]");
     this.#version = readVersion(input);
-    yield this.#mark(0, `format version ${this.#version}`);
+    yield this.#row(0, `format version ${this.#version}`);
     yield this.#value(0);
     if (!input.takeMagic(ANNEX_MAGIC)) return;
-    yield this.#mark(0, "annex");
-    yield this.#mark(0, `annex version ${input.u8()}`);
-    yield this.#mark(0, `annex length ${input.u32()}`);
+    yield this.#row(0, "annex");
+    yield this.#row(0, `annex version ${input.u8()}`);
+    yield this.#row(0, `annex length ${input.u32()}`);
     this.#version = Version.CauseTag;
     while (input.offset < input.end) {
       const fact = input.u8();
-      yield this.#token(0, { type: "fact", fact });
-      for (let count = fact === Fact.Properties ? 3 : 1; count > 0; count--) yield this.#value(0);
-      if (fact !== Fact.Properties) yield this.#token(1, { type: "field", name: "name", value: this.#text() });
+      yield this.#value(0, `fact ${Fact[fact] ?? fact} about `);
+      if (fact === Fact.Properties) yield* [this.#value(0), this.#value(0)];
+      else yield this.#row(1, `name ${this.#text()}`);
     }
   }
 
-  #isPooled(tag: Tag): boolean {
-    if (POOLED_SINCE_14.includes(tag)) return this.#version > Version.Legacy;
-    return !NEVER_POOLED.includes(tag);
-  }
-
-  *#value(depth: number): Steps {
+  /** `label` is the text of a key or index that was just read, which shares the value's first row. */
+  *#value(depth: number, label: string = ""): Steps {
     const input = this.#input;
     const start = input.offset;
     const tag: Tag = input.u8();
-    const isValid = tag in Tag && !NEVER_STORED.includes(tag);
+    const name = Tag[tag];
+    if (name === undefined || NEVER_STORED.test(name)) {
+      yield this.#row(depth, label + (name ?? "invalid tag"));
+      input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, start);
+    }
+    const isPooled = POOLED_SINCE_14.test(name) ? this.#version > Version.Legacy : !NEVER_POOLED.test(name);
     // A view enters the pool after its buffer, which follows the view's three fields.
-    const hasNewStore = tag === Tag.View && input.bytes[start + 18] !== Tag.Reference;
-    const objectIndex = isValid && this.#isPooled(tag) ? this.#objects.length + (hasNewStore ? 1 : 0) : undefined;
-    if (objectIndex !== undefined && tag !== Tag.View) this.#objects.push({ tag, start });
-    yield this.#token(depth, { type: "tag", tag, objectIndex });
-    if (!isValid) input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, start);
-    for (const [name, value] of this.#fields(tag)) yield this.#token(depth + 1, { type: "field", name, value });
+    const index = this.#objects.length + (tag === Tag.View && input.bytes[start + 18] !== Tag.Reference ? 1 : 0);
+    const entry = `the ${name} at byte ${start}`;
+    if (isPooled && tag !== Tag.View) this.#objects.push(entry);
+    let summary = "";
+    try {
+      summary = this.#summary(tag);
+    } finally {
+      // If the body is at fault, the tag still gets its row.
+      if (summary === "") input.offset = start + 1;
+      yield this.#row(depth, `${label}${name}${summary && ` ${summary}`}${isPooled ? ` (object #${index})` : ""}`);
+    }
+    for (const field of this.#fields(tag)) yield this.#row(depth + 1, field);
     if (tag === Tag.Array) yield this.#elements(depth);
     else if (tag === Tag.Object) yield this.#properties(depth);
     else if (tag === Tag.Map || tag === Tag.Set) yield this.#members(tag === Tag.Map ? Tag.MapEnd : Tag.SetEnd, depth);
     else if (tag === Tag.Error || tag === Tag.ErrorWithCause) yield this.#cause(tag, depth);
     else if (tag === Tag.View) {
       yield this.#value(depth + 1);
-      this.#objects.push({ tag, start });
+      this.#objects.push(entry);
     }
   }
 
-  /** The body of a value, up to any children. */
-  *#fields(tag: Tag): Generator<[string, (Meaning & { type: "field" })["value"]], void> {
+  /** Reads a body that fits in the row of its tag. */
+  #summary(tag: Tag): string {
+    const input = this.#input;
+    if (tag === Tag.Array) return `length ${input.u32()}`;
+    if (tag === Tag.Int32) return `${input.i32()}`;
+    if (tag === Tag.String || tag === Tag.BoxedString) return this.#text();
+    if (tag === Tag.Reference) {
+      const index = readIndex(input, "object", this.#objects.length);
+      return `to object #${index}, ${this.#objects[index]}`;
+    }
+    if (tag !== Tag.Double && tag !== Tag.Date && tag !== Tag.BoxedNumber) return "";
+    const number = input.f64();
+    return Object.is(number, -0) ? "-0" : `${number}`;
+  }
+
+  /** Reads any other body up to its children, and gives the text of a row for each field. */
+  *#fields(tag: Tag): Generator<string, void> {
     const input = this.#input;
     switch (tag) {
-      case Tag.Array:
-        return yield ["", `length ${input.u32()}`];
-      case Tag.Int32:
-        return yield ["", input.i32()];
-      case Tag.Double:
-      case Tag.Date:
-      case Tag.BoxedNumber:
-        return yield ["", input.f64()];
-      case Tag.String:
-      case Tag.BoxedString:
-        return yield ["", this.#text()];
-      case Tag.Reference: {
-        const index = readIndex(input, "object", this.#objects.length);
-        return yield ["", { index, ...this.#objects[index] }];
-      }
       case Tag.RegExp:
-        yield ["pattern", this.#text()];
-        return yield ["flags", this.#text()];
+        yield `pattern ${this.#text()}`;
+        return yield `flags ${this.#text()}`;
       case Tag.DOMException:
-        yield ["message", this.#text()];
-        return yield ["name", this.#text()];
+        yield `message ${this.#text()}`;
+        return yield `name ${this.#text()}`;
       case Tag.BigInt:
       case Tag.BoxedBigInt: {
-        yield ["sign", input.u8()];
+        yield `sign ${input.u8()}`;
         const words = input.u32();
-        yield ["words", words];
-        return yield ["magnitude", input.borrow(words * 8)];
+        yield `words ${words}`;
+        return yield `magnitude ${sizeOf(input.borrow(words * 8))}`;
       }
       case Tag.ArrayBuffer:
-      case Tag.ResizableBuffer: {
-        const byteLength = input.u64();
-        yield ["byteLength", byteLength];
-        if (tag === Tag.ResizableBuffer) yield ["maxByteLength", input.u64()];
-        return yield ["content", input.borrow(byteLength)];
-      }
+      case Tag.ResizableBuffer:
+        return yield* this.#content(tag === Tag.ResizableBuffer);
       case Tag.View: {
-        yield ["kind", this.#choice("view kind", VIEW_NAMES, VIEW_NAMES.length - 1)];
-        yield ["byteOffset", input.u64()];
+        yield `kind ${VIEW_NAMES[input.choice("view kind", VIEW_NAMES.length - 1)]}`;
+        yield `byteOffset ${input.u64()}`;
         const byteLength = input.u64();
-        return yield ["byteLength", byteLength > Number.MAX_SAFE_INTEGER ? "follows the buffer's" : byteLength];
+        return yield `byteLength ${byteLength > Number.MAX_SAFE_INTEGER ? "follows the buffer's" : byteLength}`;
       }
       case Tag.Error:
       case Tag.ErrorWithCause:
-        yield ["type", ERROR_TYPES[input.choice("Error type", ERROR_TYPES.length - 1)].name];
-        yield ["message", this.#optionalText()];
-        yield ["line", input.u32()];
-        yield ["column", input.u32()];
-        yield ["sourceURL", this.#optionalText()];
-        return yield ["stack", this.#optionalText()];
+        yield `type ${ERROR_TYPES[input.choice("Error type", ERROR_TYPES.length - 1)].name}`;
+        yield `message ${this.#optionalText()}`;
+        yield `line ${input.u32()}`;
+        yield `column ${input.u32()}`;
+        yield `sourceURL ${this.#optionalText()}`;
+        return yield `stack ${this.#optionalText()}`;
       case Tag.KeyObject: {
-        const type = this.#choice("KeyObject type", KEY_OBJECT_TYPES, KEY_OBJECT_TYPES.length - 1);
-        yield ["KeyObject type", type];
-        if (type === "secret") return yield ["content", input.sized()];
-        const byteLength = input.u64();
-        yield ["byteLength", byteLength];
-        return yield ["content", input.borrow(byteLength)];
+        const type = KEY_OBJECT_TYPES[input.choice("KeyObject type", KEY_OBJECT_TYPES.length - 1)];
+        yield `KeyObject type ${type}`;
+        return type === "secret" ? yield `content ${sizeOf(input.sized())}` : yield* this.#content(false);
       }
       case Tag.CryptoKey:
       case Tag.X509Certificate:
-        return yield ["content", input.sized()];
+        return yield `content ${sizeOf(input.sized())}`;
       case Tag.Blob:
         yield* this.#blobFields();
     }
   }
 
-  *#blobFields(): Generator<[string, number | string | Uint8Array], void> {
+  *#content(isResizable: boolean): Generator<string, void> {
     const input = this.#input;
-    yield ["record version", input.u8()];
-    yield ["offset", input.u64()];
-    yield ["type", input.sized()];
-    yield ["type was set", input.u8()];
+    const byteLength = input.u64();
+    yield `byteLength ${byteLength}`;
+    if (isResizable) yield `maxByteLength ${input.u64()}`;
+    yield `content ${sizeOf(input.borrow(byteLength))}`;
+  }
+
+  *#blobFields(): Generator<string, void> {
+    const input = this.#input;
+    yield `record version ${input.u8()}`;
+    yield `offset ${input.u64()}`;
+    yield `type ${sizeOf(input.sized())}`;
+    yield `type was set ${input.u8()}`;
     const store = input.choice("Blob store", BlobStore.Empty);
-    yield ["Blob store", BlobStore[store]];
+    yield `Blob store ${BlobStore[store]}`;
     if (store === BlobStore.Path)
       input.fail("UNSUPPORTED_TYPE", "a Blob that names a file is never opened", input.offset);
-    if (store === BlobStore.Memory) for (const name of ["content", "stored name"]) yield [name, input.sized()];
+    if (store === BlobStore.Memory)
+      for (const name of ["content", "stored name"]) yield `${name} ${sizeOf(input.sized())}`;
     const isFile = input.choice("File flag", 1);
-    yield ["File flag", isFile];
-    yield ["lastModified", input.f64()];
-    if (isFile) yield ["name", input.sized()];
+    yield `File flag ${isFile}`;
+    yield `lastModified ${input.f64()}`;
+    if (isFile) yield `name ${sizeOf(input.sized())}`;
   }
 
   *#elements(depth: number): Steps {
     for (let index = this.#input.i32(); index !== Mark.End; index = this.#input.i32()) {
       if (index === Mark.ArrayProperties) {
-        yield this.#mark(depth + 1, "named properties follow");
+        yield this.#row(depth + 1, "named properties follow");
         return yield this.#properties(depth);
       }
-      yield this.#token(depth + 1, { type: "index", index: index >>> 0 });
-      yield this.#value(depth + 1);
+      yield this.#value(depth + 1, `[${index >>> 0}] `);
     }
-    yield this.#mark(depth, "end");
+    yield this.#row(depth, "end");
   }
 
   *#properties(depth: number): Steps {
-    while (this.#input.i32() !== Mark.End) {
-      this.#input.offset -= 4;
-      yield this.#token(depth + 1, { type: "key", key: this.#text() });
-      yield this.#value(depth + 1);
-    }
-    yield this.#mark(depth, "end");
+    const input = this.#input;
+    while (input.i32At(input.offset) !== Mark.End) yield this.#value(depth + 1, `${this.#text()}: `);
+    input.offset += 4;
+    yield this.#row(depth, "end");
   }
 
   *#members(endTag: Tag, depth: number): Steps {
-    while (this.#input.u8() !== endTag) {
-      this.#input.offset--;
-      yield this.#value(depth + 1);
-    }
-    yield this.#mark(depth + 1, Tag[endTag]);
+    while (this.#input.peek() !== endTag) yield this.#value(depth + 1);
+    this.#input.offset++;
+    yield this.#row(depth + 1, Tag[endTag]);
     yield this.#properties(depth);
   }
 
   *#cause(tag: Tag, depth: number): Steps {
     const marker = this.#version === Version.CauseMarkers ? this.#input.choice("cause marker", 1) : undefined;
-    if (marker !== undefined) yield this.#token(depth + 1, { type: "field", name: "cause marker", value: marker });
+    if (marker !== undefined) yield this.#row(depth + 1, `cause marker ${marker}`);
     if (marker ?? tag === Tag.ErrorWithCause) yield this.#value(depth + 1);
   }
 }
 
-/**
- * The tokens of a payload, in order and without gaps. It ends where the value or its annex does.
- *
- * @throws {DecodeError} where the next token cannot be found, after all those before it.
- */
-export function* tokenize(bytes: Uint8Array): Generator<Token, void> {
-  const stack = [new Tokenizer(bytes).payload()];
+/** The rows of a payload, as `KnownFormat` in formats/table.ts describes them. They end where the value or its annex does. */
+export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
+  const stack = [new Tokenizer(bytes, quote).payload()];
   while (stack.length > 0) {
     const { done, value } = stack[stack.length - 1].next();
     if (done) stack.pop();
-    else if ("type" in value) yield value;
+    else if ("text" in value) yield value;
     else stack.push(value);
   }
 }

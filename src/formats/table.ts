@@ -1,7 +1,7 @@
 import { decode as decodeBun } from "../bun/decode/payload.ts";
 import { encode as encodeBun } from "../bun/encode/payload.ts";
 import { looksLikeBun } from "../bun/layout.ts";
-import { rowsOf } from "../bun/listing.ts";
+import { tokenize as tokenizeBun } from "../bun/tokenizer.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import type { Format, Row } from "../core/format.ts";
 import { type BinaryInput, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
@@ -24,7 +24,7 @@ export interface KnownFormat extends Format {
 
 /** Every format, by the name that the command gives it. V8's format has no place for what hooks add, and ignores them. */
 export const FORMATS: Readonly<Record<"bun" | "v8", KnownFormat>> = {
-  bun: { sniff: looksLikeBun, encode: encodeBun, decode: decodeBun, tokenize: rowsOf },
+  bun: { sniff: looksLikeBun, encode: encodeBun, decode: decodeBun, tokenize: tokenizeBun },
   v8: {
     sniff: looksLikeV8,
     encode: (value, options) => encodeV8(value, options),

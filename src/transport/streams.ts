@@ -49,7 +49,7 @@ function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: Code
 /** Turns frames, chunked in any way, into values. Every value before a fault is delivered first. */
 export class DeserializeStream extends TransformStream<BinaryInput, unknown> {
   constructor(options: CodecOptions = {}) {
-    // Copied, since the writer may reuse a chunk once its write resolves.
+    // Each chunk is copied, since the writer may reuse a chunk once its write resolves.
     super({ transform: (chunk, controller) => controller.enqueue(copyOf(bytesOf(chunk))) });
     // An error in a transform discards the values queued before it. So values are decoded one by one, as they are read.
     const chunks = this.readable.getReader() as ReadableStreamDefaultReader<Uint8Array>;

@@ -109,9 +109,7 @@ function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string }
 export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
   const decoder = new Decoder();
   const { input } = decoder;
-  const dialect = dialectOf(bytes);
-  decoder.host = dialect.host;
-  decoder.viewsHaveFlags = dialect.hasEarlyViewFlags;
+  decoder.assume(dialectOf(bytes));
   input.begin(bytes);
   const row = (start: number, depth: number, name: string, text?: string, id?: number): Row => ({
     start,

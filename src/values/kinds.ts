@@ -194,7 +194,7 @@ export function refuse(value: unknown): never {
 export function describe(value: unknown): string {
   if (typeof value !== "object" || value === null) return `a ${typeof value}`;
   const name = typeName(value);
-  // One that looks cloneable and is not hides what it is.
+  // An object that claims to be of a cloneable type, and is not, is a Proxy or a native object.
   const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);
   return isDisguised ? `a Proxy or native ${value.constructor?.name}` : `an object of type ${name}`;
 }

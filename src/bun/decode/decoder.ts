@@ -1,13 +1,11 @@
-import type { Decoded } from "../../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
-import { LANE_DEPTH } from "../../walk/lanes.ts";
-import { Reading } from "../../walk/reading.ts";
-import type { ReadSettings } from "../../walk/settings.ts";
+import { type Frame, Reading } from "../../walk/reading.ts";
 import { Tag, Version } from "../tags.ts";
-import type { Frame, Phase } from "./frame.ts";
 import { Lane } from "./lane.ts";
-import { readIndex } from "./pool-index.ts";
-import { StringReader } from "./strings.ts";
+import type { Phase } from "./phase.ts";
+import { readIndex, StringReader } from "./strings.ts";
+import { readValue } from "./value.ts";
+import { advance } from "./walker.ts";
 
 /**
  * Thrown when a Uint8Array was made as a view of the input, and its store turns out to be shared with another value.
@@ -19,38 +17,31 @@ export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
  * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
  * view that comes next, which is made only if something refers to it.
  */
-export class Decoder extends Reading<object | undefined> {
+export class Decoder extends Reading<object | undefined, Phase> {
   readonly strings: StringReader = new StringReader(this.input);
-  readonly lane: Lane = new Lane(this);
-  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
-  laneDepth = 0;
-  /** The innermost container that the general walker has open. */
-  top: Frame | undefined;
+  readonly #lane: Lane = new Lane(this);
   hooks: ReadHooks = NO_READ_HOOKS;
   version = 0;
   /** The total length of the RegExp patterns so far. */
   patternChars = 0;
 
-  /** Runs `readPayload` on `bytes`. */
-  run(
-    bytes: Uint8Array,
-    settings: ReadSettings,
-    isWhole: boolean,
-    hooks: ReadHooks,
-    usesLane: boolean,
-    readPayload: (decoder: Decoder) => Decoded,
-  ): Decoded {
-    this.hooks = hooks;
-    this.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
-    return this.read(bytes, settings, isWhole, readPayload);
+  protected readInLane(depth: number): unknown {
+    return this.#lane.read(depth);
+  }
+
+  protected readValue(): unknown {
+    return readValue(this);
+  }
+
+  protected advance(frame: Frame<Phase>): void {
+    advance(this, frame);
   }
 
   protected override reset(): void {
     super.reset();
     this.strings.reset();
-    this.lane.reset();
+    this.#lane.reset();
     this.hooks = NO_READ_HOOKS;
-    this.top = undefined;
     this.patternChars = 0;
   }
 
@@ -75,17 +66,5 @@ export class Decoder extends Reading<object | undefined> {
   /** Pools an object of a type that version 13 keeps out of the pool. */
   rememberSince14<T extends object>(object: T): T {
     return this.version > Version.Legacy ? this.objects.add(object) : object;
-  }
-
-  open(target: object, phase: Phase): Frame {
-    this.checkDepth();
-    this.depth++;
-    this.top = { target, phase, slotCount: 0, isSparse: false, length: 0, mapKey: undefined, parent: this.top };
-    return this.top;
-  }
-
-  close(): void {
-    this.depth--;
-    this.top = (this.top as Frame).parent;
   }
 }

@@ -1,13 +1,12 @@
 import { markAsBuffer } from "../../values/construct.ts";
 import type { Decoder } from "./decoder.ts";
-import { walk } from "./walker.ts";
 
 /** Reads `[value, buffers]`, makes Buffers of the listed views and returns the value. */
 export function readEnvelope(decoder: Decoder): unknown {
   const at = decoder.input.offset;
   // The outer array is not the user's nesting.
   decoder.maxDepth++;
-  const pair = walk(decoder);
+  const pair = decoder.walk();
   decoder.maxDepth--;
   const malformed = (): never => decoder.input.fail("MALFORMED", "invalid Buffer envelope", at);
   if (!Array.isArray(pair) || pair.length !== 2 || !Array.isArray(pair[1])) return malformed();

@@ -6,14 +6,12 @@ import { Snippet } from "../../bytes/snippet.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { type Filling, fillingOf, store, storeElement } from "../../values/construct.ts";
 import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
-import { FAST_MAX_KEYS, WideObjects } from "../../values/wide-objects.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import { Phase } from "./frame.ts";
-import { readIndex } from "./pool-index.ts";
+import { Phase } from "./phase.ts";
 import type { StringReader } from "./strings.ts";
-import { finishContainers, readWhole } from "./walker.ts";
+import { readIndex } from "./strings.ts";
 
 /** A tag and the longest number. One check for this much input covers the reading of either. */
 const SCALAR_BYTES = 9;
@@ -28,8 +26,6 @@ class ReaderShape extends Shape {
   /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
   payloadNumber = -1;
   stringIndex = 0;
-  /** Whether `WideObjects` has heard of an object that ends with this key. */
-  endsWideObject = false;
 }
 
 export class Lane {
@@ -39,7 +35,6 @@ export class Lane {
   declare private readonly objects: Decoder["objects"];
   declare private readonly strings: StringReader;
   readonly #shapes = new Shapes(ReaderShape);
-  readonly #wideObjects = new WideObjects();
   /** By the low bits of a string's index: the shape that a reference to that string probably means. */
   readonly #shapesByIndex: ReaderShape[] = Array.from({ length: INDEXED_SHAPES }, () => this.#shapes.root);
   #payloadNumber = 0;
@@ -61,18 +56,14 @@ export class Lane {
   }
 
   /** Reads the next value and all it holds. */
-  read(): unknown {
-    const { decoder } = this;
-    const { depth } = decoder;
-    const value = this.#value(this.input.offset, this.#shapes.root, depth);
-    decoder.depth = depth;
-    return value;
+  read(depth: number): unknown {
+    return this.#value(this.input.offset, this.#shapes.root, depth);
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
   #value(at: number, owner: ReaderShape, depth: number): unknown {
     const { input } = this;
-    if (at + SCALAR_BYTES > input.end) return this.#handOver(at, depth);
+    if (at + SCALAR_BYTES > input.end) return this.decoder.takeOver(at, depth);
     const tag = input.view.getUint8(at);
     if (tag === Tag.String) return this.strings.readAt(at + 1);
     if (tag !== Tag.Int32) return this.#other(tag, at, owner, depth);
@@ -86,9 +77,11 @@ export class Lane {
     input.offset = at + 1;
     switch (tag) {
       case Tag.Array:
-        return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.#handOver(at, depth);
+        return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.decoder.takeOver(at, depth);
       case Tag.Object:
-        return depth < this.decoder.laneDepth ? this.#object(at + 1, owner, depth + 1) : this.#handOver(at, depth);
+        return depth < this.decoder.laneDepth
+          ? this.#object(at + 1, owner, depth + 1)
+          : this.decoder.takeOver(at, depth);
       case Tag.Double:
         input.offset = at + 9;
         return input.view.getFloat64(at + 1, true);
@@ -105,21 +98,16 @@ export class Lane {
       case Tag.EmptyString:
         return "";
       default:
-        return this.#handOver(at, depth);
+        return this.decoder.takeOver(at, depth);
     }
-  }
-
-  #handOver(at: number, depth: number): unknown {
-    this.input.offset = at;
-    this.decoder.depth = depth;
-    return readWhole(this.decoder);
   }
 
   #array(at: number, owner: ReaderShape, depth: number): unknown {
     const { decoder } = this;
     const { view, bytes } = this.input;
     const length = view.getUint32(at + 1, true);
-    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length)) return this.#handOver(at, depth);
+    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
+      return this.decoder.takeOver(at, depth);
     const firstTag = length > 0 ? bytes[at + 9] : Tag.Undefined;
     const startsWithInteger = firstTag === Tag.Int32 || firstTag === Tag.Zero || firstTag === Tag.One;
     const looksNumeric = firstTag === Tag.Double || (startsWithInteger && length > ROW_MAX_LENGTH);
@@ -180,7 +168,7 @@ export class Lane {
     this.input.offset = at;
     decoder.depth = depth;
     decoder.open(array, Phase.Elements);
-    finishContainers(decoder, depth);
+    decoder.finishContainers(depth);
     return array;
   }
 
@@ -193,8 +181,6 @@ export class Lane {
       const header = input.i32At(at);
       if (header === Mark.End) {
         input.offset = at + 4;
-        if (count > FAST_MAX_KEYS && shape.endsWideObject === false && filling === undefined)
-          shape.endsWideObject = this.#wideObjects.note(object, count);
         return object;
       }
       const next = (header === Mark.StringReference ? this.#knownKey(at) : undefined) ?? this.#key(shape, count, at);

@@ -9,7 +9,6 @@ import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic } from "../layout.ts";
 import { Version } from "../tags.ts";
 import { Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
-import { walk } from "./walker.ts";
 
 const decoders: Spare<Decoder> = /* @__PURE__ */ new Spare(() => new Decoder());
 
@@ -33,7 +32,7 @@ function annexInput(decoder: Decoder): AnnexInput {
     peek: () => input.peek(),
     choice: (what, max) => input.choice(what, max),
     text: () => decoder.strings.read(),
-    value: () => walk(decoder),
+    value: () => decoder.walk(),
   };
 }
 
@@ -65,7 +64,7 @@ function readPayload(decoder: Decoder): Decoded {
   const { input } = decoder;
   const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
   decoder.version = readVersion(input);
-  const value = isEnveloped ? readEnvelope(decoder) : walk(decoder);
+  const value = isEnveloped ? readEnvelope(decoder) : decoder.walk();
   if (input.offset < input.end && takeAnnexMagic(decoder)) return readAnnex(decoder, value);
   checkEnd(decoder);
   return { value, end: input.offset };
@@ -80,10 +79,11 @@ function read(
 ): Decoded {
   const decoder = decoders.take();
   try {
-    return decoder.run(bytes, settings, isWhole, hooks, usesLane, readPayload);
+    decoder.hooks = hooks;
+    return decoder.read(bytes, settings, isWhole, usesLane, readPayload);
   } catch (error) {
     if (error !== STORE_IS_SHARED) throw error;
-    return decoder.run(bytes, { ...settings, binary: "copy" }, isWhole, hooks, usesLane, readPayload);
+    return read(bytes, { ...settings, binary: "copy" }, isWhole, hooks, usesLane);
   } finally {
     decoders.giveBack(decoder);
   }

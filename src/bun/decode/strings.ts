@@ -1,8 +1,8 @@
 import type { Reader } from "../../bytes/reader.ts";
 import { TextReader } from "../../bytes/text-reader.ts";
 import { Pool } from "../../core/intrinsics.ts";
+import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
-import { readIndex } from "./pool-index.ts";
 
 /** Reads strings and keeps the payload's string pool. */
 export class StringReader extends Pool<string> {
@@ -48,4 +48,15 @@ export class StringReader extends Pool<string> {
     const { input } = this;
     return input.i32() === Mark.End ? undefined : this.readAt(input.offset - 4);
   }
+}
+
+/** Reads an index into a pool of `poolSize` entries. */
+export function readIndex(input: Reader, pool: string, poolSize: number): number {
+  const width = indexWidth(poolSize);
+  const at = input.take(width);
+  const { view } = input;
+  const index = width === 1 ? view.getUint8(at) : width === 2 ? view.getUint16(at, true) : view.getUint32(at, true);
+  if (index >= poolSize)
+    input.fail("MALFORMED", `${pool} #${index} is referenced, but only ${poolSize} have been read`, at);
+  return index;
 }

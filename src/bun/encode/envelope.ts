@@ -17,7 +17,7 @@ export const ENVELOPE_HEAD_BYTES = 18;
 export class Envelope {
   /** The Buffers in the order met, each with its index in the object pool. */
   readonly buffers = new Map<object, number>();
-  /** It becomes 1 once the value is wrapped, as the outer array then has the pool's first entry. */
+  /** This count becomes 1 once the value is wrapped, as the outer array then has the pool's first entry. */
   entriesBeforeRoot = 0;
   /** Whether Bun's scan is sure to meet the Buffers in exactly the reverse order, so that it need not be run. */
   isInReverseOrder = true;

@@ -37,7 +37,7 @@ export class WriterShape extends Shape {
  * A `put` method takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
  */
 export class StringWriter extends StringPool {
-  /** It goes up whenever the indices that shapes remember stop being valid. */
+  /** This number goes up whenever the indices that shapes remember stop being valid. */
   #poolNumber = 0;
   declare private readonly out: Writer;
   /** The hash of the short string written last. */

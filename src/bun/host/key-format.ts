@@ -13,7 +13,7 @@ export enum KeyClass {
   Lattice,
 }
 
-/** By their byte. */
+/** A key's usages, by the byte that stands for each. */
 export const USAGES: readonly string[] = [
   "encrypt",
   "decrypt",

@@ -45,7 +45,7 @@ export function sharesKernel(holder: Holder, self: Holder): boolean {
   return holder.bootId === self.bootId && (self.bootId !== undefined || holder.host === self.host);
 }
 
-/** By its pid. `false` whenever it cannot be proved. Age is no proof. */
+/** Whether the holder's pid shows that it has ended. The answer is `false` whenever that cannot be proved: age is no proof. */
 export function isProvablyGone(holder: Holder, self: Holder): boolean {
   if (holder.host !== self.host || !Number.isInteger(holder.pid) || holder.pid <= 0) return false;
   if (holder.bootId !== self.bootId) return holder.bootId !== undefined && self.bootId !== undefined;

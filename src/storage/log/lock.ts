@@ -88,14 +88,14 @@ async function sweepDrafts(lock: string, self: Holder, spareDraft: string): Prom
     const draft = join(dirname(lock), entry);
     const holder = parseHolder((await ignoring(["ENOENT"], readFile(join(draft, name), "utf8"))) ?? "");
     if (holder !== undefined && (await isAlive(draft, name, holder, self)) !== false) continue;
-    // Moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
+    // The draft is moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
     await ignoring(["ENOENT"], rename(draft, spareDraft));
     await removeHolder(spareDraft, name);
     await rm(spareDraft, { recursive: true, force: true });
   }
 }
 
-/** Synced, since a lock that is empty after a power cut could never be proved stale. */
+/** The file is synced, since a lock that is empty after a power cut could never be proved stale. */
 async function writeHolder(path: string, self: Holder): Promise<void> {
   const file = await open(path, "wx");
   try {

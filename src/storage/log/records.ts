@@ -45,7 +45,7 @@ export class RecordCodec {
     const payload = this.#format.encode(value, this.#options);
     try {
       const length = payload.measure();
-      // Not from Node's pool, of which a record that is kept would pin a whole slab.
+      // The memory is not from Node's pool, of which a record that is kept would pin a whole slab.
       const record = Buffer.allocUnsafeSlow(length + RECORD_OVERHEAD_BYTES);
       payload.copyTo(record, RECORD_HEAD_BYTES);
       record.writeUInt32LE(length, 0);
@@ -102,9 +102,9 @@ export function isIntact(record: Buffer): boolean {
   return crc32(payloadOf(record)) === record.readUInt32LE(record.length - 4);
 }
 
-/** For a record that passed its checksum and yet did not decode. */
+/** The error for a record that passed its checksum and yet did not decode. */
 export function undecodable(cause: unknown, offset: number): LogError {
-  // One with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
+  // An error with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
   const isDamage =
     cause instanceof DecodeError &&
     !("cause" in cause) &&

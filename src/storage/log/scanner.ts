@@ -89,7 +89,7 @@ export class Scanner implements AsyncIterable<Buffer> {
     }
   }
 
-  /** Once all records are read. */
+  /** The torn tail, if there is one. It is known once all records are read. */
   get tornTail(): TornTail | undefined {
     return this.#size > this.end && !this.#isSealed
       ? { offset: this.end, byteLength: this.#size - this.end }

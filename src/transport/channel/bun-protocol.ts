@@ -92,13 +92,13 @@ export class BunProtocol implements Protocol {
     return frameOf(isOurs || payload.isObedient ? payload : this.#forStockBun(finish(payload)), allocate);
   }
 
-  /** It is captured in the form that our own peers read. */
+  /** The message is captured in the form that our own peers read. */
   hold(value: unknown): () => Uint8Array {
     const bytes = finish(this.#encode(value));
     return () => frameOf(this.#peer === "ours" ? payloadOf(bytes) : this.#forStockBun(bytes), allocate);
   }
 
-  /** For bytes that were written without regard to this peer. */
+  /** Makes bytes that were written without regard to the peer fit for a stock Bun. */
   #forStockBun(bytes: Uint8Array): Payload {
     try {
       return restate(bytes, this.#format, this.#peerOptions);

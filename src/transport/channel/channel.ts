@@ -130,7 +130,7 @@ export class StreamChannel implements Channel {
   async #flushAndEnd(): Promise<void> {
     if (this.#sender.isHolding) await this.ready;
     await this.#sender.flushed();
-    // Not destroyed, which would end the other direction and could reset the connection.
+    // The stream is not destroyed, since that would end the other direction and could reset the connection.
     if (!this.#stream.destroyed) this.#stream.end();
     setImmediate(() => this.#review());
   }

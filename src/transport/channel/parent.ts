@@ -81,7 +81,7 @@ function takeFromNode(
   const pending = (Reflect.get(control, symbolOn(control, "kPendingMessages")) ?? []) as [string, unknown][];
   handle.readStop();
   handle.reading = false;
-  // It would write Node's own frames.
+  // Node's `process.send` would write Node's own frames.
   process.send = undefined;
   const socket = new Socket({
     handle,
@@ -164,7 +164,7 @@ export function eagerParentChannel(): StreamChannel {
     try {
       if (!hasBeenRead) channel.receive(hello.subarray(0, readSync(descriptor, hello)));
     } catch {
-      // It has not come yet, or the socket is about to report its error.
+      // The hello has not come yet, or the socket is about to report its error.
     }
     return channel;
   });

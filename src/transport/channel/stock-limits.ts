@@ -8,9 +8,9 @@ import { Kind } from "../../values/kinds.ts";
 
 // Bun exits on a message that it cannot read. These are the limits of its reader, found by trying it.
 
-/** It nests 40,001 deep, and the envelope takes one level. */
+/** Bun's reader nests 40,001 deep, and the envelope takes one level. */
 const MAX_DEPTH = 40_000;
-/** That of Bun 1.3. Later releases have raised it, but a hello does not say which release sent it. */
+/** This is the limit of Bun 1.3. Later releases have raised it, but a hello does not say which release sent it. */
 const MAX_BIGINT_WORDS = 16_384;
 const MAX_BUFFER_BYTES = 2 ** 32;
 const KEY_TYPES: readonly string[] = [

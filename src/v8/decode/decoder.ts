@@ -1,12 +1,11 @@
 import { TextReader } from "../../bytes/text-reader.ts";
-import type { Decoded } from "../../core/format.ts";
-import { LANE_DEPTH } from "../../walk/lanes.ts";
-import { Reading } from "../../walk/reading.ts";
-import type { ReadSettings } from "../../walk/settings.ts";
+import { type Frame, Reading } from "../../walk/reading.ts";
 import { Tag } from "../tags.ts";
-import type { Frame, Phase } from "./frame.ts";
 import { Lane } from "./lane.ts";
+import type { Phase } from "./phase.ts";
 import { readTag, readVarint } from "./scalars.ts";
+import { readValue } from "./value.ts";
+import { advance } from "./walker.ts";
 
 /** The program that embeds V8, which lays out host objects in its own way. `"message"` is Node's advanced IPC. */
 export type Host = "v8.serialize" | "message" | "Chromium" | "workerd";
@@ -19,63 +18,40 @@ export interface Dialect {
 }
 
 /** The state of reading one payload in V8's format. */
-export class Decoder extends Reading<object> {
+export class Decoder extends Reading<object, Phase> {
   readonly text: TextReader = new TextReader(this.input);
-  readonly lane: Lane = new Lane(this);
-  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
-  laneDepth = 0;
-  /** The innermost container that the general walker has open. */
-  top: Frame | undefined;
+  readonly #lane: Lane = new Lane(this);
   host: Host = "v8.serialize";
   viewsHaveFlags = true;
-  /** It stays set after the payload, for a caller that wonders whether another host wrote it. */
+  /** This flag stays set after the payload, for a caller that wonders whether another host wrote it. */
   hasMetHostObject = false;
   /** The elements of all dense arrays so far. Each takes at least a byte of the input. */
   #denseElementCount = 0;
 
-  /** Runs `readPayload` on `bytes`. */
-  run(
-    bytes: Uint8Array,
-    settings: ReadSettings,
-    isWhole: boolean,
-    dialect: Dialect,
-    usesLane: boolean,
-    readPayload: (decoder: Decoder) => Decoded,
-  ): Decoded {
-    this.host = dialect.host;
-    this.viewsHaveFlags = dialect.hasEarlyViewFlags;
+  /** Call it before each payload. */
+  assume({ host, hasEarlyViewFlags }: Dialect): void {
+    this.host = host;
+    this.viewsHaveFlags = hasEarlyViewFlags;
     this.hasMetHostObject = false;
-    this.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
-    return this.read(bytes, settings, isWhole, readPayload);
+  }
+
+  protected readInLane(depth: number): unknown {
+    return this.#lane.read(depth);
+  }
+
+  protected readValue(): unknown {
+    return readValue(this);
+  }
+
+  protected advance(frame: Frame<Phase>): void {
+    advance(this, frame);
   }
 
   protected override reset(): void {
     super.reset();
     this.text.reset();
-    this.lane.reset();
-    this.top = undefined;
+    this.#lane.reset();
     this.#denseElementCount = 0;
-  }
-
-  open(target: object, phase: Phase): Frame {
-    this.checkDepth();
-    this.depth++;
-    this.top = {
-      target,
-      phase,
-      slotCount: 0,
-      isSparse: false,
-      index: 0,
-      length: 0,
-      mapKey: undefined,
-      parent: this.top,
-    };
-    return this.top;
-  }
-
-  close(): void {
-    this.depth--;
-    this.top = (this.top as Frame).parent;
   }
 
   /** Reads the length of a dense array. It is believed only while the input is long enough to fill every such array. */

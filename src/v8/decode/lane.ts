@@ -6,20 +6,17 @@ import { SNIPPET_MIN_BYTES, Snippet } from "../../bytes/snippet.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { type Filling, fillingOf, store } from "../../values/construct.ts";
 import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
-import { WideObjects } from "../../values/wide-objects.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import { Phase } from "./frame.ts";
+import { Phase } from "./phase.ts";
 import { readInt32, readVarint, takeTag } from "./scalars.ts";
-import { finishContainers, readKey, readWhole } from "./walker.ts";
+import { readKey } from "./walker.ts";
 
 class ReaderShape extends Shape {
   /** The key's record, once it has been read in its usual form. */
   record: Snippet | undefined;
   /** In the payload with this number, the key was found safe to assign. */
   payloadNumber = -1;
-  /** Whether `WideObjects` has heard of an object that ends with this key. */
-  endsWideObject = false;
 }
 
 export class Lane {
@@ -27,7 +24,6 @@ export class Lane {
   declare private readonly decoder: Decoder;
   declare private readonly input: Reader;
   readonly #shapes = new Shapes(ReaderShape);
-  readonly #wideObjects = new WideObjects();
   #payloadNumber = 0;
 
   constructor(decoder: Decoder) {
@@ -42,12 +38,8 @@ export class Lane {
   }
 
   /** Reads the next value and all it holds. */
-  read(): unknown {
-    const { decoder } = this;
-    const { depth } = decoder;
-    const value = this.#value(this.#shapes.root, depth);
-    decoder.depth = depth;
-    return value;
+  read(depth: number): unknown {
+    return this.#value(this.#shapes.root, depth);
   }
 
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
@@ -62,9 +54,7 @@ export class Lane {
     if (tag === Tag.Object && depth < decoder.laneDepth) return this.#object(owner, depth + 1);
     if (tag === Tag.DenseArray && depth < decoder.laneDepth)
       return this.#array(decoder.readDenseLength(), owner, depth);
-    input.offset--;
-    decoder.depth = depth;
-    return readWhole(decoder);
+    return decoder.takeOver(input.offset - 1, depth);
   }
 
   #array(length: number, owner: ReaderShape, depth: number): unknown[] {
@@ -102,7 +92,7 @@ export class Lane {
     const frame = decoder.open(array, Phase.Elements);
     frame.length = array.length;
     frame.index = from;
-    finishContainers(decoder, depth);
+    decoder.finishContainers(depth);
     return array;
   }
 
@@ -117,8 +107,6 @@ export class Lane {
       if (next !== undefined && this.#takeKey(next, object, count)) key = next.text;
       else if (takeTag(input, Tag.ObjectEnd)) {
         decoder.checkCount(count);
-        if (!shape.endsWideObject && filling === undefined)
-          shape.endsWideObject = this.#wideObjects.note(object, count);
         return object;
       } else {
         const at = input.offset;

@@ -8,7 +8,6 @@ import { Spare } from "../../walk/spare.ts";
 import { Tag, Version } from "../tags.ts";
 import { Decoder, type Dialect } from "./decoder.ts";
 import { readHeader } from "./header.ts";
-import { walk } from "./walker.ts";
 
 const decoders: Spare<Decoder> = /* @__PURE__ */ new Spare(() => new Decoder());
 
@@ -27,7 +26,7 @@ export function openPayload(decoder: Decoder): ReturnType<typeof readHeader> {
 function readPayload(decoder: Decoder): Decoded {
   const { input, isWhole } = decoder;
   const { trailerStart, trailerBytes } = openPayload(decoder);
-  const value = walk(decoder);
+  const value = decoder.walk();
   // Among other bytes, zeros after the value are not taken for padding unless a trailer is still to come.
   while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
   if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
@@ -45,7 +44,8 @@ function read(
 ): Decoded & { dialect: Dialect } {
   const decoder = decoders.take();
   const readAs = (dialect: Dialect): Decoded & { dialect: Dialect } => {
-    const { value, end } = decoder.run(bytes, settings, isWhole, dialect, usesLane, readPayload);
+    decoder.assume(dialect);
+    const { value, end } = decoder.read(bytes, settings, isWhole, usesLane, readPayload);
     return { value, end, dialect };
   };
   try {

@@ -4,7 +4,7 @@ import { IpcSelector, Tag } from "../tags.ts";
 import { readArrayBuffer, readHostObject, withView } from "./binary.ts";
 import type { Decoder } from "./decoder.ts";
 import { readError } from "./errors.ts";
-import { Phase } from "./frame.ts";
+import { Phase } from "./phase.ts";
 import { readBigInt, readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
 import { readWorkerdObject } from "./workerd.ts";
 

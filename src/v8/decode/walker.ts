@@ -2,41 +2,18 @@
 import { define, hasOwn } from "../../core/intrinsics.ts";
 import { makeSparse, store } from "../../values/construct.ts";
 import { setCause } from "../../values/errors.ts";
+import type { Frame } from "../../walk/reading.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { readErrorParts } from "./errors.ts";
-import { type Frame, Phase } from "./frame.ts";
+import { Phase } from "./phase.ts";
 import { readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
-import { readValue } from "./value.ts";
 
 /** The properties that the language makes non-enumerable on an Error. */
 const HIDDEN_ERROR_KEYS: readonly unknown[] = ["stack", "cause", "errors", "error", "suppressed"];
 
-/** Reads one value and all it holds, through the lane if that is on. */
-export function walk(decoder: Decoder): unknown {
-  return decoder.laneDepth > 0 ? decoder.lane.read() : readWhole(decoder);
-}
-
-/** Reads one value and all it holds. The lane may get its children, but not the value itself. */
-export function readWhole(decoder: Decoder): unknown {
-  const { depth } = decoder;
-  const value = readValue(decoder);
-  finishContainers(decoder, depth);
-  return value;
-}
-
-/** Reads on until only `depth` containers are open. */
-export function finishContainers(decoder: Decoder, depth: number): void {
-  while (decoder.depth > depth) advance(decoder, decoder.top as Frame);
-}
-
-/** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a frame that will fill it. */
-function readChild(decoder: Decoder): unknown {
-  return decoder.depth < decoder.laneDepth ? decoder.lane.read() : readValue(decoder);
-}
-
 /** Reads the next child of the innermost container, or its end. */
-function advance(decoder: Decoder, frame: Frame): void {
+export function advance(decoder: Decoder, frame: Frame<Phase>): void {
   switch (frame.phase) {
     case Phase.Elements:
       return void readElement(decoder, frame);
@@ -45,7 +22,7 @@ function advance(decoder: Decoder, frame: Frame): void {
       return void readItem(decoder, frame);
     case Phase.ErrorParts:
       if (frame.index++ === 0 || readErrorParts(decoder, frame.target as Error))
-        setCause(frame.target, readChild(decoder));
+        setCause(frame.target, decoder.readChild());
       else decoder.close();
       return;
     default:
@@ -54,11 +31,11 @@ function advance(decoder: Decoder, frame: Frame): void {
 }
 
 function readElementAt(decoder: Decoder, array: unknown[], index: number): void {
-  if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = readChild(decoder);
-  else define(array, index, readChild(decoder), true);
+  if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = decoder.readChild();
+  else define(array, index, decoder.readChild(), true);
 }
 
-function readElement(decoder: Decoder, frame: Frame): void {
+function readElement(decoder: Decoder, frame: Frame<Phase>): void {
   if (frame.index === frame.length) {
     frame.phase = Phase.DenseProperties;
     frame.index = 0;
@@ -84,7 +61,7 @@ export function readKey(decoder: Decoder, target: object): string | number {
   return hasOwn(target, key) ? input.fail("MALFORMED", "a key is repeated", at) : key;
 }
 
-function readProperty(decoder: Decoder, frame: Frame): void {
+function readProperty(decoder: Decoder, frame: Frame<Phase>): void {
   const { phase, target } = frame;
   const isArray = phase === Phase.DenseProperties || phase === Phase.SparseProperties;
   const arrayEndTag = phase === Phase.DenseProperties ? Tag.DenseArrayEnd : Tag.SparseArrayEnd;
@@ -97,16 +74,16 @@ function readProperty(decoder: Decoder, frame: Frame): void {
   frame.index++;
   const key = readKey(decoder, target);
   if (phase === Phase.ErrorProperties && HIDDEN_ERROR_KEYS.includes(key))
-    return void define(target, key, readChild(decoder), false);
+    return void define(target, key, decoder.readChild(), false);
   if (typeof key === "number" && key >>> 0 === key && key < frame.length)
     return void readElementAt(decoder, target as unknown[], key);
   // An index past the length would grow the array.
   if (isArray && !frame.isSparse && +key >= frame.length) makeSparse(frame);
-  store(frame, `${key}`, readChild(decoder), phase === Phase.Properties, decoder);
+  store(frame, `${key}`, decoder.readChild(), phase === Phase.Properties, decoder);
 }
 
 /** Reads the next half of a Map's entry, or member of a Set. */
-function readItem(decoder: Decoder, frame: Frame): void {
+function readItem(decoder: Decoder, frame: Frame<Phase>): void {
   const isSet = frame.phase === Phase.Members;
   const isMapValue = !isSet && frame.index % 2 === 1;
   if (!isMapValue && takeTag(decoder.input, isSet ? Tag.SetEnd : Tag.MapEnd)) {
@@ -115,7 +92,7 @@ function readItem(decoder: Decoder, frame: Frame): void {
     return;
   }
   frame.index++;
-  const item = readChild(decoder);
+  const item = decoder.readChild();
   if (isSet) (frame.target as Set<unknown>).add(item);
   else if (isMapValue) (frame.target as Map<unknown, unknown>).set(frame.mapKey, item);
   else frame.mapKey = item;

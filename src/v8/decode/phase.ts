@@ -1,5 +1,3 @@
-import type { Filling } from "../../values/construct.ts";
-
 /** What an open container expects next. */
 export enum Phase {
   Properties,
@@ -15,16 +13,4 @@ export enum Phase {
   ErrorParts,
   /** The own properties of an Error that workerd wrote. */
   ErrorProperties,
-}
-
-/** One level of the walker's stack: a container that is being filled. */
-export interface Frame extends Filling {
-  phase: Phase;
-  /** How many elements, pairs or items have been started. */
-  index: number;
-  /** An array's declared length. */
-  length: number;
-  /** The Map key that waits for its value. */
-  mapKey: unknown;
-  readonly parent: Frame | undefined;
 }
