@@ -71,8 +71,14 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "msgpackr"]],
   ],
   modes: async () => [
-    [ours, twin, contender("rich", rich), contender("CommonJS", createRequire(import.meta.url)("clonewire"))],
-    [...against("twin"), ["rich", OURS], ["CommonJS", OURS]],
+    [
+      ours,
+      twin,
+      contender("rich", rich),
+      contender("exact", rich.createCodec({ exact: true })),
+      contender("CommonJS", createRequire(import.meta.url)("clonewire")),
+    ],
+    [...against("twin"), ["rich", OURS], ["exact", OURS], ["CommonJS", OURS]],
   ],
   release: async () => [[ours, twin, release], against("twin", "release")],
   v8: async () => [

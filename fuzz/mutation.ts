@@ -36,7 +36,7 @@ export function seeds(): Buffer[][] {
   const stream = Buffer.concat([Uint8Array.of(1, 2, 0, 3, 0), ...frames]);
   const byParser = [
     [...goldenFiles("v13", "v14", "v15", "v16"), ...ROWS.map((value) => serialize(value))],
-    goldenFiles("annex-1"),
+    goldenFiles("annex-1", "annex-2"),
     goldenFiles("v14-host"),
     [stream],
     goldenFiles("log-1", "log-2"),

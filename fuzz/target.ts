@@ -23,7 +23,9 @@ export const PARSERS = ["payload", "annex", "keys", "frames", "log", "v8"] as co
 /** Beyond this and a multiple of its own size, an input has allocated too much. The engine's own tables grow in steps. */
 const ALLOWED_BYTES = 24 * 2 ** 20;
 const MAX_BYTES = 2 ** 28;
-const codec: RichCodec = createCodec({ types: TYPES });
+const codec: RichCodec = createCodec({
+  types: { ...TYPES, Point: { class: TYPES.Point, version: 3, migrate: Object } },
+});
 
 function attempt(read: () => unknown): { value?: unknown; error?: DecodeError } {
   try {

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ts from "typescript";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { tempPaths } from "./support/files.mjs";
 import { ROOT } from "./support/programs.mjs";
+import { startPostgres, startRedis } from "./support/servers.mjs";
 
 const newPath = tempPaths();
 const PAGES = [
@@ -13,7 +14,7 @@ const PAGES = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
-const RECIPE_PACKAGES = ["keyv", "@trpc", "birpc", "comlink", "piscina"];
+const RECIPE_PACKAGES = ["keyv", "@trpc", "birpc", "comlink", "piscina", "ioredis", "bullmq", "pg", "hono", "@hono"];
 const read = (path) => readFileSync(ROOT + path, "utf8");
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
@@ -23,6 +24,12 @@ const env = {
   FORCE_COLOR: undefined,
   PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${process.env.PATH}`,
 };
+
+beforeAll(async () => {
+  const [redis, postgres] = await Promise.all([startRedis(), startPostgres()]);
+  Object.assign(env, { REDIS_URL: redis.url, DATABASE_URL: postgres.url });
+  return () => Promise.all([redis.stop(), postgres.stop()]);
+}, 60_000);
 
 describe.each(PAGES)("%s", (page) => {
   const text = read(page);

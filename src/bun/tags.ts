@@ -65,8 +65,12 @@ export enum Fact {
   Instance = 2,
   /** The object is a box that stands for a value of a registered type. */
   Encoded = 3,
-  /** The object is an AggregateError, a SuppressedError or a Buffer. */
+  /** The object is an AggregateError, a SuppressedError or a Buffer, or has no prototype. */
   Builtin = 4,
+  /** Own properties whose keys `Symbol.for` makes. */
+  SymbolProperties = 5,
+  /** The version of the object's registered type, if that is above 1. */
+  Version = 6,
 }
 
 /** The format versions, named for what each one adds. */

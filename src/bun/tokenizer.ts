@@ -70,6 +70,7 @@ class Tokenizer {
       const fact = input.u8();
       yield this.#value(0, `fact ${Fact[fact] ?? fact} about `);
       if (fact === Fact.Properties) yield* [this.#value(0), this.#value(0)];
+      else if (fact === Fact.SymbolProperties || fact === Fact.Version) yield this.#value(0);
       else yield this.#row(1, `name ${this.#text()}`);
     }
   }

@@ -20,8 +20,8 @@ export interface Walk {
   readonly step: Step | undefined;
   /** The open container at `depth`, where the outermost is at 0. */
   containerAt(depth: number): object | undefined;
-  /** The place of the value in hand. */
-  place(): Place;
+  /** The place of the value in hand, or with `depth` that of the open container at that depth. */
+  place(depth?: number): Place;
   /** Whether the payload has `object` already. */
   isWritten(object: object): boolean;
   /** Whether Error records are written with their causes. */

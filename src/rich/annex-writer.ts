@@ -1,129 +1,107 @@
-import { Fact } from "../bun/tags.ts";
 import { type AnnexOutput, OMIT, type RecordOutput, type Walk, type WriteHooks } from "../core/hooks.ts";
-import { Kind, kindOf } from "../values/kinds.ts";
-import { addInherited, compositeName, isInRecord, ownProperties } from "./error-facts.ts";
-import { ErrorScope } from "./error-scope.ts";
-import { Facts } from "./facts.ts";
-import { LiveSearch } from "./live.ts";
+import type { Kind } from "../values/kinds.ts";
+import { Zone } from "./error-scope.ts";
+import { isExactAsItIs } from "./exact.ts";
 import { hasOwnClass } from "./own-class.ts";
-import { type Policy, reportOmitted } from "./policy.ts";
-import type { Registry } from "./registry.ts";
-import { attempt } from "./salvage.ts";
 import { Substitutes } from "./substitutes.ts";
+import { describeError } from "./whole-errors.ts";
+import type { Writing } from "./writing.ts";
 
-/** The hidden properties that the language gives an Error, which stay even if they lead to a live object. */
-const MEMBER_KEYS: readonly string[] = ["cause", "errors", "error", "suppressed"];
+type Wants = (object: object) => boolean;
 
-const wantsAll = (): boolean => true;
+const wantsAll: Wants = () => true;
 /** Libraries older than classes make errors that only inherit from Error, and those look like ordinary objects. */
-const wantsErrors = (object: object): boolean => object instanceof Error;
+const wantsErrors: Wants = (object) => object instanceof Error;
 
 /** Rich mode's hooks for one payload. They collect what the standard view leaves out, and then write it as the annex. */
 export class AnnexWriter implements WriteHooks {
   readonly keepsEveryBuffer = true;
-  readonly #registry: Registry;
-  readonly #policy: Policy;
-  readonly #outer: WriteHooks;
-  readonly #substitutes: Substitutes;
-  readonly #scope = new ErrorScope();
-  // These are made on first use, since most values need none.
-  #found: Facts | undefined;
-  #wantsSome: WriteHooks["wants"];
-  #search: LiveSearch | undefined;
+  readonly #writing: Writing;
+  // These are made on first use, since most values need neither.
+  #substitutes: Substitutes | undefined;
+  #wantsSome: Wants | undefined;
 
-  /** `outer` are the hooks of whoever called the codec. */
-  constructor(registry: Registry, policy: Policy, outer: WriteHooks) {
-    this.#registry = registry;
-    this.#policy = policy;
-    this.#outer = outer;
-    this.#substitutes = new Substitutes(registry, policy, outer, () => this.#facts);
+  constructor(writing: Writing) {
+    this.#writing = writing;
   }
 
-  get wants(): WriteHooks["wants"] {
-    if (this.#scope.isInside) return wantsAll;
-    const seesInstances = this.#policy.unregistered !== "plain";
-    if (this.#registry.isEmpty && !seesInstances && !this.#found && this.#substitutes.isEmpty) return wantsErrors;
+  get wants(): Wants {
+    const { scope, rules, types, options } = this.#writing;
+    if (scope.zone !== Zone.Outside || (rules.exact && options.tree)) return wantsAll;
+    const seesInstances = rules.unregistered !== "plain" || rules.onUncloneable !== undefined;
+    if (types.registry.isEmpty && !seesInstances && !rules.carriesTraits && this.#substitutes === undefined)
+      return wantsErrors;
     this.#wantsSome ??= (object): boolean =>
       wantsErrors(object) ||
-      (seesInstances && hasOwnClass(object)) ||
-      this.#registry.of(object) !== undefined ||
-      this.#found?.names.has(object) === true ||
-      this.#substitutes.has(object);
+      (rules.carriesTraits && !isExactAsItIs(object)) ||
+      (seesInstances && ("toJSON" in object || hasOwnClass(object))) ||
+      types.registry.of(object) !== undefined ||
+      this.#substitutes?.has(object) === true ||
+      (options.tree === true && this.#writing.found?.isAbout(object) === true);
     return this.#wantsSome;
   }
 
-  get #facts(): Facts {
-    this.#found ??= new Facts();
-    return this.#found;
-  }
-
   objection(object: object, kind: Kind): string | undefined {
-    return this.#outer.objection(object, kind);
+    return this.#writing.outer.objection(object, kind);
   }
 
   claims(object: object, kind: Kind): boolean {
-    return this.#outer.claims(object, kind);
+    return this.#writing.outer.claims(object, kind);
   }
 
   writeClaimed(object: object, kind: Kind, output: RecordOutput, walk: Walk): void {
-    this.#outer.writeClaimed(object, kind, output, walk);
+    this.#writing.outer.writeClaimed(object, kind, output, walk);
   }
 
   hasLaterWork(): boolean {
-    return this.#found !== undefined || this.#outer.hasLaterWork();
+    return this.hasAnnex() || this.#writing.outer.hasLaterWork();
   }
 
   hasAnnex(): boolean {
-    return this.#found !== undefined;
+    return this.#writing.found !== undefined;
   }
 
   writeAnnex(output: AnnexOutput, walk: Walk): number {
-    return this.#facts.write(output, walk, this.#scope);
+    return this.#writing.facts.write(output, walk, this.#writing.scope);
   }
 
-  replace(original: unknown, walk: Walk): unknown {
-    const isInError = this.#scope.visit(walk);
-    if (typeof original === "function" && this.#noteConstructor(original, walk)) return OMIT;
-    return this.#substitutes.choose(original, walk, isInError);
+  replace(value: unknown, walk: Walk): unknown {
+    const writing = this.#writing;
+    const zone = writing.scope.visit(walk);
+    const type = typeof value;
+    if (value === null || (type !== "object" && type !== "function" && type !== "symbol")) return value;
+    if (writing.found?.carriers.has(value) || (type === "object" && this.#isPlain(value as object))) return value;
+    if (type === "function" && this.#noteConstructor(value, walk)) return OMIT;
+    this.#substitutes ??= new Substitutes(writing);
+    return this.#substitutes.choose(value, walk, zone);
+  }
+
+  /** Whether this is an object literal or array to which no rule applies, as the root of most values is. */
+  #isPlain(object: object): boolean {
+    const { wants } = this;
+    if (wants === wantsAll || wants(object)) return false;
+    return (
+      Array.isArray(object) ||
+      (Object.getPrototypeOf(object) === Object.prototype &&
+        !(Symbol.toStringTag in object) &&
+        !this.#writing.rules.exact)
+    );
   }
 
   /** Some classes keep themselves in each instance's `constructor`. Returns whether `value` is such a property. */
   #noteConstructor(value: unknown, walk: Walk): boolean {
-    const holder = walk.containerAt(walk.depth - 1);
-    if (holder === undefined || walk.step !== "constructor" || this.#registry.of(holder)?.class !== value) return false;
-    this.#facts.constructed.add(holder);
+    const holder = walk.step === "constructor" ? walk.containerAt(walk.depth - 1) : undefined;
+    if (holder === undefined || this.#writing.types.registry.of(this.#originalOf(holder))?.class !== value)
+      return false;
+    this.#writing.facts.constructed.add(holder);
     return true;
   }
 
-  onError(target: Error, name: unknown, walk: Walk): void {
-    const error = this.#substitutes.originalOf(target);
-    const isDOMException = kindOf(error) === Kind.DOMException;
-    const report = (key: string): void => reportOmitted(this.#policy, walk, key);
-    const properties = ownProperties(
-      error,
-      Object.getOwnPropertyNames(error),
-      (key, descriptor) => isDOMException || !isInRecord(key, descriptor, walk.keepsCauses),
-      { known: isDOMException ? {} : { name }, onUnreadable: report },
-    );
-    const registered = this.#registry.of(error);
-    if (!isDOMException && registered?.prototype !== Object.getPrototypeOf(error)) {
-      const composite = registered === undefined ? compositeName(error) : undefined;
-      if (composite !== undefined) this.#facts.names.set(target, [Fact.Builtin, composite]);
-      addInherited(properties, error, name, (registered?.prototype as Error | undefined)?.name ?? composite, report);
-    }
-    for (const key of properties.hidden) {
-      if (MEMBER_KEYS.includes(key) || !this.#leadsToLive(properties.values[key])) continue;
-      properties.hidden.delete(key);
-      delete properties.values[key];
-      report(key);
-    }
-    if (Object.keys(properties.values).length > 0) this.#facts.addProperties(target, properties, walk, true);
+  #originalOf<T extends object>(written: T): T {
+    return this.#substitutes?.originalOf(written) ?? written;
   }
 
-  #leadsToLive(value: unknown): boolean {
-    if (typeof value !== "object") return false;
-    this.#search ??= new LiveSearch((object) => this.#substitutes.isOpaque(object));
-    const search = this.#search;
-    return attempt(() => search.leadsToLive(value)) !== false;
+  onError(target: Error, name: unknown, walk: Walk): void {
+    describeError(target, this.#originalOf(target), name, this.#writing, walk);
   }
 }

@@ -6,18 +6,19 @@ import { fromBase64, toBase64 } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type Decoded, type Format, offeredHooks } from "../core/format.ts";
-import { NO_READ_HOOKS } from "../core/hooks.ts";
-import { type BinaryInput, type Codec, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
+import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
+import { type BinaryInput, type Codec, NO_OPTIONS } from "../core/options.ts";
 import { readingAnnex } from "./annex-reader.ts";
-import { type RichSerializeOptions, richDecoder, richEncoder } from "./format.ts";
-import type { Policy } from "./policy.ts";
-import { type Class, type CustomType, Registry, type Resolver } from "./registry.ts";
-import { standardTypeNamed } from "./standard-types.ts";
+import { type RichSerializeOptions, richEncoder, rulesReader } from "./format.ts";
+import { POLICY_KEYS, type Policy } from "./policy.ts";
+import { Registry, type TypeTable } from "./registry.ts";
+import { READ_POLICY_KEYS, type ReadPolicy, type RichDeserializeOptions, resolverOf } from "./resolver.ts";
+import { TypeFinder } from "./type-finder.ts";
 
 /** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
-export interface RichCodecOptions<Types> extends Policy {
-  /** By the name that is stored: a class to restore by its prototype, or a class with `encode` and `decode`. */
-  types?: { [Name in keyof Types]: Class<Types[Name]> | CustomType<Types[Name]> };
+export interface RichCodecOptions<Types> extends Policy, ReadPolicy {
+  /** By the name that is stored: a class to restore by its prototype, or an object with the class and more about it. */
+  types?: TypeTable<Types>;
 }
 
 /** The core's functions, with whole errors and registered types. Each works detached from this object. */
@@ -25,26 +26,26 @@ export interface RichCodec extends Codec {
   /** Returns bytes that the caller owns. */
   serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer>;
   /** Returns a value that shares no memory with `input`, unless `binary` is `"view"`. */
-  deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T;
+  deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T;
   /** Reads the payload at `offset`, which other bytes may follow. */
-  deserializeFrom<T = unknown>(input: BinaryInput, offset?: number, options?: DeserializeOptions): Decoded<T>;
+  deserializeFrom<T = unknown>(input: BinaryInput, offset?: number, options?: RichDeserializeOptions): Decoded<T>;
   /** The same payload as base64 text. */
   stringify(value: unknown, options?: RichSerializeOptions): string;
   /** Decodes the text that `stringify` made. */
-  parse<T = unknown>(text: string, options?: DeserializeOptions): T;
+  parse<T = unknown>(text: string, options?: RichDeserializeOptions): T;
   /** Also writes Blobs, Files and CryptoKeys. */
   serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
   /** Also reads CryptoKeys. */
-  deserializeAsync<T = unknown>(input: BinaryInput, options?: DeserializeOptions): Promise<T>;
+  deserializeAsync<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): Promise<T>;
 }
 
-type Writing = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
-type Reading = Omit<RichCodec, keyof Writing>;
+type Writer = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
+type Reader = Omit<RichCodec, keyof Writer>;
 
 // The two halves of a codec are made apart, so that a bundle that only reads holds no writer.
-function writingWith(registry: Registry, policy: Policy): Writing {
-  const write: Format["encode"] = richEncoder(encode, registry, policy);
-  const serialize: Writing["serialize"] = (value, options) =>
+function writerWith(registry: Registry, policy: Policy): Writer {
+  const write = richEncoder(encode, new TypeFinder(registry), rulesReader(policy));
+  const serialize: Writer["serialize"] = (value, options) =>
     finish(write(value, options ?? NO_OPTIONS, offeredHooks(options)));
   return {
     serialize,
@@ -53,39 +54,31 @@ function writingWith(registry: Registry, policy: Policy): Writing {
   };
 }
 
-function readingWith(resolve: Resolver): Reading {
-  const read = richDecoder(decode, resolve);
-  const deserialize: Reading["deserialize"] = (input, options) =>
-    read(bytesOf(input), options ?? NO_OPTIONS, offeredHooks(options)) as never;
+function readerWith(registry: Registry | undefined, policy: ReadPolicy): Reader {
+  const usual = readingAnnex(resolverOf(registry, policy, {}), NO_READ_HOOKS);
+  const hooksFor = (options: RichDeserializeOptions | undefined, outer: ReadHooks | undefined): ReadHooks =>
+    options || outer ? readingAnnex(resolverOf(registry, policy, options ?? {}), outer ?? NO_READ_HOOKS) : usual;
+  const read: Format["decode"] = (bytes, options, outer) => decode(bytes, options, hooksFor(options, outer));
+  const deserialize: Reader["deserialize"] = (input, options) =>
+    decode(bytesOf(input), options, hooksFor(options, offeredHooks(options))) as never;
   return {
     deserialize,
-    deserializeFrom: (input, offset = 0, options) =>
-      decodeAt(input, offset, options, readingAnnex(resolve, NO_READ_HOOKS)),
+    deserializeFrom: (input, offset = 0, options) => decodeAt(input, offset, options, hooksFor(options, undefined)),
     parse: (text, options) => deserialize(fromBase64(text), options),
     deserializeAsync: (input, options) => decodeAsync(read, input, options) as Promise<never>,
   };
 }
 
 /** Makes a codec that keeps whole errors and restores the given classes. Nothing else is ever constructed by name. */
-export function createCodec<Types>({
-  types,
-  onUncloneable,
-  onOmitted,
-  unregistered,
-  ...others
-}: RichCodecOptions<Types> = {}): RichCodec {
-  const [stray] = Object.keys(others);
-  if (stray !== undefined)
-    throw new TypeError(`createCodec takes types, onUncloneable, onOmitted and unregistered, not ${stray}`);
-  if (Array.isArray(types))
-    throw new TypeError("types must map names to classes, as in { Point }, since a minifier renames classes");
-  const registry = new Registry();
-  for (const [name, type] of Object.entries(types ?? {})) registry.add(name, type as Class<unknown>);
-  return {
-    ...writingWith(registry, { onUncloneable, onOmitted, unregistered }),
-    ...readingWith((name) => registry.named(name) ?? standardTypeNamed(name)),
-  };
+export function createCodec<Types>({ types, ...policy }: RichCodecOptions<Types> = {}): RichCodec {
+  const known: readonly string[] = [...POLICY_KEYS, ...READ_POLICY_KEYS];
+  const stray = Object.keys(policy).find((key) => !known.includes(key));
+  if (stray !== undefined) throw new TypeError(`createCodec takes types, ${known.join(", ")}, not ${stray}`);
+  const registry = new Registry(types ?? {});
+  return { ...writerWith(registry, policy), ...readerWith(registry, policy) };
 }
+
+const plainReader: Reader = /* @__PURE__ */ readerWith(undefined, {});
 
 export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
 
@@ -95,17 +88,17 @@ export function serialize(value: unknown, options?: RichSerializeOptions): Uint8
 }
 
 /** Like the core's `deserialize`, and restores whole errors from the annex. */
-export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  return decode(bytesOf(input), options, readingAnnex(standardTypeNamed, offeredHooks(options) ?? NO_READ_HOOKS)) as T;
+export function deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T {
+  return plainReader.deserialize<T>(input, options);
 }
 
 /** Like the core's `deserializeFrom`, and restores whole errors from the annex. */
 export function deserializeFrom<T = unknown>(
   input: BinaryInput,
   offset: number = 0,
-  options?: DeserializeOptions,
+  options?: RichDeserializeOptions,
 ): Decoded<T> {
-  return decodeAt(input, offset, options, readingAnnex(standardTypeNamed, NO_READ_HOOKS));
+  return plainReader.deserializeFrom<T>(input, offset, options);
 }
 
 /** The payload of `serialize` as base64 text. */
@@ -114,6 +107,6 @@ export function stringify(value: unknown, options?: RichSerializeOptions): strin
 }
 
 /** Decodes the text that `stringify` made. */
-export function parse<T = unknown>(text: string, options?: DeserializeOptions): T {
+export function parse<T = unknown>(text: string, options?: RichDeserializeOptions): T {
   return deserialize<T>(fromBase64(text), options);
 }

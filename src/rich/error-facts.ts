@@ -2,8 +2,12 @@ import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { globals } from "../core/platform.ts";
 import { ERROR_TYPES, errorType, isErrorField } from "../values/errors.ts";
+import { ABSENT } from "../values/properties.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
-import { attempt, type OnUnreadable } from "./salvage.ts";
+import { attempt } from "./snapshot.ts";
+
+/** Hears the key of a property that could not be read. */
+type OnUnreadable = (key: string) => void;
 
 /** Own properties to add to an object, in order, and the names of those that are not enumerable. */
 export interface Properties {
@@ -66,11 +70,8 @@ export function addInherited(
   const message = Object.hasOwn(error, "message") ? "" : attempt(() => error.message);
   if (message !== "") add("message", message);
   // Bun keeps the code of a Node-style error on its prototype.
-  if (!Object.hasOwn(error, "code") && "code" in error)
-    add(
-      "code",
-      attempt(() => error.code),
-    );
+  const code = attempt(() => (Object.hasOwn(error, "code") || !("code" in error) ? ABSENT : error.code));
+  if (code !== ABSENT) add("code", code);
 }
 
 /** Where the runtime lacks the class, the error keeps its name and members all the same. */

@@ -1,31 +1,26 @@
 import type { Format, Payload } from "../core/format.ts";
-import { NO_READ_HOOKS, NO_WRITE_HOOKS, type ReadHooks, type WriteHooks } from "../core/hooks.ts";
-import { choiceOption, type SerializeOptions } from "../core/options.ts";
-import { readingAnnex } from "./annex-reader.ts";
+import { NO_WRITE_HOOKS, type WriteHooks } from "../core/hooks.ts";
+import { NO_OPTIONS, type SerializeOptions } from "../core/options.ts";
 import { AnnexWriter } from "./annex-writer.ts";
-import { type Policy, UNREGISTERED_RULES } from "./policy.ts";
-import type { Registry, Resolver } from "./registry.ts";
+import { type Policy, type Rules, rulesOf } from "./policy.ts";
+import type { TypeFinder } from "./type-finder.ts";
+import { Writing } from "./writing.ts";
 
 /** Options for writing in rich mode. One given with a call overrides the codec's own. */
 export interface RichSerializeOptions extends SerializeOptions, Policy {}
 
-function merged(own: Policy, call: Policy): Policy {
-  return {
-    onUncloneable: call.onUncloneable ?? own.onUncloneable,
-    onOmitted: call.onOmitted ?? own.onOmitted,
-    unregistered: choiceOption("unregistered", call.unregistered ?? own.unregistered, UNREGISTERED_RULES),
-  };
+/** Makes the rules of a call from its options, and checks the codec's `own` policy at once. */
+export function rulesReader(own: Policy): (call: Policy) => Rules {
+  const defaults = rulesOf(own, NO_OPTIONS as Policy);
+  return (call) => (call === NO_OPTIONS ? defaults : rulesOf(own, call));
 }
 
 /** Adds the writing of the annex to `encode`. */
-export function richEncoder(encode: Format["encode"], registry: Registry, policy: Policy): Format["encode"] {
-  const own = merged(policy, {});
+export function richEncoder(
+  encode: Format["encode"],
+  types: TypeFinder,
+  rulesFor: (call: Policy) => Rules,
+): Format["encode"] {
   return (value, options: RichSerializeOptions, outer: WriteHooks = NO_WRITE_HOOKS): Payload =>
-    encode(value, options, new AnnexWriter(registry, merged(own, options), outer));
-}
-
-/** Adds the reading of the annex to `decode`. */
-export function richDecoder(decode: Format["decode"], resolve: Resolver): Format["decode"] {
-  return (bytes, options, outer: ReadHooks = NO_READ_HOOKS): unknown =>
-    decode(bytes, options, readingAnnex(resolve, outer));
+    encode(value, options, new AnnexWriter(new Writing(types, rulesFor(options), options, outer)));
 }

@@ -18,3 +18,8 @@ export function hasOwnClass(value: object): boolean {
   if (kind === Kind.Map || kind === Kind.Set) return realCollection(value, kind === Kind.Map ? Map : Set) === value;
   return kind === Kind.Date || kind === Kind.RegExp;
 }
+
+/** The name of an object's class, for a message. */
+export function classNameOf(value: object): string {
+  return Object.getPrototypeOf(value)?.constructor?.name || "(anonymous)";
+}

@@ -2,8 +2,10 @@
 import { Refusal } from "../core/errors.ts";
 import { globals } from "../core/platform.ts";
 import { typeName } from "../values/kinds.ts";
+import { ownData } from "../values/properties.ts";
 import { untaggedClassOf } from "../values/untagged.ts";
-import type { CustomType, Registered } from "./registry.ts";
+import { SYMBOL_TYPE } from "./annex.ts";
+import type { Class, CustomType, Registered } from "./registry.ts";
 
 /** A constructor, as this runtime has it. */
 interface Platform {
@@ -66,21 +68,43 @@ export function standardTypeOf(value: object): { name: string; encode(value: obj
   return { name, encode };
 }
 
-/** The standard type of this name, if the runtime has it. */
-export function standardTypeNamed(name: string): Registered | undefined {
-  const standard = STANDARD.get(name);
-  const [global, member] = name.split(".");
-  const owner = standard && (globals[global] as Record<string, Platform> | undefined);
-  const Type = (member === undefined ? owner : owner?.[member]) as Platform | undefined;
-  if (standard === undefined || Type === undefined) return undefined;
-  const custom: CustomType<object> = {
-    class: Type,
-    encode: standard.encode,
-    decode(data: unknown): object {
-      if (!standard.accepts(data))
-        throw new TypeError("its data was written by a type of the same name that this codec lacks");
-      return member === undefined ? new Type(data) : Type.from(data);
-    },
+function decoderOf(name: string, Type: Platform): (data: unknown) => object {
+  const standard = STANDARD.get(name) as Standard;
+  return (data): object => {
+    if (!standard.accepts(data))
+      throw new TypeError("its data was written by a type of the same name that this codec lacks");
+    return name.startsWith("Temporal.") ? Type.from(data) : new Type(data);
   };
-  return { name, class: Type, prototype: Type.prototype, custom };
+}
+
+/** An entry that serves only for reading. */
+function readOnly(name: string, Type: Class<unknown>, decode: (data: never) => unknown): Registered {
+  const custom = { class: Type, encode: String, decode } as CustomType<object>;
+  return { name, class: Type, prototype: Type.prototype as object, version: 1, migrate: undefined, custom };
+}
+
+/** The standard type of this name, if the runtime has it. `temporal` takes the place of the runtime's `Temporal`. */
+export function standardTypeNamed(name: string, temporal: object | undefined): Registered | undefined {
+  if (name === SYMBOL_TYPE) return readOnly(name, Symbol, Symbol.for);
+  if (!STANDARD.has(name)) return undefined;
+  const [global, member] = name.split(".");
+  const Type = (member === undefined ? globals[global] : Reflect.get(temporal ?? globals[global] ?? {}, member)) as
+    | Platform
+    | undefined;
+  return Type && readOnly(name, Type, decoderOf(name, Type));
+}
+
+/** If a class that was registered without `decode` is a standard type or a subclass of one, gives it that type's `decode`. */
+export function withStandardDecode(registered: Registered): Registered {
+  const { prototype } = registered;
+  for (let link = prototype; link !== null; link = Object.getPrototypeOf(link)) {
+    const name = ownData(link, Symbol.toStringTag) as string;
+    if (!STANDARD.has(name)) continue;
+    const decode = decoderOf(name, link.constructor as unknown as Platform);
+    return {
+      ...registered,
+      custom: readOnly(name, registered.class, (data) => Object.setPrototypeOf(decode(data), prototype)).custom,
+    };
+  }
+  return registered;
 }

@@ -1,163 +1,228 @@
-import { Fact } from "../bun/tags.ts";
+import { Fact, Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
-import { OMIT, type Walk, type WriteHooks } from "../core/hooks.ts";
-import { Kind, kindOf, kindOfAny } from "../values/kinds.ts";
-import { pathOf } from "../values/paths.ts";
-import type { Box } from "./annex.ts";
-import type { Facts } from "./facts.ts";
-import { isLive } from "./live.ts";
-import { hasOwnClass } from "./own-class.ts";
-import { type Policy, reportOmitted } from "./policy.ts";
-import type { CustomType, Registered, Registry } from "./registry.ts";
-import { attempt, hasGetters, hasPlainRecord, isGone, readableCopyOf, recordOf } from "./salvage.ts";
-import { standardTypeOf } from "./standard-types.ts";
+import { OMIT, type Walk } from "../core/hooks.ts";
+import { NodeBuffer } from "../core/platform.ts";
+import { Kind, kindOfAny } from "../values/kinds.ts";
+import { enumerableSymbolsOf } from "../values/properties.ts";
+import { type Box, SYMBOL_TYPE } from "./annex.ts";
+import { DroppedFunctions } from "./dropped-functions.ts";
+import { Zone } from "./error-scope.ts";
+import { checkExact, checkExactBox } from "./exact.ts";
+import { isLive } from "./machinery.ts";
+import { classNameOf, hasOwnClass } from "./own-class.ts";
+import { reportOmitted } from "./policy.ts";
+import { withoutSecrets } from "./redaction.ts";
+import type { Registered } from "./registry.ts";
+import { attempt, isContainer, isUnreadable, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { shownAs } from "./to-json.ts";
+import { type Boxing, isError } from "./type-finder.ts";
+import { recordFor } from "./whole-errors.ts";
+import type { Writing } from "./writing.ts";
 
 /** Kinds that the synchronous walker refuses, unless other hooks claim them. */
 const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
 
-/** Decides what the standard view holds for each value of one payload: the value, a box, a readable copy or nothing. */
+const SYMBOL_BOXING: Boxing = { name: SYMBOL_TYPE, version: 1, encode: Symbol.keyFor as never, allowsCycles: false };
+
+const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+
+/** Decides what the standard view holds for each value of one payload: the value, a box, a copy, what its `toJSON` returns, or nothing. */
 export class Substitutes {
-  readonly #registry: Registry;
-  readonly #policy: Policy;
-  readonly #outer: WriteHooks;
-  readonly #facts: () => Facts;
-  // These are made on first use, since most values need none.
-  /** What is written in place of an object, by that object. */
-  #substitutes: Map<object, unknown> | undefined;
-  /** The Error that each record was made for. */
-  #originals: Map<object, Error> | undefined;
+  readonly #writing: Writing;
+  /** By object, what is written for it wherever it occurs. */
+  readonly #everywhere = new Map<object, unknown>();
+  /** By zone and object, what is written for it in that zone alone. Such a substitute lacks something, which another zone may keep. */
+  readonly #byZone = [new Map<object, unknown>(), new Map<object, unknown>(), new Map<object, unknown>()];
+  /** The caller's object, by the copy or record that is written for it. */
+  readonly #originals = new Map<object, object>();
+  readonly #dropped: DroppedFunctions | undefined;
 
-  /** `facts` is called only to add one, since the call gives the payload an annex. */
-  constructor(registry: Registry, policy: Policy, outer: WriteHooks, facts: () => Facts) {
-    this.#registry = registry;
-    this.#policy = policy;
-    this.#outer = outer;
-    this.#facts = facts;
+  constructor(writing: Writing) {
+    const { onUncloneable } = writing.rules;
+    this.#writing = writing;
+    this.#dropped = onUncloneable && new DroppedFunctions(onUncloneable, writing.types);
   }
 
-  get isEmpty(): boolean {
-    return this.#substitutes === undefined;
-  }
-
+  /** Whether something else is written for `object`, even outside Errors. */
   has(object: object): boolean {
-    return this.#substitutes?.has(object) === true;
+    return this.#everywhere.has(object);
   }
 
-  /** The caller's Error, for one that is written, which may be only a copy of its readable fields. */
-  originalOf(written: Error): Error {
-    return this.#originals?.get(written) ?? written;
+  originalOf<T extends object>(written: T): T {
+    return (this.#originals.get(written) as T | undefined) ?? written;
   }
 
-  /** What to write for `original`, or `OMIT`. */
-  choose(original: unknown, walk: Walk, isInError: boolean): unknown {
-    const value = this.#askIfRefused(original, walk, isInError);
-    if (!isInError) return typeof value === "object" && value !== null ? this.#writtenAs(value, walk, false) : value;
-    const result = value === OMIT ? OMIT : attempt(() => this.#salvage(value, walk));
-    if (result === OMIT) reportOmitted(this.#policy, walk);
+  /** What to write for `original`, or `OMIT`. Inside an Error, an exception costs only this value. */
+  choose(original: unknown, walk: Walk, zone: Zone): unknown {
+    const value = this.#askIfRefused(original, walk, zone);
+    if (zone !== Zone.Lenient) return value === OMIT ? OMIT : this.#substitute(value, walk, zone, true);
+    const result = value === OMIT ? OMIT : attempt(() => this.#substitute(value, walk, zone, true));
+    if (result === OMIT) reportOmitted(this.#writing.rules, walk);
     return result;
   }
 
   /** Lets `onUncloneable` decide about what the core would refuse. */
-  #askIfRefused(value: unknown, walk: Walk, isInError: boolean): unknown {
-    const { onUncloneable } = this.#policy;
-    if (onUncloneable === undefined) return value;
-    if (!(isInError ? attempt(() => this.#isRefused(value)) : this.#isRefused(value))) return value;
-    const replacement = onUncloneable(value, pathOf(walk.place()));
+  #askIfRefused(value: unknown, walk: Walk, zone: Zone): unknown {
+    if (this.#dropped === undefined) return value;
+    if (!(zone === Zone.Lenient ? attempt(() => this.#isRefused(value)) : this.#isRefused(value))) return value;
+    const replacement = this.#dropped.replacementFor(value, walk.place());
     if (replacement !== undefined) return replacement;
-    return attempt(() => this.#standardTypeOf(value as object) !== undefined) === true ? value : OMIT;
+    const { types } = this.#writing;
+    const isCarried = (object: object): boolean =>
+      types.boxingOf(object) !== undefined || (zone === Zone.Lenient && types.toJSONOf(object) !== undefined);
+    return isObject(value) && attempt(() => isCarried(value)) === true ? value : OMIT;
   }
 
   #isRefused(value: unknown): boolean {
-    if (typeof value !== "object") return typeof value === "function" || typeof value === "symbol";
-    if (value === null || Array.isArray(value) || this.#registry.of(value)?.custom) return false;
-    const kind = kindOf(value);
-    return REFUSED_KINDS.includes(kind) && !this.#outer.claims(value, kind);
-  }
-
-  #standardTypeOf(value: object): ReturnType<typeof standardTypeOf> {
-    const standard = standardTypeOf(value);
-    // The name may be taken by another class.
-    return standard !== undefined && this.#registry.named(standard.name) === undefined ? standard : undefined;
-  }
-
-  /** Inside an Error: what to write, or `OMIT`. An exception here costs only this value. */
-  #salvage(value: unknown, walk: Walk): unknown {
-    if (typeof value !== "object" || value === null) return this.#isRefused(value) ? OMIT : value;
-    if (!walk.isWritten(value) && !this.isOpaque(value)) {
-      const kind = kindOfAny(value);
-      if (!this.#outer.claims(value, kind) && (this.#isRefused(value) || isLive(value) || isGone(value, kind)))
-        return OMIT;
-    }
-    return this.#writtenAs(value, walk, true);
-  }
-
-  /** Whether the rules about live objects leave `value` alone. */
-  isOpaque(value: object): boolean {
-    return (
-      value instanceof Error ||
-      this.#registry.of(value)?.custom !== undefined ||
-      this.#standardTypeOf(value) !== undefined
-    );
-  }
-
-  /** What stands for an object in the standard view. */
-  #writtenAs(value: object, walk: Walk, isInError: boolean): unknown {
-    const registered = this.#registry.of(value);
-    if (registered?.custom !== undefined) return this.#box(value, registered.name, registered.custom, walk);
-    const standard = registered === undefined ? this.#standardTypeOf(value) : undefined;
-    if (standard !== undefined) return this.#box(value, standard.name, standard, walk);
-    if (this.#substitutes?.has(value)) return this.#substitutes.get(value);
-    const substitute = this.#newSubstitute(value, registered, walk, isInError);
-    if (substitute !== value) {
-      this.#substitutes ??= new Map();
-      this.#substitutes.set(value, substitute);
-    }
-    if (registered !== undefined) this.#facts().addInstance(substitute as object, registered.name, walk, isInError);
-    return substitute;
-  }
-
-  #newSubstitute(value: object, registered: Registered | undefined, walk: Walk, isInError: boolean): unknown {
-    if (ArrayBuffer.isView(value) || walk.isWritten(value)) return value;
+    if (!isObject(value)) return typeof value === "function" || typeof value === "symbol";
+    if (this.#writing.types.registry.of(value)?.custom) return false;
     const kind = kindOfAny(value);
-    if (kind === Kind.Error ? !hasPlainRecord(value as Error) : kind === Kind.Object && value instanceof Error) {
-      const record = recordOf(value as Error, (key) => reportOmitted(this.#policy, walk, key));
-      this.#originals ??= new Map();
-      this.#originals.set(record, value as Error);
-      return record;
-    }
-    const { unregistered } = this.#policy;
-    if (registered === undefined && unregistered !== "plain" && hasOwnClass(value)) {
-      const { toJSON } = value as { toJSON?: unknown };
-      if (unregistered === "refuse")
-        throw new Refusal("UNCLONEABLE", `class ${Object.getPrototypeOf(value).constructor?.name} is not registered`);
-      const key = `${walk.place().steps.at(-1) ?? ""}`;
-      // A subclass of Date keeps its time, unless it says otherwise.
-      if (typeof toJSON === "function" && toJSON !== Date.prototype.toJSON)
-        return this.#fromToJSON(value, toJSON.call(value, key), walk, isInError);
-    }
-    return isInError && kind === Kind.Object && !Array.isArray(value) && hasGetters(value)
-      ? readableCopyOf(value, (key) => reportOmitted(this.#policy, walk, key))
-      : value;
+    return REFUSED_KINDS.includes(kind) && !this.#writing.outer.claims(value, kind);
   }
 
-  /** As in JSON, the result of `toJSON` is not itself asked for its `toJSON`. */
-  #fromToJSON(value: object, result: unknown, walk: Walk, isInError: boolean): unknown {
-    if (isInError && this.#isRefused(result) && !this.isOpaque(Object(result))) return OMIT;
-    if (typeof result !== "object" || result === null || result === value) return result;
-    const isPlain = this.#registry.of(result) === undefined && !this.isOpaque(result);
-    return isPlain ? result : this.#writtenAs(result, walk, isInError);
+  /** `mayAskToJSON` is `false` for what a `toJSON` has returned. */
+  #substitute(value: unknown, walk: Walk, zone: Zone, mayAskToJSON: boolean): unknown {
+    const { types, rules } = this.#writing;
+    if (!isObject(value)) {
+      const isCarried = typeof value === "symbol" && rules.carriesTraits && Symbol.keyFor(value) !== undefined;
+      if (isCarried) return this.#box(value, SYMBOL_BOXING, walk, zone);
+      return zone === Zone.Lenient && this.#isRefused(value) ? OMIT : value;
+    }
+    const registered = types.registry.of(value);
+    const boxing = types.boxingOf(value, registered);
+    if (boxing !== undefined) {
+      if (rules.exact && zone !== Zone.Lenient) checkExactBox(value, registered, boxing);
+      return this.#box(value, boxing, walk, zone);
+    }
+    if (this.#everywhere.has(value)) return this.#everywhere.get(value);
+    // In a tree, plain data has no index, and so does not count as written.
+    if (walk.isWritten(value)) return value;
+    const known = this.#byZone[zone];
+    if (known.has(value)) return known.get(value);
+    const shown = mayAskToJSON ? this.#shown(value, registered, walk, zone) : value;
+    const result =
+      shown === value
+        ? this.#asItIs(value, registered, walk, zone)
+        : shown === OMIT
+          ? OMIT
+          : this.#substitute(shown, walk, zone, false);
+    if (result !== value) known.set(value, result);
+    return result;
   }
 
-  #box(value: object, name: string, custom: Pick<CustomType<object>, "encode" | "create">, walk: Walk): Box {
-    const { boxes, names } = this.#facts();
-    const known = boxes.get(value);
+  /** What is shown of `value`: itself, the result of its `toJSON`, or `OMIT`. */
+  #shown(value: object, registered: Registered | undefined, walk: Walk, zone: Zone): unknown {
+    const { types, rules } = this.#writing;
+    const key = (): string => `${walk.place().steps.at(-1) ?? ""}`;
+    const isUnregistered =
+      registered === undefined && rules.unregistered !== "plain" && hasOwnClass(value) && !isError(value);
+    if (isUnregistered && rules.unregistered === "refuse")
+      throw new Refusal("UNCLONEABLE", `class ${classNameOf(value)} is not registered`);
+    const toJSON =
+      zone === Zone.Lenient || isUnregistered || this.#dropped !== undefined ? types.toJSONOf(value) : undefined;
+    if (toJSON === undefined) return value;
+    // An own `toJSON` is a function that cannot be written, and the object must not be written without it.
+    const dropped = this.#dropped;
+    const isGuarded =
+      zone === Zone.Lenient ||
+      (dropped !== undefined &&
+        (Object.hasOwn(value, "toJSON") || dropped.areIn(value, walk) || dropped.areAround(walk)));
+    if (isGuarded) return shownAs(value, key(), types.toJSONOf);
+    // As in JSON, the result is then not asked for its own `toJSON`.
+    return isUnregistered ? toJSON.call(value, key()) : value;
+  }
+
+  /** What is written for an object that is taken as it is: the object, a copy of it, or `OMIT`. */
+  #asItIs(value: object, registered: Registered | undefined, walk: Walk, zone: Zone): unknown {
+    const writing = this.#writing;
+    const { rules, options, outer } = writing;
+    const kind = kindOfAny(value);
+    // What the caller's hooks claim travels beside the bytes, where shared memory stays shared.
+    const isClaimed = outer.claims(value, kind);
+    const isChecked = rules.exact && zone !== Zone.Lenient && !(isClaimed && kind === Kind.SharedArrayBuffer);
+    if (isChecked) checkExact(value, registered, options.tree === true);
+    if (isClaimed && registered === undefined) return value;
+    let written = value;
+    if (kind === Kind.Error || kind === Kind.DOMException || (kind === Kind.Object && value instanceof Error)) {
+      written = recordFor(value as Error, writing, walk);
+      if (written !== value) this.#everywhere.set(value, written);
+    } else if (this.#isLeftOut(value, kind, registered, walk, zone)) return OMIT;
+    else if (isContainer(kind) && (zone === Zone.Lenient || (zone === Zone.Strict && rules.isSecret !== undefined))) {
+      written = this.#copy(
+        value,
+        zone === Zone.Lenient
+          ? writing.machinery.snapshotOf(value, kind)
+          : snapshotOf(value, kind, rules.isSecret, false),
+        walk,
+        zone,
+      );
+    }
+    if (written !== value) this.#originals.set(written, value);
+    if (registered !== undefined)
+      writing.facts.addInstance(written, registered, walk, zone, zone === Zone.Outside ? undefined : rules.isSecret);
+    if (rules.carriesTraits) this.#addTraits(written, value, kind, walk, zone);
+    return written;
+  }
+
+  #isLeftOut(value: object, kind: Kind, registered: Registered | undefined, walk: Walk, zone: Zone): boolean {
+    const isInstance = (): boolean => registered === undefined && hasOwnClass(value);
+    if (zone === Zone.Lenient) {
+      if (this.#isRefused(value) || isLive(value) || isUnreadable(value, kind)) return true;
+      return isInstance() && this.#writing.machinery.isMachinery(value, walk.place());
+    }
+    if (this.#dropped === undefined || !isInstance() || !this.#dropped.areIn(value, walk)) return false;
+    reportOmitted(this.#writing.rules, walk);
+    return true;
+  }
+
+  /** A copy that lacks nothing also stands for its original outside the Error, so that the two stay one object. */
+  #copy(original: object, { copy, lost }: Snapshot, walk: Walk, zone: Zone): object {
+    const { rules } = this.#writing;
+    for (const step of lost) reportOmitted(rules, walk, step);
+    if (lost.size === 0 && (zone === Zone.Strict || !rules.exact)) this.#everywhere.set(original, copy);
+    return copy;
+  }
+
+  #addTraits(written: object, value: object, kind: Kind, walk: Walk, zone: Zone): void {
+    const writing = this.#writing;
+    const { envelope, maxVersion } = writing.options;
+    const isUnlisted = envelope === false || maxVersion === Version.Legacy;
+    if (isUnlisted && Object.getPrototypeOf(value) === NodeBuffer?.prototype)
+      writing.facts.names.set(written, [Fact.Builtin, "Buffer"]);
+    const hasTraits =
+      Object.getPrototypeOf(value) === null ||
+      enumerableSymbolsOf(value).some((symbol) => Symbol.keyFor(symbol) !== undefined);
+    const isPartOfError = kind === Kind.Error || kind === Kind.DOMException;
+    if (hasTraits) writing.facts.addTraits(written, value, walk, isPartOfError ? writing.scope.zoneOfErrorParts : zone);
+  }
+
+  #box(value: object | symbol, boxing: Boxing, walk: Walk, zone: Zone): Box | typeof OMIT {
+    const { facts, rules } = this.#writing;
+    const known = facts.boxes.get(value);
     if (known !== undefined && walk.isWritten(known.box)) {
-      if (custom.create !== undefined || walk.containerAt(known.depth) !== known.box) return known.box;
-      throw new Refusal("UNCLONEABLE", `the data of a "${name}" leads back to it, so its type needs a create function`);
+      if (boxing.allowsCycles || walk.containerAt(known.depth) !== known.box) return known.box;
+      throw new Refusal(
+        "UNCLONEABLE",
+        `the data of a "${boxing.name}" leads back to it, so its type needs a create function`,
+      );
     }
-    const box = known?.box ?? { $type: name, value: custom.encode(value) };
-    boxes.set(value, { box, depth: walk.depth });
-    names.set(box, [Fact.Encoded, name]);
+    const box = known?.box ?? { $type: boxing.name, value: boxing.encode(value as object) };
+    // A reader could not make the value without its data.
+    if (
+      zone === Zone.Lenient &&
+      this.#isRefused(box.value) &&
+      !(isObject(box.value) && this.#writing.types.boxingOf(box.value))
+    )
+      return OMIT;
+    let isRedacted = false;
+    if (zone !== Zone.Outside && boxing.standard !== undefined && rules.isSecret !== undefined) {
+      box.value = withoutSecrets(boxing.standard, box.value, rules.isSecret, (name) => {
+        isRedacted = true;
+        reportOmitted(rules, walk, name);
+      });
+    }
+    if (!isRedacted) facts.boxes.set(value, { box, depth: walk.depth });
+    facts.addType(box, Fact.Encoded, boxing);
     return box;
   }
 }

@@ -78,8 +78,9 @@ export class Trail<L extends Level> {
     this.levels[--this.depth] = undefined as never;
   }
 
-  place(): Place {
-    const { base, depth, levels } = this;
+  /** The place of the value that has `depth` of the open containers around it. */
+  place(depth: number = this.depth): Place {
+    const { base, levels } = this;
     const count = Math.min(depth, MAX_PATH_STEPS);
     const own = Array.from({ length: count }, (_, i) => levels[depth - count + i].step);
     return { depth: base.depth + depth, steps: base.steps.concat(own).slice(-MAX_PATH_STEPS) };

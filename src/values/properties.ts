@@ -8,3 +8,9 @@ export function ownData(object: object, key: PropertyKey): unknown {
   const descriptor = hasOwn(object, key) ? Object.getOwnPropertyDescriptor(object, key) : undefined;
   return descriptor !== undefined && hasOwn(descriptor, "value") ? descriptor.value : ABSENT;
 }
+
+export function enumerableSymbolsOf(object: object): symbol[] {
+  return Object.getOwnPropertySymbols(object).filter((symbol) =>
+    Object.prototype.propertyIsEnumerable.call(object, symbol),
+  );
+}

@@ -1,7 +1,8 @@
 import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
-import { Kind, slot } from "./kinds.ts";
+import { namedKeysOf } from "./array-keys.ts";
+import { Kind, kindOf, slot } from "./kinds.ts";
 
 /** View constructors. A view's type is its position here. */
 export const VIEW_NAMES: readonly string[] = [
@@ -160,4 +161,18 @@ function isPool(store: ArrayBuffer): boolean {
 export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
   return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+}
+
+/** The enumerable own keys of a view, a Date or another object whose record has no properties, apart from those of its elements. */
+export function namedKeysOfLeaf(leaf: object): readonly string[] {
+  const facts = ArrayBuffer.isView(leaf) ? factsOf(leaf) : undefined;
+  if (facts === undefined || facts.type === ViewType.DataView)
+    return Object.keys(leaf).slice(kindOf(leaf) === Kind.String ? String.prototype.valueOf.call(leaf).length : 0);
+  try {
+    return namedKeysOf(leaf, facts.byteLength / ELEMENT_BYTES[facts.type]);
+  } catch (error) {
+    throw error instanceof RangeError
+      ? new Refusal("LIMIT", "this runtime cannot list the keys of so long a view")
+      : error;
+  }
 }

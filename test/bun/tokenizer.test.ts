@@ -3,7 +3,7 @@ import { Tag } from "../../src/bun/tags.ts";
 import { tokenize } from "../../src/bun/tokenizer.ts";
 import { golden, goldenNames, thrown, v14 } from "../support/bytes.mjs";
 
-const names = ["v13", "v14", "v14-host", "v15", "v16", "annex-1"].flatMap((folder) =>
+const names = ["v13", "v14", "v14-host", "v15", "v16", "annex-1", "annex-2"].flatMap((folder) =>
   goldenNames(folder).map((name) => `${folder}/${name}`),
 );
 

@@ -2,6 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import axios from "axios";
+import got from "got";
+import ky from "ky";
+import mongoose from "mongoose";
+import { DataTypes, Sequelize } from "sequelize";
 import { afterAll, expect, test } from "vitest";
 import { z as zod4 } from "zod";
 import { z as zod3 } from "zod3";
@@ -50,4 +54,38 @@ test.each([
   expect(JSON.stringify(copy.issues.map(({ code, path, message }) => [code, path, message]))).toBe(
     JSON.stringify(error.issues.map(({ code, path, message }) => [code, path, message])),
   );
+});
+
+test.each([
+  ["axios", (headers) => axios.get(endpoint, { headers, proxy: false })],
+  ["got", (headers) => got(endpoint, { headers, retry: { limit: 0 } })],
+  ["ky", (headers) => ky(endpoint, { headers, retry: 0 })],
+])("redact keeps the Authorization of %s out", async (_, request) => {
+  const error = await failure(request({ Authorization: "Bearer SECRET" }));
+  const bytes = serialize(error, { redact: true });
+  expect([deserialize(bytes).message, Buffer.from(bytes).includes("SECRET")]).toEqual([error.message, false]);
+});
+
+test("Sequelize", async () => {
+  // Validation fails before any query, so nothing connects.
+  const database = new Sequelize("postgres://user:SECRET@127.0.0.1:1/shop");
+  const User = database.define("User", { email: { type: DataTypes.STRING, validate: { isEmail: true } } });
+  const Team = database.define("Team", {});
+  User.belongsTo(Team);
+  const user = User.build({ id: 1, email: "a@example.org", Team: { id: 1 } }, { include: [Team], isNewRecord: false });
+  const error = await failure(user.update({ email: "nonsense" }));
+  for (const bytes of [serialize(error), serialize({ user }, { onUncloneable() {} })])
+    expect(Buffer.from(bytes).includes("SECRET")).toBe(false);
+  expect(deserialize(serialize(error)).errors).toMatchObject([
+    { path: "email", message: "Validation isEmail on email failed", instance: { id: 1 } },
+  ]);
+});
+
+test("Mongoose", async () => {
+  const Item = mongoose.model("Item", new mongoose.Schema({ name: { type: String, required: true }, count: Number }));
+  const error = await failure(new Item({ count: "many" }).validate());
+  expect(deserialize(serialize(error)).errors).toMatchObject({
+    name: { kind: "required", path: "name" },
+    count: { name: "CastError", value: "many" },
+  });
 });

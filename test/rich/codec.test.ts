@@ -58,7 +58,7 @@ test("a value that needs no annex has the core's bytes, and one that does starts
 
 test("a newer annex is passed over by the core and refused by name in rich mode", () => {
   const bytes = golden("annex-1/error-code");
-  bytes[Buffer.from(bytes).indexOf("CWAX") + 4] = 2;
+  bytes[Buffer.from(bytes).indexOf("CWAX") + 4] = 3;
   expect(core.deserialize(bytes)).toBeInstanceOf(Error);
   expect(thrown(() => rich.deserialize(bytes)).code).toBe("UNSUPPORTED_VERSION");
 });

@@ -100,8 +100,8 @@ export class Encoder extends Draft<Frame> implements Walk {
     return depth >= 0 && depth < this.trail.depth ? this.trail.levels[depth].source : undefined;
   }
 
-  place(): Place {
-    return this.trail.place();
+  place(depth?: number): Place {
+    return this.trail.place(depth);
   }
 
   get keepsCauses(): boolean {

@@ -1,0 +1,67 @@
+// Outside Errors, a function is left out only if `onUncloneable` says so. What holds such a function is then treated as
+// it is inside an Error. That has to be known before the holder is written, so the callback is sometimes asked early.
+import type { Place, Walk } from "../core/hooks.ts";
+import { forEachChild } from "../values/children.ts";
+import { kindOfAny } from "../values/kinds.ts";
+import { pathOf, placeBelow } from "../values/paths.ts";
+import type { OnUncloneable } from "./policy.ts";
+import { Search, Verdict } from "./search.ts";
+import { isContainer } from "./snapshot.ts";
+import type { TypeFinder } from "./type-finder.ts";
+
+export class DroppedFunctions {
+  readonly #onUncloneable: OnUncloneable;
+  readonly #search: Search;
+  /** By function, the first answer that was asked for early. */
+  readonly #answers = new Map<unknown, { path: string; replacement: unknown }>();
+  /** By open container: whether it, or a container around it, directly holds a function that is left out. */
+  readonly #isNearOne = new Map<object, boolean>();
+
+  constructor(onUncloneable: OnUncloneable, types: TypeFinder) {
+    this.#onUncloneable = onUncloneable;
+    this.#search = new Search({
+      judge: (child, place): Verdict => {
+        if (typeof child === "function") return this.#isDropped(child, place) ? Verdict.Found : Verdict.Skip;
+        const isEntered =
+          isContainer(kindOfAny(child)) && !types.isErrorOrBoxed(child) && !types.speaksForItself(child);
+        return isEntered ? Verdict.Enter : Verdict.Skip;
+      },
+      forEachChild: (object, visit) => forEachChild(object, kindOfAny(object), visit),
+    });
+  }
+
+  /** Calls `onUncloneable`, unless it has answered for this value at this place already. */
+  replacementFor(value: unknown, place: Place): unknown {
+    const path = pathOf(place);
+    const early = this.#answers.get(value);
+    return early?.path === path ? early.replacement : this.#onUncloneable(value, path);
+  }
+
+  #isDropped(method: object, place: Place): boolean {
+    const path = pathOf(place);
+    const answer = this.#answers.get(method) ?? { path, replacement: this.#onUncloneable(method, path) };
+    this.#answers.set(method, answer);
+    return answer.replacement === undefined;
+  }
+
+  /** Whether the value in hand holds a function that is left out, at any depth. */
+  areIn(value: object, walk: Walk): boolean {
+    return this.#search.holds(value, walk.place());
+  }
+
+  /** Whether one of the containers around the value in hand directly holds a function that is left out. */
+  areAround(walk: Walk): boolean {
+    let depth = walk.depth;
+    while (depth > 0 && !this.#isNearOne.has(walk.containerAt(depth - 1) as object)) depth--;
+    let isNear = depth > 0 && this.#isNearOne.get(walk.containerAt(depth - 1) as object) === true;
+    for (; depth < walk.depth; depth++) {
+      const container = walk.containerAt(depth) as object;
+      const place = walk.place(depth);
+      forEachChild(container, kindOfAny(container), (child, step) => {
+        isNear ||= typeof child === "function" && this.#isDropped(child, placeBelow(place, step));
+      });
+      this.#isNearOne.set(container, isNear);
+    }
+    return isNear;
+  }
+}

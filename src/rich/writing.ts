@@ -1,0 +1,43 @@
+import { Version } from "../bun/tags.ts";
+import { Refusal } from "../core/errors.ts";
+import type { WriteHooks } from "../core/hooks.ts";
+import type { SerializeOptions } from "../core/options.ts";
+import { ErrorScope } from "./error-scope.ts";
+import { Facts } from "./facts.ts";
+import { Machinery } from "./machinery.ts";
+import type { Rules } from "./policy.ts";
+import type { TypeFinder } from "./type-finder.ts";
+
+/** What the parts of rich mode share while one payload is written. Most is made on first use, since most values need none. */
+export class Writing {
+  readonly types: TypeFinder;
+  readonly rules: Rules;
+  readonly options: SerializeOptions;
+  /** The hooks of whoever called the codec. */
+  readonly outer: WriteHooks;
+  readonly scope: ErrorScope;
+  /** The facts so far, if there are any. */
+  found: Facts | undefined;
+  #machinery: Machinery | undefined;
+
+  constructor(types: TypeFinder, rules: Rules, options: SerializeOptions, outer: WriteHooks) {
+    this.types = types;
+    this.rules = rules;
+    this.options = options;
+    this.outer = outer;
+    this.scope = new ErrorScope(rules.exact);
+  }
+
+  /** Use it only to add a fact, since asking for it gives the payload an annex. */
+  get facts(): Facts {
+    if (this.rules.exact && this.options.maxVersion === Version.Legacy)
+      throw new Refusal("UNSAFE_FOR_VERSION", "exact: version 13 has no annex, which this value needs");
+    this.found ??= new Facts(this.rules.exact);
+    return this.found;
+  }
+
+  get machinery(): Machinery {
+    this.#machinery ??= new Machinery(this.types, this.rules.isSecret);
+    return this.#machinery;
+  }
+}
