@@ -71,8 +71,11 @@ describe.each(PAGES)("%s", (page) => {
   });
 });
 
-test("the README's comparison is what running the serializers gives", () => {
-  expect(read("README.md")).toContain(execFileSync("tsx", ["bench/fidelity.ts"], { cwd: ROOT, env, encoding: "utf8" }));
+test.each([
+  ["README.md", "bench/fidelity.ts"],
+  ["docs/fingerprints.md", "bench/fingerprint-cases.ts"],
+])("the comparison in %s is what %s gives", (page, script) => {
+  expect(read(page)).toContain(execFileSync("tsx", [script], { cwd: ROOT, env, encoding: "utf8" }));
 });
 
 test("npm start prints sizes and versions", () => {

@@ -7,6 +7,7 @@ const EXPORTS = {
   "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
   "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
   "/v8": "deserialize deserializeAny deserializeFrom serialize",
+  "/fingerprint": "fingerprint",
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",

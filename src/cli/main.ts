@@ -4,6 +4,7 @@ import { DecodeError } from "../core/errors.ts";
 import { FORMATS } from "../formats/table.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
 import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
+import { hash } from "./hash.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";
 import { show } from "./show.ts";
@@ -17,6 +18,7 @@ hex or base64.
 Commands
   inspect   offset, bytes and meaning, side by side
   show      the value, as util.inspect prints it
+  hash      the fingerprint of each value; it takes JSON and JSON Lines too
   convert   encode JSON or JSON Lines, or rewrite a payload in another format or version
 
 Options
@@ -47,6 +49,7 @@ const OPTIONS = {
 const COMMANDS = new Map([
   ["inspect", ["from"]],
   ["show", ["from", "json"]],
+  ["hash", ["from"]],
   ["convert", ["from", "format", "max-version", "to", "output"]],
 ]);
 
@@ -62,7 +65,7 @@ async function run(args: string[]): Promise<void> {
   const [command = "", path, ...extra] = positionals;
   const allowed = COMMANDS.get(command);
   if (allowed === undefined)
-    throw new UsageError(`expected inspect, show or convert${command && `, not "${command}"`}`);
+    throw new UsageError(`expected inspect, show, hash or convert${command && `, not "${command}"`}`);
   const stray = Object.keys(flags).find((flag) => !allowed.includes(flag));
   if (stray !== undefined) throw new UsageError(`${command} does not take --${stray}`);
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
@@ -75,9 +78,14 @@ async function run(args: string[]): Promise<void> {
   };
   if (options.format === "v8" && flags["max-version"] !== undefined)
     throw new UsageError("--max-version is for --format bun");
-  const input = await readInput(path ?? "-", oneOf("from", flags.from, INPUT_FORMS), command === "convert");
+  const input = await readInput(
+    path ?? "-",
+    oneOf("from", flags.from, INPUT_FORMS),
+    command === "convert" || command === "hash",
+  );
   try {
     if (command === "inspect") await inspect(input);
+    else if (command === "hash") await hash(input);
     else await (command === "show" ? show(input, flags.json === true) : convert(input, options));
   } finally {
     if (input.kind === "log") await input.source.close?.();

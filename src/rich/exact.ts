@@ -9,7 +9,8 @@ import { factsOf, namedKeysOfLeaf, VIEW_NAMES } from "../values/views.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
 import { classNameOf } from "./own-class.ts";
 import type { Registered } from "./registry.ts";
-import { attempt, isContainer } from "./snapshot.ts";
+import { isContainer } from "./snapshot.ts";
+import { addedKeysOf, isDirectInstance } from "./standard-types.ts";
 import type { Boxing } from "./type-finder.ts";
 
 /** Runtimes give these kinds hidden classes of their own, such as Node's SecretKeyObject. */
@@ -52,16 +53,12 @@ function checkNoFields(value: object, keys: readonly (string | symbol)[]): void 
 
 /** Checks a value that is written as a box. What its type's `encode` leaves out cannot be seen. */
 export function checkExactBox(value: object, registered: Registered | undefined, { standard }: Boxing): void {
-  const prototype = Object.getPrototypeOf(value);
   const isOfType =
     registered === undefined
-      ? ownData(prototype, Symbol.toStringTag) === standard || classNameOf(value) === standard
-      : prototype === registered.prototype;
+      ? isDirectInstance(value, standard as string)
+      : Object.getPrototypeOf(value) === registered.prototype;
   if (!isOfType) refuseClass(value, registered);
-  if (standard === undefined) return;
-  // Some runtimes keep the state of a Headers or URL under symbols, which a new one then has too.
-  const isInternal = (symbol: symbol): boolean => attempt(() => symbol in new prototype.constructor(value)) === true;
-  checkNoFields(value, [...Object.keys(value), ...enumerableSymbolsOf(value).filter((symbol) => !isInternal(symbol))]);
+  if (standard !== undefined) checkNoFields(value, addedKeysOf(value));
 }
 
 /** Checks any other object. `isTree` says that the walker does not look for the named keys of arrays. */

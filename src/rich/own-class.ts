@@ -1,4 +1,5 @@
 import { Kind, kindOf, realCollection } from "../values/kinds.ts";
+import { ownData } from "../values/properties.ts";
 
 /** How many prototypes `value` has, counting no further than three. */
 function ancestryOf(value: object): number {
@@ -22,4 +23,11 @@ export function hasOwnClass(value: object): boolean {
 /** The name of an object's class, for a message. */
 export function classNameOf(value: object): string {
   return Object.getPrototypeOf(value)?.constructor?.name || "(anonymous)";
+}
+
+/** The name of the class whose prototype this is, if the runtime implements that class natively, in any realm. */
+export function nativeClassOf(prototype: object): string | undefined {
+  const type = ownData(prototype, "constructor");
+  if (typeof type !== "function" || type.prototype !== prototype) return undefined;
+  return /\[native code]\s*}$/.test(Function.prototype.toString.call(type)) ? type.name : undefined;
 }

@@ -29,7 +29,7 @@ function addStandIn(registry: Registry, { name, fact, version }: Stored, base: o
 }
 
 /** Adds rich mode to a format, with an empty class for each type that it reads, which it then also writes. */
-export function withStandIns({ encode, decode }: Format): Format {
+export function withStandIns({ encode, decode }: Format): Format & { types: TypeFinder } {
   const registry = new Registry();
   const made = new Map<string, Registered>();
   function find(stored: Stored): Registered | undefined {
@@ -42,8 +42,10 @@ export function withStandIns({ encode, decode }: Format): Format {
   }
   const resolver: Resolver = { find, keepsUnknown: false };
   const rules = { ...rulesOf({}, {}), carriesTraits: true };
+  const types = new TypeFinder(registry);
   return {
-    encode: richEncoder(encode, new TypeFinder(registry), () => rules),
+    types,
+    encode: richEncoder(encode, types, () => rules),
     decode: (bytes, options, outer: ReadHooks = NO_READ_HOOKS) => decode(bytes, options, readingAnnex(resolver, outer)),
   };
 }

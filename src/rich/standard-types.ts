@@ -2,10 +2,12 @@
 import { Refusal } from "../core/errors.ts";
 import { globals } from "../core/platform.ts";
 import { typeName } from "../values/kinds.ts";
-import { ownData } from "../values/properties.ts";
+import { enumerableSymbolsOf, ownData } from "../values/properties.ts";
 import { untaggedClassOf } from "../values/untagged.ts";
 import { SYMBOL_TYPE } from "./annex.ts";
+import { classNameOf } from "./own-class.ts";
 import type { Class, CustomType, Registered } from "./registry.ts";
+import { attempt } from "./snapshot.ts";
 
 /** A constructor, as this runtime has it. */
 interface Platform {
@@ -66,6 +68,19 @@ export function standardTypeOf(value: object): { name: string; encode(value: obj
     }
   };
   return { name, encode };
+}
+
+/** Whether `value`, which is of the standard type `name`, is not of a subclass. */
+export function isDirectInstance(value: object, name: string): boolean {
+  return ownData(Object.getPrototypeOf(value), Symbol.toStringTag) === name || classNameOf(value) === name;
+}
+
+/** The keys that a program has added to a value of a standard type, which are no part of its data. */
+export function addedKeysOf(value: object): (string | symbol)[] {
+  // Some runtimes keep the state of a Headers or URL under symbols, which a new one then has too.
+  const isInternal = (symbol: symbol): boolean =>
+    attempt(() => symbol in new (value.constructor as Platform)(value)) === true;
+  return [...Object.keys(value), ...enumerableSymbolsOf(value).filter((symbol) => !isInternal(symbol))];
 }
 
 function decoderOf(name: string, Type: Platform): (data: unknown) => object {

@@ -3,18 +3,12 @@ import { OMIT } from "../core/hooks.ts";
 import { NodeBuffer } from "../core/platform.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { ownData } from "../values/properties.ts";
+import { nativeClassOf } from "./own-class.ts";
 
 export type ToJSON = (this: object, key: string) => unknown;
 
 /** A result that still has a `toJSON` after so many rounds is taken to have no end. */
 const MAX_ROUNDS = 16;
-
-/** Whether this is the prototype of Date, Buffer or another class of the runtime, in any realm. */
-function isBuiltinPrototype(link: object): boolean {
-  const type = ownData(link, "constructor");
-  if (typeof type !== "function" || type.prototype !== link) return false;
-  return type === NodeBuffer || /\[native code]\s*}$/.test(Function.prototype.toString.call(type));
-}
 
 /** The `toJSON` of `value`, unless it gets that from a built-in class or from `registered`, the prototype of a registered class. */
 export function toJSONOf(value: object, registered: object | undefined): ToJSON | undefined {
@@ -23,7 +17,8 @@ export function toJSONOf(value: object, registered: object | undefined): ToJSON 
   if (Object.getPrototypeOf(value) === registered || kindOfAny(value) === Kind.X509Certificate) return undefined;
   for (let link: object | null = value; link !== null; link = Object.getPrototypeOf(link)) {
     if (link === registered) return undefined;
-    if (Object.hasOwn(link, "toJSON")) return isBuiltinPrototype(link) ? undefined : (toJSON as ToJSON);
+    if (Object.hasOwn(link, "toJSON"))
+      return link === NodeBuffer?.prototype || nativeClassOf(link) !== undefined ? undefined : (toJSON as ToJSON);
   }
   // Only a Proxy has a method that no link of its chain holds.
   return toJSON as ToJSON;

@@ -10,7 +10,8 @@ export function ownData(object: object, key: PropertyKey): unknown {
 }
 
 export function enumerableSymbolsOf(object: object): symbol[] {
-  return Object.getOwnPropertySymbols(object).filter((symbol) =>
-    Object.prototype.propertyIsEnumerable.call(object, symbol),
-  );
+  const symbols = Object.getOwnPropertySymbols(object);
+  return symbols.length === 0
+    ? symbols
+    : symbols.filter((symbol) => Object.prototype.propertyIsEnumerable.call(object, symbol));
 }

@@ -15,6 +15,7 @@ async function run() {
   return {
     golden: await checkGolden(core, load),
     missing: await checkFeatures(core, rich),
+    fingerprints: (await import("/fingerprints.js")).wrong,
     ports: await checkPorts({ clone: core.clone, wrapPort }, new Worker(import.meta.url, { type: "module" })),
     streamed: [streamed[0], `${streamed[1].constructor.name} ${streamed[1]}`, streamed[2].cause.length],
     hasBuffer: "Buffer" in globalThis,

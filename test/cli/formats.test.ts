@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { deserialize, serialize } from "../../src/index.ts";
 import { createCodec } from "../../src/rich.ts";
 import { golden } from "../support/bytes.mjs";
+import { plainFingerprint } from "../support/plain-fingerprint.mjs";
 import { ROOT } from "../support/programs.mjs";
 
 function run(args, input) {
@@ -125,5 +126,42 @@ describe("the form of the input is found by decoding its start", () => {
         status: 1,
         stderr: expect.stringContaining("is binary, but no payload, log"),
       });
+  });
+});
+
+describe("hash", () => {
+  const value = { a: [1, "€"], b: null };
+
+  test.each([
+    ["a payload", serialize(value)],
+    ["V8's format as hex", v8.serialize(value).toString("hex")],
+    ["JSON as Windows saves it", '\ufeff{\r\n"b": null, "a": [1.0, "\\u20ac"]}\r\n'],
+  ])("gives the fingerprint of %s", (_, input) => {
+    expect(run(["hash"], input)).toMatchObject({ status: 0, stdout: `${plainFingerprint(value)}\n`, stderr: "" });
+  });
+
+  test("gives one line for each value of JSON Lines or of a stream", () => {
+    const expected = `${plainFingerprint([1])}\n${plainFingerprint({})}\n`;
+    expect(run(["hash"], "[1]\n{}\n").stdout).toBe(expected);
+    expect(run(["hash"], run(["convert"], "[1]\n{}\n").bytes).stdout).toBe(expected);
+  });
+
+  test("needs none of the classes that rich mode stored", () => {
+    class Point {
+      x = 1;
+    }
+    class Failure extends TypeError {}
+    class Cell {}
+    const types = { Point, Failure, Cell: { class: Cell, encode: () => [1], decode: () => new Cell() } };
+    const stored = [new Point(), new Failure("m"), new Cell(), new URL("a:b")];
+    expect(run(["hash"], createCodec({ types }).serialize(stored)).stdout).toBe(`${plainFingerprint(stored, types)}\n`);
+  });
+
+  test("names the place of a fault", () => {
+    expect(run(["hash"], serialize(value).subarray(0, 12))).toMatchObject({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringMatching(/TRUNCATED.*offset/s),
+    });
   });
 });

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../scripts/chromium.ts";
 import { SerializeStream } from "../../src/stream.ts";
-import { golden } from "../support/bytes.mjs";
+import { golden, goldenFingerprints } from "../support/bytes.mjs";
 import { PORTS_OK } from "../support/port-checks.mjs";
 import { ROOT } from "../support/programs.mjs";
 
@@ -15,12 +16,21 @@ const HEADERS = {
   "cross-origin-embedder-policy": "require-corp",
 };
 
+// This entry point has a dependency, which a page can only find with the help of a bundler.
+const FINGERPRINTS = `
+  import { fingerprint } from "clonewire/fingerprint";
+  import { wrongFingerprints } from "./test/support/fingerprint-cases.mjs";
+  export const wrong = wrongFingerprints(fingerprint, ${JSON.stringify(goldenFingerprints())});`;
+const bundled = (contents) =>
+  buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, format: "esm", write: false }).outputFiles[0].text;
+
 async function respond({ url }, response) {
   const head = (type) => response.writeHead(200, { ...HEADERS, "content-type": type });
   if (url === "/") head("text/html").end('<script type="module" src="/test/children/page.mjs"></script>');
   else if (url.startsWith("/golden/")) head("application/octet-stream").end(golden(url.slice("/golden/".length)));
   else if (/^\/(dist|test)\/[\w/-]+\.m?js$/.test(url) && existsSync(ROOT + url))
     head("text/javascript").end(readFileSync(ROOT + url));
+  else if (url === "/fingerprints.js") head("text/javascript").end(bundled(FINGERPRINTS));
   else if (url === "/stream") {
     head("application/octet-stream");
     const values = [null, Buffer.of(1, 2), new Error("m", { cause: "é€".repeat(1e6) })];
@@ -46,6 +56,7 @@ test("Chromium, under a policy without unsafe-eval", async () => {
   expect(result).toMatchObject({
     golden: { failed: [] },
     missing: [],
+    fingerprints: [],
     ports: PORTS_OK,
     streamed: [null, "Uint8Array 1,2", 2e6],
     hasBuffer: false,

@@ -24,6 +24,7 @@ const ENTRIES = Object.entries({
   stream: "/stream",
   port: "/port",
   v8: "/v8",
+  fingerprint: "/fingerprint",
   ipc: "/ipc",
   log: "/log",
   journal: "/journal",
@@ -136,8 +137,9 @@ describe.each([
     expect(bundle('export { deserialize } from "clonewire/v8";')).not.toMatch(
       /nesting exceeds \$|invalid Buffer envelope/,
     );
+    expect(bundle('export * from "clonewire"; export * as rich from "clonewire/rich";')).not.toMatch(/Hash instance/);
     const portable = bundle(
-      ENTRIES.slice(0, 5)
+      ENTRIES.slice(0, 6)
         .map(([name, path]) => `export * as ${name} from "clonewire${path}";`)
         .join(""),
     );

@@ -27,6 +27,8 @@ export function goldenNames(folder) {
   return readdirSync(new URL(folder, GOLDEN)).map((file) => file.replace(/\.hex(\.gz)?$/, ""));
 }
 
+export const goldenFingerprints = () => JSON.parse(readFileSync(new URL("fingerprints/form-1.json", GOLDEN)));
+
 /** Each payload of golden/v8, with the runtime that wrote it, its kind of views and the name of its case. */
 export function goldenV8() {
   return goldenNames("v8").flatMap((file) => {

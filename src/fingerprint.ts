@@ -1,0 +1,1 @@
+export { type FingerprintOptions, fingerprint } from "./fingerprint/fingerprint.ts";

@@ -1,0 +1,170 @@
+// Takes an object apart into what `util.isDeepStrictEqual` compares of it.
+import { Refusal } from "../core/errors.ts";
+import type { Step } from "../core/hooks.ts";
+import { NodeBuffer } from "../core/platform.ts";
+import { OWN_CONSTRUCTOR } from "../rich/annex.ts";
+import { classNameOf, nativeClassOf } from "../rich/own-class.ts";
+import { addedKeysOf, isDirectInstance } from "../rich/standard-types.ts";
+import type { Boxing, TypeFinder } from "../rich/type-finder.ts";
+import { namedKeysOf } from "../values/array-keys.ts";
+import { describe, Kind, kindOfAny, realCollection } from "../values/kinds.ts";
+import { enumerableSymbolsOf } from "../values/properties.ts";
+import { contentOf, factsOf, namedKeysOfLeaf, rangeOf, VIEW_NAMES } from "../values/views.ts";
+import { Tag } from "./form.ts";
+
+export interface Anatomy {
+  /** `Tag.Object`, `Tag.Array`, `Tag.Builtin` or `Tag.Encoded`. */
+  tag: Tag;
+  /** The name of the built-in or encoded type. */
+  name?: string;
+  /** The name of its class, if that is registered without `encode`. */
+  className?: string;
+  /** The values that are not its properties. */
+  parts?: readonly unknown[];
+  /** The step to each part, for a path. */
+  steps?: readonly Step[];
+  /** For a Set 1 and for a Map 2: how many parts make one member, where the order of members does not count. */
+  partsPerMember?: 1 | 2;
+  bytes?: Uint8Array;
+  /** Its enumerable string keys, apart from those of elements. */
+  keys: readonly string[];
+  symbols: readonly symbol[];
+}
+
+const ERROR_STEPS: readonly Step[] = ["name", "message", "cause", "cause", "errors"];
+const BOX_TYPES: Partial<Record<Kind, { prototype: { valueOf(): unknown } }>> = {
+  [Kind.Boolean]: Boolean,
+  [Kind.Number]: Number,
+  [Kind.String]: String,
+  [Kind.BigInt]: BigInt,
+};
+
+export function refuse(value: unknown): never {
+  throw new Refusal("UNCLONEABLE", `cannot fingerprint ${describe(value)}`);
+}
+
+/** The name of the built-in class that `value` is an instance of, or that its class extends. */
+function builtinNameOf(value: object, kind: Kind): string {
+  if (Array.isArray(value)) return "Array";
+  if (kind === Kind.View) {
+    const { isBuffer, type } = factsOf(value as ArrayBufferView);
+    return isBuffer ? "Buffer" : VIEW_NAMES[type];
+  }
+  if (kind !== Kind.Error) return Kind[kind];
+  let link = Object.getPrototypeOf(value);
+  while (link !== null && nativeClassOf(link) === undefined) link = Object.getPrototypeOf(link);
+  return link === null ? "Error" : (nativeClassOf(link) as string);
+}
+
+/** Whether `value` is a direct instance of a built-in class of any realm, or a plain object without a prototype. */
+function hasBuiltinClass(value: object, name: string): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === null) return name === "Object";
+  // Node writes these two classes in JavaScript.
+  if (name === "Buffer" || name === "DOMException")
+    return prototype === (name === "Buffer" ? NodeBuffer : DOMException)?.prototype;
+  return nativeClassOf(prototype) === name;
+}
+
+/** Whether `value` is an instance of a class that is neither built in nor registered. A subclass of either is such a class. */
+export function isUnregistered(value: object, types: TypeFinder): boolean {
+  const registered = types.registry.of(value);
+  if (registered !== undefined) return Object.getPrototypeOf(value) !== registered.prototype;
+  const boxing = types.boxingOf(value, registered);
+  if (boxing !== undefined) return !isDirectInstance(value, boxing.name);
+  const kind = kindOfAny(value);
+  return !OPAQUE_KINDS.includes(kind) && !hasBuiltinClass(value, builtinNameOf(value, kind));
+}
+
+/** The content of these is out of reach, or is key material. */
+const OPAQUE_KINDS: readonly Kind[] = [
+  Kind.Uncloneable,
+  Kind.Blob,
+  Kind.CryptoKey,
+  Kind.KeyObject,
+  Kind.X509Certificate,
+];
+
+export function refuseClass(value: object): never {
+  throw new Refusal(
+    "UNCLONEABLE",
+    `cannot fingerprint class ${classNameOf(value)}, which is not registered: add it to types, or set unregistered`,
+  );
+}
+
+function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
+  const [field] = boxing.standard === undefined ? [] : addedKeysOf(value);
+  if (field !== undefined)
+    throw new Refusal("UNCLONEABLE", `cannot fingerprint a ${boxing.name} with the field ${String(field)}`);
+  return {
+    tag: Tag.Encoded,
+    name: boxing.name,
+    parts: [boxing.encode(value)],
+    steps: ["value"],
+    keys: [],
+    symbols: [],
+  };
+}
+
+/** Some runtimes keep the state of a DOMException in enumerable properties, which a new one then has too. */
+function addedTo(kind: Kind): (key: string | symbol) => boolean {
+  const fresh = kind === Kind.DOMException ? new DOMException() : undefined;
+  return (key) => fresh === undefined || !Object.prototype.propertyIsEnumerable.call(fresh, key);
+}
+
+/** What an object of a built-in kind holds beside its properties. */
+function contentsOf(value: object, kind: Kind): Pick<Anatomy, "parts" | "steps" | "partsPerMember" | "bytes" | "keys"> {
+  if (kind === Kind.Map || kind === Kind.Set) {
+    const real = realCollection(value, kind === Kind.Map ? Map : Set);
+    const parts =
+      kind === Kind.Map ? [...Map.prototype.entries.call(real)].flat() : [...Set.prototype.values.call(real)];
+    return { parts, partsPerMember: kind === Kind.Map ? 2 : 1, keys: Object.keys(real) };
+  }
+  if (kind === Kind.Error || kind === Kind.DOMException) {
+    const { name, message, cause, errors } = value as AggregateError;
+    return {
+      parts: [name, message, Object.hasOwn(value, "cause"), cause, errors],
+      steps: ERROR_STEPS,
+      keys: Object.keys(value).filter(addedTo(kind)),
+    };
+  }
+  const keys = namedKeysOfLeaf(value);
+  if (kind === Kind.Date) return { parts: [Date.prototype.getTime.call(value)], keys };
+  if (kind === Kind.RegExp) {
+    const { source, flags } = new RegExp(value as RegExp);
+    return { parts: [source, flags, (value as RegExp).lastIndex], steps: ["source", "flags", "lastIndex"], keys };
+  }
+  if (kind === Kind.View) {
+    const { store, byteOffset, byteLength } = factsOf(value as ArrayBufferView);
+    return { bytes: rangeOf(store, byteOffset, byteLength), keys };
+  }
+  const Box = BOX_TYPES[kind];
+  return Box === undefined
+    ? { bytes: contentOf(value as ArrayBuffer, kind), keys }
+    : { parts: [Box.prototype.valueOf.call(value)], keys };
+}
+
+/** An instance of an unregistered class is taken for one of its nearest registered or built-in class. */
+export function anatomyOf(value: object, types: TypeFinder): Anatomy {
+  const registered = types.registry.of(value);
+  const boxing = types.boxingOf(value, registered);
+  if (boxing !== undefined) return encodedAnatomy(value, boxing);
+  const ownKind = kindOfAny(value);
+  if (OPAQUE_KINDS.includes(ownKind)) refuse(value);
+  // Libraries older than classes make errors that only inherit from Error.
+  const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;
+  const common = { className: registered?.name, symbols: enumerableSymbolsOf(value).filter(addedTo(kind)) };
+  if (Array.isArray(value)) return { ...common, tag: Tag.Array, keys: namedKeysOf(value, value.length) };
+  if (kind !== Kind.Object) {
+    // A registered class of Error has one name, whichever Error it extends.
+    const name = registered !== undefined && kind === Kind.Error ? "Error" : builtinNameOf(value, kind);
+    return { ...common, tag: Tag.Builtin, name, ...contentsOf(value, kind) };
+  }
+  // Some classes keep themselves in each instance, which says no more than the class's name.
+  const keys = Object.keys(value).filter(
+    (key) => key !== OWN_CONSTRUCTOR || registered === undefined || value.constructor !== registered.class,
+  );
+  return Object.getPrototypeOf(value) === null
+    ? { ...common, tag: Tag.Builtin, name: "null", keys }
+    : { ...common, tag: Tag.Object, keys };
+}
