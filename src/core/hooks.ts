@@ -84,6 +84,9 @@ export interface WriteHooks {
   writeAnnex(output: AnnexOutput, walk: Walk): number;
 }
 
+/** The hooks that still take part when rich mode's are put around them. */
+export type OuterHooks = Pick<WriteHooks, "objection" | "claims" | "writeClaimed" | "hasLaterWork">;
+
 /** Where a hook reads the record of a tag that the walker does not know. */
 export interface RecordInput {
   readonly offset: number;

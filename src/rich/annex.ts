@@ -8,6 +8,8 @@ export enum AnnexVersion {
 export interface Box {
   $type: string;
   value: unknown;
+  /** Set if an Error's rules have left out a part of the data. If `decode` then fails, the box stays as it is. */
+  partial?: true;
 }
 
 /** Error classes that the standard view shows as a plain Error. */

@@ -38,11 +38,14 @@ export class ErrorScope {
   /** Call it for each value that the hooks are asked about, as a cause always is. Returns the value's zone. */
   visit(walk: Walk): Zone {
     const holder = walk.step === "cause" && this.zone === Zone.Outside ? walk.containerAt(walk.depth - 1) : undefined;
-    if (holder !== undefined && kindOfAny(holder) === Kind.Error) {
-      this.#walk = walk;
-      this.#error = holder;
-      this.#depth = walk.depth - 1;
-    }
+    if (holder !== undefined && kindOfAny(holder) === Kind.Error) this.enter(holder, walk, walk.depth - 1);
     return this.zone;
+  }
+
+  /** Says that what `error` holds is inside an Error. It is open at `depth`, or is about to be. */
+  enter(error: object, walk: Walk, depth: number = walk.depth): void {
+    this.#walk = walk;
+    this.#error = error;
+    this.#depth = depth;
   }
 }

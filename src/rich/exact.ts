@@ -3,7 +3,7 @@ import { Refusal } from "../core/errors.ts";
 import { globals, NodeBuffer } from "../core/platform.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
 import { ERROR_TYPES } from "../values/errors.ts";
-import { Kind, kindOfAny, realCollection, typeName } from "../values/kinds.ts";
+import { Kind, kindOfAny, looksOrdinary, realCollection, typeName } from "../values/kinds.ts";
 import { enumerableSymbolsOf, ownData } from "../values/properties.ts";
 import { factsOf, namedKeysOfLeaf, VIEW_NAMES } from "../values/views.ts";
 import { COMPOSITE_ERRORS } from "./annex.ts";
@@ -102,6 +102,7 @@ export function isExactAsItIs(value: object): boolean {
   const prototype = Object.getPrototypeOf(value);
   return (
     prototype === (Array.isArray(value) ? Array.prototype : Object.prototype) &&
-    Object.getOwnPropertySymbols(value).length === 0
+    Object.getOwnPropertySymbols(value).length === 0 &&
+    (Array.isArray(value) || looksOrdinary(value))
   );
 }

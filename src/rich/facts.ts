@@ -71,14 +71,14 @@ export class Facts {
   }
 
   /** Notes the null prototype and the `Symbol.for` keys of `source`, if it has any. */
-  addTraits(target: object, source: object, walk: Walk, zone: Zone): void {
+  addTraits(target: object, source: object, walk: Walk, zone: Zone, isSecret: IsSecret | undefined): void {
     const isBareObject =
       Object.getPrototypeOf(source) === null && !Array.isArray(source) && kindOfAny(source) === Kind.Object;
     if (isBareObject) this.names.set(target, [Fact.Builtin, NULL_PROTOTYPE]);
     const properties: Properties = { values: Object.create(null), hidden: new Set() };
     for (const symbol of enumerableSymbolsOf(source)) {
       const key = Symbol.keyFor(symbol);
-      if (key !== undefined) properties.values[key] = Reflect.get(source, symbol);
+      if (key !== undefined && !isSecret?.(key)) properties.values[key] = Reflect.get(source, symbol);
     }
     this.addProperties(target, properties, walk, zone, Fact.SymbolProperties);
   }

@@ -38,6 +38,13 @@ export function isSecretPair(item: unknown, isSecret: IsSecret): boolean {
   return Array.isArray(item) && item.length === 2 && typeof item[0] === "string" && isSecret(item[0]);
 }
 
+/** If the property `key` holds headers as one flat list of names and values, as Node's `rawHeaders` does, returns it without its secrets. */
+export function withoutFlatSecrets(key: string, value: unknown, isSecret: IsSecret | undefined): unknown {
+  if (isSecret === undefined || !/(headers|trailers)$/i.test(key) || !Array.isArray(value)) return value;
+  const isOfSecret = (_: unknown, i: number): boolean => typeof value[i & ~1] === "string" && isSecret(value[i & ~1]);
+  return value.some(isOfSecret) ? value.filter((item, i) => !isOfSecret(item, i)) : value;
+}
+
 /** The data of a standard type without its secrets, each of which `report` hears of. A URL may lose its password and query parameters. */
 export function withoutSecrets(
   type: string,

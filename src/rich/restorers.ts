@@ -1,9 +1,11 @@
 // How an object of the standard view becomes a value of today's class, whichever form and version it was stored in.
 import { Fact } from "../bun/tags.ts";
+import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { createError } from "../values/errors.ts";
 import type { Box } from "./annex.ts";
 import type { Registered } from "./registry.ts";
+import { attempt } from "./snapshot.ts";
 
 /** What the annex says about the type of one object. */
 export interface Stored {
@@ -106,7 +108,9 @@ export function restorerOf(stored: Stored, registered: Registered): Restorer {
     create: custom.create?.bind(custom),
     finish(created: object | undefined): unknown {
       const data = stored.version === registered.version ? (stored.target as Box).value : migrated(stored, registered);
-      const value = custom.decode(data, created as object);
+      const decode = (): object => custom.decode(data, created as object);
+      const value = (stored.target as Box).partial === true ? attempt(decode) : decode();
+      if (value === OMIT) return created ?? stored.target;
       if (created !== undefined && value !== created) throw new TypeError("decode must return the value from create");
       return value;
     },

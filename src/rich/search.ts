@@ -1,5 +1,7 @@
 import type { Place, Step } from "../core/hooks.ts";
 import { placeBelow } from "../values/paths.ts";
+import { ownData } from "../values/properties.ts";
+import { attempt } from "./snapshot.ts";
 
 /** What a search makes of an object or function that it comes to. */
 export enum Verdict {
@@ -14,8 +16,17 @@ export interface Quest {
   forEachChild(object: object, visit: (child: object, step: Step) => void): void;
 }
 
-/** Getters can make up objects without end. A search that has entered so many counts as having found something. */
-const MAX_ENTERED = 250_000;
+/** Getters can make up objects without end. A search that has entered so many of theirs counts as having found something. */
+const MAX_MADE_UP = 250_000;
+
+interface Entered {
+  readonly place: Place;
+  readonly holders: object[];
+}
+
+function isMadeUp(child: object, parent: object, step: Step): boolean {
+  return typeof step !== "object" && attempt(() => ownData(parent, String(step))) !== child;
+}
 
 /** Finds out which objects hold something, at any depth. It remembers, since many objects may share one large value. */
 export class Search {
@@ -28,27 +39,37 @@ export class Search {
 
   /** Whether `root`, which is at `place`, holds what is sought. */
   holds(root: object, place: Place): boolean {
-    const entered = new Map<object, { parent: object | undefined; place: Place }>([
-      [root, { parent: undefined, place }],
-    ]);
-    // A Map's iterator also reaches the entries that are added on the way.
+    if (!this.#answers.has(root)) this.#explore(root, place);
+    return this.#answers.get(root) === true;
+  }
+
+  /** It goes on after a first find, since only then can it answer for every object that it has entered. */
+  #explore(root: object, place: Place): void {
+    const entered = new Map<object, Entered>([[root, { place, holders: [] }]]);
+    const holding = new Set<object>();
+    let madeUpCount = 0;
+    // The iterators of a Map and a Set also reach what is added on the way.
     for (const [parent, here] of entered) {
-      let isFound = this.#answers.get(parent) ?? (entered.size > MAX_ENTERED || undefined);
-      if (isFound === undefined) {
-        this.#quest.forEachChild(parent, (child, step) => {
-          if (isFound || entered.has(child)) return;
-          const below = placeBelow(here.place, step);
-          const verdict = this.#quest.judge(child, below);
-          if (verdict === Verdict.Enter) entered.set(child, { parent, place: below });
-          isFound = verdict === Verdict.Found;
-        });
+      const answer = this.#answers.get(parent) ?? (madeUpCount > MAX_MADE_UP || undefined);
+      if (answer === true) holding.add(parent);
+      if (answer !== undefined) continue;
+      const next: [object, Place][] = [];
+      this.#quest.forEachChild(parent, (child, step) => {
+        if (holding.has(parent)) return;
+        const known = entered.get(child);
+        const below = known?.place ?? placeBelow(here.place, step);
+        const verdict = known === undefined ? this.#quest.judge(child, below) : Verdict.Enter;
+        if (verdict === Verdict.Found) holding.add(parent);
+        if (verdict !== Verdict.Enter) return;
+        next.push([child, below]);
+        if (known === undefined && isMadeUp(child, parent, step)) madeUpCount++;
+      });
+      for (const [child, below] of holding.has(parent) ? [] : next) {
+        if (!entered.has(child)) entered.set(child, { place: below, holders: [] });
+        entered.get(child)?.holders.push(parent);
       }
-      if (!isFound) continue;
-      for (let link: object | undefined = parent; link !== undefined; link = entered.get(link)?.parent)
-        this.#answers.set(link, true);
-      return true;
     }
-    for (const object of entered.keys()) this.#answers.set(object, false);
-    return false;
+    for (const object of holding) for (const holder of entered.get(object)?.holders ?? []) holding.add(holder);
+    for (const object of entered.keys()) this.#answers.set(object, holding.has(object));
   }
 }

@@ -4,7 +4,7 @@ import { define } from "../core/intrinsics.ts";
 import { elementIndices, namedKeysOf } from "../values/array-keys.ts";
 import { Kind, realCollection } from "../values/kinds.ts";
 import { contentOf, factsOf } from "../values/views.ts";
-import { type IsSecret, isSecretPair } from "./redaction.ts";
+import { type IsSecret, isSecretPair, withoutFlatSecrets } from "./redaction.ts";
 
 /** What `read` returns, or `OMIT` if it throws. */
 export function attempt<T>(read: () => T): T | typeof OMIT {
@@ -37,6 +37,16 @@ function copyOfMap(source: object, isSecret: IsSecret | undefined, lost: Set<Ste
   return copy;
 }
 
+function copyOfSet(source: object, isSecret: IsSecret | undefined, lost: Set<Step>): object {
+  const copy = new Set(Set.prototype.values.call(source));
+  for (const [index, member] of [...copy].entries()) {
+    if (isSecret === undefined || attempt(() => isSecretPair(member, isSecret)) !== true) continue;
+    copy.delete(member);
+    lost.add(["values", index]);
+  }
+  return copy;
+}
+
 /** With `isLenient`, a part that cannot be read is lost. Otherwise its exception passes. */
 export function snapshotOf(
   container: object,
@@ -50,7 +60,10 @@ export function snapshotOf(
     const read = (): unknown => {
       if (typeof key === "string" && isSecret?.(key)) return OMIT;
       const value = Reflect.get(source, key);
-      return typeof key === "number" && isSecret !== undefined && isSecretPair(value, isSecret) ? OMIT : value;
+      if (typeof key === "number") return isSecret !== undefined && isSecretPair(value, isSecret) ? OMIT : value;
+      const kept = withoutFlatSecrets(key, value, isSecret);
+      if (!Object.is(kept, value)) lost.add(key);
+      return kept;
     };
     // An earlier getter may have deleted this key.
     if (!Object.hasOwn(source, key)) return;
@@ -71,7 +84,7 @@ export function snapshotOf(
       ? {}
       : kind === Kind.Map
         ? copyOfMap(source, isSecret, lost)
-        : new Set(Set.prototype.values.call(source));
+        : copyOfSet(source, isSecret, lost);
   for (const key of Object.keys(source)) take(copy, key);
   return { copy, lost };
 }

@@ -75,6 +75,13 @@ export function isDirectInstance(value: object, name: string): boolean {
   return ownData(Object.getPrototypeOf(value), Symbol.toStringTag) === name || classNameOf(value) === name;
 }
 
+/** Whether `value`, which is of a standard type, has a `toJSON` other than that type's. */
+export function overridesToJSON(value: object): boolean {
+  for (let link = value; link !== null && !Object.hasOwn(link, Symbol.toStringTag); link = Object.getPrototypeOf(link))
+    if (typeof ownData(link, "toJSON") === "function") return untaggedClassOf(value) === undefined;
+  return false;
+}
+
 /** The keys that a program has added to a value of a standard type, which are no part of its data. */
 export function addedKeysOf(value: object): (string | symbol)[] {
   // Some runtimes keep the state of a Headers or URL under symbols, which a new one then has too.

@@ -2,9 +2,12 @@ import { Fact, Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type Walk } from "../core/hooks.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { forEachChild } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
+import { ROOT } from "../values/paths.ts";
 import { enumerableSymbolsOf } from "../values/properties.ts";
 import { type Box, SYMBOL_TYPE } from "./annex.ts";
+import { BoxData } from "./box-data.ts";
 import { DroppedFunctions } from "./dropped-functions.ts";
 import { Zone } from "./error-scope.ts";
 import { checkExact, checkExactBox } from "./exact.ts";
@@ -13,7 +16,9 @@ import { classNameOf, hasOwnClass } from "./own-class.ts";
 import { reportOmitted } from "./policy.ts";
 import { withoutSecrets } from "./redaction.ts";
 import type { Registered } from "./registry.ts";
+import { Search, Verdict } from "./search.ts";
 import { attempt, isContainer, isUnreadable, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { overridesToJSON, standardTypeNamed } from "./standard-types.ts";
 import { shownAs } from "./to-json.ts";
 import { type Boxing, isError } from "./type-finder.ts";
 import { recordFor } from "./whole-errors.ts";
@@ -31,6 +36,21 @@ export class Substitutes {
   readonly #writing: Writing;
   /** By object, what is written for it wherever it occurs. */
   readonly #everywhere = new Map<object, unknown>();
+  /** By object, the copy that is written for it inside Errors, if the copy itself lacks nothing. */
+  readonly #copies = new Map<object, object>();
+  /** The objects that an Error shows otherwise than they are, and the search for copies that hold one. */
+  readonly #altered = new Set<object>();
+  readonly #alterations = new Search({
+    judge: (child) =>
+      this.#altered.has(child) ? Verdict.Found : this.#copies.has(child) ? Verdict.Enter : Verdict.Skip,
+    forEachChild: (object, visit) => {
+      const copy = this.#copies.get(object) as object;
+      forEachChild(copy, kindOfAny(copy), visit);
+    },
+  });
+  #boxData: BoxData | undefined;
+  /** The boxes that lack something, and so stand for their values only inside Errors. */
+  readonly #partialBoxes = new Map<unknown, { box: Box; depth: number }>();
   /** By zone and object, what is written for it in that zone alone. Such a substitute lacks something, which another zone may keep. */
   readonly #byZone = [new Map<object, unknown>(), new Map<object, unknown>(), new Map<object, unknown>()];
   /** The caller's object, by the copy or record that is written for it. */
@@ -45,7 +65,7 @@ export class Substitutes {
 
   /** Whether something else is written for `object`, even outside Errors. */
   has(object: object): boolean {
-    return this.#everywhere.has(object);
+    return this.#everywhere.has(object) || this.#copies.has(object);
   }
 
   originalOf<T extends object>(written: T): T {
@@ -91,15 +111,21 @@ export class Substitutes {
     const registered = types.registry.of(value);
     const boxing = types.boxingOf(value, registered);
     if (boxing !== undefined) {
+      const isMasked = zone === Zone.Lenient && mayAskToJSON && registered === undefined && overridesToJSON(value);
+      if (isMasked) return this.#substitute((value as URL).toJSON(), walk, zone, false);
       if (rules.exact && zone !== Zone.Lenient) checkExactBox(value, registered, boxing);
       return this.#box(value, boxing, walk, zone);
     }
     if (this.#everywhere.has(value)) return this.#everywhere.get(value);
+    // An object that is in an Error and outside it stays one object, unless the Error shows some part of it otherwise.
+    const copy = this.#copies.get(value);
+    if (copy !== undefined && (zone !== Zone.Outside || !this.#alterations.holds(value, ROOT))) return copy;
     // In a tree, plain data has no index, and so does not count as written.
     if (walk.isWritten(value)) return value;
     const known = this.#byZone[zone];
     if (known.has(value)) return known.get(value);
-    const shown = mayAskToJSON ? this.#shown(value, registered, walk, zone) : value;
+    const shown = mayAskToJSON && !this.#boxData?.has(value) ? this.#shown(value, registered, walk, zone) : value;
+    if (shown !== value && zone !== Zone.Outside) this.#altered.add(value);
     const result =
       shown === value
         ? this.#asItIs(value, registered, walk, zone)
@@ -175,11 +201,11 @@ export class Substitutes {
     return true;
   }
 
-  /** A copy that lacks nothing also stands for its original outside the Error, so that the two stay one object. */
   #copy(original: object, { copy, lost }: Snapshot, walk: Walk, zone: Zone): object {
     const { rules } = this.#writing;
     for (const step of lost) reportOmitted(rules, walk, step);
-    if (lost.size === 0 && (zone === Zone.Strict || !rules.exact)) this.#everywhere.set(original, copy);
+    if (lost.size > 0) this.#altered.add(original);
+    else if (zone === Zone.Strict || !rules.exact) this.#copies.set(original, copy);
     return copy;
   }
 
@@ -192,13 +218,20 @@ export class Substitutes {
     const hasTraits =
       Object.getPrototypeOf(value) === null ||
       enumerableSymbolsOf(value).some((symbol) => Symbol.keyFor(symbol) !== undefined);
-    const isPartOfError = kind === Kind.Error || kind === Kind.DOMException;
-    if (hasTraits) writing.facts.addTraits(written, value, walk, isPartOfError ? writing.scope.zoneOfErrorParts : zone);
+    const zoneOfTraits = kind === Kind.Error || kind === Kind.DOMException ? writing.scope.zoneOfErrorParts : zone;
+    if (hasTraits)
+      writing.facts.addTraits(
+        written,
+        value,
+        walk,
+        zoneOfTraits,
+        zoneOfTraits === Zone.Outside ? undefined : writing.rules.isSecret,
+      );
   }
 
   #box(value: object | symbol, boxing: Boxing, walk: Walk, zone: Zone): Box | typeof OMIT {
     const { facts, rules } = this.#writing;
-    const known = facts.boxes.get(value);
+    const known = facts.boxes.get(value) ?? (zone === Zone.Outside ? undefined : this.#partialBoxes.get(value));
     if (known !== undefined && walk.isWritten(known.box)) {
       if (boxing.allowsCycles || walk.containerAt(known.depth) !== known.box) return known.box;
       throw new Refusal(
@@ -206,7 +239,7 @@ export class Substitutes {
         `the data of a "${boxing.name}" leads back to it, so its type needs a create function`,
       );
     }
-    const box = known?.box ?? { $type: boxing.name, value: boxing.encode(value as object) };
+    const box: Box = known?.box ?? { $type: boxing.name, value: boxing.encode(value as object) };
     // A reader could not make the value without its data.
     if (
       zone === Zone.Lenient &&
@@ -221,8 +254,25 @@ export class Substitutes {
         reportOmitted(rules, walk, name);
       });
     }
-    if (!isRedacted) facts.boxes.set(value, { box, depth: walk.depth });
+    if (boxing.standard === undefined && typeof value === "object") this.#guardData(value, box, walk, zone);
+    // A look-alike of a standard type may give data from which no reader can make the real one.
+    else if (zone === Zone.Lenient) standardTypeNamed(boxing.name, undefined)?.custom?.decode(box.value, {});
+    if (isRedacted || box.partial) this.#altered.add(value as object);
+    if (box.partial && zone !== Zone.Outside) this.#partialBoxes.set(value, { box, depth: walk.depth });
+    else if (!isRedacted) facts.boxes.set(value, { box, depth: walk.depth });
     facts.addType(box, Fact.Encoded, boxing);
     return box;
+  }
+
+  /** Puts the data of a user's type under the rules for Errors, if it is inside one or is that of an Error with secrets to keep. */
+  #guardData(value: object, box: Box, walk: Walk, zone: Zone): void {
+    const { rules, scope } = this.#writing;
+    const isDiscreet = isError(value) && (rules.isSecret !== undefined || !rules.stacks);
+    if (zone === Zone.Outside && !isDiscreet) return;
+    if (zone === Zone.Outside) scope.enter(box, walk);
+    const losesStack = isDiscreet && !rules.stacks && isObject(box.value) && Object.hasOwn(box.value, "stack");
+    if (losesStack) box.value = { ...(box.value as object), stack: undefined };
+    this.#boxData ??= new BoxData(this.#writing);
+    if (this.#boxData.add(box.value) || losesStack) box.partial = true;
   }
 }

@@ -93,10 +93,17 @@ export class Unboxer {
       if (create !== undefined) pending.value = callUserCode(pending, create);
     }
     const factsByValues = new Map(this.#pending.size === 0 ? [] : facts.map((fact) => [fact.values, fact]));
-    for (const container of this.#containers) {
-      this.#patch(container);
+    const patch = (container: Container, isDue: (child: unknown) => boolean): void => {
+      if (!container.children.some(isDue)) return;
+      this.#patch(container, isDue);
       const fact = factsByValues.get(container.target);
       if (fact !== undefined) redefine(fact);
+    };
+    // In a cycle, `decode` can be handed a container that is not finished. It must already hold the created values.
+    const created = new Set([...this.#pending].flatMap(([key, { value }]) => (value === undefined ? [] : [key])));
+    if (created.size > 0) for (const container of this.#containers) patch(container, (child) => created.has(child));
+    for (const container of this.#containers) {
+      patch(container, (child) => this.#pending.has(child) && !created.has(child));
       const pending = this.#pending.get(container.target);
       if (pending !== undefined)
         pending.value = callUserCode(pending, () => pending.restorer.finish(pending.value as object | undefined));
@@ -116,20 +123,20 @@ export class Unboxer {
   }
 
   /** Uses the built-in methods, since a registered subclass may override them. */
-  #patch({ target, kind, children }: Container): void {
-    if (!children.some((child) => this.#pending.has(child))) return;
+  #patch({ target, kind }: Container, isDue: (child: unknown) => boolean): void {
+    const unbox = (child: unknown): unknown => (isDue(child) ? this.#unbox(child) : child);
     const slots = target as Record<string, unknown>;
     // An Error's other properties come from the annex, and are patched there.
     const keys = kind === Kind.Error ? ["cause"].filter((key) => Object.hasOwn(target, key)) : Object.keys(target);
-    for (const key of keys) if (this.#pending.has(slots[key])) slots[key] = this.#unbox(slots[key]);
+    for (const key of keys) if (isDue(slots[key])) slots[key] = this.#unbox(slots[key]);
     if (kind === Kind.Map) {
       const entries = [...Map.prototype.entries.call(target)];
       Map.prototype.clear.call(target);
-      for (const [key, value] of entries) Map.prototype.set.call(target, this.#unbox(key), this.#unbox(value));
+      for (const [key, value] of entries) Map.prototype.set.call(target, unbox(key), unbox(value));
     } else if (kind === Kind.Set) {
       const members = [...Set.prototype.values.call(target)];
       Set.prototype.clear.call(target);
-      for (const member of members) Set.prototype.add.call(target, this.#unbox(member));
+      for (const member of members) Set.prototype.add.call(target, unbox(member));
     }
   }
 }

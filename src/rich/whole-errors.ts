@@ -10,6 +10,7 @@ import { ABSENT, ownData } from "../values/properties.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
 import { Zone } from "./error-scope.ts";
 import { type Rules, reportOmitted } from "./policy.ts";
+import { withoutFlatSecrets } from "./redaction.ts";
 import { attempt } from "./snapshot.ts";
 import type { Writing } from "./writing.ts";
 
@@ -61,7 +62,10 @@ export function recordFor(error: Error, { rules, scope }: Writing, walk: Walk): 
   const name = className ?? attempt(() => error.name);
   const fields = {
     name: attempt(() => `${name as string}`) === OMIT ? OMIT : name,
-    message: message === ABSENT ? ABSENT : attempt(() => `${message}`),
+    message:
+      message === ABSENT
+        ? ABSENT
+        : attempt(() => (typeof message === "object" && message !== null && "toJSON" in message ? "" : `${message}`)),
     stack: isKept("stack") ? attempt(() => error.stack) : ABSENT,
     cause: causeOf(error),
   };
@@ -116,6 +120,12 @@ export function describeError(target: Error, error: Error, name: unknown, writin
     (isPrivate(key) && writing.machinery.leadsToLive(properties.values[key], placeBelow(walk.place(), key)));
   for (const key of Object.keys(takeOut(properties, isLeftOut).values)) reportOmitted(rules, walk, key);
   if (Object.keys(properties.values).length === 0) return;
+  for (const [key, value] of rules.isSecret === undefined ? [] : Object.entries(properties.values)) {
+    const kept = attempt(() => withoutFlatSecrets(key, value, rules.isSecret));
+    if (kept === OMIT || Object.is(kept, value)) continue;
+    properties.values[key] = kept;
+    reportOmitted(rules, walk, key);
+  }
   // Deep equality does not look at these, so `exact` does not refuse an Error for them.
   if (zone === Zone.Strict) writing.facts.addProperties(target, takeOut(properties, isPrivate), walk, Zone.Lenient);
   writing.facts.addProperties(target, properties, walk, zone);

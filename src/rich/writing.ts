@@ -1,6 +1,6 @@
 import { Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
-import type { WriteHooks } from "../core/hooks.ts";
+import type { OuterHooks } from "../core/hooks.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { ErrorScope } from "./error-scope.ts";
 import { Facts } from "./facts.ts";
@@ -14,13 +14,13 @@ export class Writing {
   readonly rules: Rules;
   readonly options: SerializeOptions;
   /** The hooks of whoever called the codec. */
-  readonly outer: WriteHooks;
+  readonly outer: OuterHooks;
   readonly scope: ErrorScope;
   /** The facts so far, if there are any. */
   found: Facts | undefined;
   #machinery: Machinery | undefined;
 
-  constructor(types: TypeFinder, rules: Rules, options: SerializeOptions, outer: WriteHooks) {
+  constructor(types: TypeFinder, rules: Rules, options: SerializeOptions, outer: OuterHooks) {
     this.types = types;
     this.rules = rules;
     this.options = options;

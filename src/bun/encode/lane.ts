@@ -57,9 +57,10 @@ export class Lane {
     const { trail } = encoder;
     const { source, phase, keys, index, length, shape = this.#shapes.root } = trail.top;
     if (phase !== Phase.Properties && phase !== Phase.Elements) return LaneStop.BetweenChildren;
+    // What the hooks want may depend on this container, so they are asked while it is still on the trail.
+    this.#wants = encoder.hooks.wants;
     trail.pop();
     this.child = undefined;
-    this.#wants = encoder.hooks.wants;
     this.#isTree = encoder.settings.tree;
     this.#depthLimit = Math.min(trail.depth + LANE_DEPTH, trail.room);
     this.#offsetLimit = encoder.laneLimit();
