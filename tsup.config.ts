@@ -1,6 +1,19 @@
 import { defineConfig } from "tsup";
 
-const ENTRIES = ["index", "rich", "stream", "port", "v8", "fingerprint", "ipc", "log", "journal", "register", "bin"];
+const ENTRIES = [
+  "index",
+  "rich",
+  "stream",
+  "port",
+  "v8",
+  "fingerprint",
+  "live",
+  "ipc",
+  "log",
+  "journal",
+  "register",
+  "bin",
+];
 
 export default defineConfig({
   entry: ENTRIES.map((name) => `src/${name}.ts`),

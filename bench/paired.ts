@@ -22,7 +22,7 @@ export function timeOf(action: () => unknown, repeats: number): number {
   return performance.now() - start;
 }
 
-function shuffled(count: number): number[] {
+export function shuffled(count: number): number[] {
   const keyed = Array.from({ length: count }, (_, index) => [Math.random(), index]);
   return keyed.sort((a, b) => a[0] - b[0]).map(([, index]) => index);
 }

@@ -12,6 +12,8 @@ const USES: [names: string, module: string][] = [
   ["serialize, deserialize", "clonewire/rich"],
   ["deserialize", "clonewire/rich"],
   ["serialize, deserialize", "clonewire/v8"],
+  ["deserializeLive", "clonewire/live"],
+  ["fingerprint", "clonewire/fingerprint"],
   ["pack, unpack", "msgpackr"],
 ];
 

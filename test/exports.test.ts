@@ -8,6 +8,7 @@ const EXPORTS = {
   "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
   "/v8": "deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",
+  "/live": "deserializeLive serializeLive",
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",

@@ -15,6 +15,10 @@ export class Queue<T> {
     return this.#items.at(-1);
   }
 
+  [Symbol.iterator](): Iterator<T> {
+    return (this.#items.slice(this.#head) as T[]).values();
+  }
+
   push(item: T): void {
     this.#items.push(item);
   }

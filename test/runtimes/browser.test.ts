@@ -1,13 +1,12 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { launchChromium } from "../../scripts/chromium.ts";
 import { SerializeStream } from "../../src/stream.ts";
 import { golden, goldenFingerprints } from "../support/bytes.mjs";
 import { PORTS_OK } from "../support/port-checks.mjs";
-import { ROOT } from "../support/programs.mjs";
+import { bundled, ROOT } from "../support/programs.mjs";
 
 const HEADERS = {
   "content-security-policy": "default-src 'self'",
@@ -21,8 +20,6 @@ const FINGERPRINTS = `
   import { fingerprint } from "clonewire/fingerprint";
   import { wrongFingerprints } from "./test/support/fingerprint-cases.mjs";
   export const wrong = wrongFingerprints(fingerprint, ${JSON.stringify(goldenFingerprints())});`;
-const bundled = (contents) =>
-  buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, format: "esm", write: false }).outputFiles[0].text;
 
 async function respond({ url }, response) {
   const head = (type) => response.writeHead(200, { ...HEADERS, "content-type": type });

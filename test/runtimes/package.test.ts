@@ -25,6 +25,7 @@ const ENTRIES = Object.entries({
   port: "/port",
   v8: "/v8",
   fingerprint: "/fingerprint",
+  live: "/live",
   ipc: "/ipc",
   log: "/log",
   journal: "/journal",

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { buildSync } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 export const BUN = `${ROOT}node_modules/.bin/bun`;
@@ -24,9 +25,17 @@ export const RUNTIMES = [
 export const NODES = RUNTIMES.filter(({ name }) => name.startsWith("node"));
 export const BUNS = RUNTIMES.filter(({ name }) => name.startsWith("bun"));
 
+/** One module for a browser or workerd, of `source` and all that it imports. */
+export function bundled(source) {
+  const stdin = { contents: source, resolveDir: ROOT };
+  return buildSync({ stdin, bundle: true, format: "esm", write: false, logLevel: "error" }).outputFiles[0].text;
+}
+
 /** Runs one of `test/children` and returns the JSON it prints. */
 export async function report(path, name, ...args) {
-  const flags = path.endsWith("deno") ? ["run", "--allow-read", "--allow-env", "--no-lock"] : [];
+  const flags = path.endsWith("deno")
+    ? ["run", "--allow-read", "--allow-env", "--allow-net=127.0.0.1", "--no-lock"]
+    : [];
   const { stdout } = await promisify(execFile)(path, [...flags, child(name), ...args], {
     timeout: 60_000,
     maxBuffer: 1e8,

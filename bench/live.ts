@@ -1,0 +1,53 @@
+// Small items per second, and the time to the first one, beside other streaming serializers. Both ends are in this process.
+import { PEERS, type Send } from "./live-peers.ts";
+import { lead, median, shuffled } from "./paired.ts";
+import { ratio, table } from "./report.ts";
+
+const twin: typeof import("clonewire/live") = await import(new URL("../.release/twin/live.js", import.meta.url).href);
+const SENDS: [string, Send][] = [
+  ...Object.entries(PEERS),
+  ["twin", (value) => twin.deserializeLive(twin.serializeLive(value))],
+];
+const COUNT = 2000;
+const ROUNDS = 31;
+
+const ITEMS: Record<string, (index: number) => unknown> = {
+  tokens: (index) => ` word${index}`,
+  rows: (id) => ({ id, name: `user ${id}`, isActive: id % 2 === 0, score: id / 3, created: new Date(id) }),
+};
+
+/** Milliseconds until the first item, and until the last. */
+async function turn(send: Send, make: (index: number) => unknown): Promise<[first: number, all: number]> {
+  async function* generate(): AsyncGenerator<unknown> {
+    for (let index = 0; index < COUNT; index++) yield make(index);
+  }
+  const start = performance.now();
+  let first = 0;
+  let count = 0;
+  for await (const _ of (await send({ user: { id: 1 }, items: generate() })).items)
+    if (count++ === 0) first = performance.now() - start;
+  if (count !== COUNT) throw new Error(`${count} of ${COUNT} items arrived`);
+  return [first, performance.now() - start];
+}
+
+const lines: string[][] = [["Measure", ...SENDS.map(([name]) => name)]];
+for (const [name, make] of Object.entries(ITEMS)) {
+  const samples: [number, number][][] = SENDS.map(() => []);
+  for (let round = -10; round < ROUNDS; round++) {
+    for (const i of shuffled(SENDS.length)) {
+      const times = await turn(SENDS[i][1], make);
+      if (round >= 0) samples[i].push(times);
+    }
+  }
+  const line = (label: string, part: 0 | 1, show: (ms: number) => number): void => {
+    const [ours, ...others] = samples.map((rounds) => rounds.map((times) => times[part]));
+    lines.push([
+      label,
+      Math.round(show(median(ours))).toLocaleString("en"),
+      ...others.map((theirs) => ratio(lead(ours, theirs))),
+    ]);
+  };
+  line(`Thousands of ${name} per second`, 1, (ms) => COUNT / ms);
+  line(`Microseconds to the first of the ${name}`, 0, (ms) => ms * 1000);
+}
+console.log(table(lines));

@@ -1,0 +1,62 @@
+import { encode } from "../../bun/encode/payload.ts";
+import { checkOptions } from "../../bun/format.ts";
+import { Gaps } from "../../bun/host/serialize.ts";
+import type { Payload } from "../../core/format.ts";
+import { withMessageLimit } from "../../core/options.ts";
+import type { RichSerializeOptions } from "../../rich/format.ts";
+import { type Rules, rulesOf } from "../../rich/policy.ts";
+import { Registry } from "../../rich/registry.ts";
+import { attempt } from "../../rich/snapshot.ts";
+import { TypeFinder } from "../../rich/type-finder.ts";
+import { Writing } from "../../rich/writing.ts";
+import { Kind } from "../../values/kinds.ts";
+import { type FoundPart, ItemHooks } from "./item-hooks.ts";
+
+/** What a response may show of an Error, unless the caller says otherwise. */
+const DISCREET = { stacks: false, redact: true };
+const HOST_KINDS: readonly Kind[] = [Kind.Blob];
+
+export interface Item {
+  /** A promise if the bytes of a Blob must be read first. */
+  readonly payload: Payload | Promise<Payload>;
+  readonly parts: readonly FoundPart[];
+}
+
+/** Encodes the values of one stream. */
+export class ItemWriter {
+  readonly #options: RichSerializeOptions;
+  /** For an item that is itself a view. A stream's chunks are often slices of one large buffer. */
+  readonly #chunkOptions: RichSerializeOptions;
+  readonly #types: TypeFinder;
+  readonly #rules: Rules;
+
+  constructor(options: RichSerializeOptions, types?: object) {
+    checkOptions(options);
+    this.#options = withMessageLimit(options);
+    this.#chunkOptions = { ...this.#options, backingStores: options.backingStores ?? "trim" };
+    this.#types = new TypeFinder(new Registry(types));
+    this.#rules = rulesOf(DISCREET, options);
+  }
+
+  /** Captures `value` at once. If that fails, the parts that were found so far go to `onLost`. */
+  write(value: unknown, onLost: (parts: readonly FoundPart[]) => void): Item {
+    const options = ArrayBuffer.isView(value) ? this.#chunkOptions : this.#options;
+    const gaps = new Gaps(HOST_KINDS, options);
+    const hooks = new ItemHooks(new Writing(this.#types, this.#rules, options, gaps));
+    try {
+      const payload = encode(value, options, hooks);
+      return { payload: gaps.hasLaterWork() ? gaps.fill(payload) : payload, parts: hooks.parts };
+    } catch (error) {
+      onLost(hooks.parts);
+      throw error;
+    }
+  }
+
+  /** The parts that `write` would find, up to any fault. It reads no Blob. */
+  partsOf(value: unknown): readonly FoundPart[] {
+    const rules = { ...this.#rules, onOmitted: undefined };
+    const hooks = new ItemHooks(new Writing(this.#types, rules, this.#options, new Gaps(HOST_KINDS, this.#options)));
+    attempt(() => encode(value, this.#options, hooks).release());
+    return hooks.parts;
+  }
+}

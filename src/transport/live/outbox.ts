@@ -1,0 +1,37 @@
+import type { Payload } from "../../core/format.ts";
+import { HEAD, HEADER_BYTES, type LiveFrameType, writeHeader } from "./frames.ts";
+
+/** The frames that are written but not yet read, which will be one chunk. */
+export class Outbox {
+  #bytes = Uint8Array.from(HEAD);
+  length: number = HEAD.length;
+
+  /** Adds a frame, and releases its payload. */
+  add(type: LiveFrameType, id: number, payload?: Payload): void {
+    try {
+      const size = payload?.measure() ?? 0;
+      const at = this.length;
+      const end = at + HEADER_BYTES + size;
+      if (end > this.#bytes.length) this.#grow(Math.max(end, 2 * this.#bytes.length));
+      writeHeader(this.#bytes, at, type, size, id);
+      payload?.copyTo(this.#bytes, at + HEADER_BYTES);
+      this.length = end;
+    } finally {
+      payload?.release();
+    }
+  }
+
+  #grow(capacity: number): void {
+    const grown = new Uint8Array(capacity);
+    grown.set(this.#bytes.subarray(0, this.length));
+    this.#bytes = grown;
+  }
+
+  /** Empties the outbox. The caller owns the result. */
+  take(): Uint8Array<ArrayBuffer> {
+    const chunk = this.#bytes.subarray(0, this.length);
+    this.#bytes = new Uint8Array(0);
+    this.length = 0;
+    return chunk;
+  }
+}

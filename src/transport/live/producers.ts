@@ -1,0 +1,93 @@
+// One face for all that delivers values later: promises, async iterables and streams.
+import { typeName } from "../../values/kinds.ts";
+import { LiveFrameType, type PartKind } from "./frames.ts";
+
+export interface Producer<T = unknown> {
+  /** Call it only once the last call has answered. It may throw. */
+  next(): Promise<{ done?: boolean; value?: T }>;
+  /** Stops the work, whether or not it has begun. It never throws. A promise cannot be stopped, so its value goes to `onLate`. */
+  cancel(reason: unknown, onLate?: (value: unknown) => void): void;
+}
+
+/** What a Node stream has beside being iterable. */
+interface NodeStream {
+  on(event: "error", listener: () => void): unknown;
+  destroy(): unknown;
+}
+
+const ignore = (): void => {};
+
+/** Nobody is left to hear of a failure to clean up. */
+function quietly(action: () => unknown): void {
+  new Promise((resolve) => resolve(action())).catch(ignore);
+}
+
+/** A quick test that every object with a `partKindOf` passes, if it is otherwise an ordinary object or array. */
+export function mayBePart(object: object): boolean {
+  return Symbol.asyncIterator in object || "then" in object;
+}
+
+export function partKindOf(object: object): PartKind | undefined {
+  if (typeof (object as PromiseLike<unknown>).then === "function") return LiveFrameType.Promise;
+  if ("getReader" in object && typeName(object) === "ReadableStream") return LiveFrameType.Stream;
+  const isIterable = typeof (object as AsyncIterable<unknown>)[Symbol.asyncIterator] === "function";
+  return isIterable ? LiveFrameType.Iterable : undefined;
+}
+
+function promiseProducer(promise: PromiseLike<unknown>): Producer {
+  // The `then` of a query builder starts its query, so only that of a real promise is called ahead of its turn.
+  const watch = (onValue: (value: unknown) => void): void =>
+    quietly(() => Promise.prototype.then.call(promise, onValue));
+  let started: Promise<unknown> | undefined;
+  if (typeName(promise) === "Promise") watch(ignore);
+  return {
+    next() {
+      started = Promise.resolve(promise);
+      return started.then((value) => ({ done: true, value }));
+    },
+    // Once it is started, its value goes to whoever called `next`.
+    cancel: (_, onLate = ignore) => void (started ?? watch(onLate)),
+  };
+}
+
+function streamProducer(stream: ReadableStream): Producer {
+  let reader: ReadableStreamDefaultReader | undefined;
+  return {
+    next() {
+      reader ??= stream.getReader();
+      return reader.read();
+    },
+    cancel: (reason) => quietly(() => (reader ?? stream).cancel(reason)),
+  };
+}
+
+function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream & AsyncIterator<unknown>>): Producer {
+  const isNodeStream = typeof iterable.on === "function" && typeof iterable.destroy === "function";
+  // Its iterator reports an error later. Without a listener, one that comes before the first read would end the process.
+  if (isNodeStream) iterable.on?.("error", ignore);
+  let iterator: AsyncIterator<unknown> | undefined;
+  return {
+    next() {
+      iterator ??= iterable[Symbol.asyncIterator]();
+      return Promise.resolve(iterator.next());
+    },
+    cancel() {
+      // A Node stream's iterator would first wait for the read that is under way.
+      if (isNodeStream) quietly(() => iterable.destroy?.());
+      quietly(() => (iterator ?? iterable).return?.());
+    },
+  };
+}
+
+/** It starts no work, but from now on a failure of `source` is not an unhandled one. */
+export function producerOf(source: object, kind: PartKind): Producer {
+  if (kind === LiveFrameType.Promise) return promiseProducer(source as PromiseLike<unknown>);
+  return kind === LiveFrameType.Stream
+    ? streamProducer(source as ReadableStream)
+    : iterableProducer(source as AsyncIterable<unknown>);
+}
+
+/** Lets timers and input run, which a long chain of promises that are already resolved does not. */
+export function nextTask(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}

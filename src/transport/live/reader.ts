@@ -1,0 +1,205 @@
+import { bytesOf } from "../../bytes/reader.ts";
+import { DecodeError } from "../../core/errors.ts";
+import { type BinaryInput, limitOption } from "../../core/options.ts";
+import type { TypeTable } from "../../rich/registry.ts";
+import type { RichDeserializeOptions } from "../../rich/resolver.ts";
+import { arrivalOf } from "./arrivals.ts";
+import { HEADER_BYTES, type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
+import { ItemReader } from "./item-reader.ts";
+import { type Delivery, type Demand, failure, Part, type Tally } from "./part.ts";
+import { Family, PartTable, type Slot } from "./part-table.ts";
+import { nextTask, type Producer, partKindOf, producerOf } from "./producers.ts";
+
+/** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
+export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions {
+  /** Your classes by name, as `createCodec` takes them. */
+  types?: TypeTable<Types>;
+  /** Cancels the source, and rejects all that is pending with the signal's reason. */
+  signal?: AbortSignal;
+  /** How many bytes of items may queue while another part is waited for. Default 16 MiB. */
+  maxBufferedBytes?: number;
+}
+
+const MAX_BUFFERED_BYTES = 0x100_0000;
+const MAX_OPEN_PARTS = 100_000;
+/** About what the reader needs for a queued item and for a part, beyond their bytes. */
+const ITEM_OVERHEAD_BYTES = 64;
+const PART_OVERHEAD_BYTES = 256;
+/** How long a source may take to end once its last part has. */
+const END_WAIT_MS = 200;
+const NONE: readonly never[] = [];
+
+interface Known {
+  readonly part: Part;
+  readonly arrival: object;
+}
+
+/** Reads frames only while a part waits for one, and hands each to its part. */
+class LiveReader implements Demand {
+  waitingCount = 0;
+  wantedCount = 0;
+  readonly begun: Tally = { bytes: 0 };
+  readonly unbegun: Tally = { bytes: 0 };
+  readonly root = new Part(LiveFrameType.Promise, this, undefined);
+  readonly #source: Producer<BinaryInput>;
+  readonly #items: ItemReader;
+  readonly #parser: LiveFrameParser;
+  readonly #maxBufferedBytes: number;
+  readonly #signal: AbortSignal | undefined;
+  readonly #table = new PartTable<Known>();
+  /** The frames that have named the parts of the next payload. */
+  #named: LiveFrame[] = [];
+  /** How many bytes the source has given. */
+  #offset = 0;
+  #isRunning = false;
+  #isStopped = false;
+
+  constructor(source: Producer<BinaryInput>, options: DeserializeLiveOptions) {
+    this.#source = source;
+    this.#items = new ItemReader(options, options.types);
+    this.#parser = new LiveFrameParser(this.#items.settings.maxBytes);
+    this.#maxBufferedBytes = limitOption("maxBufferedBytes", options.maxBufferedBytes, MAX_BUFFERED_BYTES);
+    this.#table.open({ part: this.root, arrival: this.root }, new Family());
+    this.#signal = options.signal;
+    if (this.#signal?.aborted) this.#onAbort();
+    else this.#signal?.addEventListener("abort", this.#onAbort);
+  }
+
+  readonly #onAbort = (): void => {
+    const reason = this.#signal?.reason;
+    for (const { part } of this.#stop(reason)) if (part.isOpen) part.abandon(failure(reason));
+  };
+
+  update(): void {
+    if (this.#isStopped) return;
+    if (this.wantedCount === 0) this.#stop(undefined);
+    else if (!this.#isRunning && this.#shouldRead()) this.#run();
+  }
+
+  #shouldRead(): boolean {
+    return this.waitingCount > 0 && this.begun.bytes <= this.#maxBufferedBytes && !this.#isStopped;
+  }
+
+  async #run(): Promise<void> {
+    this.#isRunning = true;
+    try {
+      while (this.#shouldRead()) {
+        const frame = this.#parser.next();
+        const part = frame === undefined ? await this.#readChunk() : this.#take(frame);
+        if (this.unbegun.bytes > this.#maxBufferedBytes && part?.isUnbegun)
+          await this.#overflow(part, frame as LiveFrame);
+      }
+    } catch (error) {
+      // What has arrived stays in the queues, ahead of the error.
+      for (const { part } of this.#stop(error)) if (part.isOpen) part.deliver(failure(error));
+    }
+    this.#isRunning = false;
+    this.update();
+  }
+
+  async #readChunk(): Promise<undefined> {
+    const { done, value } = await this.#source.next();
+    if (done) {
+      const reason = this.#offset === 0 ? "the stream is empty" : "the stream ends before all its parts have";
+      throw this.#parser.unfinished() ?? new DecodeError("TRUNCATED", reason, this.#offset);
+    }
+    const chunk = bytesOf(value as BinaryInput);
+    this.#offset += chunk.length;
+    this.#parser.push(chunk);
+  }
+
+  /** Fails the part that nobody reads. It waits first, as the program may just have been handed that part. */
+  async #overflow(part: Part, { offset }: LiveFrame): Promise<void> {
+    await nextTask();
+    if (this.unbegun.bytes <= this.#maxBufferedBytes || !part.isUnbegun) return;
+    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read`;
+    part.outermost.abandon(failure(new DecodeError("LIMIT", reason, offset)));
+  }
+
+  /** Returns the part that the frame had something for, if it had. */
+  #take(frame: LiveFrame): Part | undefined {
+    const { type, id, offset } = frame;
+    if (type === undefined) return undefined;
+    if (type >= LiveFrameType.Promise) {
+      if (this.#named.push(frame) + this.#table.openCount <= MAX_OPEN_PARTS + 1) return undefined;
+      throw new DecodeError("LIMIT", `more than ${MAX_OPEN_PARTS} parts are open at once`, offset);
+    }
+    const slot = this.#table.get(id);
+    if (!slot?.isOpen) throw new DecodeError("MALFORMED", `part ${id} is not open`, offset);
+    const { part } = slot.part;
+    if (type === LiveFrameType.Item && part.kind === LiveFrameType.Promise)
+      throw new DecodeError("MALFORMED", `part ${id} is a promise, and has no items`, offset);
+    const held = this.#named.length === 0 ? NONE : this.#openNamed(slot, type);
+    if (type !== LiveFrameType.Item) this.#table.close(slot);
+    this.#deliver(part, frame, held);
+    return part;
+  }
+
+  #openNamed({ part: { part: holder }, family: holdersFamily }: Slot<Known>, type: LiveFrameType): Known[] {
+    const table = this.#table;
+    const family = type === LiveFrameType.Item ? new Family() : holdersFamily;
+    return this.#named.splice(0).map(({ type: kind, id, offset }): Known => {
+      if (id === table.nextId) {
+        const part = new Part(kind as PartKind, this, holder);
+        return table.open({ part, arrival: arrivalOf(part) }, family).part;
+      }
+      const known = table.get(id)?.part;
+      if (id === ROOT_ID || known === undefined || known.part.kind !== kind)
+        throw new DecodeError("MALFORMED", `there is no part ${id} of this kind`, offset);
+      known.part.share();
+      return known;
+    });
+  }
+
+  /** A payload that cannot be read fails only its own part, after the items before it. */
+  #deliver(part: Part, frame: LiveFrame, held: readonly Known[]): void {
+    const parts = held.length === 0 ? NONE : held.map((each) => each.part);
+    const isWanted = part.isWanted;
+    if (!part.isOpen) return void Part.discard(parts);
+    let delivery: Delivery;
+    try {
+      const value = this.#items.read(frame, held.length === 0 ? NONE : held.map(({ arrival }) => arrival));
+      const byteLength = HEADER_BYTES + frame.payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
+      delivery = { type: frame.type as LiveFrameType, value, byteLength, parts };
+    } catch (error) {
+      delivery = failure(error);
+    }
+    part.deliver(delivery);
+    if (!isWanted || delivery.parts !== parts) Part.discard(parts);
+  }
+
+  /** Lets go of the source, and returns the parts that it had not finished. */
+  #stop(reason: unknown): Known[] {
+    if (this.#isStopped) return [];
+    this.#isStopped = true;
+    this.#signal?.removeEventListener("abort", this.#onAbort);
+    if (this.#table.openCount === 0 && reason === undefined) this.#awaitEnd();
+    else this.#source.cancel(reason);
+    return this.#table.clear();
+  }
+
+  /** A response that is read to its end leaves its connection fit for the next request, as a cancelled one does not. */
+  #awaitEnd(): void {
+    const cancel = (): void => {
+      clearTimeout(timer);
+      this.#source.cancel(undefined);
+    };
+    const timer = setTimeout(cancel, END_WAIT_MS);
+    new Promise((resolve) => resolve(this.#source.next())).then(cancel, cancel);
+  }
+}
+
+/**
+ * Reads what `serializeLive` wrote, and resolves with the root as soon as that has arrived. Its promises, async iterables
+ * and streams deliver the rest. `T` is only a cast.
+ */
+export async function deserializeLive<T = unknown, Types = Record<string, unknown>>(
+  source: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
+  options: DeserializeLiveOptions<Types> = {},
+): Promise<T> {
+  const kind = typeof source === "object" && source !== null ? partKindOf(source) : undefined;
+  if (kind === undefined || kind === LiveFrameType.Promise)
+    throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
+  const producer = producerOf(source as object, kind) as Producer<BinaryInput>;
+  return (await new LiveReader(producer, options as DeserializeLiveOptions).root.read()).value;
+}

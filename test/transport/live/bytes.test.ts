@@ -1,0 +1,87 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { DecodeError } from "../../../src/index.ts";
+import { deserializeLive, serializeLive } from "../../../src/live.ts";
+import { fromHex, golden, toHex } from "../../support/bytes.mjs";
+import { drain } from "../../support/iterables.mjs";
+import { each, never, outcome } from "../../support/live.mjs";
+
+const HEAD = "43574c56 01";
+const written = async (value) => Buffer.concat(await drain(serializeLive(value)));
+
+test("the golden stream of parts is read a byte at a time, and written", async () => {
+  const bytes = golden("live-1/parts");
+  const { p, i } = await deserializeLive(each(...Array.from(bytes, (byte) => Uint8Array.of(byte))));
+  expect([await p, (await i.next()).value === p]).toEqual([true, true]);
+  expect(await outcome((await i.next()).value)).toEqual({ items: [1], error: null });
+
+  const promise = Promise.resolve(true);
+  const chunks = [1];
+  const stream = new ReadableStream(
+    { pull: (c) => (chunks.length ? c.enqueue(chunks.pop()) : c.error(null)) },
+    { highWaterMark: 0 },
+  );
+  const results = [{ value: promise }, { done: true, value: stream }];
+  const iterable = { [Symbol.asyncIterator]: () => ({ next: async () => results.shift() }) };
+  expect(toHex(await written({ p: promise, i: iterable }))).toBe(toHex(bytes));
+});
+
+test("the golden FormData is read and written", async () => {
+  const bytes = golden("live-1/form-data");
+  const form = await deserializeLive(each(bytes));
+  expect([form.constructor, [...form]]).toEqual([FormData, [["a", "b"]]]);
+  expect(toHex(await written(form))).toBe(toHex(bytes));
+});
+
+test.each([
+  ["an error page", toHex(Buffer.from("<html>")), "FOREIGN_FORMAT", 0],
+  ["a later version", "43574c56 02", "UNSUPPORTED_VERSION", 4],
+  ["an unknown type of frame", `${HEAD} 07 00000000`, "MALFORMED", 5],
+  ["an unknown part", `${HEAD} 02 05000000 09000000 0e00000004`, "MALFORMED", 5],
+  ["an item for a promise", `${HEAD} 01 05000000 00000000 0e00000004`, "MALFORMED", 5],
+  ["an id out of turn", `${HEAD} 04 00000000 02000000 02 05000000 00000000 0e00000004`, "MALFORMED", 5],
+  ["a part that was not named", `${HEAD} 02 09000000 00000000 0e000000 14 00000000`, "MALFORMED", 19],
+  ["an oversized item", `${HEAD} 02 01000010`, "LIMIT", 5],
+])("%s is refused at once, and the source is cancelled", async (_, hex, code, offset) => {
+  const cancel = vi.fn();
+  const source = new ReadableStream({
+    start: (c) => c.enqueue(fromHex(hex)),
+    cancel,
+  });
+  const error = await deserializeLive(source).catch((thrown) => thrown);
+  expect(error).toMatchObject({ name: "DecodeError", code, offset });
+  await vi.waitFor(() => expect(cancel).toHaveBeenCalled(), 5000);
+});
+
+test("100,000 parts may be open, and no more", async () => {
+  const read = (length) => deserializeLive(serializeLive(Array.from({ length }, never)));
+  expect((await read(100_000)).length).toBe(100_000);
+  await expect(read(100_001)).rejects.toMatchObject({ name: "DecodeError", code: "LIMIT" });
+});
+
+test("whatever is done to a stream, every part ends, with a value or a DecodeError", async () => {
+  const shared = Promise.resolve([each(1n), Promise.resolve(new Map([[1, Buffer.of(1)]]))]);
+  const sample = await written([shared, each([shared], [ReadableStream.from([new URL("a:b")])], [new Error("m")])]);
+  /** Bytes may well say that a part throws, but what they make it throw has no stack. */
+  const isFault = (error) => error instanceof Error && !(error instanceof DecodeError) && error.stack !== undefined;
+  async function faultsIn(value, seen = new Set()) {
+    if (typeof value !== "object" || value === null || seen.has(value)) return [];
+    seen.add(value);
+    const isPart = value instanceof Promise || Symbol.asyncIterator in value;
+    const { items, error } = isPart
+      ? await outcome(value instanceof Promise ? each(value) : value)
+      : { items: Object.values(value) };
+    const inner = await Promise.all(items.map((item) => faultsIn(item, seen)));
+    return [error, ...inner.flat()].filter(isFault);
+  }
+  const edit = fc.tuple(fc.nat(sample.length), fc.nat(1), fc.array(fc.oneof(fc.nat(7), fc.nat(255)), { maxLength: 1 }));
+  await fc.assert(
+    fc.asyncProperty(fc.array(edit, { minLength: 1, maxLength: 3 }), fc.nat(sample.length), async (edits, split) => {
+      const bytes = [...sample];
+      for (const [at, removed, added] of edits) bytes.splice(at, added.length || removed, ...added);
+      const chunks = [bytes.slice(0, split), bytes.slice(split)].map((piece) => Uint8Array.from(piece));
+      expect(await faultsIn(deserializeLive(each(...chunks)))).toEqual([]);
+    }),
+    { seed: 1, numRuns: Number(process.env.LIVE_FUZZ_RUNS ?? 3000) },
+  );
+});

@@ -1,0 +1,168 @@
+import { PassThrough } from "node:stream";
+import { describe, expect, test } from "vitest";
+import { deserializeLive, serializeLive } from "../../../src/live.ts";
+import { drain } from "../../support/iterables.mjs";
+import { each, endless, never, outcome, sleep, whenStill } from "../../support/live.mjs";
+
+const send = (value, options) => deserializeLive(serializeLive(value), options);
+const KIB = "x".repeat(1000);
+const SMALL = { maxBufferedBytes: 100_000 };
+
+describe("backpressure", () => {
+  test("nothing is pulled before the stream is read, nor for the root", async () => {
+    const rows = endless();
+    await send(rows.items);
+    expect(await whenStill(rows)).toBe(0);
+  });
+
+  test.each([() => KIB, () => ({ more: Promise.resolve(KIB) })])(
+    "a stalled consumer holds the producer: %#",
+    async (make) => {
+      const rows = endless(make);
+      const items = await send(rows.items);
+      for (let i = 0; i < 100; i++) await items.next();
+      expect(await whenStill(rows)).toBeLessThan(500);
+    },
+  );
+
+  test("parts take turns, and a slow one holds up no other", async () => {
+    const copy = await send({ slow: never(), many: endless(() => KIB).items, few: each(1, 2, 3) }, SMALL);
+    expect(await drain(copy.few)).toEqual([1, 2, 3]);
+    await copy.many.return();
+  });
+
+  test("an item is sent without waiting for the next", async () => {
+    const rows = endless((index) => (index < 50 ? index : never()));
+    const items = await send(rows.items);
+    for (let i = 0; i < 50; i++) expect((await items.next()).value).toBe(i);
+  });
+
+  test("while another part is pending, reading pauses for a consumer that has begun, and then goes on", async () => {
+    const rows = endless((index) => [index, KIB]);
+    const copy = await send({ slow: never(), rows: rows.items }, SMALL);
+    await copy.rows.next();
+    expect(await whenStill(rows)).toSatisfy((count) => count > 50 && count < 150);
+    for (let i = 1; i < 1000; i++) expect((await copy.rows.next()).value[0]).toBe(i);
+  });
+
+  test.each([() => KIB, () => [Promise.resolve(KIB)], () => each(KIB)])(
+    "a part that nobody has begun fails with LIMIT, and the others go on: %#",
+    async (make) => {
+      const rows = endless(make);
+      const copy = await send({ total: whenPast(rows, 2000), rows: rows.items }, SMALL);
+      expect(await copy.total).toBe("late");
+      expect(await outcome(copy.rows)).toMatchObject({ items: [], error: { name: "DecodeError", code: "LIMIT" } });
+      expect(await rows.ended).toBe(true);
+    },
+  );
+
+  async function whenPast(state, count) {
+    while (state.count < count) await sleep(1);
+    return "late";
+  }
+
+  test("a consumer that begins as soon as it has the root is in time, even if all has arrived in one chunk", async () => {
+    const bytes = Buffer.concat(await drain(serializeLive({ total: sleep(30), rows: each(...Array(500).fill(KIB)) })));
+    const { rows } = await deserializeLive(each(bytes), SMALL);
+    expect((await drain(rows)).length).toBe(500);
+  });
+
+  test("what finished parts hold is not counted against later ones", async () => {
+    const rows = endless(() => sleep(1).then(() => ({ ignored: each(KIB), wanted: each(1, 2), last: sleep(1) })));
+    const items = await send(rows.items, { maxBufferedBytes: 20_000 });
+    for (let i = 0; i < 50; i++) {
+      const { wanted, last } = (await items.next()).value;
+      expect([await last, await drain(wanted)]).toEqual([undefined, [1, 2]]);
+    }
+  });
+});
+
+describe("cancellation", () => {
+  test("break stops the producer once no other part is wanted", async () => {
+    const [a, b] = [endless(), endless()];
+    const copy = await send([a.items, ReadableStream.from(b.items)]);
+    for await (const _ of copy[0]) break;
+    const reader = copy[1].getReader();
+    for (let i = 0; i < 2000; i++) expect((await reader.read()).value).toBe(i);
+    await reader.cancel();
+    expect([await a.ended, await b.ended, await copy[0].next()]).toEqual([
+      true,
+      true,
+      { done: true, value: undefined },
+    ]);
+  });
+
+  test("the parts inside discarded items are abandoned with them", async () => {
+    const rows = endless(() => sleep(1).then(() => ({ slow: never(), inner: each(never()) })));
+    const copy = await send({ rows: rows.items, total: sleep(20) }, SMALL);
+    await copy.rows.return();
+    await copy.total;
+    expect(await rows.ended).toBe(true);
+  });
+
+  test("a promise is still delivered if the item that held it first was discarded", async () => {
+    const shared = Promise.resolve("shared");
+    const late = sleep(20).then(() => [shared]);
+    const copy = await send({ dropped: each([shared, never()]), late });
+    await copy.dropped.return();
+    expect(await (await copy.late)[0]).toBe("shared");
+  });
+
+  test("return ends a read that is pending", async () => {
+    const source = new PassThrough();
+    const items = await send(source);
+    const pending = items.next();
+    await sleep(5);
+    await items.return();
+    expect([await pending, await sleep(5), source.destroyed]).toEqual([
+      { done: true, value: undefined },
+      undefined,
+      true,
+    ]);
+  });
+
+  test("producers that never began, or that arrive too late, are cancelled too", async () => {
+    const reasons = [];
+    const stream = () => new ReadableStream({ cancel: (reason) => void reasons.push(reason) });
+    const idle = new PassThrough();
+    await serializeLive([stream(), idle, sleep(5).then(() => [Promise.resolve(stream())])]).cancel("gone");
+    await sleep(30);
+    expect([reasons, idle.destroyed]).toEqual([["gone", "gone"], true]);
+  });
+
+  test.each(["writer", "reader"])("the %s's signal ends everything", async (side) => {
+    const controller = new AbortController();
+    const options = (name) => (name === side ? { signal: controller.signal } : {});
+    const rows = endless((index) => sleep(1).then(() => index));
+    const copy = await deserializeLive(
+      serializeLive({ slow: never(), rows: rows.items }, options("writer")),
+      options("reader"),
+    );
+    await copy.rows.next();
+    controller.abort("enough");
+    await expect(copy.slow).rejects.toBe("enough");
+    expect([(await outcome(copy.rows)).error, await rows.ended]).toEqual(["enough", true]);
+    await expect(deserializeLive(serializeLive(1, options("writer")), options("reader"))).rejects.toBe("enough");
+  });
+
+  test("a stream that is cut anywhere delivers what arrived, and rejects the rest", async () => {
+    const bytes = Buffer.concat(await drain(serializeLive({ rows: each(1, 2, 3), last: sleep(10) })));
+    const seen = new Set();
+    for (let length = 0; length < bytes.length; length++) {
+      const result = await deserializeLive(each(bytes.subarray(0, length))).then(
+        async ({ rows, last }) => ({ lastError: await last.catch((error) => error), ...(await outcome(rows)) }),
+        (lastError) => ({ lastError }),
+      );
+      expect(result.lastError).toMatchObject({ name: "DecodeError", code: "TRUNCATED" });
+      seen.add(`${result.items} ${result.error?.code}`);
+    }
+    expect([...seen]).toEqual([
+      "undefined undefined",
+      " TRUNCATED",
+      "1 TRUNCATED",
+      "1,2 TRUNCATED",
+      "1,2,3 TRUNCATED",
+      "1,2,3 undefined",
+    ]);
+  });
+});
