@@ -50,10 +50,25 @@ async function viaSerovalBinary<T>(value: T): Promise<T> {
     .value;
 }
 
+/** Its stream is one of strings. This turns them into bytes and back in one step, which costs less than two TransformStreams. */
+function viaTurboStream<T>(value: T): Promise<T> {
+  const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+  const texts = encode(value, { redactErrors: false }).getReader();
+  return decode(
+    new ReadableStream({
+      async pull(controller): Promise<void> {
+        const { done, value: text } = await texts.read();
+        if (done) controller.close();
+        else controller.enqueue(decoder.decode(encoder.encode(text)));
+      },
+      cancel: (reason) => texts.cancel(reason),
+    }),
+  );
+}
+
 export const PEERS: Record<string, Send> = {
   clonewire: (value) => deserializeLive(serializeLive(value)),
   "seroval (JSON)": viaSerovalJson,
   "seroval (binary)": viaSerovalBinary,
-  // Its stream is one of strings, which it is spared from turning into bytes here.
-  "turbo-stream": (value) => decode(encode(value, { redactErrors: false })),
+  "turbo-stream": viaTurboStream,
 };

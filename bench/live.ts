@@ -9,6 +9,8 @@ const SENDS: [string, Send][] = [
   ["twin", (value) => twin.deserializeLive(twin.serializeLive(value))],
 ];
 const COUNT = 2000;
+/** The time to the first item is taken on short responses, many in a row, as a busy server sends them. */
+const SHORT_COUNT = 20;
 const ROUNDS = 31;
 
 const ITEMS: Record<string, (index: number) => unknown> = {
@@ -17,16 +19,20 @@ const ITEMS: Record<string, (index: number) => unknown> = {
 };
 
 /** Milliseconds until the first item, and until the last. */
-async function turn(send: Send, make: (index: number) => unknown): Promise<[first: number, all: number]> {
+async function turn(
+  send: Send,
+  make: (index: number) => unknown,
+  length: number,
+): Promise<[first: number, all: number]> {
   async function* generate(): AsyncGenerator<unknown> {
-    for (let index = 0; index < COUNT; index++) yield make(index);
+    for (let index = 0; index < length; index++) yield make(index);
   }
   const start = performance.now();
   let first = 0;
   let count = 0;
   for await (const _ of (await send({ user: { id: 1 }, items: generate() })).items)
     if (count++ === 0) first = performance.now() - start;
-  if (count !== COUNT) throw new Error(`${count} of ${COUNT} items arrived`);
+  if (count !== length) throw new Error(`${count} of ${length} items arrived`);
   return [first, performance.now() - start];
 }
 
@@ -35,8 +41,10 @@ for (const [name, make] of Object.entries(ITEMS)) {
   const samples: [number, number][][] = SENDS.map(() => []);
   for (let round = -10; round < ROUNDS; round++) {
     for (const i of shuffled(SENDS.length)) {
-      const times = await turn(SENDS[i][1], make);
-      if (round >= 0) samples[i].push(times);
+      const firsts: number[] = [];
+      while (firsts.length < COUNT / SHORT_COUNT) firsts.push((await turn(SENDS[i][1], make, SHORT_COUNT))[0]);
+      const [, all] = await turn(SENDS[i][1], make, COUNT);
+      if (round >= 0) samples[i].push([median(firsts), all]);
     }
   }
   const line = (label: string, part: 0 | 1, show: (ms: number) => number): void => {

@@ -74,6 +74,7 @@ describe.each(PAGES)("%s", (page) => {
 test.each([
   ["README.md", "bench/fidelity.ts"],
   ["docs/fingerprints.md", "bench/fingerprint-cases.ts"],
+  ["docs/live.md", "bench/live-cases.ts"],
 ])("the comparison in %s is what %s gives", (page, script) => {
   expect(read(page)).toContain(execFileSync("tsx", [script], { cwd: ROOT, env, encoding: "utf8" }));
 });

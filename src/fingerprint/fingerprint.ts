@@ -1,6 +1,6 @@
 import { choiceOption } from "../core/options.ts";
-import { Registry, type TypeTable } from "../rich/registry.ts";
-import { TypeFinder } from "../rich/type-finder.ts";
+import type { TypeTable } from "../rich/registry.ts";
+import { finderOf } from "../rich/type-finder.ts";
 import { Spare } from "../walk/spare.ts";
 import { Scratch, type Settings, Walker } from "./walker.ts";
 
@@ -16,7 +16,6 @@ export interface FingerprintOptions<Types = Record<string, unknown>> {
 }
 
 const UNREGISTERED_RULES = ["refuse", "plain", "toJSON"] as const;
-const NO_TYPES: TypeFinder = /* @__PURE__ */ new TypeFinder(/* @__PURE__ */ new Registry());
 const scratches: Spare<Scratch> = /* @__PURE__ */ new Spare(() => new Scratch());
 
 export function fingerprintWith(value: unknown, settings: Settings): string {
@@ -35,9 +34,8 @@ export function fingerprintWith(value: unknown, settings: Settings): string {
  * @throws {DataCloneError} with its path, for a part whose state cannot be seen, or `LIMIT` for a graph too dense to walk.
  */
 export function fingerprint<Types>(value: unknown, options?: FingerprintOptions<Types>): string {
-  const types = options?.types === undefined ? NO_TYPES : new TypeFinder(new Registry(options.types));
   return fingerprintWith(value, {
-    types,
+    types: finderOf(options?.types),
     unregistered: choiceOption("unregistered", options?.unregistered, UNREGISTERED_RULES),
   });
 }

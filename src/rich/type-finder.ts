@@ -1,5 +1,5 @@
 import { Kind, kindOfAny } from "../values/kinds.ts";
-import type { Registered, Registry } from "./registry.ts";
+import { type Registered, Registry } from "./registry.ts";
 import { standardTypeOf } from "./standard-types.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
 
@@ -66,4 +66,11 @@ export class TypeFinder {
   speaksForItself(value: object): boolean {
     return this.registry.of(value) !== undefined || this.toJSONOf(value) !== undefined;
   }
+}
+
+const NO_TYPES: TypeFinder = /* @__PURE__ */ new TypeFinder(/* @__PURE__ */ new Registry());
+
+/** For the option `types`, where each call takes it anew. */
+export function finderOf(types: object | undefined): TypeFinder {
+  return types === undefined ? NO_TYPES : new TypeFinder(new Registry(types));
 }

@@ -59,7 +59,7 @@ export class ItemHooks extends AnnexWriter {
     if (typeof value !== "object" || value === null || scope.visit(walk) !== Zone.Outside) return undefined;
     if (!mayBePart(value) && !("getAll" in value || "getReader" in value || "extractable" in value)) return undefined;
     if (types.registry.of(value) !== undefined) return undefined;
-    if (kindOfAny(value) === Kind.CryptoKey)
+    if ("extractable" in value && kindOfAny(value) === Kind.CryptoKey)
       throw new Refusal("UNCLONEABLE", "a live stream does not carry a CryptoKey: export the key first");
     const standIn = this.#standIns?.get(value) ?? this.#tokenFor(value, walk) ?? this.#boxFor(value);
     this.#standIns ??= new Map();

@@ -27,7 +27,7 @@ export class ItemReader {
 
   constructor(options: RichDeserializeOptions, types?: object) {
     this.settings = readSettingsOf(withMessageLimit(options));
-    const resolver = resolverOf(new Registry(types), options, {});
+    const resolver = resolverOf(types && new Registry(types), options, {});
     const find = (stored: Stored): Registered | undefined =>
       resolver.find(stored) ?? (stored.name === FORM_DATA ? formDataType() : undefined);
     this.#hooks = readingAnnex(

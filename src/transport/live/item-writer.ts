@@ -5,9 +5,8 @@ import type { Payload } from "../../core/format.ts";
 import { withMessageLimit } from "../../core/options.ts";
 import type { RichSerializeOptions } from "../../rich/format.ts";
 import { type Rules, rulesOf } from "../../rich/policy.ts";
-import { Registry } from "../../rich/registry.ts";
 import { attempt } from "../../rich/snapshot.ts";
-import { TypeFinder } from "../../rich/type-finder.ts";
+import { finderOf, type TypeFinder } from "../../rich/type-finder.ts";
 import { Writing } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
 import { type FoundPart, ItemHooks } from "./item-hooks.ts";
@@ -25,22 +24,22 @@ export interface Item {
 /** Encodes the values of one stream. */
 export class ItemWriter {
   readonly #options: RichSerializeOptions;
-  /** For an item that is itself a view. A stream's chunks are often slices of one large buffer. */
-  readonly #chunkOptions: RichSerializeOptions;
   readonly #types: TypeFinder;
   readonly #rules: Rules;
 
   constructor(options: RichSerializeOptions, types?: object) {
     checkOptions(options);
     this.#options = withMessageLimit(options);
-    this.#chunkOptions = { ...this.#options, backingStores: options.backingStores ?? "trim" };
-    this.#types = new TypeFinder(new Registry(types));
+    this.#types = finderOf(types);
     this.#rules = rulesOf(DISCREET, options);
   }
 
   /** Captures `value` at once. If that fails, the parts that were found so far go to `onLost`. */
   write(value: unknown, onLost: (parts: readonly FoundPart[]) => void): Item {
-    const options = ArrayBuffer.isView(value) ? this.#chunkOptions : this.#options;
+    // A stream's chunks are often slices of one large buffer.
+    const options: RichSerializeOptions = ArrayBuffer.isView(value)
+      ? { ...this.#options, backingStores: this.#options.backingStores ?? "trim" }
+      : this.#options;
     const gaps = new Gaps(HOST_KINDS, options);
     const hooks = new ItemHooks(new Writing(this.#types, this.#rules, options, gaps));
     try {

@@ -1,10 +1,18 @@
 import type { Payload } from "../../core/format.ts";
 import { HEAD, HEADER_BYTES, type LiveFrameType, writeHeader } from "./frames.ts";
 
+const FIRST_BYTES = 512;
+/** Larger memory is handed on with the chunk. Smaller memory is kept, and the chunk is a copy. */
+const KEPT_MAX_BYTES = 0x8000;
+
 /** The frames that are written but not yet read, which will be one chunk. */
 export class Outbox {
-  #bytes = Uint8Array.from(HEAD);
+  #bytes = new Uint8Array(FIRST_BYTES);
   length: number = HEAD.length;
+
+  constructor() {
+    this.#bytes.set(HEAD);
+  }
 
   /** Adds a frame, and releases its payload. */
   add(type: LiveFrameType, id: number, payload?: Payload): void {
@@ -29,9 +37,11 @@ export class Outbox {
 
   /** Empties the outbox. The caller owns the result. */
   take(): Uint8Array<ArrayBuffer> {
-    const chunk = this.#bytes.subarray(0, this.length);
-    this.#bytes = new Uint8Array(0);
+    const bytes = this.#bytes;
+    const { length } = this;
     this.length = 0;
-    return chunk;
+    if (bytes.length <= KEPT_MAX_BYTES) return bytes.slice(0, length);
+    this.#bytes = new Uint8Array(0);
+    return bytes.subarray(0, length);
   }
 }
