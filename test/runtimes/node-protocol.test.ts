@@ -1,5 +1,8 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { describe, expect, test } from "vitest";
+import { connect, createServer } from "node:net";
+import { json } from "node:stream/consumers";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { spawnChannel } from "../../src/ipc.ts";
 import { expected } from "../support/exchange.mjs";
 import { failure } from "../support/files.mjs";
@@ -10,6 +13,14 @@ const hosts = [...NODES, ...BUNS];
 const plain = RUNTIMES.filter(({ name }) => !name.startsWith("bun"));
 const arrives = expected({ causes: true, buffers: true });
 const WHOLE = { parentGot: arrives, childGot: arrives, exitCode: 0 };
+const IMPORT_IPC = `import { parentChannel } from "${ROOT}dist/ipc.js";`;
+
+/** A child with Node's own advanced channel. */
+function forked(path, args, stdout = "inherit") {
+  const worker = spawn(path, args, { serialization: "advanced", stdio: ["ignore", stdout, "inherit", "ipc"] });
+  onTestFinished(() => void worker.kill());
+  return worker;
+}
 const flagsOf = ({ name }) => (name.startsWith("deno") ? ["run", "--allow-read", "--allow-env", "--no-lock"] : []);
 
 describe.each(hosts)("our parent on $name", (parent) => {
@@ -107,3 +118,90 @@ describe.each(hosts)("with clonewire/register on $name", ({ name, path }) => {
     expect((await exit)[0]).toBe(0);
   });
 });
+
+describe("handles", () => {
+  test.each(["server", "socket"])(
+    "a %s from Deno is declined with a warning, and later messages arrive",
+    async (name) => {
+      const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+      onTestFinished(() => warn.mockRestore());
+      const deno = RUNTIMES.find((each) => each.name.startsWith("deno"));
+      const args = ["run", "--allow-net=127.0.0.1", "--no-lock", child("handle-sender"), name];
+      const { child: sender, channel } = spawnChannel(deno.path, args, { protocol: "node" });
+      onTestFinished(() => void sender.kill());
+      expect([await first(channel), warn.mock.calls.length]).toEqual(["after", 1]);
+    },
+  );
+
+  test.each(NODES)("sockets that are sent to parentChannel on $name are closed", async ({ path }) => {
+    const script = `import { readdirSync } from "node:fs"; ${IMPORT_IPC}
+      const channel = parentChannel({ protocol: "node" });
+      for await (const _ of channel) await channel.send(readdirSync("/dev/fd").length);`;
+    const worker = forked(path, ["--input-type=module", "-e", script]);
+    async function count() {
+      worker.send("count");
+      return (await once(worker, "message"))[0];
+    }
+    const before = await count();
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    const server = createServer((socket) => worker.send("socket", socket)).listen(0, "127.0.0.1");
+    onTestFinished(() => void (server.close() && warn.mockRestore()));
+    await once(server, "listening");
+    await Promise.all(
+      Array.from({ length: 10 }, () => once(connect(server.address().port, "127.0.0.1").resume(), "close")),
+    );
+    expect(await count()).toBe(before);
+  });
+});
+
+describe("pairings", () => {
+  test.each(hosts)("an advanced fork of $name with clonewire/register echoes", async ({ name, path }) => {
+    const preload = name.startsWith("bun")
+      ? ["--preload", `${ROOT}dist/register.js`]
+      : ["--require", `${ROOT}dist/register.cjs`];
+    const worker = forked(path, [...preload, "-e", "process.on('message', (message) => process.send(message))"]);
+    worker.send(new Set([1n]));
+    expect((await once(worker, "message"))[0]).toEqual(new Set([1n]));
+  });
+
+  test.each(NODES)("parentChannel says why it cannot work in a cluster worker on $name", async ({ path }) => {
+    expect(await report(path, "cluster")).toMatch(/^NO_CHANNEL: node:cluster needs/);
+  });
+
+  test("and in Deno", async () => {
+    const { path } = RUNTIMES.find((each) => each.name.startsWith("deno"));
+    const script = `${IMPORT_IPC} try { parentChannel() } catch (error) { process.send(error.message) }`;
+    expect(await first(spawnChannel(path, ["eval", "--no-lock", script], { protocol: "node" }).channel)).toMatch(
+      /^Deno does not/,
+    );
+  });
+
+  test("Node's protocol is refused on Windows", () => {
+    const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32");
+    onTestFinished(() => platform.mockRestore());
+    expect(() => spawnChannel("node", [], { protocol: "node" })).toThrow(/on Windows/);
+  });
+
+  test("the newest Node sends no value that kills the oldest", async () => {
+    const oldest = NODES.find(({ name }) => name === "node@20.15.0");
+    expect(await report(NODES.at(-1).path, "new-values", oldest.path)).toEqual({ refused: 24, arrived: 3 });
+  });
+});
+
+test.each(hosts)(
+  "clonewire/register on $name looks like Node's own channel, and works with execa",
+  async ({ name, path }) => {
+    const preload = [name.startsWith("bun") ? "--preload" : "--import", `${ROOT}dist/register.js`];
+    const own = forked(process.execPath, [child("surface")], "pipe");
+    own.send("first");
+    const { child: ours, channel } = spawnChannel(path, [...preload, child("surface")], { stdio: "pipe" });
+    await channel.send("first");
+    const [found, expectation] = await Promise.all([json(ours.stdout), json(own.stdout), drain(channel)]);
+    expect(found).toEqual(expectation);
+    expect(found).toMatchObject({
+      first: "first",
+      isFullAtLast: true,
+      errors: ["ERR_IPC_DISCONNECTED", "ERR_IPC_CHANNEL_CLOSED"],
+    });
+  },
+);

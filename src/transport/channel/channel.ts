@@ -120,6 +120,15 @@ export class StreamChannel implements Channel {
     return this.#sender.send(value);
   }
 
+  /** How many bytes are sent but not yet written. */
+  get backlog(): number {
+    return this.#sender.backlog;
+  }
+
+  get descriptor(): number | undefined {
+    return this.#peer.descriptor;
+  }
+
   close(): Promise<void> {
     if (this.#sending.name === "closed") return this.#sending.done;
     const done = this.#sending.name === "open" ? this.#flushAndEnd() : Promise.resolve();

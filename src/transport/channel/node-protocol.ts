@@ -46,6 +46,16 @@ class NodeFrameParser extends FrameCutter<NodeFrame> {
 /** Node keeps these from its listeners, and crashes on some. */
 const isInternal = (command: string | undefined): boolean => command?.startsWith("NODE_") === true;
 
+/**
+ * The answer to a message with a handle, until which the peer holds back its later messages. Node takes a refusal, and
+ * warns that it has dropped the message. Deno, which adds a `nativeKind`, goes on only after a receipt, so the warning is ours.
+ */
+function declining(offer: object): object {
+  if (!Object.hasOwn(offer, "nativeKind")) return { cmd: "NODE_HANDLE_NACK" };
+  process.emitWarning("a channel cannot take a socket or server, so the message that came with one was dropped");
+  return { cmd: "NODE_HANDLE_ACK" };
+}
+
 /** Node's `serialization: "advanced"`, which Deno speaks too. It has no hello, so any peer may be the oldest Node. */
 export class NodeProtocol implements Protocol {
   readonly greeting = undefined;
@@ -96,8 +106,7 @@ export class NodeProtocol implements Protocol {
     for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) {
       const message = this.#decode(frame);
       const command = commandOf(message);
-      // Node holds back its later messages until it hears that its handle was not received.
-      if (command === "NODE_HANDLE") listener.onReply(this.#frameOf({ cmd: "NODE_HANDLE_NACK" }));
+      if (command === "NODE_HANDLE") listener.onReply(this.#frameOf(declining(message as object)));
       else if (!isInternal(command) || command === "NODE_") listener.onMessage(message, frame.payload.length);
     }
   }

@@ -51,6 +51,7 @@ export class Outbox {
   readonly #listener: OutboxListener;
   readonly #batches = new Queue<Batch>();
   #writing: Batch | undefined = undefined;
+  #queuedBytes = 0;
 
   constructor(stream: Writable, listener: OutboxListener) {
     this.#stream = stream;
@@ -73,8 +74,14 @@ export class Outbox {
     }
     batch.frames.push(frame);
     batch.byteLength += frame.length;
+    this.#queuedBytes += frame.length;
     if (this.#writing === undefined) this.#writeNext();
     return batch.written;
+  }
+
+  /** How many bytes the stream has yet to take. */
+  get backlog(): number {
+    return this.#queuedBytes;
   }
 
   /** Settles as the last frame now waiting does. */
@@ -97,6 +104,7 @@ export class Outbox {
     const { frames, byteLength } = batch;
     this.#stream.write(frames.length === 1 ? frames[0] : Buffer.concat(frames, byteLength), (error) => {
       if (error) return this.#listener.onError(error);
+      this.#queuedBytes -= byteLength;
       batch.resolve();
       this.#writeNext();
     });

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import cluster from "node:cluster";
 import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { FrameType, HEADER_BYTES } from "../frames.ts";
@@ -44,18 +45,24 @@ function lostInWrapper(command: string): ChannelError {
   );
 }
 
-/** Bun says hello as it spawns, and Node never does. A byte that is read to find out is left where Node keeps them. */
+/** Bun says hello as it spawns, and Node never does. What is read to find out is left where Node keeps unparsed bytes. */
 function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
-  const byte = Buffer.alloc(1);
+  // This is the length of one of Node's frames. Some releases never get past a shorter chunk, and a longer one could hold a
+  // whole message, which Node would not look at until more came.
+  const start = Buffer.alloc(4);
   try {
-    if (unparsed.length === 0 && readSync(handle.fd, byte) === 1) {
-      unparsed.push(byte);
-      (handle[symbolOn(handle, "kMessageBufferSize")] as number)++;
-    }
+    const count = unparsed.length === 0 ? readSync(handle.fd, start) : 0;
+    if (count > 0) unparsed.push(start.subarray(0, count));
+    (handle[symbolOn(handle, "kMessageBufferSize")] as number) += count;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
   }
   return unparsed[0]?.[0] === FrameType.Hello;
+}
+
+/** A socket or server that the parent sends arrives in this property, whatever is answered. It would stay open for good. */
+function closeArrivingHandles(handle: NodeHandle): void {
+  Object.defineProperty(handle, "pendingHandle", { set: (arrived: { close(): void } | null) => arrived?.close() });
 }
 
 /**
@@ -81,6 +88,7 @@ function takeFromNode(
   const pending = (Reflect.get(control, symbolOn(control, "kPendingMessages")) ?? []) as [string, unknown][];
   handle.readStop();
   handle.reading = false;
+  closeArrivingHandles(handle);
   // Node's `process.send` would write Node's own frames.
   process.send = undefined;
   const socket = new Socket({
@@ -111,7 +119,20 @@ function isSocket(fd: number): boolean {
   }
 }
 
+/** Refuses where the runtime needs the channel for itself, or does not hand it over. */
+function checkAvailable(): void {
+  if (process.versions.deno) {
+    const advice = 'use process.send here, and protocol: "node" in the parent';
+    throw new ChannelError("NO_CHANNEL", `Deno does not let a program take over the channel to its parent: ${advice}`);
+  }
+  if (cluster.isWorker) {
+    const advice = "use process.send, or open a socket and pass it to openChannel";
+    throw new ChannelError("NO_CHANNEL", `node:cluster needs this worker's channel to listen and to stop: ${advice}`);
+  }
+}
+
 function open(settings: Settings, start: Start): StreamChannel {
+  checkAvailable();
   const command = process.env[CHANNEL_FD_VARIABLE] && (process.env[CHANNEL_COMMAND_VARIABLE] ?? "a wrapper");
   const fd = Number(process.env[CHANNEL_FD_VARIABLE] ?? (process.versions.bun && process.send && BUN_DEFAULT_FD));
   // Grandchildren must not mistake a descriptor of theirs for a channel.
@@ -155,14 +176,14 @@ export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptio
 }
 
 /** The same channel, set up so that a send has left the process when it returns, as with Node's `process.send`. */
-export function eagerParentChannel(): StreamChannel {
-  const settings = settingsOf({}, Infinity);
+export function eagerParentChannel(protocol: ChannelOptions["protocol"]): StreamChannel {
+  const settings = settingsOf({ protocol }, Infinity);
   opened ??= open(settings, (socket, descriptor, hasBeenRead) => {
     const channel = new StreamChannel(socket, settings, { ...PARENT, descriptor });
     // Sends wait for the hello, which the parent wrote as it started this process.
     const hello = Buffer.alloc(HEADER_BYTES);
     try {
-      if (!hasBeenRead) channel.receive(hello.subarray(0, readSync(descriptor, hello)));
+      if (!hasBeenRead && protocol !== "node") channel.receive(hello.subarray(0, readSync(descriptor, hello)));
     } catch {
       // The hello has not come yet, or the socket is about to report its error.
     }

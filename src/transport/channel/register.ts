@@ -1,48 +1,20 @@
 // Puts `process.send` and the "message" and "disconnect" events of an unmodified child on our channel.
 import { EventEmitter } from "node:events";
+import { readFileSync, readlinkSync } from "node:fs";
 import { isMainThread } from "node:worker_threads";
 import { Queue } from "../queue.ts";
 import type { StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
 import { CHANNEL_FD_VARIABLE, eagerParentChannel } from "./parent.ts";
-
-const EVENTS: readonly unknown[] = ["message", "disconnect"];
-const METHODS = [
-  "on",
-  "addListener",
-  "once",
-  "prependListener",
-  "prependOnceListener",
-  "off",
-  "removeListener",
-  "removeAllListeners",
-  "listeners",
-  "rawListeners",
-  "listenerCount",
-  "emit",
-] as const;
+import { divertEvents, EVENTS, emitAsProcess } from "./process-events.ts";
 
 type Callback = (error: Error | null) => void;
 
-function emitAsProcess(emitter: EventEmitter, [event, ...args]: unknown[]): boolean {
-  const listeners = emitter.rawListeners(event as string);
-  for (const listener of listeners) listener.apply(process, args);
-  return listeners.length > 0;
-}
+/** Node's `process.send` returns `false` from this many unwritten bytes on. */
+const FULL_BACKLOG_BYTES = 0x2_0000;
 
-/** Bun starts its own reader when `process` gets a listener for these events, so they go to another emitter. */
-function divertEvents(emitter: EventEmitter, onChange: () => void): void {
-  for (const name of METHODS) {
-    const original = process[name] as (...args: unknown[]) => unknown;
-    Reflect.set(process, name, (...args: unknown[]): unknown => {
-      const isForAll = name === "removeAllListeners" && args.length === 0;
-      if (!isForAll && !EVENTS.includes(args[0])) return original.apply(process, args);
-      if (isForAll) original.call(process);
-      const result = name === "emit" ? emitAsProcess(emitter, args) : Reflect.apply(emitter[name], emitter, args);
-      onChange();
-      return result === emitter ? process : result;
-    });
-  }
+function nodeError(Type: ErrorConstructor, code: string, message: string): Error {
+  return Object.assign(new Type(message), { code });
 }
 
 /** Behaves as Node's own IPC does: messages wait for a listener, and listeners keep the process alive. */
@@ -52,6 +24,8 @@ class ProcessAdapter {
   #isConnected = true;
   /** Set by `process.channel.ref` and `unref`. */
   #isReferenced: boolean | undefined;
+  /** Changed by `process.channel.refCounted` and `unrefCounted`. Each listener counts as one more. */
+  #referenceCount = 0;
   /** Messages that wait for a listener. */
   readonly #pending = new Queue<{ message: unknown }>();
 
@@ -60,26 +34,39 @@ class ProcessAdapter {
   }
 
   install(): void {
-    const reference = (isReferenced: boolean) => (): void => {
-      this.#isReferenced = isReferenced;
-      this.#review();
-    };
-    const members = {
-      send: (message: unknown, ...rest: unknown[]): boolean => this.#send(message, rest),
-      disconnect: (): void => this.#disconnect(),
-      channel: { ref: reference(true), unref: reference(false) },
-    };
-    for (const [key, value] of Object.entries(members))
-      Object.defineProperty(process, key, { value, writable: true, configurable: true });
-    Object.defineProperty(process, "connected", { get: () => this.#isConnected, set(): void {}, configurable: true });
     divertEvents(this.#emitter, () => this.#review());
+    const members = {
+      send: (message: unknown, handle: unknown, options: unknown, callback: unknown): boolean =>
+        this.#send(message, [handle, options, callback]),
+      disconnect: (): void => this.#disconnectOnRequest(),
+      channel: this.#control(),
+    };
+    const shown = { enumerable: true, configurable: true };
+    for (const [key, value] of Object.entries(members))
+      Object.defineProperty(process, key, { ...shown, value, writable: true });
+    Object.defineProperty(process, "connected", { ...shown, get: () => this.#isConnected, set(): void {} });
     this.#review();
     this.#receive();
   }
 
+  /** What `process.channel` holds. */
+  #control(): EventEmitter {
+    const reviewed = (change: () => unknown) => (): void => {
+      change();
+      this.#review();
+    };
+    return Object.assign(new EventEmitter(), {
+      fd: this.#channel.descriptor,
+      ref: reviewed(() => (this.#isReferenced = true)),
+      unref: reviewed(() => (this.#isReferenced = false)),
+      refCounted: reviewed(() => this.#referenceCount++),
+      unrefCounted: reviewed(() => this.#referenceCount--),
+    });
+  }
+
   #review(): void {
-    const hasListener = this.#emitter.eventNames().length > 0;
-    this.#channel.setListening(this.#isConnected && (this.#isReferenced ?? hasListener));
+    const count = EVENTS.reduce((sum, event) => sum + this.#emitter.listenerCount(event), this.#referenceCount);
+    this.#channel.setListening(this.#isConnected && (this.#isReferenced ?? count > 0));
     if (this.#canDeliver) process.nextTick(() => this.#deliverOne());
   }
 
@@ -90,7 +77,7 @@ class ProcessAdapter {
   /** In a tick of its own, so that a listener's exception is an uncaught one, as it is in Node. */
   #deliverOne(): void {
     try {
-      if (this.#canDeliver) emitAsProcess(this.#emitter, ["message", this.#pending.shift()?.message]);
+      if (this.#canDeliver) emitAsProcess(this.#emitter, ["message", this.#pending.shift()?.message, undefined]);
     } finally {
       this.#review();
     }
@@ -98,11 +85,13 @@ class ProcessAdapter {
 
   #send(message: unknown, rest: unknown[]): boolean {
     if (message === undefined && this.#isConnected)
-      throw Object.assign(new TypeError('The "message" argument must be specified'), { code: "ERR_MISSING_ARGS" });
+      throw nodeError(TypeError, "ERR_MISSING_ARGS", 'The "message" argument must be specified');
     const callback = rest.find((each): each is Callback => typeof each === "function");
-    if (rest[0] !== undefined && rest[0] !== null && rest[0] !== callback)
-      throw new TypeError("clonewire's channel cannot pass a handle");
-    const closed = (): Error => Object.assign(new Error("Channel closed"), { code: "ERR_IPC_CHANNEL_CLOSED" });
+    const [handle, options] = typeof rest[0] === "function" ? [] : rest;
+    if (handle) throw nodeError(TypeError, "ERR_INVALID_HANDLE_TYPE", "clonewire's channel cannot pass a handle");
+    if (options !== undefined && options !== callback && (typeof options !== "object" || options === null))
+      throw nodeError(TypeError, "ERR_INVALID_ARG_TYPE", 'The "options" argument must be of type object');
+    const closed = (): Error => nodeError(Error, "ERR_IPC_CHANNEL_CLOSED", "Channel closed");
     const sent = this.#isConnected ? this.#channel.sendOrThrow(message) : Promise.reject(closed());
     // A message that is held for the hello keeps the process alive.
     this.#review();
@@ -111,12 +100,22 @@ class ProcessAdapter {
       (error: Error) =>
         process.nextTick(callback ?? ((): void => void process.emit("error" as never, error as never)), error),
     );
-    return this.#isConnected;
+    return this.#isConnected && this.#channel.backlog < FULL_BACKLOG_BYTES;
+  }
+
+  #disconnectOnRequest(): void {
+    if (this.#isConnected) this.#disconnect();
+    else
+      (process as EventEmitter).emit(
+        "error",
+        nodeError(Error, "ERR_IPC_DISCONNECTED", "IPC channel is already disconnected"),
+      );
   }
 
   #disconnect(): void {
     if (!this.#isConnected) return;
     this.#isConnected = false;
+    Reflect.set(process, "channel", null);
     this.#channel.close().catch(() => {});
     this.#review();
     process.nextTick(() => emitAsProcess(this.#emitter, ["disconnect"]));
@@ -138,14 +137,28 @@ class ProcessAdapter {
   }
 }
 
+/** Bun removes these variables from `process.env`, so only Linux, which keeps the original, can tell. */
+function isAdvancedChildOfNode(): boolean {
+  try {
+    const variables = readFileSync("/proc/self/environ", "latin1").split("\0");
+    const isAdvanced = ["NODE_CHANNEL_FD=3", "NODE_CHANNEL_SERIALIZATION_MODE=advanced"].every((each) =>
+      variables.includes(each),
+    );
+    return isAdvanced && /\/(node|nodejs|deno)$/.test(readlinkSync(`/proc/${process.ppid}/exe`));
+  } catch {
+    return false;
+  }
+}
+
 /** Does nothing in a process without a channel of ours, such as one that only inherited the flag. */
 export function register(): void {
   if (!isMainThread) return;
   const wasPromised = process.env[CHANNEL_FD_VARIABLE] !== undefined;
-  // Without the variable, a Bun's parent is another Bun, and its channel may well be in JSON.
-  if (process.versions.bun && !wasPromised) return;
+  // Without the variable, a Bun's own channel works, unless it has to be in Node's format.
+  const isStock = process.versions.bun !== undefined && !wasPromised;
+  if (isStock && !isAdvancedChildOfNode()) return;
   try {
-    new ProcessAdapter(eagerParentChannel()).install();
+    new ProcessAdapter(eagerParentChannel(isStock ? "node" : "bun")).install();
   } catch (error) {
     if (wasPromised || !(error instanceof ChannelError)) throw error;
   }

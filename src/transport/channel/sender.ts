@@ -46,6 +46,10 @@ export class Sender {
     }
   }
 
+  get backlog(): number {
+    return this.#outbox.backlog;
+  }
+
   get isHolding(): boolean {
     return this.#held.length > 0;
   }

@@ -60,6 +60,13 @@ export function spawnChannel<In = unknown, Out = unknown>(
 ): { child: ChildProcess; channel: Channel<In, Out> } {
   if (!Array.isArray(args)) throw new TypeError("args must be an array: call spawnChannel(command, [], options)");
   const settings = settingsOf(options);
+  if (options.protocol === "node" && process.platform === "win32") {
+    const reason = 'protocol: "node" cannot start a child on Windows, where Node frames its own channel in another way';
+    throw new ChannelError(
+      "SPAWN_FAILED",
+      `${reason}: leave protocol out, and preload clonewire/register into the child`,
+    );
+  }
   const given = options.stdio ?? "inherit";
   const stdio = Array.isArray(given) ? [...given] : [given, given, given];
   if (stdio.includes("ipc")) throw new TypeError('stdio must not include "ipc": spawnChannel adds its own channel');

@@ -94,8 +94,13 @@ function writeLeaf(encoder: Encoder, value: object, kind: Kind): void {
   }
 }
 
-/** Whether a pattern has modifiers or a repeated group name, which came after Node 22. */
-function hasNewSyntax(source: string): boolean {
+/** Names, by both their spellings, the scripts of Unicode 16 and 17. Node 20.15 has Unicode 15.1. */
+const NEW_SCRIPT =
+  /\\p\{\w+=(Garay?|Gukh|Gurung_Khema|Krai|Kirat_Rai|Onao|Ol_Onal|Sunu(war)?|Todr|Todhri|Tutg|Tulu_Tigalari|Berf|Beria_Erfe|Sidt|Sidetic|Tayo|Tai_Yo|Tols|Tolong_Siki)\}/i;
+
+/** Whether a pattern has modifiers, a repeated group name or the name of a script that Node 20.15 lacks. */
+function hasNewSyntax(source: string, flags: string): boolean {
+  if (/[uv]/.test(flags) && NEW_SCRIPT.test(source.replaceAll("\\\\", "_"))) return true;
   // Two spellings of a name may mean the same.
   if (/\(\?<[^=!>]*\\u/.test(source) && source.split("(?<").length > 2) return true;
   const groups = source.replace(/\\.|\[(\\.|[^\\\]])*]/gs, "_").match(/\(\?([ims-]+:|<[^=!>][^>]*>)/g) ?? [];
@@ -106,8 +111,8 @@ function hasNewSyntax(source: string): boolean {
 function writeRegExp({ out, isMessage }: Encoder, regExp: RegExp): void {
   // The copy has the real flags, which a subclass's getters could misreport.
   const { source, flags } = new RegExp(regExp);
-  if (isMessage && hasNewSyntax(source))
-    throw new Refusal("UNSAFE_FOR_VERSION", "Node 20 and 22 cannot parse this RegExp");
+  if (isMessage && hasNewSyntax(source, flags))
+    throw new Refusal("UNSAFE_FOR_VERSION", "Node 20.15 cannot parse this RegExp");
   out.u8(Tag.RegExp);
   writeString(out, source);
   writeVarint(
