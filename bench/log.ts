@@ -1,11 +1,12 @@
-// Appends and reads against JSON lines with the same fsync policy; memory for a 1 GB log; the growth of repair.
+// Appends and reads against JSON lines with the same fsync policy; memory for a 1 GB log and a large journal; the growth of repair.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { type Entry, repairTranscript } from "clonewire/journal";
+import { type Entry, openJournal, repairTranscript } from "clonewire/journal";
 import { openLog, readLog } from "clonewire/log";
 import { message, parsed, times } from "./generate.ts";
 import { lead, median, pairedRounds } from "./paired.ts";
@@ -104,6 +105,32 @@ async function peakMemory(label: string, values: unknown[]): Promise<string[]> {
   return [label, megabytes.trim()];
 }
 
+async function journalMemory(): Promise<string> {
+  const path = join(folder, "journal");
+  const journal = await openJournal(path);
+  for (const turn of times(5000, () => randomUUID())) {
+    const ids = times(10, () => randomUUID());
+    await Promise.all([
+      journal.openTurn(
+        turn,
+        ids.map((id) => ({ id })),
+      ),
+      ...ids.map((id) => journal.settle(turn, id, { kind: "result", value: id.repeat(50) })),
+    ]);
+  }
+  await journal.close();
+  const code = `import { openJournal } from "clonewire/journal";
+    const held = () => (gc(), gc(), process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers);
+    const before = held();
+    const journal = await openJournal(process.argv[1]);
+    console.log(((held() - before) / 1e6).toFixed(1));
+    await journal.close();`;
+  const held = execFileSync(process.execPath, ["--expose-gc", "--input-type=module", "-e", code, path], {
+    encoding: "utf8",
+  });
+  return `An open journal of 50,000 settled calls, in ${(statSync(path).size / 1e6).toFixed()} MB, holds ${held.trim()} MB.`;
+}
+
 function repairGrowth(): string {
   const history = (count: number): Entry[] => [
     ...times<Entry>(count, (i) => ({ type: "call", turn: `T${i}`, id: "a", input: i })),
@@ -127,7 +154,7 @@ try {
     await peakMemory("1 MB Buffers", [Buffer.alloc(2 ** 20)]),
   ];
   console.log(
-    `${table([["Reading a 1 GB log of", "Peak memory, MB"], ...memory])}\n\n${await speed()}\n\n${repairGrowth()}`,
+    `${table([["Reading a 1 GB log of", "Peak memory, MB"], ...memory])}\n\n${await speed()}\n\n${await journalMemory()}\n${repairGrowth()}`,
   );
 } finally {
   rmSync(folder, { recursive: true });

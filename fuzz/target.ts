@@ -87,7 +87,7 @@ function readFrames(bytes: Uint8Array): void {
 async function readLog(bytes: Uint8Array): Promise<void> {
   const scanner = new Scanner(sourceOf(Buffer.from(bytes)), MAX_BYTES);
   const codec = new RecordCodec({});
-  for await (const record of scanner) scanner.decode(record, codec);
+  for await (const record of scanner) codec.read(record, scanner.start);
 }
 
 const READERS: ((bytes: Uint8Array) => unknown)[] = [

@@ -1,4 +1,4 @@
-export type { Journal } from "./storage/journal/api.ts";
+export type { Journal, Keep } from "./storage/journal/api.ts";
 export type {
   CallEntry,
   Entry,
@@ -9,6 +9,7 @@ export type {
 } from "./storage/journal/entries.ts";
 export { JournalError, type JournalErrorCode } from "./storage/journal/errors.ts";
 export { openJournal } from "./storage/journal/journal.ts";
+export { type ReadJournalOptions, readJournal } from "./storage/journal/reader.ts";
 export { type RepairCounts, repairTranscript, type Transcript } from "./storage/journal/repair.ts";
 export { LogError, type LogErrorCode } from "./storage/log/errors.ts";
 export type { TornTail } from "./storage/log/scanner.ts";

@@ -12,8 +12,8 @@ const EXPORTS = {
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",
-  "/log": "LogError openLog readLog",
-  "/journal": "JournalError LogError openJournal repairTranscript",
+  "/log": "LogError openLog readLog readRecords",
+  "/journal": "JournalError LogError openJournal readJournal repairTranscript",
 };
 
 test.each(Object.entries(EXPORTS))("clonewire%s exports its names, to import and to require", async (path, names) => {

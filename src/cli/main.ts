@@ -7,6 +7,8 @@ import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
 import { hash } from "./hash.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";
+import { followedPayloads, lastPayloadsOf, payloadsOf } from "./payloads.ts";
+import { salvage } from "./salvage.ts";
 import { show } from "./show.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
@@ -20,10 +22,13 @@ Commands
   show      the value, as util.inspect prints it
   hash      the fingerprint of each value; it takes JSON and JSON Lines too
   convert   encode JSON or JSON Lines, or rewrite a payload in another format or version
+  salvage   clonewire salvage <log> <new log>: copy the intact records of a damaged log
 
 Options
   --from FORM       raw, hex, base64, json or jsonl (default: told from the content)
   --json            show: print JSON, with a warning for what it cannot hold
+  --tail N          show: only the last N values
+  --follow          show: wait for a log's later records, and print them as they come
   --format NAME     convert: bun (default) or v8, with a warning for what is lost
   --max-version N   convert: 13, 14, 15 (default) or 16; 13 and 14 hold no causes
   --to FORM         convert: raw (default), hex or base64
@@ -37,6 +42,8 @@ Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read o
 const OPTIONS = {
   from: { type: "string" },
   json: { type: "boolean" },
+  tail: { type: "string" },
+  follow: { type: "boolean" },
   format: { type: "string" },
   "max-version": { type: "string" },
   to: { type: "string" },
@@ -48,7 +55,8 @@ const OPTIONS = {
 /** The options that each command takes. */
 const COMMANDS = new Map([
   ["inspect", ["from"]],
-  ["show", ["from", "json"]],
+  ["show", ["from", "json", "tail", "follow"]],
+  ["salvage", []],
   ["hash", ["from"]],
   ["convert", ["from", "format", "max-version", "to", "output"]],
 ]);
@@ -65,10 +73,21 @@ async function run(args: string[]): Promise<void> {
   const [command = "", path, ...extra] = positionals;
   const allowed = COMMANDS.get(command);
   if (allowed === undefined)
-    throw new UsageError(`expected inspect, show, hash or convert${command && `, not "${command}"`}`);
+    throw new UsageError(`expected inspect, show, hash, convert or salvage${command && `, not "${command}"`}`);
   const stray = Object.keys(flags).find((flag) => !allowed.includes(flag));
   if (stray !== undefined) throw new UsageError(`${command} does not take --${stray}`);
+  if (command === "salvage") {
+    if (extra.length !== 1) throw new UsageError("salvage takes a log, and the name of the new one");
+    return salvage(path, extra[0]);
+  }
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
+  if (flags.tail !== undefined && !/^\d+$/.test(flags.tail)) throw new UsageError("--tail must be a whole number");
+  const tail = flags.tail === undefined ? undefined : Number(flags.tail);
+  if (flags.follow) {
+    if ((path ?? "-") === "-" || (flags.from ?? "raw") !== "raw")
+      throw new UsageError("--follow needs a log's own file");
+    return show(followedPayloads(path, tail), flags.json === true, false);
+  }
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
     format: oneOf("format", flags.format, Object.keys(FORMATS) as ConvertOptions["format"][]) ?? "bun",
@@ -86,7 +105,11 @@ async function run(args: string[]): Promise<void> {
   try {
     if (command === "inspect") await inspect(input);
     else if (command === "hash") await hash(input);
-    else await (command === "show" ? show(input, flags.json === true) : convert(input, options));
+    else if (command === "convert") await convert(input, options);
+    else {
+      const payloads = tail === undefined ? payloadsOf(input) : lastPayloadsOf(input, tail);
+      await show(payloads, flags.json === true, input.kind === "payload");
+    }
   } finally {
     if (input.kind === "log") await input.source.close?.();
   }

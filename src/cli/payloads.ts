@@ -1,8 +1,12 @@
 import { MAX_BYTES } from "../core/options.ts";
+import { LogError } from "../storage/log/errors.ts";
+import { type ByteSource, openToRead } from "../storage/log/file.ts";
+import { scan } from "../storage/log/reader.ts";
 import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import { Scanner } from "../storage/log/scanner.ts";
 import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
+import { Queue } from "../transport/queue.ts";
 import type { Input } from "./input.ts";
 import { warn } from "./terminal.ts";
 
@@ -12,6 +16,10 @@ export interface Located {
   offset: number;
   record?: Buffer;
   logVersion?: number;
+}
+
+function locatedIn(record: Buffer, { start, version }: Scanner): Located {
+  return { bytes: payloadOf(record), offset: start + RECORD_HEAD_BYTES, record, logVersion: version };
 }
 
 function* framesOf(stream: Buffer): Generator<Located> {
@@ -24,8 +32,8 @@ function* framesOf(stream: Buffer): Generator<Located> {
   if (fault !== undefined) throw fault;
 }
 
-/** The one payload of the input, or those of a log or of a stream of frames. Each is valid until the next. */
-export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
+/** The one payload of the input, or those of a log or of a stream of frames. Those of a log start at `from`, and each is valid until the next. */
+export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerator<Located> {
   if (input.kind === "json") {
     throw new Error(
       "the input is not a payload or log, whether raw, hex or base64. To encode JSON, use `clonewire convert`",
@@ -33,11 +41,42 @@ export async function* payloadsOf(input: Input): AsyncGenerator<Located> {
   }
   if (input.kind === "payload") return yield { bytes: input.bytes, offset: 0 };
   if (input.kind !== "log") return yield* framesOf(input.bytes);
-  const scanner = new Scanner(input.source, MAX_BYTES);
-  for await (const record of scanner) {
-    yield { bytes: payloadOf(record), offset: scanner.start + RECORD_HEAD_BYTES, record, logVersion: scanner.version };
-  }
+  const scanner = new Scanner(input.source, MAX_BYTES, from);
+  for await (const record of scanner) yield locatedIn(record, scanner);
   const tail = scanner.tornTail;
   if (tail !== undefined)
     warn(`the log ends in ${tail.byteLength} bytes that are not a whole record, at byte ${tail.offset}`);
+}
+
+/** Where the last `count` records of a log start. Damage ends the search, and is reported when the records are read. */
+async function startOfLast(count: number, source: ByteSource): Promise<number> {
+  const scanner = new Scanner(source, MAX_BYTES);
+  const starts = new Queue<number>();
+  try {
+    for await (const _ of scanner) {
+      starts.push(scanner.start);
+      if (starts.length > count) starts.shift();
+    }
+  } catch (error) {
+    if (!(error instanceof LogError)) throw error;
+  }
+  return starts.first ?? scanner.end;
+}
+
+/** Like `payloadsOf`, for only the last `count`. */
+export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerator<Located> {
+  if (input.kind === "log") return yield* payloadsOf(input, await startOfLast(count, input.source));
+  const all: Located[] = [];
+  try {
+    for await (const located of payloadsOf(input)) all.push(located);
+  } finally {
+    yield* all.slice(Math.max(all.length - count, 0));
+  }
+}
+
+/** The payloads of the log at `path`, or its last `count`, and then each later one. */
+export async function* followedPayloads(path: string, count: number | undefined): AsyncGenerator<Located> {
+  const file = await openToRead(path);
+  const from = await (count === undefined ? Promise.resolve(0) : startOfLast(count, file)).finally(file.close);
+  yield* scan(path, { from, follow: true }, MAX_BYTES, locatedIn);
 }

@@ -3,9 +3,8 @@ import { type InspectOptions, inspect } from "node:util";
 import { shifted } from "../core/errors.ts";
 import { objectsIn } from "../values/children.ts";
 import { typeName } from "../values/kinds.ts";
-import type { Input } from "./input.ts";
 import { toJsonValue } from "./json.ts";
-import { payloadsOf } from "./payloads.ts";
+import type { Located } from "./payloads.ts";
 import { valueIn } from "./reading.ts";
 import { escapeControls, print, usesColour, warn } from "./terminal.ts";
 
@@ -48,18 +47,16 @@ function inspected(value: unknown, depth: number): string {
 }
 
 /** Prints each value. As JSON, a log or stream gives one line a value, and each kind of loss is reported once. */
-export async function show(input: Input, asJson: boolean): Promise<void> {
+export async function show(payloads: AsyncIterable<Located>, asJson: boolean, isSingle: boolean): Promise<void> {
   Reflect.set(buffer, "INSPECT_MAX_BYTES", Infinity);
   const reported = new Set<string>();
   const onLoss = (what: string, path: string): void => {
     if (asJson && reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
   };
-  for await (const { bytes, offset } of payloadsOf(input)) {
+  for await (const { bytes, offset } of payloads) {
     const value = await valueIn(bytes).catch((error: unknown) => Promise.reject(shifted(error, offset)));
     // Also when no JSON is wanted: this refuses a value that `util.inspect` would expand until memory runs out.
     const { json, depth } = toJsonValue(value, bytes.length, onLoss);
-    await print(
-      `${asJson ? escapeControls(JSON.stringify(json, null, input.kind === "payload" ? 2 : 0)) : inspected(value, depth)}\n`,
-    );
+    await print(`${asJson ? escapeControls(JSON.stringify(json, null, isSingle ? 2 : 0)) : inspected(value, depth)}\n`);
   }
 }

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
+import { openLog } from "../../src/log.ts";
 import { openToWrite } from "../../src/storage/log/file.ts";
 
 /** Returns a function that gives new paths in a folder that goes when the file's tests end. */
@@ -10,6 +11,14 @@ export function tempPaths() {
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
   let count = 0;
   return () => join(folder, `file-${count++}`);
+}
+
+/** Appends `values` to the log at `path`: the first alone, and the rest as one batch. */
+export async function logWith(path, values, options) {
+  const log = await openLog(path, options);
+  const positions = await Promise.all(values.map((value) => log.appendRecord(value)));
+  await log.close();
+  return { path, positions };
 }
 
 /** A real file whose next operations can be made to go wrong. `calls` lists what was asked of it. */

@@ -1,6 +1,9 @@
 import type { TornTail } from "../log/scanner.ts";
-import type { CallEntry, Outcome } from "./entries.ts";
+import type { CallEntry, NoteEntry, Outcome } from "./entries.ts";
 import type { Transcript } from "./repair.ts";
+
+/** Says whether `compact` is to keep a turn or a note. It must not wait for the journal to record something. */
+export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
 
 /** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
 export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposable {
@@ -21,6 +24,11 @@ export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposa
   abortTurn(turn: string, reason?: unknown): Promise<void>;
   /** Records anything else, such as a message, between turns. */
   note(value: unknown): Promise<void>;
+  /**
+   * Rewrites the file with only the turns and notes for which `keep` is true, and the turns that have a pending call.
+   * A crash leaves the old file or the new one. What is recorded meanwhile waits, and goes into the new one.
+   */
+  compact(keep: Keep): Promise<void>;
   /** The calls without a durable outcome, in opening order. Their work may already have run. */
   pending(): CallEntry<Input>[];
   /** The durable history, repaired. Writes nothing. */

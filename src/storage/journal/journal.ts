@@ -1,12 +1,15 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
+import { decode } from "../../bun/decode/payload.ts";
 import { wholeErrors } from "../../rich/codec.ts";
-import { RecordCodec } from "../log/records.ts";
+import { attempt } from "../../rich/snapshot.ts";
+import { isUnreadable } from "../log/errors.ts";
+import { HEADER_BYTES, payloadOf, RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks, type OpenLogOptions } from "../log/writer.ts";
-import type { Journal } from "./api.ts";
-import { Claim } from "./claim.ts";
+import type { Journal, Keep } from "./api.ts";
 import {
   type CallEntry,
+  type Entry,
   entriesOf,
   isJournalRecord,
   isOutcome,
@@ -17,35 +20,19 @@ import {
   plainOutcome,
 } from "./entries.ts";
 import { JournalError } from "./errors.ts";
+import { readRecordSync, withClosedFile } from "./record-file.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
-
-class Call extends Claim {
-  /** Wakes those who wait for the outcome, to look at the state again. */
-  readonly waiters: (() => void)[] = [];
-
-  wake(): void {
-    for (const waiter of this.waiters.splice(0)) waiter();
-  }
-}
-
-class Turn extends Claim {
-  /** Empty until the turn is durable. */
-  readonly calls = new Map<string, Call>();
-
-  addCalls(calls: readonly { id: string }[]): void {
-    for (const { id } of calls) this.calls.set(id, new Call());
-  }
-}
+import { Call, detached, Turn, Turns } from "./turns.ts";
 
 export class FileJournal implements Journal {
   #log!: LogWriter;
   readonly #options: OpenLogOptions;
   readonly #codec: RecordCodec;
-  /** The durable records, kept encoded: that is compact, and no caller can change them. */
-  readonly #records: Buffer[] = [];
-  readonly #turns = new Map<string, Turn>();
+  readonly #turns = new Turns();
   readonly #requests = new Set<Promise<void>>();
   #isClosing = false;
+  /** The identity of the file, from when its descriptor is given up. */
+  #closedFile: string | undefined;
   #isClosed = false;
 
   private constructor(options: OpenLogOptions) {
@@ -55,40 +42,38 @@ export class FileJournal implements Journal {
 
   static async open(path: string | URL, options: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
     const journal = new FileJournal(options);
-    const onRecord = (value: unknown, record: Buffer, offset: number): void =>
-      journal.#restore(value, Buffer.from(record), offset);
+    const onRecord = (record: Buffer, offset: number): void =>
+      journal.#turns.restore(journal.#outline(record, offset), offset);
     journal.#log = await LogWriter.open(path, journal.#options, { ...hooks, onRecord });
     return journal;
-  }
-
-  #restore(value: unknown, record: Buffer, offset: number): void {
-    if (!isJournalRecord(value) || (value.type === "turn" && this.#turns.has(value.turn))) {
-      throw new JournalError(
-        "NOT_A_JOURNAL",
-        `the record at byte ${offset} was not written by a journal: read this file with readLog`,
-      );
-    }
-    this.#records.push(record);
-    if (value.type === "turn") {
-      const turn = new Turn();
-      turn.record = record;
-      turn.addCalls(value.calls);
-      this.#turns.set(value.turn, turn);
-    }
-    const call = value.type === "outcome" ? this.#turns.get(value.turn)?.calls.get(value.id) : undefined;
-    if (call !== undefined) call.record ??= record;
   }
 
   get tornTail(): TornTail | undefined {
     return this.#log.tornTail;
   }
 
-  #read(record: Buffer): JournalRecord {
-    return this.#codec.decode(record) as JournalRecord;
+  /** A record that the codec cannot read, as when it holds a class that is gone, is given in its standard view. That has its ids. */
+  #outline(record: Buffer, offset: number): JournalRecord {
+    try {
+      return this.#codec.read(record, offset) as JournalRecord;
+    } catch (error) {
+      const standard = isUnreadable(error) && attempt(() => decode(payloadOf(record), undefined));
+      if (isJournalRecord(standard)) return standard;
+      throw error;
+    }
   }
 
-  #commit(record: Buffer): Promise<void> {
-    return this.#log.commit(record).then(() => void this.#records.push(record));
+  #withFile<T>(use: (descriptor: number) => T): T {
+    const { file, realPath } = this.#log;
+    return this.#closedFile === undefined ? use(file.descriptor) : withClosedFile(realPath, this.#closedFile, use);
+  }
+
+  #recordAt(offset: number): Buffer {
+    return this.#withFile((descriptor) => readRecordSync(descriptor, offset));
+  }
+
+  #read(offset: number): JournalRecord {
+    return this.#codec.read(this.#recordAt(offset), offset) as JournalRecord;
   }
 
   /** Accepts nothing that reopening would refuse, whatever the codec makes of it. */
@@ -117,7 +102,7 @@ export class FileJournal implements Journal {
   }
 
   note(value: unknown): Promise<void> {
-    return this.#submit(() => this.#commit(this.#prepare({ type: "note", value })));
+    return this.#submit(async () => void (await this.#log.commit(this.#prepare({ type: "note", value }))));
   }
 
   async #openTurn(id: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
@@ -132,9 +117,9 @@ export class FileJournal implements Journal {
     this.#turns.set(id, turn);
     while (turn.attempt !== undefined) await turn.attempt;
     turn.checkCertain(`turn ${JSON.stringify(id)}`);
-    if (turn.record !== undefined)
+    if (turn.offset !== undefined)
       throw new JournalError("DUPLICATE_TURN", `turn ${JSON.stringify(id)} is already open: use a new id`);
-    await turn.follow(this.#commit(record), record, () => {
+    await turn.follow(this.#log.commit(record), () => {
       turn.addCalls(value.calls);
       // Moved to the end, in case an earlier attempt failed: turns are listed in the order of the file.
       this.#turns.delete(id);
@@ -142,21 +127,27 @@ export class FileJournal implements Journal {
     });
   }
 
-  #callOf(turn: Turn | undefined, turnId: string, id: string): Call {
+  /** A pending call, or the offset of a settled one's outcome. */
+  #callOf(turnId: string, id: string): Call | number {
+    const turn = this.#turns.get(turnId);
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
     const call = turn?.calls.get(id);
     if (call === undefined)
-      throw new JournalError("UNKNOWN_CALL", `${nameOf(turnId, id)} was never opened: check both ids`);
+      throw new JournalError(
+        "UNKNOWN_CALL",
+        `${nameOf(turnId, id)} was never opened, or was compacted away: check both ids`,
+      );
+    if (call instanceof Call) call.checkCertain(`the outcome of ${nameOf(turnId, id)}`);
     return call;
   }
 
-  #checkPending(call: Call, name: string): void {
-    call.checkCertain(`the outcome of ${name}`);
-    if (call.record === undefined) return;
-    const settledAs = (this.#read(call.record) as OutcomeEntry).outcome.kind;
+  #pendingCallOf(turnId: string, id: string): Call {
+    const call = this.#callOf(turnId, id);
+    if (call instanceof Call) return call;
+    const settledAs = (this.#outline(this.#recordAt(call), call) as OutcomeEntry).outcome.kind;
     throw new JournalError(
       "ALREADY_SETTLED",
-      `${name} is already settled (${settledAs}): use wait to get that outcome`,
+      `${nameOf(turnId, id)} is already settled (${settledAs}): use wait to get that outcome`,
       { settledAs },
     );
   }
@@ -164,36 +155,33 @@ export class FileJournal implements Journal {
   async #settle(turnId: string, id: string, outcome: Outcome): Promise<void> {
     if (!isOutcome(outcome))
       throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
-    const name = nameOf(turnId, id);
     const turn = this.#turns.get(turnId);
-    if (turn?.attempt === undefined) this.#checkPending(this.#callOf(turn, turnId, id), name);
+    if (turn?.attempt === undefined) this.#pendingCallOf(turnId, id);
     // Captured before any waiting, and the claim is taken without any if nothing is under way.
     const record = this.#prepare({ type: "outcome", turn: turnId, id, outcome: plainOutcome(outcome) });
     while (turn?.attempt !== undefined) await turn.attempt;
-    const call = this.#callOf(turn, turnId, id);
-    while (call.attempt !== undefined) await call.attempt;
-    this.#checkPending(call, name);
-    await call.follow(this.#commit(record), record).finally(() => call.wake());
+    let call = this.#pendingCallOf(turnId, id);
+    for (; call.attempt !== undefined; call = this.#pendingCallOf(turnId, id)) await call.attempt;
+    await call.follow(this.#log.commit(record), (offset) => turn?.calls.set(id, offset)).finally(() => call.wake());
   }
 
   async wait(turnId: string, id: string): Promise<Outcome> {
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
-    const call = this.#callOf(turn, turnId, id);
-    while (call.record === undefined) {
-      call.checkCertain(`the outcome of ${nameOf(turnId, id)}`);
+    for (;;) {
+      const call = this.#callOf(turnId, id);
+      if (typeof call === "number") return (this.#read(call) as OutcomeEntry).outcome;
       if (this.#isClosed)
         throw new JournalError("CLOSED", `the journal closed while ${nameOf(turnId, id)} was pending: reopen it`);
       await new Promise<void>((resolve) => call.waiters.push(resolve));
     }
-    return (this.#read(call.record) as OutcomeEntry).outcome;
   }
 
   async #abortTurn(turnId: string, reason?: unknown): Promise<void> {
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
-    if (turn?.record === undefined)
+    if (turn?.offset === undefined)
       throw new JournalError("UNKNOWN_TURN", `turn ${JSON.stringify(turnId)} was never opened: check its id`);
     const cancel: Outcome = reason === undefined ? { kind: "cancel" } : { kind: "cancel", reason };
     const attempts = await Promise.allSettled(Array.from(turn.calls.keys(), (id) => this.#settle(turnId, id, cancel)));
@@ -201,15 +189,51 @@ export class FileJournal implements Journal {
       if (attempt.status === "rejected" && attempt.reason.code !== "ALREADY_SETTLED") throw attempt.reason;
   }
 
+  compact(keep: Keep): Promise<void> {
+    const earlier = Promise.allSettled(this.#requests);
+    return this.#submit(async () => {
+      if (typeof keep !== "function") throw new TypeError("compact takes a function that says what to keep");
+      await earlier;
+      await this.#compact(keep);
+    });
+  }
+
+  #compact(keep: Keep): Promise<void> {
+    const keptTurns = new Set<string>();
+    const moves = new Map<number, number>();
+    const isKept = async (record: JournalRecord): Promise<boolean> => {
+      if (record.type === "note") return keep(record);
+      const { turn } = record;
+      if (record.type === "turn" && ((await keep({ type: "turn", turn })) || this.#turns.get(turn)?.hasPendingCall))
+        keptTurns.add(detached(turn));
+      return keptTurns.has(turn);
+    };
+    return this.#log.rewrite({
+      keeps: async (record, offset, newOffset) => {
+        if (await isKept(this.#outline(record, offset))) moves.set(offset, newOffset);
+        return moves.has(offset);
+      },
+      onMoved: () => this.#turns.move(moves),
+    });
+  }
+
   pending(): CallEntry[] {
-    return [...this.#turns.values()].flatMap(({ record, calls }) => {
-      if (record === undefined || [...calls.values()].every((call) => call.record !== undefined)) return [];
-      return (entriesOf(this.#read(record)) as CallEntry[]).filter(({ id }) => calls.get(id)?.record === undefined);
+    return [...this.#turns.values()].flatMap(({ offset, calls, hasPendingCall }) => {
+      if (offset === undefined || !hasPendingCall) return [];
+      return (entriesOf(this.#read(offset)) as CallEntry[]).filter(({ id }) => calls.get(id) instanceof Call);
     });
   }
 
   replay(): Transcript {
-    return repairTranscript(this.#records.flatMap((record) => entriesOf(this.#read(record))));
+    const entries: Entry[][] = [];
+    this.#withFile((descriptor) => {
+      for (let offset = HEADER_BYTES; offset < this.#log.end; ) {
+        const record = readRecordSync(descriptor, offset);
+        entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
+        offset += record.length;
+      }
+    });
+    return repairTranscript(entries.flat());
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -220,10 +244,12 @@ export class FileJournal implements Journal {
     this.#isClosing = true;
     await Promise.allSettled(this.#requests);
     try {
+      this.#closedFile ??= this.#log.file.identity();
       await this.#log.close();
     } finally {
       this.#isClosed = true;
-      for (const turn of this.#turns.values()) for (const call of turn.calls.values()) call.wake();
+      for (const turn of this.#turns.values())
+        for (const call of turn.calls.values()) if (call instanceof Call) call.wake();
     }
   }
 }

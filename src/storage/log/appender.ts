@@ -3,14 +3,14 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { Queue } from "../../transport/queue.ts";
 import { LogError, messageOf } from "./errors.ts";
 import { type LogFile, writeAll } from "./file.ts";
-import { joinRecords, LOG_MAGIC, LogVersion, SEAL } from "./records.ts";
+import { joinRecords, LOG_MAGIC, LogVersion, type RecordPosition, SEAL } from "./records.ts";
 
 /** Records are joined up to this size. A larger one is written alone. */
 const BATCH_MAX_BYTES = 0x40_0000;
 
 interface Waiting {
   record: Buffer;
-  resolve(): void;
+  resolve(position: RecordPosition): void;
   reject(error: LogError): void;
 }
 
@@ -20,7 +20,7 @@ export function notWritten(reason: string, cause?: unknown): LogError {
 
 /** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
 export class Appender {
-  readonly #file: LogFile;
+  #file: LogFile;
   readonly #waiting = new Queue<Waiting>();
   #version: LogVersion;
   /** Where the last acknowledged record ends. */
@@ -29,6 +29,8 @@ export class Appender {
   #isSealed = false;
   /** Fulfils when nothing waits any more. */
   #running: Promise<void> | undefined;
+  /** While this is set, appends only queue up. */
+  #isPaused = false;
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
 
@@ -39,26 +41,60 @@ export class Appender {
   }
 
   /** Resolves once the record is durable. */
-  append(record: Buffer): Promise<void> {
+  append(record: Buffer): Promise<RecordPosition> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ record, resolve, reject });
-      this.#running ??= this.#run();
+      if (!this.#isPaused) this.#running ??= this.#run();
     });
   }
 
-  /** Waits for all that is queued, and makes the seal durable too. */
+  /** Where the durable records end. */
+  get end(): number {
+    return this.#end;
+  }
+
+  /** Runs `task` while nothing is written. It is not run if the file cannot be trusted. Only one may run at a time. */
+  async pause(task: (version: LogVersion) => Promise<void>): Promise<void> {
+    this.#isPaused = true;
+    try {
+      await this.#running;
+      const refusal = this.#refusal();
+      if (refusal !== undefined) throw refusal;
+      await task(this.#version);
+    } finally {
+      this.#isPaused = false;
+      if (this.#waiting.length > 0) this.#running = this.#run();
+    }
+  }
+
+  /** During a pause: goes on in a finished `LogCopy` of the same version. */
+  moveTo(file: LogFile, end: number): void {
+    this.#file = file;
+    this.#end = end;
+    this.#isSealed = this.#version === LogVersion.Batched;
+  }
+
+  /** Refuses all later appends, and returns the error that says why. */
+  distrust(reason: string, cause: unknown): LogError {
+    return this.#fail(new LogError("INDETERMINATE", `${reason}; close and reopen the log`, { cause }));
+  }
+
+  /** Waits for all that is queued, and leaves a durable seal after it. */
   async finish(): Promise<void> {
     await this.#running;
+    if (this.#version === LogVersion.Batched && !this.#isSealed && this.#refusal() === undefined) await this.seal();
     if (this.#isSealed && this.#failure === undefined) await this.#file.sync().catch(() => {});
   }
 
   async #run(): Promise<void> {
-    while (this.#waiting.length > 0) {
+    while (this.#waiting.length > 0 && !this.#isPaused) {
       const batch = this.#takeBatch();
+      let offset = this.#end;
       const error = await this.#write(batch.map(({ record }) => record));
-      for (const { resolve, reject } of batch) {
-        if (error === undefined) resolve();
+      for (const { record, resolve, reject } of batch) {
+        if (error === undefined) resolve({ offset, next: offset + record.length });
         else reject(error);
+        offset += record.length;
       }
       // Those who were just answered get a turn to append again, so that they keep sharing.
       await (batch.length > 1 || this.#waiting.length > 0 ? nextTurn() : undefined);
@@ -76,12 +112,18 @@ export class Appender {
     return batch;
   }
 
-  /** Returns the error that every record of the batch gets, if there is one. */
-  async #write(records: Buffer[]): Promise<LogError | undefined> {
+  /** Why nothing may be written to the file, if that is so. */
+  #refusal(): LogError | undefined {
     if (this.#failure !== undefined)
       return notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
     const change = this.#changeSince(this.#end + (this.#isSealed ? SEAL.length : 0));
-    if (change !== undefined) return this.#fail(notWritten(`${change}; close and reopen the log`));
+    return change === undefined ? undefined : this.#fail(notWritten(`${change}; close and reopen the log`));
+  }
+
+  /** Returns the error that every record of the batch gets, if there is one. */
+  async #write(records: Buffer[]): Promise<LogError | undefined> {
+    const refusal = this.#refusal();
+    if (refusal !== undefined) return refusal;
     const bytes = joinRecords(records);
     try {
       if (records.length > 1 && this.#version === LogVersion.Single) await this.#upgrade();

@@ -2,7 +2,8 @@
 // So listening on one is a sign of life that the kernel keeps true.
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
-import { open } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { open, rename, rm } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 
@@ -39,23 +40,40 @@ async function addressIn(folder: string, name: string): Promise<{ path: string; 
   return { path: `/proc/self/fd/${handle.fd}/${name}`, release: () => handle.close() };
 }
 
-/** Listens on a socket in `folder`. Returns `undefined` where the platform or the file system has none. */
-export async function startBeacon(folder: string, name: string): Promise<Release | undefined> {
-  const address = await addressIn(folder, name);
-  const stop = address && (await listenOn(address.path).catch(address.release));
-  return stop ? () => stop().finally(address.release) : undefined;
+/** The name under which a beacon starts. It is no longer than the final one. */
+const firstNameOf = (name: string): string => name.replace(/\.sock$/, ".new");
+
+export async function removeBeacon(folder: string, name: string): Promise<void> {
+  for (const each of [name, firstNameOf(name)]) await rm(join(folder, each), { force: true });
 }
 
-/** Whether anyone listens on a beacon of this kernel, or `undefined` if that cannot be told. */
-export async function isBeaconAnswering(folder: string, name: string): Promise<boolean | undefined> {
+/** Listens on a socket in `folder`. Returns `undefined` where the platform or the file system has none. */
+export async function startBeacon(folder: string, name: string): Promise<Release | undefined> {
+  const address = await addressIn(folder, firstNameOf(name));
+  const stop = address && (await listenOn(address.path).catch(address.release));
+  if (!stop) return undefined;
+  const release: Release = () => removeBeacon(folder, name).finally(stop).finally(address.release);
+  // A runtime deletes the name that it listened on as it ends. Under another name the socket stays, and shows that it is dead.
+  return rename(join(folder, firstNameOf(name)), join(folder, name)).then(
+    () => release,
+    () => release().then(() => undefined),
+  );
+}
+
+/** The state of a beacon of this kernel, or `undefined` if that cannot be told. */
+export async function askBeacon(folder: string, name: string): Promise<"answers" | "dead" | "missing" | undefined> {
   const address = await addressIn(folder, name);
   if (address === undefined) return undefined;
   const socket = connect(address.path);
   try {
     await once(socket, "connect");
-    return true;
+    return "answers";
   } catch (error) {
-    return ["ECONNREFUSED", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "") ? false : undefined;
+    const { code } = error as NodeJS.ErrnoException;
+    // Runtimes differ in their code for a socket that is there but dead, so the folder is asked too.
+    if (!existsSync(join(folder, name))) return "missing";
+    // Other systems also refuse a connection when a live listener has too many waiting.
+    return process.platform === "linux" && (code === "ECONNREFUSED" || code === "ENOENT") ? "dead" : undefined;
   } finally {
     socket.destroy();
     await address.release();

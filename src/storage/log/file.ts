@@ -1,5 +1,5 @@
-import { fstatSync, readSync } from "node:fs";
-import { constants, type FileHandle, open } from "node:fs/promises";
+import { type BigIntStats, fstatSync, readSync } from "node:fs";
+import { constants, type FileHandle, open, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 
 /** What reading a log needs. */
@@ -16,6 +16,7 @@ export interface LogFile extends ByteSource {
   sync(): Promise<void>;
   truncate(length: number): Promise<void>;
   close(): Promise<void>;
+  readonly descriptor: number;
   /** The same for every name that the file has. */
   identity(): string;
   /** Says how the file was changed by someone else, if it is not the log of `size` bytes that it was left as. */
@@ -37,6 +38,17 @@ function changeSince(fd: number, expectedSize: number): string | undefined {
   return isWhole ? undefined : "another program has truncated the file, as logrotate's copytruncate does";
 }
 
+export function identityOf({ dev, ino }: BigIntStats): string {
+  return `${dev}-${ino}`;
+}
+
+/** The identity of the file that is now at `path`, if there is one. */
+export function identityAt(path: string | URL): Promise<string | undefined> {
+  return stat(path, { bigint: true }).then(identityOf, (error: NodeJS.ErrnoException) =>
+    error.code === "ENOENT" ? undefined : Promise.reject(error),
+  );
+}
+
 function fileOf(handle: FileHandle): LogFile {
   return {
     size: async () => (await handle.stat()).size,
@@ -45,10 +57,8 @@ function fileOf(handle: FileHandle): LogFile {
     sync: () => handle.sync(),
     truncate: (length) => handle.truncate(length),
     close: () => handle.close(),
-    identity(): string {
-      const { dev, ino } = fstatSync(handle.fd, { bigint: true });
-      return `${dev}-${ino}`;
-    },
+    descriptor: handle.fd,
+    identity: () => identityOf(fstatSync(handle.fd, { bigint: true })),
     changeSince: (size) => changeSince(handle.fd, size),
   };
 }
@@ -60,6 +70,14 @@ export async function openToRead(path: string | URL): Promise<LogFile> {
 /** Creates the file if it is missing, and changes nothing in it. */
 export async function openToWrite(path: string | URL): Promise<LogFile> {
   return fileOf(await open(path, constants.O_RDWR | constants.O_CREAT));
+}
+
+/** Creates a file that must not exist yet, with the permissions of `model`, and with its owner where we may set that. */
+export async function createLike(path: string, model: string): Promise<LogFile> {
+  const { mode, uid, gid } = await stat(model);
+  const handle = await open(path, "wx+", mode & 0o777);
+  await Promise.allSettled([handle.chown(uid, gid), handle.chmod(mode & 0o777)]);
+  return fileOf(handle);
 }
 
 /** A short write is continued. */

@@ -58,3 +58,9 @@ export function isProvablyGone(holder: Holder, self: Holder): boolean {
   const status = holder.startTicks === undefined ? undefined : statusOf(holder.pid);
   return status !== undefined && (status.state === "Z" || status.startTicks !== holder.startTicks);
 }
+
+/** Whether the very process that took the lock is seen to be running. */
+export function isProvablyRunning(holder: Holder, self: Holder): boolean {
+  if (holder.bootId !== self.bootId || holder.pidNamespace !== self.pidNamespace) return false;
+  return holder.startTicks !== undefined && statusOf(holder.pid)?.startTicks === holder.startTicks;
+}

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { claimFile, isBeaconAnswering, type Release, startBeacon } from "./beacon.ts";
+import { askBeacon, claimFile, type Release, removeBeacon, startBeacon } from "./beacon.ts";
 import { LogError } from "./errors.ts";
-import { type Holder, isProvablyGone, sharesKernel, thisProcess } from "./holder.ts";
+import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProcess } from "./holder.ts";
 
 // A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
 // prepared directory into place, which fails while a file is in there. It is cleared by deleting that one name, so
@@ -33,7 +33,7 @@ async function removeIfEmpty(lock: string): Promise<void> {
 
 async function removeHolder(folder: string, name: string): Promise<void> {
   await rm(join(folder, name), { force: true });
-  await rm(join(dirname(folder), beaconName(name)), { force: true });
+  await removeBeacon(dirname(folder), beaconName(name));
 }
 
 function parseHolder(text: string): Holder | undefined {
@@ -60,11 +60,12 @@ async function isAlive(
   self: Holder,
 ): Promise<boolean | undefined> {
   if (holder === undefined) return undefined;
-  const answers =
-    holder.hasBeacon && sharesKernel(holder, self)
-      ? await isBeaconAnswering(dirname(folder), beaconName(name))
-      : undefined;
-  return answers ?? (isProvablyGone(holder, self) ? false : undefined);
+  const beacon =
+    holder.hasBeacon && sharesKernel(holder, self) ? await askBeacon(dirname(folder), beaconName(name)) : undefined;
+  if (beacon === "answers") return true;
+  if (beacon === "dead" || isProvablyGone(holder, self)) return false;
+  // Someone has deleted the socket, which says nothing about its owner.
+  return (beacon === "missing" && isProvablyRunning(holder, self)) || undefined;
 }
 
 async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Promise<void> {
@@ -136,14 +137,35 @@ async function lockName(lock: string, takeOver: boolean): Promise<Release> {
   }
 }
 
-/** Takes the lock of the log at `realPath`, under that name and any other, and returns the function that releases it. */
-export async function acquireLock(realPath: string, identity: string, takeOver: boolean): Promise<Release> {
-  const releaseName = await lockName(`${realPath}.lock`, takeOver);
-  const releaseFile = await claimFile(identity);
-  if (releaseFile !== undefined) return () => releaseFile().finally(releaseName);
-  await releaseName();
+export interface Lock {
+  /** Runs `replace`, which puts the file with this identity in the log's place. The lock covers that file from before it. */
+  cover(identity: string, replace: () => Promise<void>): Promise<void>;
+  release: Release;
+}
+
+async function claim(identity: string): Promise<Release> {
+  const release = await claimFile(identity);
+  if (release !== undefined) return release;
   throw new LogError(
     "LOCKED",
     "the log is open for writing under another name, after a rename or through a hard link. Close it there",
   );
+}
+
+/** Takes the lock of the log at `realPath`, under that name and any other. */
+export async function acquireLock(realPath: string, identity: string, takeOver: boolean): Promise<Lock> {
+  const releaseName = await lockName(`${realPath}.lock`, takeOver);
+  let releaseFile = await claim(identity).catch((error: unknown) => releaseName().then(() => Promise.reject(error)));
+  return {
+    async cover(newIdentity: string, replace: () => Promise<void>): Promise<void> {
+      let unwanted = await claim(newIdentity);
+      try {
+        await replace();
+        [releaseFile, unwanted] = [unwanted, releaseFile];
+      } finally {
+        await unwanted();
+      }
+    },
+    release: () => releaseFile().finally(releaseName),
+  };
 }

@@ -1,34 +1,117 @@
 import { Buffer } from "node:buffer";
 import { copyOf } from "../../bytes/memory.ts";
-import type { CodecOptions } from "../../core/options.ts";
+import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
+import { badOption, type CodecOptions, choiceOption } from "../../core/options.ts";
 import { openToRead } from "./file.ts";
-import { RecordCodec } from "./records.ts";
+import { Follower } from "./follower.ts";
+import { RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
+import { checkStart } from "./seek.ts";
 
-/** Options for `readLog`. */
+/** Options for `readLog` and `readRecords`. */
 export interface ReadLogOptions extends CodecOptions {
-  /** Called at the end if the file stops inside a record, as it does while an append is under way. */
+  /** Called at the end if the file stops inside a record, as it does while an append is under way. Never called with `follow`. */
   onTornTail?: (tail: TornTail) => void;
+  /** Where to start: the `offset` or `next` of a record. Default 0, the start of the file. */
+  from?: number;
+  /** With `true`, reading waits at the end of the file for later appends, from any process. */
+  follow?: boolean;
+  /** Ends the reading, without an error. */
+  signal?: AbortSignal;
+}
+
+/** A value, and where it is in its log. */
+export interface LogRecord<T = unknown> extends RecordPosition {
+  value: T;
+}
+
+/** Yields what `take` makes of each record. The record's bytes are valid only until the next. */
+export async function* scan<T>(
+  path: string | URL,
+  options: ReadLogOptions,
+  maxBytes: number,
+  take: (record: Buffer, scanner: Scanner) => T,
+): AsyncGenerator<T, void, undefined> {
+  const { from = 0, signal } = options;
+  if (!Number.isSafeInteger(from) || from < 0) badOption("from", from, "the offset of a record");
+  const isFollowing = choiceOption("follow", options.follow, [false, true]);
+  const file = await openToRead(path);
+  const follower = isFollowing ? new Follower(path, file, signal) : undefined;
+  try {
+    await checkStart(file, from, maxBytes);
+    const scanner = new Scanner(follower ?? file, maxBytes, from);
+    while (!signal?.aborted) {
+      try {
+        for await (const record of scanner) {
+          if (signal?.aborted) return;
+          follower?.note(record, scanner);
+          yield take(record, scanner);
+        }
+      } catch (error) {
+        if (!follower?.doubts(error, scanner)) throw error;
+      }
+      if (follower === undefined) return void (scanner.tornTail && options.onTornTail?.(scanner.tornTail));
+      if (!signal?.aborted) await follower.wait();
+    }
+  } finally {
+    follower?.close();
+    await file.close();
+  }
+}
+
+/** The core passes over what rich mode has added. Whoever has chosen no codec may not know that, and hears of it once. */
+function warningOfAnnex(path: string | URL): ReadHooks {
+  let hasWarned = false;
+  return {
+    ...NO_READ_HOOKS,
+    readAnnex(root: unknown): unknown {
+      const loss = "was written in rich mode, and is being read without its classes and its Errors' own properties";
+      if (!hasWarned) process.emitWarning(`${path} ${loss}: pass clonewire/rich as the codec, also to copy it`);
+      hasWarned = true;
+      return root;
+    },
+  };
+}
+
+function read<T>(
+  path: string | URL,
+  options: ReadLogOptions,
+  give: (value: never, scanner: Scanner) => T,
+): AsyncGenerator<T, void, undefined> {
+  let codec: RecordCodec;
+  try {
+    codec = new RecordCodec(options, options.codec ? undefined : warningOfAnnex(path));
+  } catch (error) {
+    return failing(error);
+  }
+  // The scanner reuses its memory, so views need a copy of the record to be views of.
+  const owned = (record: Buffer): Buffer => (options.binary === "view" ? Buffer.from(copyOf(record).buffer) : record);
+  return scan(path, options, codec.maxBytes, (record, scanner) =>
+    give(codec.read(owned(record), scanner.start) as never, scanner),
+  );
+}
+
+/** A bad option is reported like any other failure, by the first read. */
+async function* failing(error: unknown): AsyncGenerator<never, void, undefined> {
+  yield Promise.reject(error);
 }
 
 /**
- * Streams the values that a log holds when reading starts. Takes no lock and changes nothing.
+ * Streams the values that a log holds when reading starts, or with `follow` later ones too. Takes no lock and changes nothing.
  *
  * @throws {LogError} at a damaged record, after yielding all before it.
  */
-export async function* readLog<T = unknown>(
+export function readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<T, void, undefined> {
-  const codec = new RecordCodec(options);
-  const file = await openToRead(path);
-  try {
-    const scanner = new Scanner(file, codec.maxBytes);
-    // The scanner reuses its memory, so views need a copy of the record to be views of.
-    for await (const record of scanner)
-      yield scanner.decode(options.binary === "view" ? Buffer.from(copyOf(record).buffer) : record, codec) as T;
-    if (scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
-  } finally {
-    await file.close();
-  }
+  return read<T>(path, options, (value) => value);
+}
+
+/** Like `readLog`, and gives each value with its place in the file. To resume after a record, pass its `next` as `from`. */
+export function readRecords<T = unknown>(
+  path: string | URL,
+  options: ReadLogOptions = {},
+): AsyncGenerator<LogRecord<T>, void, undefined> {
+  return read(path, options, (value: T, { start, end }) => ({ value, offset: start, next: end }));
 }

@@ -3,6 +3,7 @@ import { crc32 } from "node:zlib";
 import { formatOf } from "../../bun/format.ts";
 import { DecodeError } from "../../core/errors.ts";
 import type { Format } from "../../core/format.ts";
+import type { ReadHooks } from "../../core/hooks.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { LogError, messageOf } from "./errors.ts";
@@ -26,7 +27,16 @@ export const HEADER_BYTES = 12;
 
 /** A record's layout: `u32` length, `u32` CRC-32 of that length, payload, `u32` CRC-32 of the payload. */
 export const RECORD_HEAD_BYTES = 8;
+export const CHECKSUM_BYTES = 4;
 export const RECORD_OVERHEAD_BYTES = 12;
+
+/** Where a record is in its log. */
+export interface RecordPosition {
+  /** Where the record starts. */
+  offset: number;
+  /** Where the one after it starts, or will. */
+  next: number;
+}
 
 /** How the values of one log are written and read. */
 export class RecordCodec {
@@ -34,7 +44,10 @@ export class RecordCodec {
   readonly #format: Format;
   readonly #options: CodecOptions;
 
-  constructor(options: CodecOptions) {
+  readonly #hooks: ReadHooks | undefined;
+
+  constructor(options: CodecOptions, hooks?: ReadHooks) {
+    this.#hooks = hooks;
     const settings = withMessageLimit(options);
     this.maxBytes = readSettingsOf(settings).maxBytes;
     this.#format = formatOf(options.codec);
@@ -58,7 +71,16 @@ export class RecordCodec {
   }
 
   decode(record: Buffer): unknown {
-    return this.#format.decode(payloadOf(record), this.#options);
+    return this.#format.decode(payloadOf(record), this.#options, this.#hooks);
+  }
+
+  /** Decodes the record that a log has at `offset`. */
+  read(record: Buffer, offset: number): unknown {
+    try {
+      return this.decode(record);
+    } catch (cause) {
+      throw undecodable(cause, offset);
+    }
   }
 }
 
@@ -94,6 +116,13 @@ export function joinRecords(records: Buffer[]): Buffer {
   return bytes;
 }
 
+/** A copy of a record, with the head of one that was written alone. */
+export function unjoined(record: Buffer): Buffer {
+  const copy = Buffer.from(record);
+  copy.writeUInt32LE(crc32(copy.subarray(0, 4)), 4);
+  return copy;
+}
+
 export function payloadOf(record: Buffer): Buffer {
   return record.subarray(RECORD_HEAD_BYTES, record.length - 4);
 }
@@ -103,7 +132,7 @@ export function isIntact(record: Buffer): boolean {
 }
 
 /** The error for a record that passed its checksum and yet did not decode. */
-export function undecodable(cause: unknown, offset: number): LogError {
+function undecodable(cause: unknown, offset: number): LogError {
   // An error with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
   const isDamage =
     cause instanceof DecodeError &&

@@ -1,5 +1,5 @@
-import { Buffer } from "node:buffer";
-import { LogError } from "./errors.ts";
+import type { Buffer } from "node:buffer";
+import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
 import {
   HEADER_BYTES,
@@ -11,11 +11,10 @@ import {
   LogVersion,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
-  type RecordCodec,
   recordSize,
   SEAL,
-  undecodable,
 } from "./records.ts";
+import { Window } from "./window.ts";
 
 /** The end of a file that holds less than a whole record. */
 export interface TornTail {
@@ -27,11 +26,9 @@ export interface TornTail {
   savedTo?: string;
 }
 
-const WINDOW_BYTES = 0x4_0000;
-
 /**
  * Gives a log's records in order, through one reused window, and tells a torn tail from corruption. Each record is valid
- * until the next is asked for. Those appended after it starts are not seen.
+ * until the next is asked for. Those appended after an iteration starts are not seen.
  */
 export class Scanner implements AsyncIterable<Buffer> {
   /** `undefined` while the file has no whole header. */
@@ -42,22 +39,24 @@ export class Scanner implements AsyncIterable<Buffer> {
   start = 0;
   /** Where it ends. 0 while the file has no whole header. */
   end = 0;
-  readonly #source: ByteSource;
+  readonly #window: Window;
   readonly #maxBytes: number;
-  #size = 0;
   #isSealed = false;
   /** Whether the head that was looked at last is that of a joined record. */
   #isJoined = false;
-  #memory = Buffer.allocUnsafeSlow(WINDOW_BYTES);
-  #window = this.#memory.subarray(0, 0);
-  #windowStart = 0;
+  #hasRefreshed = false;
 
-  constructor(source: ByteSource, maxBytes: number) {
-    this.#source = source;
+  /** `from` must be 0, or where a record starts. */
+  constructor(source: ByteSource, maxBytes: number, from: number = 0) {
+    this.#window = new Window(source, maxBytes);
     this.#maxBytes = maxBytes;
+    this.end = from;
   }
 
+  /** Each iteration goes on where the last one stopped, with the file as it is then. */
   [Symbol.asyncIterator](): AsyncIterator<Buffer, undefined> {
+    this.#hasRefreshed = false;
+    this.#window.forget();
     const resultOf = (value: Buffer | undefined): IteratorResult<Buffer, undefined> =>
       value ? { done: false, value } : { done: true, value };
     return {
@@ -69,8 +68,9 @@ export class Scanner implements AsyncIterable<Buffer> {
   }
 
   async #readHeader(): Promise<void> {
-    this.#size = await this.#source.size();
-    const header = await this.#bytesAt(0, HEADER_BYTES);
+    await this.#window.refresh();
+    this.#hasRefreshed = true;
+    const header = await this.#window.at(0, HEADER_BYTES);
     if (header.length === HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
       if (!(found in LogVersion))
@@ -78,12 +78,12 @@ export class Scanner implements AsyncIterable<Buffer> {
           offset: 0,
         });
       this.version = found;
-      this.end = HEADER_BYTES;
+      this.end ||= HEADER_BYTES;
       return;
     }
     // A creation that was interrupted leaves part of the header, or zeros in its place.
     const isStart = (version: LogVersion): boolean => header.equals(headerOf(version).subarray(0, header.length));
-    const isZeros = this.#size <= HEADER_BYTES && header.every((byte) => byte === 0);
+    const isZeros = this.#window.size <= HEADER_BYTES && header.every((byte) => byte === 0);
     if (!isZeros && !isStart(LogVersion.Single) && !isStart(LogVersion.Batched)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
     }
@@ -91,8 +91,8 @@ export class Scanner implements AsyncIterable<Buffer> {
 
   /** The torn tail, if there is one. It is known once all records are read. */
   get tornTail(): TornTail | undefined {
-    return this.#size > this.end && !this.#isSealed
-      ? { offset: this.end, byteLength: this.#size - this.end }
+    return this.#window.size > this.end && !this.#isSealed
+      ? { offset: this.end, byteLength: this.#window.size - this.end }
       : undefined;
   }
 
@@ -106,8 +106,8 @@ export class Scanner implements AsyncIterable<Buffer> {
 
   /** The next record if it is already in memory. */
   #buffered(): Buffer | undefined {
-    const at = this.end - this.#windowStart;
-    const window = this.#window;
+    const at = this.end - this.#window.start;
+    const window = this.#window.bytes;
     const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= window.length ? this.#sizeAt(window, at) : 0;
     if (size === 0 || at + size > window.length || size - RECORD_OVERHEAD_BYTES > this.#maxBytes) return undefined;
     const record = window.subarray(at, at + size);
@@ -120,16 +120,16 @@ export class Scanner implements AsyncIterable<Buffer> {
 
   /** The next record, or `undefined` at the end or at a torn tail. */
   async #next(): Promise<Buffer | undefined> {
-    if (this.end === 0) await this.#readHeader();
-    if (this.end === 0) return undefined;
+    if (!this.#hasRefreshed) await this.#readHeader();
+    if (this.version === undefined) return undefined;
     // A live writer may roll back and rewrite the tail between two reads, so damage has to be seen twice.
     for (let attempt = 0; attempt < 2; attempt++) {
-      const head = await this.#bytesAt(this.end, SEAL.length);
+      const head = await this.#window.at(this.end, SEAL.length);
       this.#isSealed =
-        this.version === LogVersion.Batched && this.end + SEAL.length === this.#size && head.equals(SEAL);
+        this.version === LogVersion.Batched && this.end + SEAL.length === this.#window.size && head.equals(SEAL);
       if (head.length < RECORD_HEAD_BYTES || this.#isSealed) return undefined;
       const size = this.#sizeAt(head, 0);
-      if (this.end + size > this.#size) return undefined;
+      if (this.end + size > this.#window.size) return undefined;
       if (size - RECORD_OVERHEAD_BYTES > this.#maxBytes) {
         throw new LogError(
           "LIMIT",
@@ -137,79 +137,48 @@ export class Scanner implements AsyncIterable<Buffer> {
           { offset: this.end },
         );
       }
-      await this.#bytesAt(this.end, size);
+      await this.#window.at(this.end, size);
       const record = this.#buffered();
       if (record !== undefined) return record;
       if (!(await this.#wasSynced(size))) return undefined;
-      this.#window = this.#memory.subarray(0, 0);
+      this.#window.forget();
     }
-    const advice = "the records before it can be read; restore the file, or cut it there to give up the rest";
-    throw new LogError("CORRUPT", `the record at byte ${this.end} is damaged: ${advice}`, { offset: this.end });
+    throw damaged(this.end);
   }
 
   /** Whether what follows the bad record shows that it was once synced. `size` is 0 if its head is bad too. */
   async #wasSynced(size: number): Promise<boolean> {
     if (this.version === LogVersion.Single)
-      return size > 0 ? this.end + size < this.#size : this.#hasLeadingRecordFrom(this.end + 1);
-    const sealStart = this.#size - SEAL.length;
-    if (sealStart > this.end && (await this.#bytesAt(sealStart, SEAL.length)).equals(SEAL)) return true;
+      return size > 0 ? this.end + size < this.#window.size : this.#hasLeadingRecordFrom(this.end + 1);
+    const sealStart = this.#window.size - SEAL.length;
+    if (sealStart > this.end && (await this.#window.at(sealStart, SEAL.length)).equals(SEAL)) return true;
     return this.#hasLeadingRecordFrom(this.end + Math.max(size, 1));
   }
 
   /** Reads again the last batch. */
   lastBatch(): Promise<Buffer> {
-    return this.#bytesAt(this.batchStart, this.end - this.batchStart);
-  }
-
-  /** The value of the record returned last. */
-  decode(record: Buffer, codec: RecordCodec): unknown {
-    try {
-      return codec.decode(record);
-    } catch (cause) {
-      throw undecodable(cause, this.start);
-    }
+    return this.#window.at(this.batchStart, this.end - this.batchStart);
   }
 
   async #hasLeadingRecordFrom(offset: number): Promise<boolean> {
     // Many valid heads with bad bodies would make this quadratic. They are no unfinished append either.
-    let budget = 2 * (this.#size - offset);
-    for (let at = offset; at + RECORD_OVERHEAD_BYTES < this.#size; ) {
-      const bytes = await this.#bytesAt(at, RECORD_HEAD_BYTES, true);
+    let budget = 2 * (this.#window.size - offset);
+    for (let at = offset; at + RECORD_OVERHEAD_BYTES < this.#window.size; ) {
+      const bytes = await this.#window.at(at, RECORD_HEAD_BYTES, true);
       let size = 0;
       for (let i = 0; size === 0 && i + RECORD_HEAD_BYTES <= bytes.length; i++, at++) {
-        if (at + bytes.readUInt32LE(i) + RECORD_OVERHEAD_BYTES <= this.#size && headAt(bytes, i) === Head.Leading)
+        if (
+          at + bytes.readUInt32LE(i) + RECORD_OVERHEAD_BYTES <= this.#window.size &&
+          headAt(bytes, i) === Head.Leading
+        )
           size = recordSize(bytes, i);
       }
       if (size === 0) continue;
       budget -= size;
       if (budget < 0 || size - RECORD_OVERHEAD_BYTES > this.#maxBytes) return true;
-      const record = await this.#bytesAt(at - 1, size);
+      const record = await this.#window.at(at - 1, size);
       if (record.length === size && isIntact(record)) return true;
     }
     return false;
-  }
-
-  /** `length` bytes from `position`, or with `andMore` all that the window has. Fewer where the file ends. */
-  async #bytesAt(position: number, length: number, andMore: boolean = false): Promise<Buffer> {
-    if (position < this.#windowStart || position + length > this.#windowStart + this.#window.length)
-      await this.#fill(position, length);
-    const at = position - this.#windowStart;
-    return this.#window.subarray(at, andMore ? undefined : at + length);
-  }
-
-  async #fill(position: number, length: number): Promise<void> {
-    if (length > this.#memory.length)
-      this.#memory = Buffer.allocUnsafeSlow(Math.max(length, Math.min(this.#memory.length * 2, this.#maxBytes)));
-    const wanted = Math.min(Math.max(length, WINDOW_BYTES), this.#size - position);
-    let filled = 0;
-    while (filled < wanted) {
-      const count = await this.#source.read(this.#memory.subarray(filled, wanted), position + filled);
-      // A writer has cut the file since its size was taken.
-      if (count === 0) break;
-      filled += count;
-    }
-    if (filled < wanted) this.#size = position + filled;
-    this.#window = this.#memory.subarray(0, filled);
-    this.#windowStart = position;
   }
 }

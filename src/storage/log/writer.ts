@@ -1,11 +1,12 @@
-import { realpath } from "node:fs/promises";
+import { realpath, rename, rm } from "node:fs/promises";
 import { checkOptions } from "../../bun/format.ts";
 import { type CodecOptions, choiceOption } from "../../core/options.ts";
 import { Appender, notWritten } from "./appender.ts";
-import { messageOf } from "./errors.ts";
-import { type LogFile, openToWrite, syncDirectoryOf, writeAll } from "./file.ts";
-import { acquireLock } from "./lock.ts";
-import { headerOf, LogVersion, RecordCodec } from "./records.ts";
+import { LogCopy } from "./copy.ts";
+import { damaged, isUnreadable, messageOf } from "./errors.ts";
+import { createLike, identityAt, type LogFile, openToWrite, syncDirectoryOf, writeAll } from "./file.ts";
+import { acquireLock, type Lock } from "./lock.ts";
+import { headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
 import { saveTail } from "./torn-tail.ts";
 
@@ -25,6 +26,8 @@ export interface Log extends AsyncDisposable {
    * @throws {LogError} `NOT_WRITTEN`, which is safe to retry, or `INDETERMINATE`: it may be in the file.
    */
   append(value: unknown): Promise<void>;
+  /** Like `append`, and says where the record is. A reader can start there with `from`. */
+  appendRecord(value: unknown): Promise<RecordPosition>;
   /** Finishes queued appends and releases the lock. May be repeated. */
   close(): Promise<void>;
 }
@@ -33,19 +36,31 @@ export interface Log extends AsyncDisposable {
 export interface OpenHooks {
   openFile?(path: string | URL): Promise<LogFile>;
   /** Sees each record before anything in the file is changed. `record` is valid only during the call. */
-  onRecord?(value: unknown, record: Buffer, offset: number): void;
+  onRecord?(record: Buffer, offset: number): void;
 }
+
+/** How a log is to be rewritten. */
+export interface Rewrite {
+  /** Whether to keep a record, which would then be at `newOffset`. `record` is valid only until this has answered. */
+  keeps(record: Buffer, offset: number, newOffset: number): Promise<boolean>;
+  /** Called at the very moment at which the new file takes the old one's place in this writer. */
+  onMoved(): void;
+}
+
+/** Where a rewritten log is made. Only the lock's holder uses this name, so one that is found at opening is left over. */
+const draftOf = (realPath: string): string => `${realPath}.clonewire-draft`;
 
 export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
-  readonly #file: LogFile;
+  file: LogFile;
+  realPath = "";
   readonly #codec: RecordCodec;
-  #unlock: (() => Promise<void>) | undefined;
-  #appender: Appender | undefined;
+  #lock: Lock | undefined;
+  #appender!: Appender;
   #closing: Promise<void> | undefined = undefined;
 
   private constructor(file: LogFile, codec: RecordCodec) {
-    this.#file = file;
+    this.file = file;
     this.#codec = codec;
   }
 
@@ -56,10 +71,14 @@ export class LogWriter implements Log {
     const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), codec);
     try {
       // The real path, so that a symbolic link leads to the same lock.
-      const realPath = await realpath(path);
-      log.#unlock = await acquireLock(realPath, log.#file.identity(), takeOver);
-      await log.#recover(realPath, hooks);
-      await syncDirectoryOf(realPath);
+      log.realPath = await realpath(path);
+      log.#lock = await acquireLock(log.realPath, log.file.identity(), takeOver);
+      // The lock's last holder may have compacted the file since we opened it.
+      if ((await identityAt(log.realPath)) !== log.file.identity())
+        return await log.close().then(() => LogWriter.open(path, options, hooks));
+      await log.#recover(hooks.onRecord ?? ((record, offset) => log.#check(record, offset)));
+      await rm(draftOf(log.realPath), { force: true }).catch(() => {});
+      await syncDirectoryOf(log.realPath);
       return log;
     } catch (error) {
       // The first failure is the one that explains.
@@ -68,17 +87,23 @@ export class LogWriter implements Log {
     }
   }
 
-  async #recover(realPath: string, { onRecord }: OpenHooks): Promise<void> {
-    const file = this.#file;
-    const scanner = new Scanner(file, this.#codec.maxBytes);
-    for await (const record of scanner) {
-      const value = scanner.decode(record, this.#codec);
-      onRecord?.(value, record, scanner.start);
+  /** A record that only this codec cannot read, such as one of a class that is gone, is no reason not to append. */
+  #check(record: Buffer, offset: number): void {
+    try {
+      this.#codec.read(record, offset);
+    } catch (error) {
+      if (!isUnreadable(error)) throw error;
     }
+  }
+
+  async #recover(onRecord: (record: Buffer, offset: number) => void): Promise<void> {
+    const { file } = this;
+    const scanner = new Scanner(file, this.#codec.maxBytes);
+    for await (const record of scanner) onRecord(record, scanner.start);
     const { tornTail, batchStart, version = LogVersion.Single } = scanner;
     const last = batchStart === 0 ? headerOf(version) : await scanner.lastBatch();
     if (tornTail !== undefined) {
-      this.tornTail = { ...tornTail, savedTo: await saveTail(file, realPath, tornTail) };
+      this.tornTail = { ...tornTail, savedTo: await saveTail(file, this.realPath, tornTail) };
       await file.truncate(scanner.end);
     }
     // After a failed fsync, the cache can show records that the disk lacks. Writing them again puts them there.
@@ -86,6 +111,42 @@ export class LogWriter implements Log {
     await file.sync();
     this.#appender = new Appender(file, version, batchStart + last.length);
     if (version === LogVersion.Batched) await this.#appender.seal();
+  }
+
+  /** Where the durable records end. */
+  get end(): number {
+    return this.#appender.end;
+  }
+
+  /** Replaces the file, in one step, with a copy of some of its records. Appends wait meanwhile, and then go to the copy. */
+  rewrite(rewrite: Rewrite): Promise<void> {
+    return this.#appender.pause(async (version) => {
+      const { file: old, realPath } = this;
+      const draft = await createLike(draftOf(realPath), realPath);
+      const copy = new LogCopy(draft, version);
+      try {
+        await this.#copyKept(copy, rewrite);
+        await this.#lock?.cover(draft.identity(), () => rename(draftOf(realPath), realPath));
+      } catch (error) {
+        await Promise.allSettled([draft.close(), rm(draftOf(realPath), { force: true })]);
+        throw error;
+      }
+      this.file = draft;
+      this.#appender.moveTo(draft, copy.end);
+      rewrite.onMoved();
+      await old.close().catch(() => {});
+      await syncDirectoryOf(realPath).catch((cause: unknown) => {
+        throw this.#appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
+      });
+    });
+  }
+
+  async #copyKept(copy: LogCopy, { keeps }: Rewrite): Promise<void> {
+    const scanner = new Scanner(this.file, this.#codec.maxBytes);
+    for await (const record of scanner) if (await keeps(record, scanner.start, copy.end)) await copy.add(record);
+    // Damage to the last record looks like a torn tail, but this writer knows that the record was durable.
+    if (scanner.end !== this.end) throw damaged(scanner.end);
+    await copy.finish();
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
@@ -101,20 +162,25 @@ export class LogWriter implements Log {
   }
 
   /** Queues a prepared record and resolves once it is durable. */
-  commit(record: Buffer): Promise<void> {
+  commit(record: Buffer): Promise<RecordPosition> {
     if (this.#closing !== undefined) return Promise.reject(notWritten("the log is closed"));
-    return (this.#appender as Appender).append(record);
+    return this.#appender.append(record);
   }
 
   async append(value: unknown): Promise<void> {
+    await this.commit(this.prepare(value));
+  }
+
+  async appendRecord(value: unknown): Promise<RecordPosition> {
     return this.commit(this.prepare(value));
   }
 
   close(): Promise<void> {
     if (this.#closing !== undefined) return this.#closing.catch(() => {});
+    // There is no appender yet if opening has failed.
     this.#closing = Promise.resolve(this.#appender?.finish())
-      .then(() => this.#file.close())
-      .finally(() => this.#unlock?.());
+      .then(() => this.file.close())
+      .finally(() => this.#lock?.release());
     return this.#closing;
   }
 

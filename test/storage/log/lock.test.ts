@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -179,4 +179,31 @@ test("a live holder is never taken for gone", async () => {
   for (let i = 0; i < 100; i++) expect((await failure(openLog(path))).message).toContain("held by process");
   holder.process.stdin.end();
   await holder.exit;
+});
+
+test.each(["linux", "darwin"])("a live holder whose socket is deleted keeps its lock, on %s", async (platform) => {
+  const folder = newPath();
+  const path = join(folder, "log");
+  mkdirSync(folder);
+  const holder = start("contender", path);
+  await holder.line();
+  holder.process.stdin.write("go");
+  expect(await holder.line()).toBe("opened");
+  rmSync(
+    join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith(".sock")),
+    ),
+  );
+  const real = Object.getOwnPropertyDescriptor(process, "platform");
+  Object.defineProperty(process, "platform", { ...real, value: platform });
+  try {
+    for (const takeOver of [false, true])
+      expect((await failure(openLog(path, { takeOver }))).message).toContain(`held by process ${holder.process.pid}`);
+    holder.process.kill("SIGKILL");
+    await holder.exit;
+    await (await openLog(path)).close();
+  } finally {
+    Object.defineProperty(process, "platform", real);
+  }
 });

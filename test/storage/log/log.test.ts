@@ -17,7 +17,7 @@ import { LogWriter } from "../../../src/storage/log/writer.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
-import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
+import { failure, faultyFile, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { Point } from "../../support/rich-cases.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
@@ -45,6 +45,15 @@ async function expectRefused(bytes, fault, options = {}) {
   };
   expect(await failure(read())).toMatchObject(fault);
   return values;
+}
+
+/** Such a record stops a reader, and stays as it is while a writer appends after it. */
+async function expectUnreadable(record, codec) {
+  const bytes = Buffer.concat([WHOLE, record]);
+  const { path } = await logWith(fileWith(bytes), ["later"], { codec });
+  expectSameBytes(readFileSync(path).subarray(0, bytes.length), bytes);
+  expect(await failure(drain(readLog(path, { codec })))).toMatchObject({ code: "UNREADABLE", offset: WHOLE.length });
+  expect(await drain(readLog(path, { codec, from: bytes.length }))).toEqual(["later"]);
 }
 
 test("the golden log is written and read", async () => {
@@ -102,14 +111,14 @@ test("a last record that checks but does not decode is never cut", async () => {
   await expectRefused(Buffer.concat([WHOLE, garbage]), { code: "CORRUPT", offset: WHOLE.length });
   await expectRefused(WHOLE, { code: "LIMIT", offset: ENDS[1] }, { maxBytes: 69 });
   const point = new RecordCodec({ codec: createCodec({ types: { Point } }) }).encode(new Point());
-  await expectRefused(Buffer.concat([WHOLE, point]), { code: "UNREADABLE" }, { codec: createCodec() });
+  await expectUnreadable(point, createCodec());
 });
 
 test("a type's decode that throws is no damage", async () => {
   const withDecode = (decode) => createCodec({ types: { Point: { class: Point, encode: () => 1, decode } } });
   const record = new RecordCodec({ codec: withDecode(() => new Point()) }).encode(new Point());
   const codec = withDecode(() => JSON.parse("{"));
-  await expectRefused(Buffer.concat([WHOLE, record]), { code: "UNREADABLE", offset: WHOLE.length }, { codec });
+  await expectUnreadable(record, codec);
 });
 
 test("a value that cannot be stored, or read back, leaves the file alone", async () => {

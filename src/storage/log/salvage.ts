@@ -1,0 +1,136 @@
+import { Buffer } from "node:buffer";
+import { rm } from "node:fs/promises";
+import { MAX_BYTES } from "../../core/options.ts";
+import { LogCopy } from "./copy.ts";
+import { LogError } from "./errors.ts";
+import { createLike, openToRead, syncDirectoryOf } from "./file.ts";
+import {
+  HEADER_BYTES,
+  Head,
+  headAt,
+  headerOf,
+  isIntact,
+  LogVersion,
+  RECORD_HEAD_BYTES,
+  RECORD_OVERHEAD_BYTES,
+  recordSize,
+  SEAL,
+} from "./records.ts";
+import { Window } from "./window.ts";
+
+/** A stretch of a log that holds no intact record. */
+export interface Gap {
+  readonly offset: number;
+  readonly byteLength: number;
+  /** How many intact records come before it. */
+  readonly recordsBefore: number;
+}
+
+/** The size of the record with this head, if at most one byte of its length is damaged. */
+function likelySize(head: Buffer): number {
+  const trial = Buffer.from(head);
+  for (let at = 0; at < 4; trial[at] = head[at], at++) {
+    for (let byte = 0; byte < 0x100; byte++) {
+      trial[at] = byte;
+      if (headAt(trial, 0) !== Head.Invalid) return recordSize(trial, 0);
+    }
+  }
+  return recordSize(head, 0);
+}
+
+/** Finds the intact records of a file, whatever lies between them. */
+class Searcher {
+  readonly #window: Window;
+
+  constructor(window: Window) {
+    this.#window = window;
+  }
+
+  async isEnd(offset: number): Promise<boolean> {
+    const left = this.#window.size - offset;
+    return left === 0 || (left === SEAL.length && (await this.#window.at(offset, left)).equals(SEAL));
+  }
+
+  async recordAt(offset: number): Promise<Buffer | undefined> {
+    const head = await this.#window.at(offset, RECORD_HEAD_BYTES);
+    if (head.length < RECORD_HEAD_BYTES || !this.#isHead(head, 0, offset)) return undefined;
+    const record = await this.#window.at(offset, recordSize(head, 0));
+    return isIntact(record) ? record : undefined;
+  }
+
+  #isHead(bytes: Buffer, at: number, offset: number): boolean {
+    const size = recordSize(bytes, at);
+    return size <= MAX_BYTES && offset + size <= this.#window.size && headAt(bytes, at) !== Head.Invalid;
+  }
+
+  /** Where a record may start after the damaged one at `offset`. */
+  async after(offset: number): Promise<number> {
+    // A record may hold a copy of another log, so it is stepped over whole wherever its size can be told.
+    const head = await this.#window.at(offset, RECORD_HEAD_BYTES);
+    const end = offset + (head.length < RECORD_HEAD_BYTES ? Infinity : likelySize(head));
+    if (end <= this.#window.size && head.some((byte) => byte !== 0)) {
+      const next = await this.#window.at(end, RECORD_HEAD_BYTES);
+      if ((next.length === RECORD_HEAD_BYTES && headAt(next, 0) !== Head.Invalid) || (await this.isEnd(end)))
+        return end;
+    }
+    return this.headFrom(offset + 1);
+  }
+
+  async headFrom(start: number): Promise<number> {
+    for (let offset = start; offset + RECORD_OVERHEAD_BYTES < this.#window.size; ) {
+      const bytes = await this.#window.at(offset, RECORD_HEAD_BYTES, true);
+      for (let at = 0; at + RECORD_HEAD_BYTES <= bytes.length; at++, offset++)
+        if (this.#isHead(bytes, at, offset)) return offset;
+    }
+    return this.#window.size;
+  }
+}
+
+async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => void): Promise<number> {
+  const searcher = new Searcher(window);
+  const header = await window.at(0, HEADER_BYTES);
+  const hasHeader = [LogVersion.Single, LogVersion.Batched].some((version) => header.equals(headerOf(version)));
+  let offset = hasHeader ? HEADER_BYTES : await searcher.headFrom(0);
+  let goodEnd = hasHeader ? HEADER_BYTES : 0;
+  let count = 0;
+  const reportGap = (): void =>
+    void (offset > goodEnd && onGap({ offset: goodEnd, byteLength: offset - goodEnd, recordsBefore: count }));
+  while (!(await searcher.isEnd(offset))) {
+    const record = await searcher.recordAt(offset);
+    if (record === undefined) offset = await searcher.after(offset);
+    else {
+      reportGap();
+      await copy.add(record);
+      count++;
+      goodEnd = offset += record.length;
+    }
+  }
+  if (!hasHeader && count === 0 && window.size > 0)
+    throw new LogError("NOT_A_LOG", "the file has neither the header of a log nor any record: check the path");
+  reportGap();
+  return count;
+}
+
+/** Copies every intact record of the log at `path` to a file that must not exist yet. Resolves with their number. */
+export async function salvage(path: string, newPath: string, onGap: (gap: Gap) => void): Promise<number> {
+  const source = await openToRead(path);
+  try {
+    const window = new Window(source, MAX_BYTES);
+    await window.refresh();
+    const target = await createLike(newPath, path);
+    try {
+      const copy = new LogCopy(target, LogVersion.Batched);
+      const count = await copyIntact(window, copy, onGap);
+      await copy.finish();
+      await syncDirectoryOf(newPath);
+      return count;
+    } catch (error) {
+      await rm(newPath, { force: true });
+      throw error;
+    } finally {
+      await target.close();
+    }
+  } finally {
+    await source.close();
+  }
+}

@@ -1,0 +1,58 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { readLog } from "../../../src/log.ts";
+import { salvage } from "../../../src/storage/log/salvage.ts";
+import { failure, logWith, tempPaths } from "../../support/files.mjs";
+import { drain } from "../../support/iterables.mjs";
+
+const newPath = tempPaths();
+
+async function salvaged(bytes) {
+  const [path, copy, gaps] = [newPath(), newPath(), []];
+  writeFileSync(path, bytes);
+  const count = await salvage(path, copy, (gap) => gaps.push(gap));
+  const values = await drain(readLog(copy));
+  expect([count, readFileSync(path).equals(bytes)]).toEqual([values.length, true]);
+  return { values, gaps };
+}
+
+test("a flipped bit costs only its own record, even one that holds a log", async () => {
+  const inner = readFileSync((await logWith(newPath(), ["inner", "inner"])).path);
+  const values = [0, new Uint8Array(inner), "two", 3];
+  const { path, positions } = await logWith(newPath(), values);
+  const whole = readFileSync(path);
+  expect(await salvaged(whole)).toEqual({ values, gaps: [] });
+  const parts = [{ offset: 0, next: 12 }, ...positions, { offset: positions[3].next, next: whole.length }];
+  for (const [i, { offset, next }] of parts.entries()) {
+    for (let at = offset; at < next; at += at < offset + 8 ? 1 : 5) {
+      expect(await salvaged(Buffer.from(whole).fill(whole[at] ^ 0x10, at, at + 1)), `${at}`).toEqual({
+        values: values.filter((_, index) => index !== i - 1),
+        gaps: [{ offset, byteLength: next - offset, recordsBefore: Math.max(i - 1, 0) }],
+      });
+    }
+  }
+});
+
+test.each([0, 3, 600_000])("records are found after bytes were lost, with %i zeros in their place", async (zeros) => {
+  const { path, positions } = await logWith(newPath(), [0, "x".repeat(100), 2, 3, 4]);
+  const whole = readFileSync(path);
+  const pieces = [
+    whole.subarray(0, positions[1].offset + 20),
+    Buffer.alloc(zeros),
+    whole.subarray(positions[1].next - 20, -15),
+  ];
+  const { values, gaps } = await salvaged(Buffer.concat(pieces));
+  expect([values, gaps.map(({ recordsBefore }) => recordsBefore)]).toEqual([
+    [0, 2, 3],
+    [1, 3],
+  ]);
+});
+
+test("no file is overwritten, and none is left of what is no log", async () => {
+  const { path } = await logWith(newPath(), [1]);
+  expect((await failure(salvage(path, path, () => {}))).code).toBe("EEXIST");
+  expect(await drain(readLog(path))).toEqual([1]);
+  const copy = newPath();
+  writeFileSync(path, "some other file altogether");
+  expect([(await failure(salvage(path, copy, () => {}))).code, existsSync(copy)]).toEqual(["NOT_A_LOG", false]);
+});
