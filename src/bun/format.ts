@@ -48,6 +48,8 @@ function encodeWith(codec: Codec, value: unknown, options: SerializeOptions, hoo
 
 /** Refuses a bad option for writing or reading now, rather than at the first value. */
 export function checkOptions(options: CodecOptions): void {
+  if (!options.codec && (options as { types?: unknown }).types !== undefined)
+    throw new TypeError("types is not an option here: pass codec: createCodec({ types })");
   formatSettingsOf(options);
   writeSettingsOf(options);
   readSettingsOf(options);

@@ -1,5 +1,4 @@
 import { MAX_BYTES } from "../core/options.ts";
-import { LogError } from "../storage/log/errors.ts";
 import { type ByteSource, openToRead } from "../storage/log/file.ts";
 import { scan } from "../storage/log/reader.ts";
 import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
@@ -48,17 +47,13 @@ export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerato
     warn(`the log ends in ${tail.byteLength} bytes that are not a whole record, at byte ${tail.offset}`);
 }
 
-/** Where the last `count` records of a log start. Damage ends the search, and is reported when the records are read. */
+/** Where the last `count` records of a log start. */
 async function startOfLast(count: number, source: ByteSource): Promise<number> {
   const scanner = new Scanner(source, MAX_BYTES);
   const starts = new Queue<number>();
-  try {
-    for await (const _ of scanner) {
-      starts.push(scanner.start);
-      if (starts.length > count) starts.shift();
-    }
-  } catch (error) {
-    if (!(error instanceof LogError)) throw error;
+  for await (const _ of scanner) {
+    starts.push(scanner.start);
+    if (starts.length > count) starts.shift();
   }
   return starts.first ?? scanner.end;
 }
@@ -67,11 +62,8 @@ async function startOfLast(count: number, source: ByteSource): Promise<number> {
 export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerator<Located> {
   if (input.kind === "log") return yield* payloadsOf(input, await startOfLast(count, input.source));
   const all: Located[] = [];
-  try {
-    for await (const located of payloadsOf(input)) all.push(located);
-  } finally {
-    yield* all.slice(Math.max(all.length - count, 0));
-  }
+  for await (const located of payloadsOf(input)) all.push(located);
+  yield* all.slice(Math.max(all.length - count, 0));
 }
 
 /** The payloads of the log at `path`, or its last `count`, and then each later one. */

@@ -88,7 +88,7 @@ const OPAQUE_KINDS: readonly Kind[] = [
 export function refuseClass(value: object): never {
   throw new Refusal(
     "UNCLONEABLE",
-    `cannot fingerprint class ${classNameOf(value)}, which is not registered: add it to types, or set unregistered`,
+    `cannot fingerprint class ${classNameOf(value)}, which is not registered: add it to types, with encode and decode if it has private state`,
   );
 }
 

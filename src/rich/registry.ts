@@ -61,6 +61,7 @@ function faultIn({
   version = 1,
   aliases = [],
   migrate,
+  ...rest
 }: Entry): string | undefined {
   const isCustom = encode !== undefined || decode !== undefined || create !== undefined;
   if (
@@ -69,6 +70,9 @@ function faultIn({
     (isCustom && (typeof encode !== "function" || typeof decode !== "function"))
   )
     return "must be a class, or an object with class and either both or neither of encode and decode";
+  // An entry with functions of its own may keep more for them, but in any other a stray key is a slip.
+  if (!isCustom && Object.keys(rest).length > 0)
+    return `takes class, version, aliases and migrate, not ${Object.keys(rest)[0]}`;
   if (type.prototype === Object.prototype) return "must not be Object";
   if (!Number.isSafeInteger(version) || version < 1) return "must have a version that is a positive integer";
   if (!Array.isArray(aliases) || aliases.some((alias) => typeof alias !== "string"))

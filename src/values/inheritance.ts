@@ -4,6 +4,8 @@ import { isIndex } from "./array-keys.ts";
 const ASKED_MAX_LENGTH = 48;
 /** Up to this many keys in a payload, asking about each key costs less than listing those names. */
 const ASKED_MAX_KEYS = 48;
+/** Up to this many keys, asking an object about each costs less than asking for its prototype. */
+const FEW_KEYS = 3;
 /** No array with fast elements is longer. */
 const ANY_LENGTH = 0x3fff_ffff;
 
@@ -56,6 +58,15 @@ export class Inheritance {
         Object.getOwnPropertyNames(Object.prototype).every((name, i) => name === INHERITED_NAMES[i]);
     }
     return this.#hasOnlyUsualNames;
+  }
+
+  /** Whether `object`, which has `keyCount` keys, is known to inherit only `INHERITED_NAMES`. */
+  inheritsUsualNames(object: object, keyCount: number): boolean {
+    return (
+      keyCount > FEW_KEYS &&
+      this.hasOnlyUsualNames(keyCount) === true &&
+      Object.getPrototypeOf(object) === Object.prototype
+    );
   }
 
   reset(): void {

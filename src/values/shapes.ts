@@ -25,6 +25,10 @@ export class Shape {
   declare readonly isSpecial: boolean;
   /** The key as a number if it is an integer, or else -1. */
   declare readonly index: number;
+  /** The first shape that had this text. It keeps what is true of the key in every place. */
+  lead: this = this;
+  /** In a lead: by their text, the shapes of the keys that have come after this key or under it. */
+  followers: Map<string, this> | undefined;
   /** The key that came next last time. */
   next: this | undefined;
   /** The first key of the last object that was under this key. */
@@ -46,8 +50,7 @@ export class Shapes<S extends Shape> {
   readonly #Shape: new (
     text: string,
   ) => S;
-  /** By a key's text, the shapes of the keys that have come after it or under it. */
-  readonly #followers = new Map<string, Map<string, S>>();
+  readonly #leads = new Map<string, S>();
   #count = 0;
   #misses = 0;
 
@@ -63,7 +66,7 @@ export class Shapes<S extends Shape> {
   after(context: S, text: string, isFirst: boolean): S | undefined {
     const { previous } = context;
     const shape =
-      previous?.text === text ? previous : (this.#followers.get(context.text)?.get(text) ?? this.#add(context, text));
+      previous?.text === text ? previous : (context.lead.followers?.get(text) ?? this.#add(context.lead, text));
     context.previous = isFirst ? context.first : context.next;
     if (isFirst) context.first = shape;
     else context.next = shape;
@@ -76,8 +79,10 @@ export class Shapes<S extends Shape> {
     this.#count++;
     // A string that has been a property name is quick to compare and to store under, and is no slice of a longer text.
     const shape = new this.#Shape(Object.keys({ __proto__: null, [text]: 0 })[0]);
-    const followers = this.#followers.get(context.text) ?? new Map<string, S>();
-    this.#followers.set(context.text, followers.set(shape.text, shape));
+    shape.lead = this.#leads.get(text) ?? shape;
+    this.#leads.set(shape.text, shape.lead);
+    context.followers ??= new Map();
+    context.followers.set(shape.text, shape);
     return shape;
   }
 
@@ -85,7 +90,7 @@ export class Shapes<S extends Shape> {
   tidy(): void {
     if (this.#misses < MISSES_BEFORE_FLUSH) return;
     this.root = new this.#Shape("");
-    this.#followers.clear();
+    this.#leads.clear();
     this.#count = this.#misses = 0;
   }
 }

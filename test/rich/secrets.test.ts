@@ -121,3 +121,7 @@ test("exact refuses a Date in disguise", () => {
   const disguised = Object.setPrototypeOf(new Date(0), Object.prototype);
   expect(() => roundTrip({ a: [disguised] }, { exact: true })).toThrow(/value\.a\[0\]/);
 });
+
+test("a misspelt key of a type is refused", () => {
+  expect(() => createCodec({ types: { Holder: { class: Holder, verison: 2 } } })).toThrow(/not verison/);
+});

@@ -19,8 +19,6 @@ import { type StringWriter, WriterShape } from "./strings.ts";
 
 /** What a method returns in place of a write position once the lane has paused. */
 const PAUSED = -1;
-/** Up to this many keys, asking whether each is still there costs less than asking for the object's prototype. */
-const ASKED_MAX_KEYS = 3;
 
 export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
@@ -185,10 +183,7 @@ export class Lane {
     const { strings } = this;
     const { length } = keys;
     const isRecord = length <= RECORD_MAX_KEYS;
-    const inheritsUsualNames =
-      length > ASKED_MAX_KEYS &&
-      this.#inheritance.hasOnlyUsualNames(length) === true &&
-      Object.getPrototypeOf(object) === Object.prototype;
+    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
     for (let i = from, at = offset, shape = start; ; i++) {
       if (at > this.#offsetLimit)
         return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);

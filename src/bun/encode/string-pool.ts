@@ -52,6 +52,7 @@ export class StringPool extends Pool<string | undefined> {
   /** How much of the table is in use. A table that is no larger than it needs to be stays in the processor's cache. */
   #words = FIRST_TABLE_WORDS;
   #entryCount = 0;
+  #usualCount = 0;
   #base = 1;
   /** The strings that are not in the table. */
   #overflow: Map<string, number> | undefined;
@@ -159,8 +160,9 @@ export class StringPool extends Pool<string | undefined> {
       this.#base = 1;
     }
     super.reset();
-    // The next payload is likely to be of this one's size.
-    this.#words = wordsFor(this.#entryCount);
+    // The next payload is likely to be like the recent ones. Growing costs more than a table that is a little too large.
+    this.#usualCount = Math.max(this.#entryCount, (this.#usualCount * 7) >> 3);
+    this.#words = wordsFor(this.#usualCount);
     this.#entryCount = 0;
     this.#wasCrowded = false;
     this.#overflow = this.#giants = undefined;

@@ -112,15 +112,24 @@ export class StringWriter extends StringPool {
   }
 
   #putNewKey(shape: WriterShape, at: number): number {
-    const { text } = shape;
-    if (shape.record === undefined) {
-      shape.record = new Snippet(this.out.view, at, this.#putShort(text, text.length, at) - at);
-      shape.hash = text.length > SHORT_MAX_CHARS ? sampledHash(text, text.length) : this.#hash;
-    }
-    const index = this.intern(text, shape.hash);
+    const { lead } = shape;
+    const end =
+      lead.poolNumber === this.#poolNumber ? this.putReference(lead.stringIndex, at) : this.#putLead(lead, at);
     shape.poolNumber = this.#poolNumber;
-    shape.stringIndex = index < 0 ? this.size - 1 : index;
-    return index < 0 ? shape.record.put(this.out.view, at) : this.putReference(index, at);
+    shape.stringIndex = lead.stringIndex;
+    return end;
+  }
+
+  #putLead(lead: WriterShape, at: number): number {
+    const { text } = lead;
+    if (lead.record === undefined) {
+      lead.record = new Snippet(this.out.view, at, this.#putShort(text, text.length, at) - at);
+      lead.hash = text.length > SHORT_MAX_CHARS ? sampledHash(text, text.length) : this.#hash;
+    }
+    const index = this.intern(text, lead.hash);
+    lead.poolNumber = this.#poolNumber;
+    lead.stringIndex = index < 0 ? this.size - 1 : index;
+    return index < 0 ? lead.record.put(this.out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */

@@ -20,7 +20,7 @@ import {
   plainOutcome,
 } from "./entries.ts";
 import { JournalError } from "./errors.ts";
-import { readRecordSync, withClosedFile } from "./record-file.ts";
+import { ClosedFile, readRecordSync } from "./record-file.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
 import { Call, detached, Turn, Turns } from "./turns.ts";
 
@@ -30,9 +30,11 @@ export class FileJournal implements Journal {
   readonly #codec: RecordCodec;
   readonly #turns = new Turns();
   readonly #requests = new Set<Promise<void>>();
+  /** Fulfils when the last compaction is over. A later request captures its value, and then waits for this. */
+  #compaction: Promise<void> | undefined;
   #isClosing = false;
-  /** The identity of the file, from when its descriptor is given up. */
-  #closedFile: string | undefined;
+  /** Set from when the file's descriptor is given up. */
+  #closedFile: ClosedFile | undefined;
   #isClosed = false;
 
   private constructor(options: OpenLogOptions) {
@@ -64,8 +66,7 @@ export class FileJournal implements Journal {
   }
 
   #withFile<T>(use: (descriptor: number) => T): T {
-    const { file, realPath } = this.#log;
-    return this.#closedFile === undefined ? use(file.descriptor) : withClosedFile(realPath, this.#closedFile, use);
+    return this.#closedFile === undefined ? use(this.#log.file.descriptor) : this.#closedFile.lend(use);
   }
 
   #recordAt(offset: number): Buffer {
@@ -94,7 +95,7 @@ export class FileJournal implements Journal {
   }
 
   settle(turn: string, id: string, outcome: Outcome): Promise<void> {
-    return this.#submit(() => this.#settle(turn, id, outcome));
+    return this.#submit(() => this.#settle(turn, id, outcome, this.#compaction));
   }
 
   abortTurn(turn: string, reason?: unknown): Promise<void> {
@@ -102,7 +103,11 @@ export class FileJournal implements Journal {
   }
 
   note(value: unknown): Promise<void> {
-    return this.#submit(async () => void (await this.#log.commit(this.#prepare({ type: "note", value }))));
+    return this.#submit(async () => {
+      const record = this.#prepare({ type: "note", value });
+      if (this.#compaction !== undefined) await this.#compaction;
+      await this.#log.commit(record);
+    });
   }
 
   async #openTurn(id: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
@@ -113,6 +118,7 @@ export class FileJournal implements Journal {
     if (repeated)
       throw new JournalError("DUPLICATE_CALL", `${nameOf(id, repeated.id)} is listed twice: give each call its own id`);
     const record = this.#prepare(value);
+    if (this.#compaction !== undefined) await this.#compaction;
     const turn = this.#turns.get(id) ?? new Turn();
     this.#turns.set(id, turn);
     while (turn.attempt !== undefined) await turn.attempt;
@@ -152,13 +158,14 @@ export class FileJournal implements Journal {
     );
   }
 
-  async #settle(turnId: string, id: string, outcome: Outcome): Promise<void> {
+  async #settle(turnId: string, id: string, outcome: Outcome, compaction?: Promise<void>): Promise<void> {
     if (!isOutcome(outcome))
       throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
-    const turn = this.#turns.get(turnId);
-    if (turn?.attempt === undefined) this.#pendingCallOf(turnId, id);
+    if (compaction === undefined && this.#turns.get(turnId)?.attempt === undefined) this.#pendingCallOf(turnId, id);
     // Captured before any waiting, and the claim is taken without any if nothing is under way.
     const record = this.#prepare({ type: "outcome", turn: turnId, id, outcome: plainOutcome(outcome) });
+    if (compaction !== undefined) await compaction;
+    const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     let call = this.#pendingCallOf(turnId, id);
     for (; call.attempt !== undefined; call = this.#pendingCallOf(turnId, id)) await call.attempt;
@@ -166,6 +173,8 @@ export class FileJournal implements Journal {
   }
 
   async wait(turnId: string, id: string): Promise<Outcome> {
+    // The turn's opening may be waiting for a compaction.
+    if (this.#compaction !== undefined && !this.#turns.get(turnId)?.calls.has(id)) await this.#compaction;
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     for (;;) {
@@ -178,6 +187,7 @@ export class FileJournal implements Journal {
   }
 
   async #abortTurn(turnId: string, reason?: unknown): Promise<void> {
+    if (this.#compaction !== undefined) await this.#compaction;
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
@@ -191,11 +201,19 @@ export class FileJournal implements Journal {
 
   compact(keep: Keep): Promise<void> {
     const earlier = Promise.allSettled(this.#requests);
-    return this.#submit(async () => {
+    const compacting = this.#submit(async () => {
       if (typeof keep !== "function") throw new TypeError("compact takes a function that says what to keep");
       await earlier;
       await this.#compact(keep);
     });
+    const end = (): void => {
+      if (this.#compaction === over) this.#compaction = undefined;
+    };
+    const over = compacting.catch(() => {});
+    over.then(end);
+    this.#compaction = over;
+    // The requests that have waited go on before the caller's next one.
+    return over.then(() => compacting);
   }
 
   #compact(keep: Keep): Promise<void> {
@@ -244,7 +262,7 @@ export class FileJournal implements Journal {
     this.#isClosing = true;
     await Promise.allSettled(this.#requests);
     try {
-      this.#closedFile ??= this.#log.file.identity();
+      this.#closedFile ??= new ClosedFile(this.#log.realPath, this.#log.file.descriptor, this.#log.end);
       await this.#log.close();
     } finally {
       this.#isClosed = true;

@@ -1,7 +1,9 @@
 import { Buffer } from "node:buffer";
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
+import { OMIT } from "../../core/hooks.ts";
+import { attempt } from "../../rich/snapshot.ts";
 import { LogError } from "../log/errors.ts";
-import { identityOf } from "../log/file.ts";
+import { markOf } from "../log/file.ts";
 import { Head, headAt, isIntact, RECORD_HEAD_BYTES, recordSize } from "../log/records.ts";
 import { JournalError } from "./errors.ts";
 
@@ -18,22 +20,28 @@ export function readRecordSync(descriptor: number, offset: number): Buffer {
   });
 }
 
-/** Lends `use` a descriptor for the file of a journal that is closed, provided that file is still at `path`. */
-export function withClosedFile<T>(path: string, identity: string, use: (descriptor: number) => T): T {
-  const gone = (cause?: unknown): JournalError =>
-    new JournalError("CLOSED", "the journal is closed, and its file has since been compacted, moved or deleted", {
-      cause,
-    });
-  let descriptor: number;
-  try {
-    descriptor = openSync(path, "r");
-  } catch (cause) {
-    throw gone(cause);
+/** The file of a journal that is closed, which can be read for as long as it stays at its path. */
+export class ClosedFile {
+  readonly #path: string;
+  readonly #end: number;
+  readonly #mark: string;
+
+  constructor(path: string, descriptor: number, end: number) {
+    this.#path = path;
+    this.#end = end;
+    this.#mark = markOf(descriptor, end);
   }
-  try {
-    if (identityOf(fstatSync(descriptor, { bigint: true })) !== identity) throw gone();
-    return use(descriptor);
-  } finally {
-    closeSync(descriptor);
+
+  lend<T>(use: (descriptor: number) => T): T {
+    const descriptor = attempt(() => openSync(this.#path, "r"));
+    try {
+      if (descriptor !== OMIT && markOf(descriptor, this.#end) === this.#mark) return use(descriptor);
+      throw new JournalError(
+        "CLOSED",
+        "the journal is closed, and its file has since been compacted, moved or deleted",
+      );
+    } finally {
+      if (descriptor !== OMIT) closeSync(descriptor);
+    }
   }
 }

@@ -29,8 +29,6 @@ export class Appender {
   #isSealed = false;
   /** Fulfils when nothing waits any more. */
   #running: Promise<void> | undefined;
-  /** While this is set, appends only queue up. */
-  #isPaused = false;
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
 
@@ -44,7 +42,7 @@ export class Appender {
   append(record: Buffer): Promise<RecordPosition> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ record, resolve, reject });
-      if (!this.#isPaused) this.#running ??= this.#run();
+      this.#running ??= this.#run();
     });
   }
 
@@ -53,21 +51,15 @@ export class Appender {
     return this.#end;
   }
 
-  /** Runs `task` while nothing is written. It is not run if the file cannot be trusted. Only one may run at a time. */
-  async pause(task: (version: LogVersion) => Promise<void>): Promise<void> {
-    this.#isPaused = true;
-    try {
-      await this.#running;
-      const refusal = this.#refusal();
-      if (refusal !== undefined) throw refusal;
-      await task(this.#version);
-    } finally {
-      this.#isPaused = false;
-      if (this.#waiting.length > 0) this.#running = this.#run();
-    }
+  /** Waits for all that is queued, and returns the log's version. It throws if the file cannot be trusted. */
+  async whenIdle(): Promise<LogVersion> {
+    await this.#running;
+    const refusal = this.#refusal();
+    if (refusal !== undefined) throw refusal;
+    return this.#version;
   }
 
-  /** During a pause: goes on in a finished `LogCopy` of the same version. */
+  /** While idle: goes on in a finished `LogCopy` of the same version. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
     this.#end = end;
@@ -87,7 +79,7 @@ export class Appender {
   }
 
   async #run(): Promise<void> {
-    while (this.#waiting.length > 0 && !this.#isPaused) {
+    while (this.#waiting.length > 0) {
       const batch = this.#takeBatch();
       let offset = this.#end;
       const error = await this.#write(batch.map(({ record }) => record));

@@ -1,6 +1,7 @@
 import { type BigIntStats, fstatSync, readSync } from "node:fs";
 import { constants, type FileHandle, open, stat } from "node:fs/promises";
 import { dirname } from "node:path";
+import { CHECKSUM_BYTES } from "./records.ts";
 
 /** What reading a log needs. */
 export interface ByteSource {
@@ -38,8 +39,15 @@ function changeSince(fd: number, expectedSize: number): string | undefined {
   return isWhole ? undefined : "another program has truncated the file, as logrotate's copytruncate does";
 }
 
-export function identityOf({ dev, ino }: BigIntStats): string {
+function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}-${ino}`;
+}
+
+/** Names the place where a record ends. A later file may get this one's identity, so the record's checksum is part of the name. */
+export function markOf(descriptor: number, offset: number): string {
+  const before = new Uint8Array(CHECKSUM_BYTES);
+  readSync(descriptor, before, 0, before.length, Math.max(offset - CHECKSUM_BYTES, 0));
+  return `${identityOf(fstatSync(descriptor, { bigint: true }))} ${offset} ${before}`;
 }
 
 /** The identity of the file that is now at `path`, if there is one. */

@@ -3,7 +3,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { clearTimeout, setTimeout } from "node:timers";
 import { LogError } from "./errors.ts";
 import { type ByteSource, identityAt, type LogFile } from "./file.ts";
-import { CHECKSUM_BYTES } from "./records.ts";
+import { CHECKSUM_BYTES, HEADER_BYTES } from "./records.ts";
 import type { Scanner } from "./scanner.ts";
 
 /** Some file systems report no changes, so the file is also looked at this often. */
@@ -11,7 +11,8 @@ const POLL_MS = 2000;
 
 /** A record that was delivered, and that its writer may yet undo. */
 interface Delivered {
-  readonly offset: number;
+  /** Not known of the record before the one at which the reader started. */
+  readonly offset: number | undefined;
   readonly next: number;
   readonly checksum: number;
 }
@@ -67,8 +68,16 @@ export class Follower implements ByteSource {
       ({ next, checksum }) => next > end || bytes.readInt32LE(next - CHECKSUM_BYTES - start) !== checksum,
     );
     if (undone === undefined) return;
-    const message = `the record at byte ${undone.offset} was delivered, but its append has been undone or the file was cut`;
+    const message = `the record that ends at byte ${undone.next} was delivered, but its append has been undone or the file was cut`;
     throw new LogError("UNDONE", `${message}: forget it and all after it`, { offset: undone.offset });
+  }
+
+  /** The record before `from` was delivered to an earlier reader, and may be undone too. */
+  async startAt(from: number): Promise<void> {
+    if (from <= HEADER_BYTES) return;
+    const checksum = Buffer.alloc(CHECKSUM_BYTES);
+    await this.#file.read(checksum, from - CHECKSUM_BYTES);
+    this.#delivered = [{ offset: undefined, next: from, checksum: checksum.readInt32LE() }];
   }
 
   /** Call it for each record before it is delivered. */

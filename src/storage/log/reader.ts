@@ -6,7 +6,7 @@ import { openToRead } from "./file.ts";
 import { Follower } from "./follower.ts";
 import { RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
-import { checkStart } from "./seek.ts";
+import { checkStart, noteStop } from "./seek.ts";
 
 /** Options for `readLog` and `readRecords`. */
 export interface ReadLogOptions extends CodecOptions {
@@ -37,9 +37,10 @@ export async function* scan<T>(
   const isFollowing = choiceOption("follow", options.follow, [false, true]);
   const file = await openToRead(path);
   const follower = isFollowing ? new Follower(path, file, signal) : undefined;
+  const scanner = new Scanner(follower ?? file, maxBytes, from);
   try {
     await checkStart(file, from, maxBytes);
-    const scanner = new Scanner(follower ?? file, maxBytes, from);
+    await follower?.startAt(from);
     while (!signal?.aborted) {
       try {
         for await (const record of scanner) {
@@ -55,6 +56,7 @@ export async function* scan<T>(
     }
   } finally {
     follower?.close();
+    noteStop(file, scanner);
     await file.close();
   }
 }

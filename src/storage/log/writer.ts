@@ -118,26 +118,25 @@ export class LogWriter implements Log {
     return this.#appender.end;
   }
 
-  /** Replaces the file, in one step, with a copy of some of its records. Appends wait meanwhile, and then go to the copy. */
-  rewrite(rewrite: Rewrite): Promise<void> {
-    return this.#appender.pause(async (version) => {
-      const { file: old, realPath } = this;
-      const draft = await createLike(draftOf(realPath), realPath);
-      const copy = new LogCopy(draft, version);
-      try {
-        await this.#copyKept(copy, rewrite);
-        await this.#lock?.cover(draft.identity(), () => rename(draftOf(realPath), realPath));
-      } catch (error) {
-        await Promise.allSettled([draft.close(), rm(draftOf(realPath), { force: true })]);
-        throw error;
-      }
-      this.file = draft;
-      this.#appender.moveTo(draft, copy.end);
-      rewrite.onMoved();
-      await old.close().catch(() => {});
-      await syncDirectoryOf(realPath).catch((cause: unknown) => {
-        throw this.#appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
-      });
+  /** Replaces the file, in one step, with a copy of some of its records. The caller must append nothing meanwhile. */
+  async rewrite(rewrite: Rewrite): Promise<void> {
+    const version = await this.#appender.whenIdle();
+    const { file: old, realPath } = this;
+    const draft = await createLike(draftOf(realPath), realPath);
+    const copy = new LogCopy(draft, version);
+    try {
+      await this.#copyKept(copy, rewrite);
+      await this.#lock?.cover(draft.identity(), () => rename(draftOf(realPath), realPath));
+    } catch (error) {
+      await Promise.allSettled([draft.close(), rm(draftOf(realPath), { force: true })]);
+      throw error;
+    }
+    this.file = draft;
+    this.#appender.moveTo(draft, copy.end);
+    rewrite.onMoved();
+    await old.close().catch(() => {});
+    await syncDirectoryOf(realPath).catch((cause: unknown) => {
+      throw this.#appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
     });
   }
 

@@ -9,6 +9,7 @@ import { type RichDeserializeOptions, resolverOf } from "../../rich/resolver.ts"
 import type { Stored } from "../../rich/restorers.ts";
 import { type ReadSettings, readSettingsOf } from "../../walk/settings.ts";
 import { FORM_DATA, HEADER_BYTES, type LiveFrame } from "./frames.ts";
+import { refuseCodec } from "./options.ts";
 
 function formDataType(): Registered {
   function decodeForm(entries: [string, string | Blob][]): FormData {
@@ -26,6 +27,7 @@ export class ItemReader {
   #arrivals: readonly object[] = [];
 
   constructor(options: RichDeserializeOptions, types?: object) {
+    refuseCodec(options);
     this.settings = readSettingsOf(withMessageLimit(options));
     const resolver = resolverOf(types && new Registry(types), options, {});
     const find = (stored: Stored): Registered | undefined =>

@@ -2,7 +2,7 @@ import { encode } from "../../bun/encode/payload.ts";
 import { checkOptions } from "../../bun/format.ts";
 import { Gaps } from "../../bun/host/serialize.ts";
 import type { Payload } from "../../core/format.ts";
-import { withMessageLimit } from "../../core/options.ts";
+import { NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { RichSerializeOptions } from "../../rich/format.ts";
 import { type Rules, rulesOf } from "../../rich/policy.ts";
 import { attempt } from "../../rich/snapshot.ts";
@@ -10,6 +10,7 @@ import { finderOf, type TypeFinder } from "../../rich/type-finder.ts";
 import { Writing } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
 import { type FoundPart, ItemHooks } from "./item-hooks.ts";
+import { refuseCodec } from "./options.ts";
 
 /** What a response may show of an Error, unless the caller says otherwise. */
 const DISCREET = { stacks: false, redact: true };
@@ -28,13 +29,14 @@ export class ItemWriter {
   readonly #rules: Rules;
 
   constructor(options: RichSerializeOptions, types?: object) {
-    checkOptions(options);
+    refuseCodec(options);
+    checkOptions({ ...options, types: undefined } as RichSerializeOptions);
     this.#options = withMessageLimit(options);
     this.#types = finderOf(types);
     this.#rules = rulesOf(DISCREET, options);
   }
 
-  /** Captures `value` at once. If that fails, the parts that were found so far go to `onLost`. */
+  /** Captures `value` at once. If that fails, its parts go to `onLost`. */
   write(value: unknown, onLost: (parts: readonly FoundPart[]) => void): Item {
     // A stream's chunks are often slices of one large buffer.
     const options: RichSerializeOptions = ArrayBuffer.isView(value)
@@ -46,16 +48,16 @@ export class ItemWriter {
       const payload = encode(value, options, hooks);
       return { payload: gaps.hasLaterWork() ? gaps.fill(payload) : payload, parts: hooks.parts };
     } catch (error) {
-      onLost(hooks.parts);
+      onLost([...hooks.parts, ...this.partsOf(value)]);
       throw error;
     }
   }
 
-  /** The parts that `write` would find, up to any fault. It reads no Blob. */
+  /** The parts of a value that is not being sent, whatever else it holds. Writing it is the way to find them. */
   partsOf(value: unknown): readonly FoundPart[] {
-    const rules = { ...this.#rules, onOmitted: undefined };
-    const hooks = new ItemHooks(new Writing(this.#types, rules, this.#options, new Gaps(HOST_KINDS, this.#options)));
-    attempt(() => encode(value, this.#options, hooks).release());
+    const rules = rulesOf({}, { onUncloneable: () => undefined });
+    const hooks = new ItemHooks(new Writing(this.#types, rules, NO_OPTIONS, new Gaps(HOST_KINDS, NO_OPTIONS)));
+    attempt(() => encode(value, NO_OPTIONS, hooks).release());
     return hooks.parts;
   }
 }

@@ -46,8 +46,8 @@ export class Part {
   readonly kind: PartKind;
   /** Called when the program is handed a value that holds this part. */
   onShown: (() => void) | undefined;
-  /** Whether more than one payload holds it. Discarding one of them then does not abandon it. */
-  isShared = false;
+  /** How many values hold it, apart from those that were discarded. */
+  #holderCount = 0;
   readonly #demand: Demand;
   #queue = new Queue<Delivery>();
   readonly #waiters = new Queue<Waiter>();
@@ -100,7 +100,10 @@ export class Part {
 
   read(): Promise<IteratorResult<unknown>> {
     return new Promise((resolve, reject) => {
-      if (!this.#hasBegun && this.#isOpen) this.#chargeTo(this.#demand.begun);
+      if (!this.#hasBegun) {
+        this.#chargeTo(this.#demand.begun);
+        if (!this.#isOpen) this.#chargeAloneTo({ bytes: 0 });
+      }
       this.#hasBegun = true;
       const delivery = this.#queue.shift() ?? (this.#isOpen ? undefined : FINISHED);
       if (delivery === undefined) {
@@ -121,28 +124,32 @@ export class Part {
     this.#demand.update();
   }
 
-  /** Gives up the parts of a value that the program will never be handed. */
-  static discard(parts: readonly Part[]): void {
+  /** Counts one more value that holds each of `parts`. A promise that was given up is wanted again. */
+  static hold(parts: readonly Part[]): void {
     const list = [...parts];
     for (const part of list) {
-      if (part.isShared) continue;
-      // A later item may hold the same promise. It keeps its value, since that costs no more than a promise always does.
-      if (part.kind === LiveFrameType.Promise) {
-        part.#setWanted(false);
-        part.#chargeAloneTo({ bytes: 0 });
-      }
-      const inner =
-        part.kind === LiveFrameType.Promise
-          ? (part.#queue.first?.parts ?? NO_PARTS)
-          : part.#drop(failure(new Error("this part was discarded with the item that held it first")));
-      for (const each of inner) list.push(each);
+      if (part.#holderCount++ > 0) continue;
+      part.#setWanted(part.#isOpen);
+      if (part.kind === LiveFrameType.Promise)
+        for (const inner of part.#queue.first?.parts ?? NO_PARTS) list.push(inner);
     }
   }
 
-  /** Call it when another payload holds this part. */
-  share(): void {
-    this.isShared = true;
-    this.#setWanted(this.#isOpen);
+  /** Counts one fewer, for a value that the program will never be handed, and gives up the parts that nothing holds then. */
+  static discard(parts: readonly Part[]): void {
+    const list = [...parts];
+    for (const part of list) {
+      if (--part.#holderCount === 0) for (const inner of part.#giveUp()) list.push(inner);
+    }
+  }
+
+  /** Returns the parts inside this one. A promise keeps its value, since a later item may hold the same promise. */
+  #giveUp(): readonly Part[] {
+    if (this.kind !== LiveFrameType.Promise)
+      return this.#drop(failure(new Error("this part was discarded with the item that held it first")));
+    this.#setWanted(false);
+    this.#chargeAloneTo({ bytes: 0 });
+    return this.#queue.first?.parts ?? NO_PARTS;
   }
 
   get isWanted(): boolean {

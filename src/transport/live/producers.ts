@@ -34,12 +34,16 @@ export function partKindOf(object: object): PartKind | undefined {
   return isIterable ? LiveFrameType.Iterable : undefined;
 }
 
+export function isRealPromise(source: object): source is Promise<unknown> {
+  return typeName(source) === "Promise";
+}
+
 function promiseProducer(promise: PromiseLike<unknown>): Producer {
   // The `then` of a query builder starts its query, so only that of a real promise is called ahead of its turn.
   const watch = (onValue: (value: unknown) => void): void =>
     quietly(() => Promise.prototype.then.call(promise, onValue));
   let started: Promise<unknown> | undefined;
-  if (typeName(promise) === "Promise") watch(ignore);
+  if (isRealPromise(promise)) watch(ignore);
   return {
     next() {
       started = Promise.resolve(promise);
@@ -86,6 +90,12 @@ export function producerOf(source: object, kind: PartKind): Producer {
     ? streamProducer(source as ReadableStream)
     : iterableProducer(source as AsyncIterable<unknown>);
 }
+
+/** Stands for a source that was stopped, and would now seem to be empty. */
+export const STOPPED: Producer = {
+  next: () => Promise.reject(new Error("this part was stopped when another item that held it could not be written")),
+  cancel: ignore,
+};
 
 /** Lets timers and input run, which a long chain of promises that are already resolved does not. */
 export function nextTask(): Promise<void> {

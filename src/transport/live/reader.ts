@@ -112,7 +112,7 @@ class LiveReader implements Demand {
   async #overflow(part: Part, { offset }: LiveFrame): Promise<void> {
     await nextTask();
     if (this.unbegun.bytes <= this.#maxBufferedBytes || !part.isUnbegun) return;
-    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read`;
+    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read: begin sooner, or raise that option`;
     part.outermost.abandon(failure(new DecodeError("LIMIT", reason, offset)));
   }
 
@@ -146,7 +146,6 @@ class LiveReader implements Demand {
       const known = table.get(id)?.part;
       if (id === ROOT_ID || known === undefined || known.part.kind !== kind)
         throw new DecodeError("MALFORMED", `there is no part ${id} of this kind`, offset);
-      known.part.share();
       return known;
     });
   }
@@ -154,7 +153,8 @@ class LiveReader implements Demand {
   /** A payload that cannot be read fails only its own part, after the items before it. */
   #deliver(part: Part, frame: LiveFrame, held: readonly Known[]): void {
     const parts = held.length === 0 ? NONE : held.map((each) => each.part);
-    const isWanted = part.isWanted;
+    const { isWanted } = part;
+    if (parts.length > 0) Part.hold(parts);
     if (!part.isOpen) return void Part.discard(parts);
     let delivery: Delivery;
     try {

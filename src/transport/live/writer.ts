@@ -9,7 +9,7 @@ import type { FoundPart } from "./item-hooks.ts";
 import { ItemWriter } from "./item-writer.ts";
 import { Outbox } from "./outbox.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
-import { nextTask, type Producer, producerOf } from "./producers.ts";
+import { isRealPromise, nextTask, type Producer, producerOf, STOPPED } from "./producers.ts";
 
 /** Options for `serializeLive`. Unlike in rich mode, `stacks` defaults to `false` and `redact` to `true`. */
 export interface SerializeLiveOptions<Types = Record<string, unknown>> extends RichSerializeOptions {
@@ -25,7 +25,8 @@ const CHUNK_BYTES = 0x4000;
 const PATIENCE_TURNS = 12;
 /** After this many chunks, timers and input get a turn. An endless producer that never waits would otherwise starve them. */
 const CHUNKS_PER_TASK = 128;
-/** How many promises deep a cancelled stream still looks for producers to cancel. */
+const MAX_UNREAD_BYTES = 0x4_0000;
+/** How many promises deep the writer looks for parts in a value that it is not sending. */
 const MAX_LATE_DEPTH = 8;
 
 interface Part extends Pick<FoundPart, "kind" | "place"> {
@@ -41,6 +42,7 @@ class LiveWriter {
   readonly #items: ItemWriter;
   readonly #table = new PartTable<Part>();
   readonly #ids = new WeakMap<object, number>();
+  readonly #stopped = new WeakSet<object>();
   /** The open parts that are not being asked for a value. */
   readonly #idle = new Queue<Slot<Part>>();
   readonly #outbox = new Outbox();
@@ -112,8 +114,7 @@ class LiveWriter {
   #write(slot: Slot<Part>, type: LiveFrameType, value: unknown, items: ItemWriter): void {
     const { payload, parts } = items.write(value, this.#stopLost);
     if (!(payload instanceof Promise)) return void this.#send(slot, type, payload, parts);
-    // Making a producer is what handles a rejection that comes while the Blobs are read.
-    for (const { source, kind } of parts) producerOf(source, kind);
+    this.#guard(parts, 0);
     payload
       .then((filled) => this.#send(slot, type, filled, parts))
       .catch((error: unknown) => {
@@ -149,10 +150,37 @@ class LiveWriter {
   #idOf({ source, kind, place }: FoundPart, family: Family): number {
     const known = this.#knownIdOf(source);
     if (known !== undefined) return known;
-    const slot = this.#table.open({ kind, place, producer: producerOf(source, kind), itemCount: 0 }, family);
+    const producer = this.#stopped.has(source) ? STOPPED : producerOf(source, kind);
+    const slot = this.#table.open({ kind, place, producer, itemCount: 0 }, family);
     this.#ids.set(source, slot.id);
-    this.#idle.push(slot);
+    if (isRealPromise(source)) this.#watch(slot, source);
+    else this.#idle.push(slot);
     return slot.id;
+  }
+
+  /** A promise does its work unasked. Its value is written as it comes, unless much is unread, in which case it waits its turn. */
+  #watch(slot: Slot<Part>, promise: Promise<unknown>): void {
+    const onSettled =
+      (type: LiveFrameType) =>
+      (value: unknown): void => {
+        if (this.#cancelled !== undefined) return;
+        if (this.#outbox.length < MAX_UNREAD_BYTES) return void this.#answer(slot, type, value);
+        this.#guard(this.#items.partsOf(value), 0);
+        this.#idle.push(slot);
+      };
+    Promise.resolve(promise).then(onSettled(LiveFrameType.Return), onSettled(LiveFrameType.Throw));
+  }
+
+  /** Keeps a failure of parts that are not open yet, or of those in their values, from being an unhandled one. */
+  #guard(parts: readonly FoundPart[], depth: number): void {
+    for (const { source, kind } of parts) {
+      producerOf(source, kind);
+      if (isRealPromise(source) && depth < MAX_LATE_DEPTH && this.#knownIdOf(source) === undefined)
+        source.then(
+          (value) => this.#guard(this.#items.partsOf(value), depth + 1),
+          () => {},
+        );
+    }
   }
 
   /** Ends a part whose value could not be written, and tells the reader why. */
@@ -177,8 +205,11 @@ class LiveWriter {
 
   /** Cancels parts that will never be sent. */
   readonly #stopLost = (parts: readonly FoundPart[], depth: number = 0): void => {
-    for (const { source, kind } of parts)
-      if (this.#knownIdOf(source) === undefined) this.#stop(producerOf(source, kind), depth);
+    for (const { source, kind } of parts) {
+      if (this.#knownIdOf(source) !== undefined || this.#stopped.has(source)) continue;
+      if (kind !== LiveFrameType.Promise) this.#stopped.add(source);
+      this.#stop(producerOf(source, kind), depth);
+    }
   };
 
   /** Cancels the parts inside a value that has come too late to be sent. */

@@ -181,6 +181,7 @@ export class Lane {
   ): number {
     const { out } = this;
     const { length } = keys;
+    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
     for (let i = from, count = written, at = offset, shape = start; ; i++) {
       if (at > this.#offsetLimit || (i < length && this.#overflows(keys[i], at))) {
         out.offset = at;
@@ -188,14 +189,17 @@ export class Lane {
       }
       if (i === length) return putTagged(out.view, at, Tag.ObjectEnd, count);
       const key = keys[i];
-      // An earlier getter may have deleted this key.
-      if (i > 0 && !hasOwn(object, key)) continue;
       let next = i === 0 ? shape.first : shape.next;
       if (next?.text !== key) next = length > RECORD_MAX_KEYS ? undefined : this.#shapes.after(shape, key, i === 0);
+      // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
+      const mayInherit = !inheritsUsualNames || next === undefined || next.isSpecial === true;
+      if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
+      const child = (object as Record<string, unknown>)[key];
+      if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
       shape = next ?? shape;
       count++;
       at = next === undefined ? putKey(out, at, key) : putKnownKey(out, at, next);
-      at = this.#value((object as Record<string, unknown>)[key], at, shape, depth + 1);
+      at = this.#value(child, at, shape, depth + 1);
       if (at < 0) return this.#leaveObject(object, keys, i + 1, count, shape, depth);
     }
   }

@@ -117,3 +117,25 @@ test("a record of a class that is gone hinders neither opening nor compacting it
 test("readJournal refuses an ordinary log", async () => {
   expect((await failure(readJournal((await logWith(newPath(), [1])).path))).code).toBe("NOT_A_JOURNAL");
 });
+
+test("what is recorded right after the call of compact is not judged by it, and keeps its order", async () => {
+  const { journal } = await setUp();
+  const results = await Promise.all([
+    journal.compact(() => false).then(() => journal.note("last")),
+    journal.settle("open", "a", result(1)),
+    journal.note("first"),
+    journal.openTurn("old", [{ id: "b" }]),
+    journal.abortTurn("old"),
+    journal.wait("old", "b"),
+  ]);
+  expect(results.at(-1)).toEqual({ kind: "cancel" });
+  expect(summaryOf(journal.replay())).toBe("call open.a, outcome open.a, first, call old.b, outcome old.b, last");
+  await journal.close();
+});
+
+test("a closed journal does not take other records in its file for its own", async () => {
+  const [{ path, journal }, other] = [await setUp(), await setUp()];
+  await Promise.all([journal.note(1), other.journal.note(0), journal.close(), other.journal.close()]);
+  writeFileSync(path, readFileSync(other.path));
+  expect((await failure(journal.wait("old", "a"))).code).toBe("CLOSED");
+});

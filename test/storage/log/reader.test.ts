@@ -139,3 +139,15 @@ test("reading rich records without a codec warns, once", async () => {
   warn.mockRestore();
   expect([codes, warnings]).toEqual([["E", "E", undefined, undefined], [[expect.stringContaining("clonewire/rich")]]]);
 });
+
+test("a follower that starts after a record hears if that is undone", async () => {
+  const { path, positions } = await logWith(newPath(), ["a", "b"]);
+  const ending = failure(readLog(path, { from: positions[1].next, follow: true }).next());
+  await sleep(30);
+  writeFileSync(path, readFileSync((await logWith(newPath(), ["a", "c", "d"])).path));
+  expect((await ending).code).toBe("UNDONE");
+});
+
+test("types without a codec, which would be ignored, are refused", async () => {
+  expect((await failure(openLog(newPath(), { types: {} }))).message).toContain("createCodec");
+});

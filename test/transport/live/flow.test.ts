@@ -166,3 +166,31 @@ describe("cancellation", () => {
     ]);
   });
 });
+
+describe("a promise that several items hold", () => {
+  test("is wanted again with all that it holds", async () => {
+    const shared = Promise.resolve({ inner: sleep(40).then(() => "inner") });
+    const copy = await send({ dropped: each([shared]), kept: each(sleep(10).then(() => [shared])) });
+    await copy.dropped.return();
+    const [[promise]] = await drain(copy.kept);
+    expect(await (await promise).inner).toBe("inner");
+  });
+
+  test("is abandoned with the last of them", async () => {
+    const shared = never();
+    const rows = endless(() => sleep(1).then(() => [shared]));
+    const copy = await send({ rows: rows.items, total: sleep(20) });
+    await copy.total;
+    await copy.rows.return();
+    expect(await rows.ended).toBe(true);
+  });
+});
+
+test("a part that had finished before it was begun counts as begun, with the parts inside it", async () => {
+  const big = each(sleep(20), ...Array(300).fill(KIB));
+  const copy = await send({ slow: never(), outer: each(1, [big]), first: sleep(5) }, SMALL);
+  await copy.first;
+  await copy.outer.next();
+  await sleep(50);
+  expect((await drain((await copy.outer.next()).value[0])).length).toBe(301);
+});

@@ -216,3 +216,36 @@ describe("endings", () => {
     expect([copy.cause, { ...copy }, String(socket.read())]).toEqual([{}, {}, "private"]);
   });
 });
+
+describe("parts that are not sent at once", () => {
+  const failing = () => ({ rejected: Promise.reject(new Error("m")), file: createReadStream("no such file") });
+
+  test.each([0, 1e6])("fail quietly inside a promise's value, with %i bytes unread", async (length) => {
+    const stream = serializeLive(["x".repeat(length), Promise.resolve().then(() => [Promise.resolve(failing())])]);
+    await sleep(20);
+    const { rejected, file } = await (await (await deserializeLive(stream))[1])[0];
+    await expect(rejected).rejects.toThrow("m");
+    await expect(drain(file)).rejects.toMatchObject({ code: "ENOENT" });
+  });
+
+  test("are stopped wherever they are in an item that cannot be cloned, and do not then pass for empty", async () => {
+    const [socket, rows] = [new PassThrough(), each(1)];
+    const bad = Promise.resolve().then(() => ({ run() {}, ...failing(), socket, rows }));
+    const copy = await send({ bad, later: sleep(10).then(() => [rows]) });
+    await expect(drain((await copy.later)[0])).rejects.toThrow("was stopped");
+    expect(socket.destroyed).toBe(true);
+  });
+});
+
+test("a promise's value is written as it was when the promise settled", async () => {
+  const state = { count: 1 };
+  const stream = serializeLive([Promise.resolve(state)]);
+  await sleep(1);
+  state.count++;
+  expect(await (await deserializeLive(stream))[0]).toEqual({ count: 1 });
+});
+
+test("a codec, which would be ignored, is refused", async () => {
+  expect(() => serializeLive(1, { codec: {} })).toThrow(/takes no codec/);
+  await expect(deserializeLive(serializeLive(1), { codec: {} })).rejects.toThrow(/takes no codec/);
+});
