@@ -10,7 +10,9 @@ export default defineConfig({
     exclude: isSlowRun ? [] : SLOW,
     // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes.
     execArgv: isSlowRun ? ["--no-concurrent-recompilation"] : [],
-    maxWorkers: 2,
+    // Many quick tests wait for timers or the disk, and loading the source anew for each file would take a fifth of their time.
+    maxWorkers: isSlowRun ? 2 : 3,
+    isolate: isSlowRun,
     testTimeout: 120_000,
   },
 });

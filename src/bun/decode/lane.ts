@@ -21,7 +21,7 @@ const ROW_MAX_LENGTH = 24;
 const INDEXED_SHAPES = 4096;
 
 class ReaderShape extends Shape {
-  /** The key's record, once it has been read in full. */
+  /** In a lead: the key's record, once it has been read in full. */
   record: Snippet | undefined;
   /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
   payloadNumber = -1;
@@ -226,15 +226,17 @@ export class Lane {
     }
     const index = strings.size;
     const predicted = count === 0 ? context.first : context.next;
-    if (predicted?.record?.isAt(input.view, at, input.end) === true && this.#adopt(predicted, index)) {
-      input.offset = at + predicted.record.byteLength;
+    const record = predicted?.lead.record;
+    if (predicted !== undefined && record?.isAt(input.view, at, input.end) === true && this.#adopt(predicted, index)) {
+      input.offset = at + record.byteLength;
       strings.add(predicted.text);
       return predicted;
     }
     const shape = this.#shapeOf(strings.readAt(at), index, context, count);
     if (shape === undefined) return undefined;
     strings.items[index] = shape.text;
-    if (shape.record?.byteLength !== input.offset - at) shape.record = new Snippet(input.view, at, input.offset - at);
+    const { lead } = shape;
+    if (lead.record?.byteLength !== input.offset - at) lead.record = new Snippet(input.view, at, input.offset - at);
     return shape;
   }
 

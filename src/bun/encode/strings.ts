@@ -22,7 +22,7 @@ function sampledHash(text: string, length: number): number {
 
 /** What the writer remembers about a key. */
 export class WriterShape extends Shape {
-  /** The key's record and its hash, once it has been written in full. */
+  /** In a lead: the key's record and its hash, once it has been written in full. */
   record: Snippet | undefined;
   hash = 0;
   /** In the pool with this number, the key's string has `stringIndex`. */

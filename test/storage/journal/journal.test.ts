@@ -1,6 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { openJournal, repairTranscript } from "../../../src/journal.ts";
 import { readLog } from "../../../src/log.ts";
 import { FileJournal } from "../../../src/storage/journal/journal.ts";
@@ -9,6 +9,8 @@ import { dump, golden } from "../../support/bytes.mjs";
 import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 
+const opened = [];
+afterAll(() => Promise.allSettled(opened.map((journal) => journal.close())));
 const newPath = tempPaths();
 const result = (value) => ({ kind: "result", value });
 const [CANCEL, TIMEOUT] = [{ kind: "cancel" }, { kind: "timeout" }];
@@ -28,6 +30,7 @@ const outcomesOn = async (path) => (await drain(readLog(path))).flatMap((record)
 async function setUp(turns) {
   const [path, disk] = [newPath(), faultyFile()];
   const journal = await FileJournal.open(path, {}, disk);
+  opened.push(journal);
   for (const [turn, ids] of Object.entries(turns))
     await journal.openTurn(
       turn,
