@@ -42,7 +42,6 @@ export interface RichCodec extends Codec {
 type Writer = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
 type Reader = Omit<RichCodec, keyof Writer>;
 
-// The two halves of a codec are made apart, so that a bundle that only reads holds no writer.
 function writerWith(registry: Registry, policy: Policy): Writer {
   const write = richEncoder(encode, new TypeFinder(registry), rulesReader(policy));
   const serialize: Writer["serialize"] = (value, options) =>
@@ -54,10 +53,15 @@ function writerWith(registry: Registry, policy: Policy): Writer {
   };
 }
 
-function readerWith(registry: Registry | undefined, policy: ReadPolicy): Reader {
+type HooksMaker = (options: RichDeserializeOptions | undefined, outer: ReadHooks | undefined) => ReadHooks;
+
+function hooksMakerFor(registry: Registry | undefined, policy: ReadPolicy): HooksMaker {
   const usual = readingAnnex(resolverOf(registry, policy, {}), NO_READ_HOOKS);
-  const hooksFor = (options: RichDeserializeOptions | undefined, outer: ReadHooks | undefined): ReadHooks =>
+  return (options, outer) =>
     options || outer ? readingAnnex(resolverOf(registry, policy, options ?? {}), outer ?? NO_READ_HOOKS) : usual;
+}
+
+function readerWith(hooksFor: HooksMaker): Reader {
   const read: Format["decode"] = (bytes, options, outer) => decode(bytes, options, hooksFor(options, outer));
   const deserialize: Reader["deserialize"] = (input, options) =>
     decode(bytesOf(input), options, hooksFor(options, offeredHooks(options))) as never;
@@ -75,10 +79,11 @@ export function createCodec<Types>({ types, ...policy }: RichCodecOptions<Types>
   const stray = Object.keys(policy).find((key) => !known.includes(key));
   if (stray !== undefined) throw new TypeError(`createCodec takes types, ${known.join(", ")}, not ${stray}`);
   const registry = new Registry(types ?? {});
-  return { ...writerWith(registry, policy), ...readerWith(registry, policy) };
+  return { ...writerWith(registry, policy), ...readerWith(hooksMakerFor(registry, policy)) };
 }
 
-const plainReader: Reader = /* @__PURE__ */ readerWith(undefined, {});
+// The functions below that read use no codec, so that a bundle that only reads holds no writer.
+const plainHooksFor: HooksMaker = /* @__PURE__ */ hooksMakerFor(undefined, {});
 
 export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
 
@@ -89,7 +94,7 @@ export function serialize(value: unknown, options?: RichSerializeOptions): Uint8
 
 /** Like the core's `deserialize`, and restores whole errors from the annex. */
 export function deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T {
-  return plainReader.deserialize<T>(input, options);
+  return decode(bytesOf(input), options, plainHooksFor(options, offeredHooks(options))) as T;
 }
 
 /** Like the core's `deserializeFrom`, and restores whole errors from the annex. */
@@ -98,7 +103,7 @@ export function deserializeFrom<T = unknown>(
   offset: number = 0,
   options?: RichDeserializeOptions,
 ): Decoded<T> {
-  return plainReader.deserializeFrom<T>(input, offset, options);
+  return decodeAt(input, offset, options, plainHooksFor(options, undefined));
 }
 
 /** The payload of `serialize` as base64 text. */
