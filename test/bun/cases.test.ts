@@ -1,9 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { DecodeError, serialize } from "../../src/index.ts";
+import { expectSameBytes } from "../support/assertions.mjs";
 import { dump, golden, goldenNames, thrown } from "../support/bytes.mjs";
 import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN } from "../support/cases.mjs";
 import { snapshot } from "../support/snapshot.mjs";
 import { COPIERS, READERS, WALKERS } from "../support/ways.mjs";
+
+/** The cases that fill a pool with 65,535 entries take longer than all the others, so they are left to the slow run. */
+const isDue = (name) => process.env.ALL_RUNTIMES !== undefined || !/pool-6553/.test(name);
 
 describe.each([
   [13, cases],
@@ -16,15 +20,14 @@ describe.each([
     expect(orphans).toEqual(version > 14 || "Float16Array" in globalThis ? [] : ["view-float16array"]);
   });
 
-  describe.each(Object.keys(table))("%s", (name) => {
+  describe.each(Object.keys(table).filter(isDue))("%s", (name) => {
     const bytes = golden(`v${version}/${name}`);
 
     test("is written", () => {
-      const expected = dump(bytes);
       for (const way of WALKERS) {
         const write = () => way.serialize(table[name](), { maxVersion: version });
         if (version === 13 && name === MISREAD_BY_OLD_BUN) expect(thrown(write).code).toBe("UNSAFE_FOR_VERSION");
-        else expect(dump(write()), way.name).toBe(expected);
+        else expectSameBytes(write(), bytes);
       }
     });
 
@@ -52,7 +55,7 @@ describe.each([
 
 // Stored bytes copy shared memory and may miss a Buffer; other ways of copying do not.
 const copied = Object.entries({ ...cases, ...causeCases }).filter(
-  ([name]) => !/unlisted|sharedarray|own-prop/.test(name),
+  ([name]) => isDue(name) && !/unlisted|sharedarray|own-prop/.test(name),
 );
 
 test.each(copied)("%s is copied", (_, make) => {

@@ -161,7 +161,7 @@ describe("hash", () => {
     expect(run(["hash"], serialize(value).subarray(0, 12))).toMatchObject({
       status: 1,
       stdout: "",
-      stderr: expect.stringMatching(/TRUNCATED.*offset/s),
+      stderr: expect.stringMatching(/TRUNCATED.*at byte 11/),
     });
   });
 });

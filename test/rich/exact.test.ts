@@ -14,7 +14,7 @@ import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
 import { anyValue, TYPES } from "../support/any-value.mjs";
 import { dump, golden, thrown } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
-import { first } from "../support/iterables.mjs";
+import { drain, first } from "../support/iterables.mjs";
 import { BUN, ROOT } from "../support/programs.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
@@ -118,7 +118,7 @@ describe("it works", () => {
       const log = await openLog(path, settings);
       await log.append(filter());
       await log.close();
-      expectFilter(await first(readLog(path, settings)));
+      expectFilter((await drain(readLog(path, settings)))[0]);
       expectFilter(core.clone(filter(), settings));
     },
   );
