@@ -70,5 +70,5 @@ export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerat
 export async function* followedPayloads(path: string, count: number | undefined): AsyncGenerator<Located> {
   const file = await openToRead(path);
   const from = await (count === undefined ? Promise.resolve(0) : startOfLast(count, file)).finally(file.close);
-  yield* scan(path, { from, follow: true }, MAX_BYTES, locatedIn);
+  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, locatedIn);
 }

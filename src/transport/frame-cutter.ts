@@ -77,6 +77,15 @@ export abstract class FrameCutter<Frame> {
   }
 }
 
+/** Reads a little-endian `u32`. */
+export function wordAt(bytes: Uint8Array, at: number): number {
+  return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
+}
+
+export function putWord(bytes: Uint8Array, at: number, word: number): void {
+  for (let i = 0; i < 4; i++) bytes[at + i] = word >>> (8 * i);
+}
+
 export function checkFrameSize(payloadBytes: number, maxBytes: number, offset: number): void {
   if (payloadBytes > maxBytes)
     throw new DecodeError("LIMIT", `a frame declares ${payloadBytes} bytes, over maxBytes (${maxBytes})`, offset);

@@ -1,12 +1,8 @@
 import { ENVELOPE_MAGIC } from "../bun/layout.ts";
 import { copyOf } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
-import { checkFrameSize, FrameCutter } from "./frame-cutter.ts";
+import { checkFrameSize, FrameCutter, wordAt } from "./frame-cutter.ts";
 import { FrameType, HEADER_BYTES, type WireFrame } from "./frames.ts";
-
-function wordOf(bytes: Uint8Array, at: number): number {
-  return (bytes[at + 1] | (bytes[at + 2] << 8) | (bytes[at + 3] << 16) | (bytes[at + 4] << 24)) >>> 0;
-}
 
 function badType(type: number, offset: number): DecodeError {
   const reason = `invalid frame type 0x${type.toString(16)}`;
@@ -28,14 +24,14 @@ export class FrameParser extends FrameCutter<WireFrame> {
     const type = bytes[at];
     if (type === FrameType.Hello) return HEADER_BYTES;
     if (!(type in FrameType)) throw badType(type, offset);
-    const length = wordOf(bytes, at);
+    const length = wordAt(bytes, at + 1);
     checkFrameSize(type === FrameType.MessageWithBuffers ? HEADER_BYTES + length : length, this.#maxBytes, offset);
     return HEADER_BYTES + length;
   }
 
   protected frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): WireFrame {
     const type: FrameType = bytes[0];
-    const word = wordOf(bytes, 0);
+    const word = wordAt(bytes, 1);
     if (type !== FrameType.MessageWithBuffers)
       return { type, word, payload: bytes.subarray(HEADER_BYTES), offset: offset + HEADER_BYTES };
     const payload = isBorrowed ? copyOf(bytes) : bytes;

@@ -1,6 +1,7 @@
 import { shifted } from "../core/errors.ts";
 import type { Format, Payload } from "../core/format.ts";
 import type { DeserializeOptions } from "../core/options.ts";
+import { putWord } from "./frame-cutter.ts";
 
 /** The first byte of a frame. A `u32` follows: the body's length, or for a hello the version word. */
 export enum FrameType {
@@ -26,7 +27,7 @@ export interface WireFrame {
 
 export function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Array {
   frame[0] = type;
-  for (let i = 0; i < 4; i++) frame[1 + i] = word >>> (i * 8);
+  putWord(frame, 1, word);
   return frame;
 }
 

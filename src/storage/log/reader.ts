@@ -29,9 +29,10 @@ export interface LogRecord<T = unknown> extends RecordPosition {
 export async function* scan<T>(
   path: string | URL,
   options: ReadLogOptions,
-  maxBytes: number,
-  take: (record: Buffer, scanner: Scanner) => T,
+  take: (record: Buffer, scanner: Scanner, codec: RecordCodec) => T,
 ): AsyncGenerator<T, void, undefined> {
+  const codec = new RecordCodec(options, options.codec ? undefined : warningOfAnnex(path));
+  const { maxBytes } = codec;
   const { from = 0, signal } = options;
   if (!Number.isSafeInteger(from) || from < 0) badOption("from", from, "the offset of a record");
   const isFollowing = choiceOption("follow", options.follow, [false, true]);
@@ -46,12 +47,15 @@ export async function* scan<T>(
         for await (const record of scanner) {
           if (signal?.aborted) return;
           follower?.note(record, scanner);
-          yield take(record, scanner);
+          yield take(record, scanner, codec);
         }
       } catch (error) {
         if (!follower?.doubts(error, scanner)) throw error;
       }
-      if (follower === undefined) return void (scanner.tornTail && options.onTornTail?.(scanner.tornTail));
+      if (follower === undefined) {
+        if (scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
+        return;
+      }
       if (!signal?.aborted) await follower.wait();
     }
   } finally {
@@ -75,27 +79,9 @@ function warningOfAnnex(path: string | URL): ReadHooks {
   };
 }
 
-function read<T>(
-  path: string | URL,
-  options: ReadLogOptions,
-  give: (value: never, scanner: Scanner) => T,
-): AsyncGenerator<T, void, undefined> {
-  let codec: RecordCodec;
-  try {
-    codec = new RecordCodec(options, options.codec ? undefined : warningOfAnnex(path));
-  } catch (error) {
-    return failing(error);
-  }
+function valueIn<T>(record: Buffer, { start }: Scanner, codec: RecordCodec, { binary }: ReadLogOptions): T {
   // The scanner reuses its memory, so views need a copy of the record to be views of.
-  const owned = (record: Buffer): Buffer => (options.binary === "view" ? Buffer.from(copyOf(record).buffer) : record);
-  return scan(path, options, codec.maxBytes, (record, scanner) =>
-    give(codec.read(owned(record), scanner.start) as never, scanner),
-  );
-}
-
-/** A bad option is reported like any other failure, by the first read. */
-async function* failing(error: unknown): AsyncGenerator<never, void, undefined> {
-  yield Promise.reject(error);
+  return codec.read(binary === "view" ? Buffer.from(copyOf(record).buffer) : record, start) as T;
 }
 
 /**
@@ -107,7 +93,7 @@ export function readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<T, void, undefined> {
-  return read<T>(path, options, (value) => value);
+  return scan(path, options, (record, scanner, codec) => valueIn<T>(record, scanner, codec, options));
 }
 
 /** Like `readLog`, and gives each value with its place in the file. To resume after a record, pass its `next` as `from`. */
@@ -115,5 +101,9 @@ export function readRecords<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<LogRecord<T>, void, undefined> {
-  return read(path, options, (value: T, { start, end }) => ({ value, offset: start, next: end }));
+  return scan(path, options, (record, scanner, codec) => ({
+    value: valueIn<T>(record, scanner, codec, options),
+    offset: scanner.start,
+    next: scanner.end,
+  }));
 }

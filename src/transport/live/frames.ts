@@ -1,6 +1,6 @@
 // The frames of a live stream, which `docs/live.md` specifies.
 import { DecodeError } from "../../core/errors.ts";
-import { checkFrameSize, FrameCutter } from "../frame-cutter.ts";
+import { checkFrameSize, FrameCutter, putWord, wordAt } from "../frame-cutter.ts";
 
 /** "CWLV", and the version of the stream. */
 export const HEAD: readonly number[] = [0x43, 0x57, 0x4c, 0x56, 1];
@@ -41,14 +41,8 @@ export interface LiveFrame {
 
 export function writeHeader(bytes: Uint8Array, at: number, type: LiveFrameType, length: number, id: number): void {
   bytes[at] = type;
-  for (let i = 0; i < 4; i++) {
-    bytes[at + 1 + i] = length >>> (8 * i);
-    bytes[at + 5 + i] = id >>> (8 * i);
-  }
-}
-
-function u32At(bytes: Uint8Array, at: number): number {
-  return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
+  putWord(bytes, at + 1, length);
+  putWord(bytes, at + 5, id);
 }
 
 function checkHead(head: Uint8Array): void {
@@ -74,7 +68,7 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
       return HEAD.length;
     }
     const type = bytes[at];
-    const length = u32At(bytes, at + 1);
+    const length = wordAt(bytes, at + 1);
     if (type < LiveFrameType.Item || type > LiveFrameType.Stream)
       throw new DecodeError("MALFORMED", `invalid frame type 0x${type.toString(16)}`, offset);
     if (type >= LiveFrameType.Promise && length > 0)
@@ -85,6 +79,6 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
 
   protected frameOf(bytes: Uint8Array, offset: number): LiveFrame {
     const type = offset === 0 ? undefined : bytes[0];
-    return { type, id: u32At(bytes, 5), payload: bytes.subarray(HEADER_BYTES), offset };
+    return { type, id: wordAt(bytes, 5), payload: bytes.subarray(HEADER_BYTES), offset };
   }
 }

@@ -28,9 +28,9 @@ export class ItemWriter {
   readonly #types: TypeFinder;
   readonly #rules: Rules;
 
-  constructor(options: RichSerializeOptions, types?: object) {
+  constructor({ types, ...options }: RichSerializeOptions & { types?: object }) {
     refuseCodec(options);
-    checkOptions({ ...options, types: undefined } as RichSerializeOptions);
+    checkOptions(options);
     this.#options = withMessageLimit(options);
     this.#types = finderOf(types);
     this.#rules = rulesOf(DISCREET, options);

@@ -25,6 +25,7 @@ const CHUNK_BYTES = 0x4000;
 const PATIENCE_TURNS = 12;
 /** After this many chunks, timers and input get a turn. An endless producer that never waits would otherwise starve them. */
 const CHUNKS_PER_TASK = 128;
+/** Past this many unread bytes, a promise's value is not written until it is its turn. */
 const MAX_UNREAD_BYTES = 0x4_0000;
 /** How many promises deep the writer looks for parts in a value that it is not sending. */
 const MAX_LATE_DEPTH = 8;
@@ -56,7 +57,7 @@ class LiveWriter {
 
   constructor(root: unknown, options: SerializeLiveOptions) {
     this.#options = options;
-    this.#items = new ItemWriter(options, options.types);
+    this.#items = new ItemWriter(options);
     const part: Part = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
     this.#write(this.#table.open(part, new Family()), LiveFrameType.Return, root, this.#items);
   }
