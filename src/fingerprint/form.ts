@@ -1,5 +1,6 @@
 // The bytes of the canonical form, which `docs/fingerprints.md` specifies. They are stored data, and never change.
-import { isLatin1, lengthOf, textCodec } from "../bytes/text.ts";
+import { lengthOf, putLatin1, putUtf16 } from "../bytes/text.ts";
+import { textCodec } from "../bytes/text-codecs.ts";
 import type { Writer } from "../bytes/writer.ts";
 
 /** The byte that opens each form. Each is an ASCII character, by which the manual names it. */
@@ -26,25 +27,13 @@ export enum Tag {
 /** A longer form is replaced by its digest. */
 export const INLINE_MAX_BYTES = 1024;
 
-/** Up to this length, copying a string by hand beats a native call. The writer's slack holds such a string. */
-const SHORT_MAX_CHARS = 32;
-
 /** Layout: tag, `u32` count of code units, then those as Latin-1 if all of them fit, or else as UTF-16. */
 export function writeText(out: Writer, text: string): void {
   const length = lengthOf(text);
   const at = out.reserve(2 * length);
   const { view } = out;
-  let isNarrow = length <= SHORT_MAX_CHARS;
-  for (let i = 0; isNarrow && i < length; i++) {
-    const unit = String.prototype.charCodeAt.call(text, i);
-    view.setUint8(at + 5 + i, unit);
-    isNarrow = unit <= 0xff;
-  }
-  if (!isNarrow) {
-    isNarrow = isLatin1(text);
-    if (isNarrow) textCodec.writeLatin1(out.bytes, at + 5, text, length);
-    else textCodec.writeUtf16(out.bytes, at + 5, text, 2 * length);
-  }
+  const isNarrow = putLatin1(out, at + 5, text, length);
+  if (!isNarrow) putUtf16(out, at + 5, text, length);
   view.setUint8(at, isNarrow ? Tag.Latin1 : Tag.Utf16);
   view.setUint32(at + 1, length, true);
   out.offset = at + 5 + (isNarrow ? length : 2 * length);
@@ -59,7 +48,7 @@ export function writeNamed(out: Writer, tag: Tag, text: string): void {
 /** Layout: tag, the 64 hex digits as ASCII. */
 export function writeDigest(out: Writer, digest: string): void {
   out.u8(Tag.Digest);
-  textCodec.writeLatin1(out.bytes, out.offset, digest, digest.length);
+  putLatin1(out, out.offset, digest, digest.length);
   out.offset += digest.length;
 }
 
@@ -72,7 +61,7 @@ export function sortRuns(out: Writer, starts: readonly number[]): void {
     .sort();
   let at = starts[0];
   for (const run of runs) {
-    textCodec.writeLatin1(out.bytes, at, run, run.length);
+    putLatin1(out, at, run, run.length);
     at += run.length;
   }
 }

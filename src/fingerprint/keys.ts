@@ -1,4 +1,4 @@
-import { Snippet } from "../bytes/snippet.ts";
+import { Snippets } from "../bytes/snippets.ts";
 import type { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
 import { RECORD_MAX_KEYS } from "../values/shapes.ts";
@@ -8,7 +8,8 @@ import { Tag, writeNamed, writeText } from "./form.ts";
 interface Layout {
   readonly listed: readonly string[];
   readonly sorted: readonly string[];
-  readonly bytes: Snippet;
+  readonly snippet: number;
+  readonly byteLength: number;
 }
 
 /** These bound the cache: its size, the layouts that share a first key, and the bytes of one layout. */
@@ -47,6 +48,7 @@ export function writeKeys(
 /** Objects of one sort have the same keys in the same order, so their keys are sorted and encoded only once. It holds no value. */
 export class KeyCache {
   readonly #byFirstKey = new Map<string, Layout[]>();
+  readonly #snippets = new Snippets();
   #count = 0;
 
   /** Does what `writeKeys` does for an object without symbol keys. */
@@ -56,17 +58,21 @@ export class KeyCache {
       return names;
     }
     const siblings = this.#byFirstKey.get(names[0]) ?? [];
-    for (const { listed, sorted, bytes } of siblings) {
+    for (const { listed, sorted, snippet, byteLength } of siblings) {
       if (!isSameList(listed, names)) continue;
-      const at = out.reserve(bytes.byteLength);
-      out.offset = bytes.put(out.view, at);
+      const at = out.reserve(byteLength);
+      out.offset = this.#snippets.put(snippet, out.view, at);
       return sorted;
     }
     const start = out.offset;
     const sorted = writeKeys(out, names, []) as readonly string[];
-    if (names.length > RECORD_MAX_KEYS || out.offset - start > MAX_LAYOUT_BYTES) return sorted;
-    if (this.#count++ % MAX_LAYOUTS === 0) this.#byFirstKey.clear();
-    const layout = { listed: names, sorted, bytes: new Snippet(out.view, start, out.offset - start) };
+    const byteLength = out.offset - start;
+    if (names.length > RECORD_MAX_KEYS || byteLength > MAX_LAYOUT_BYTES) return sorted;
+    if (this.#count++ % MAX_LAYOUTS === 0) {
+      this.#byFirstKey.clear();
+      this.#snippets.clear();
+    }
+    const layout = { listed: names, sorted, snippet: this.#snippets.add(out.view, start, byteLength), byteLength };
     this.#byFirstKey.set(names[0], [layout, ...siblings.slice(0, MAX_SIBLINGS - 1)]);
     return sorted;
   }

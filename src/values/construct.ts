@@ -49,9 +49,16 @@ export function storeElement(filling: Filling, index: number, value: unknown, bu
 }
 
 /** Stores under a key that may be inherited or an integer. `isPlain` says that the target is a plain object. An array's `length` is left alone. */
-export function store(filling: Filling, key: string, value: unknown, isPlain: boolean, budget: SlotBudget): void {
+export function store(
+  filling: Filling,
+  key: string | number,
+  value: unknown,
+  isPlain: boolean,
+  budget: SlotBudget,
+): void {
   const target = filling.target as Record<string, unknown>;
-  if (isIndex(key)) storeElement(filling, +key, value, budget);
+  if (typeof key === "number" ? key >>> 0 === key && key <= LAST_INDEX : isIndex(key))
+    storeElement(filling, +key, value, budget);
   else if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
 }

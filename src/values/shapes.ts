@@ -1,5 +1,6 @@
 // Objects of one sort have the same keys in the same order. So a fast lane remembers which key came after which, and
 // usually knows the next key, with all that it has worked out about it, before it looks.
+import { NO_SNIPPET, Snippets } from "../bytes/snippets.ts";
 import { isIndex } from "./array-keys.ts";
 import { INHERITED_NAMES } from "./inheritance.ts";
 
@@ -15,6 +16,10 @@ export const MAX_SHAPES = 8192;
  */
 export const MISSES_BEFORE_FLUSH = 32 * MAX_SHAPES;
 
+/** V8 turns an object into a hash table when more keys than this are assigned to it, unless it has a sample. */
+export const UNSAMPLED_MAX_KEYS = 15;
+const MAX_SAMPLES = 128;
+
 /**
  * A key, as it occurs after one other key or first in an object under that key. So a common name such as `id` has a
  * shape for each place. Each lane has a subclass, which adds what that lane works out.
@@ -25,6 +30,8 @@ export class Shape {
   declare readonly isSpecial: boolean;
   /** The key as a number if it is an integer, or else -1. */
   declare readonly index: number;
+  /** The handle of the key's record in its cache's `records`, once the lane has seen that record. */
+  record: number = NO_SNIPPET;
   /** The first shape that had this text. It keeps what is true of the key in every place. */
   lead: this = this;
   /** In a lead: by their text, the shapes of the keys that have come after this key or under it. */
@@ -47,10 +54,13 @@ export class Shape {
 export class Shapes<S extends Shape> {
   /** Stands for the key above the root value. */
   root: S;
+  readonly records = new Snippets();
   readonly #Shape: new (
     text: string,
   ) => S;
   readonly #leads = new Map<string, S>();
+  /** By the shape of its last key, an object with the keys of a wide record, and no values. */
+  readonly #samples = new Map<S, object>();
   #count = 0;
   #misses = 0;
 
@@ -86,11 +96,22 @@ export class Shapes<S extends Shape> {
     return shape;
   }
 
+  /**
+   * Call it with a wide record that was just read. For as long as a sample with the same keys is alive, V8 gives later
+   * records a fixed layout, which is quicker to fill and to use than a hash table.
+   */
+  keepSample(last: S, record: object): void {
+    if (this.#samples.size < MAX_SAMPLES && !this.#samples.has(last))
+      this.#samples.set(last, Object.fromEntries(Object.keys(record).map((key) => [key, null])));
+  }
+
   /** Empties the cache if it no longer fits the data. Call it between payloads. */
   tidy(): void {
     if (this.#misses < MISSES_BEFORE_FLUSH) return;
     this.root = new this.#Shape("");
     this.#leads.clear();
+    this.records.clear();
+    this.#samples.clear();
     this.#count = this.#misses = 0;
   }
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../src/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
-import { textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text.ts";
+import { asciiFirstText, SPILL_BYTES, textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text-codecs.ts";
 import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
 import { deserialize, serialize } from "../../src/index.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
@@ -35,7 +35,17 @@ function check(pairs) {
   }
 }
 
-const THRESHOLDS = [4, 13, SHORT_MAX_CHARS, KEY_MAX_CHARS, WEB_CODEC_MIN_CHARS, SLICED_MAX_CHARS, WINDOW_BYTES, 4096];
+const THRESHOLDS = [
+  4,
+  13,
+  SHORT_MAX_CHARS,
+  textCodec.handMaxChars,
+  KEY_MAX_CHARS,
+  WEB_CODEC_MIN_CHARS,
+  SLICED_MAX_CHARS,
+  WINDOW_BYTES,
+  4096,
+];
 const LENGTHS = [...new Set([1, 2, ...[...THRESHOLDS, NATIVE_HASH_MAX_CHARS].flatMap((n) => [n - 1, n, n + 1])])];
 const ODD_UNITS = ["a", "\0", "\x80", "\x9f", "\xff", "\u0100", "\ufeff", "\ud800", "\udc00", "\ufffd"];
 const oddStrings = (length) =>
@@ -49,17 +59,25 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
 
   test.each([
     ["Buffer", textCodec],
+    ["ASCII-first", asciiFirstText(Buffer.prototype)],
     ["web", webText()],
   ])("through the %s text codec", (_, codec) => {
     for (const text of oddStrings(length)) {
-      const [name, encoding] = isWide(text) ? ["Utf16", "utf16le"] : ["Latin1", "latin1"];
-      const expected = Buffer.concat([Buffer.of(9), Buffer.from(text, encoding), Buffer.of(9)]);
-      const bytes = new Uint8Array(expected.length).fill(9);
-      codec[`write${name}`](bytes, 1, text, bytes.length - 2);
-      expectSameBytes(expected, bytes);
-      expect(codec[`read${name}`](bytes, 1, bytes.length - 1, true)).toBe(text);
+      const expected = Buffer.from(text, isWide(text) ? "utf16le" : "latin1");
+      const end = 1 + expected.length;
+      const bytes = new Uint8Array(end + SPILL_BYTES + 1).fill(9);
+      expect(codec.writeLatin1(bytes, 1, text, length)).toBe(!isWide(text));
+      if (isWide(text)) codec.writeUtf16(bytes, 1, text, expected.length);
+      expectSameBytes(expected, bytes.subarray(1, end));
+      expect([bytes[0], bytes.at(-1)]).toEqual([9, 9]);
+      expect(isWide(text) ? codec.readUtf16(bytes, 1, end) : codec.readLatin1(bytes, 1, end, true)).toBe(text);
     }
   });
+});
+
+test("wide strings at odd and even offsets, across several windows", () => {
+  const wide = (i) => `${"\ud83d語\udc00".repeat(i % 40)}\u0100${i}`;
+  check(Array.from({ length: 400 }, (_, i) => [`k${"x".repeat(i % 3)}${i}`, wide(i)]));
 });
 
 test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that differ in one character", (length) => {

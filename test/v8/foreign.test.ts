@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import v8 from "node:v8";
 import { describe, expect, test, vi } from "vitest";
-import { Snippet } from "../../src/bytes/snippet.ts";
+import { Snippets } from "../../src/bytes/snippets.ts";
 import { tokenize } from "../../src/v8/tokenizer.ts";
 import { fromHex, golden, thrown, toHex } from "../support/bytes.mjs";
 import { NODES, ROOT } from "../support/programs.mjs";
@@ -79,13 +79,13 @@ test.each(["00".repeat(65_536), "3f00".repeat(30_000)])(
   (filler) => {
     const [lane] = V8_WALKERS;
     const key = `id${filler.length}`;
+    const remembering = vi.spyOn(Snippets.prototype, "add");
     expect(lane.deserialize(fromHex(`ff0f 6f ${filler} 22 0${key.length} ${toHex(Buffer.from(key))} 54 7b01`))).toEqual(
       { [key]: true },
     );
-    const comparison = vi.spyOn(Snippet.prototype, "isAt");
     lane.deserialize(v8.serialize([{ [key]: 1 }, { [key]: 2 }]));
-    expect(comparison.mock.contexts.map(({ byteLength }) => byteLength)).toEqual([2 + key.length]);
-    comparison.mockRestore();
+    expect(remembering.mock.calls.map(([, , byteLength]) => byteLength)).toEqual([2 + key.length]);
+    remembering.mockRestore();
   },
 );
 
@@ -105,3 +105,15 @@ test.each(NODES.filter(({ name }) => name.startsWith("node@26")))(
     );
   },
 );
+
+test.each([
+  ["the same name twice", "2202 6964 54  2202 6964 46"],
+  ["a name around an object that has it too", "2202 6964 6f 2202 6964 54 7b01  2202 6964 46"],
+  ["an integer and its digits", "49 c801 54  2203 313030 46"],
+  ["digits and their integer", "2203 313030 54  49 c801 46"],
+  ["a fraction and its digits", "4e 000000000000f83f 54  2203 312e35 46"],
+  ["a name in both encodings", "6304 69006400 54  2202 6964 46"],
+])("%s is a repeated key, however often it is read", (_, pairs) => {
+  for (const walker of [...V8_WALKERS, ...V8_WALKERS, ...V8_WALKERS])
+    expect(() => walker.deserialize(fromHex(`ff0f 6f ${pairs} 7b02`))).toThrow("a key is repeated");
+});

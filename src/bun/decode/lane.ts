@@ -2,10 +2,11 @@
 // nested deeper than `laneDepth`, to the general walker. An error from the lane is final, so it must be the very error
 // that the general walker would throw: the tests and the fuzzer compare the two.
 import type { Reader } from "../../bytes/reader.ts";
-import { Snippet } from "../../bytes/snippet.ts";
+import { NO_SNIPPET } from "../../bytes/snippets.ts";
+import { isLatin1 } from "../../bytes/text-codecs.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { type Filling, fillingOf, store, storeElement } from "../../values/construct.ts";
-import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
+import { RECORD_MAX_KEYS, Shape, Shapes, UNSAMPLED_MAX_KEYS } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
@@ -21,8 +22,6 @@ const ROW_MAX_LENGTH = 24;
 const INDEXED_SHAPES = 4096;
 
 class ReaderShape extends Shape {
-  /** In a lead: the key's record, once it has been read in full. */
-  record: Snippet | undefined;
   /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
   payloadNumber = -1;
   stringIndex = 0;
@@ -64,24 +63,19 @@ export class Lane {
   #value(at: number, owner: ReaderShape, depth: number): unknown {
     const { input } = this;
     if (at + SCALAR_BYTES > input.end) return this.decoder.takeOver(at, depth);
-    const tag = input.view.getUint8(at);
-    if (tag === Tag.String) return this.strings.readAt(at + 1);
-    if (tag !== Tag.Int32) return this.#other(tag, at, owner, depth);
-    input.offset = at + 5;
-    return input.view.getInt32(at + 1, true);
-  }
-
-  /** The values other than strings and integers are apart, so that `#value` is small enough for the engine to inline. */
-  #other(tag: Tag, at: number, owner: ReaderShape, depth: number): unknown {
-    const { input } = this;
     input.offset = at + 1;
-    switch (tag) {
+    switch (input.view.getUint8(at)) {
       case Tag.Array:
         return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.decoder.takeOver(at, depth);
       case Tag.Object:
         return depth < this.decoder.laneDepth
           ? this.#object(at + 1, owner, depth + 1)
           : this.decoder.takeOver(at, depth);
+      case Tag.String:
+        return this.strings.readAt(at + 1);
+      case Tag.Int32:
+        input.offset = at + 5;
+        return input.view.getInt32(at + 1, true);
       case Tag.Double:
         input.offset = at + 9;
         return input.view.getFloat64(at + 1, true);
@@ -97,6 +91,8 @@ export class Lane {
         return true;
       case Tag.EmptyString:
         return "";
+      case Tag.Date:
+        return this.decoder.rememberSince14(new Date(input.f64()));
       default:
         return this.decoder.takeOver(at, depth);
     }
@@ -122,7 +118,7 @@ export class Lane {
     const { input } = this;
     const { view, end } = input;
     const array: number[] = new Array(length);
-    let at = offset;
+    let at = offset | 0;
     // An element has an index and a tag, and is followed by at least the end mark.
     for (let i = 0; i < length && at + 9 <= end && view.getInt32(at, true) === i; i++) {
       const tag = view.getUint8(at + 4);
@@ -144,7 +140,7 @@ export class Lane {
   #elements(offset: number, length: number, owner: ReaderShape, depth: number): unknown[] {
     const { input } = this;
     const array: unknown[] = this.objects.add(new Array(length));
-    for (let at = offset; ; ) {
+    for (let at = offset | 0; ; ) {
       const index = input.i32At(at);
       if (index === Mark.End) {
         input.offset = at + 4;
@@ -174,75 +170,110 @@ export class Lane {
 
   /** `depth` counts this object too. */
   #object(offset: number, owner: ReaderShape, depth: number): object {
-    const { input } = this;
+    const { input, strings } = this;
+    const { view, end } = input;
     const object = this.objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
-    for (let at = offset, shape = owner, count = 0; ; count++, at = input.offset) {
-      const header = input.i32At(at);
+    for (let at = offset | 0, shape = owner, count = 0; ; count++) {
+      const header = at + 4 <= end ? view.getInt32(at, true) : input.i32At(at);
       if (header === Mark.End) {
+        if (count > UNSAMPLED_MAX_KEYS && filling === undefined) this.#shapes.keepSample(shape, object);
         input.offset = at + 4;
         return object;
       }
-      const next = (header === Mark.StringReference ? this.#knownKey(at) : undefined) ?? this.#key(shape, count, at);
+      if (count === RECORD_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, shape, depth);
+      let next =
+        header === Mark.StringReference && at + 8 <= end ? this.#knownKey(view.getInt32(at + 4, true)) : undefined;
+      if (next !== undefined) at += 4 + indexWidth(strings.size);
+      else {
+        next = this.#predictedKey(count === 0 ? shape.first : shape.next, at) ?? this.#key(shape, count, at);
+        at = input.offset;
+      }
       if (next === undefined || next.isSpecial === true) {
         filling ??= fillingOf(object);
-        this.#specialProperty(filling, next, shape, depth);
-      } else object[next.text] = this.#value(input.offset, next, depth);
-      shape = next ?? shape;
+        this.#specialProperty(filling, next, shape, at, depth);
+        shape = next ?? shape;
+        at = input.offset;
+        continue;
+      }
+      shape = next;
+      const tag = at + 5 <= end ? view.getUint8(at) : 0;
+      let value: unknown;
+      if (tag === Tag.Int32) {
+        value = view.getInt32(at + 1, true);
+        at += 5;
+      } else {
+        value = tag === Tag.String ? strings.readAt(at + 1) : this.#value(at, shape, depth);
+        at = input.offset;
+      }
+      object[shape.text] = value;
     }
   }
 
+  /** Reads the rest of a dictionary, whose keys are not worth remembering. */
+  #entries(filling: Filling, at: number, owner: ReaderShape, depth: number): object {
+    const { input, strings, decoder } = this;
+    input.offset = at;
+    for (let key = strings.readKey(); key !== undefined; key = strings.readKey())
+      store(filling, key, this.#value(input.offset, owner, depth), true, decoder);
+    return filling.target;
+  }
+
   /** Reads and stores the value of a key that a plain assignment will not do for. Without a shape, the key is `#shapelessKey`. */
-  #specialProperty(filling: Filling, shape: ReaderShape | undefined, before: ReaderShape, depth: number): void {
+  #specialProperty(
+    filling: Filling,
+    shape: ReaderShape | undefined,
+    before: ReaderShape,
+    at: number,
+    depth: number,
+  ): void {
     const key = shape?.text ?? this.#shapelessKey;
-    const value = this.#value(this.input.offset, shape ?? before, depth);
+    const value = this.#value(at, shape ?? before, depth);
     if (shape !== undefined && shape.index >= 0) storeElement(filling, shape.index, value, this.decoder);
     else store(filling, key, value, true, this.decoder);
   }
 
-  /** Steps over a reference to a key that this payload has had, as most keys are, and returns the key's shape. */
-  #knownKey(at: number): ReaderShape | undefined {
-    const { input } = this;
+  /** The shape of a key that this payload has had, as most keys are. `word` starts with the index of its string. */
+  #knownKey(word: number): ReaderShape | undefined {
     const { size } = this.strings;
-    if (at + 8 > input.end) return undefined;
-    const word = input.view.getInt32(at + 4, true);
     const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
     const shape = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
-    if (shape.payloadNumber !== this.#payloadNumber || shape.stringIndex !== index) return undefined;
-    input.offset = at + 4 + indexWidth(size);
-    return shape;
+    return shape.payloadNumber === this.#payloadNumber && shape.stringIndex === index ? shape : undefined;
   }
 
-  /**
-   * Steps over any key and returns its shape. `count` keys came before it, the last with the shape `context`.
-   * A key that is written in full need not be decoded if it is the predicted one.
-   */
+  /** Steps over a key that is written in full, without decoding it, if it is the `predicted` one. */
+  #predictedKey(predicted: ReaderShape | undefined, at: number): ReaderShape | undefined {
+    if (predicted === undefined) return undefined;
+    const { input, strings } = this;
+    const end = this.#shapes.records.match(predicted.record, input.view, at, input.end);
+    if (end === 0 || this.#adopt(predicted, strings.size) === false) return undefined;
+    input.offset = end;
+    strings.add(predicted.text);
+    return predicted;
+  }
+
+  /** Steps over any key and returns its shape. `count` keys came before it, the last with the shape `context`. */
   #key(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
     const { input, strings } = this;
-    if (input.i32At(at) === Mark.StringReference) {
+    const header = input.i32At(at);
+    if (header === Mark.StringReference) {
       input.offset = at + 4;
       const earlier = readIndex(input, "string", strings.size);
-      return this.#shapeOf(strings.items[earlier], earlier, context, count);
+      return this.#shapeOf(strings.items[earlier], earlier, context, count === 0);
     }
     const index = strings.size;
-    const predicted = count === 0 ? context.first : context.next;
-    const record = predicted?.lead.record;
-    if (predicted !== undefined && record?.isAt(input.view, at, input.end) === true && this.#adopt(predicted, index)) {
-      input.offset = at + record.byteLength;
-      strings.add(predicted.text);
-      return predicted;
-    }
-    const shape = this.#shapeOf(strings.readAt(at), index, context, count);
+    const shape = this.#shapeOf(strings.readAt(at), index, context, count === 0);
     if (shape === undefined) return undefined;
     strings.items[index] = shape.text;
-    const { lead } = shape;
-    if (lead.record?.byteLength !== input.offset - at) lead.record = new Snippet(input.view, at, input.offset - at);
+    // A Latin-1 key that is spelt in UTF-16 is valid, but would not fit later payloads.
+    if (shape.record === NO_SNIPPET && (header < 0 || !isLatin1(shape.text)))
+      shape.record = this.#shapes.records.add(input.view, at, input.offset - at);
     return shape;
   }
 
   /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#shapelessKey`. */
-  #shapeOf(key: string, stringIndex: number, context: ReaderShape, count: number): ReaderShape | undefined {
-    const shape = count < RECORD_MAX_KEYS ? this.#shapes.after(context, key, count === 0) : undefined;
+  #shapeOf(key: string, stringIndex: number, context: ReaderShape, isFirst: boolean): ReaderShape | undefined {
+    const shape = this.#shapes.after(context, key, isFirst);
     if (shape !== undefined && this.#adopt(shape, stringIndex)) return shape;
     this.#shapelessKey = key;
     return undefined;

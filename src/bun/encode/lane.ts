@@ -24,6 +24,7 @@ export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly encoder: Encoder;
   declare private readonly out: Encoder["out"];
+  declare private readonly objects: Encoder["objects"];
   declare private readonly strings: StringWriter;
   readonly #shapes = new Shapes(WriterShape);
   readonly #inheritance = new Inheritance();
@@ -39,6 +40,7 @@ export class Lane {
   constructor(encoder: Encoder) {
     this.encoder = encoder;
     this.out = encoder.out;
+    this.objects = encoder.objects;
     this.strings = encoder.strings;
   }
 
@@ -49,33 +51,41 @@ export class Lane {
     this.#wants = this.child = undefined;
   }
 
+  /** Writes the root value, as far as the lane can. If that is not at all, it stops at it with nothing on the trail. */
+  start(root: object): LaneStop {
+    this.#prepare(0);
+    return this.#stop(this.#object(root, this.out.offset, this.#shapes.root, 0));
+  }
+
   /** Goes on with the innermost open container, as far as the lane can. */
   resume(): LaneStop {
-    const { encoder, out } = this;
-    const { trail } = encoder;
+    const { trail } = this.encoder;
     const { source, phase, keys, index, length, shape = this.#shapes.root } = trail.top;
     if (phase !== Phase.Properties && phase !== Phase.Elements) return LaneStop.BetweenChildren;
+    const { offset } = this.out;
+    const depth = trail.depth - 1;
     // What the hooks want may depend on this container, so they are asked while it is still on the trail.
-    this.#wants = encoder.hooks.wants;
+    this.#prepare(depth);
     trail.pop();
-    this.child = undefined;
-    this.#isTree = encoder.settings.tree;
-    this.#depthLimit = Math.min(trail.depth + LANE_DEPTH, trail.room);
-    this.#offsetLimit = encoder.laneLimit();
-    const end =
+    return this.#stop(
       phase === Phase.Properties
-        ? this.#properties(source, keys, index, shape, out.offset, trail.depth)
-        : this.#elements(
-            source as unknown[],
-            Object.getPrototypeOf(source),
-            length,
-            index,
-            shape,
-            out.offset,
-            trail.depth,
-          );
+        ? this.#properties(source, keys, index, shape, offset, depth)
+        : this.#elements(source as unknown[], Object.getPrototypeOf(source), length, index, shape, offset, depth),
+    );
+  }
+
+  #prepare(depth: number): void {
+    const { encoder } = this;
+    this.child = undefined;
+    this.#wants = encoder.hooks.wants;
+    this.#isTree = encoder.settings.tree;
+    this.#depthLimit = Math.min(depth + LANE_DEPTH, encoder.trail.room);
+    this.#offsetLimit = encoder.laneLimit();
+  }
+
+  #stop(end: number): LaneStop {
     if (end < 0) return this.child === undefined ? LaneStop.BetweenChildren : LaneStop.AtChild;
-    out.offset = end;
+    this.out.offset = end;
     return LaneStop.Finished;
   }
 
@@ -132,7 +142,7 @@ export class Lane {
 
   /** Writes a reference and returns its end if `object` is in the pool. Otherwise adds the object and returns 0. */
   #referTo(object: object, at: number): number {
-    const { objects } = this.encoder;
+    const { objects } = this;
     if (this.#isTree === true) {
       objects.skip();
       return 0;
@@ -164,7 +174,7 @@ export class Lane {
     const keys = Object.keys(object);
     // An object without keys may be something else in disguise.
     if (keys.length === 0 && kindOf(object) !== Kind.Object) {
-      this.encoder.objects.dropLast(object);
+      this.objects.dropLast(object);
       return this.#pauseAt(object, at);
     }
     this.out.view.setUint8(at, Tag.Object);
@@ -182,38 +192,65 @@ export class Lane {
   ): number {
     const { strings } = this;
     const { length } = keys;
-    const isRecord = length <= RECORD_MAX_KEYS;
+    if (length > RECORD_MAX_KEYS) return this.#entries(object, keys, from, start, offset, depth);
+    const { records } = this.#shapes;
     const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
-    for (let i = from, at = offset, shape = start; ; i++) {
-      if (at > this.#offsetLimit)
-        return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
+    for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
+      if (at > this.#offsetLimit) return this.#entries(object, keys, i, shape, at, depth);
       if (i === length) return this.#end(at);
       const key = keys[i];
       let next = i === 0 ? shape.first : shape.next;
-      if (!isRecord) next = undefined;
-      else if (next === undefined || next.text !== key) next = this.#shapes.after(shape, key, i === 0);
-      if (next === undefined && this.#overflows(lengthOf(key), at))
-        return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
+      if (next === undefined || !Object.is(next.text, key)) {
+        next = this.#shapes.after(shape, key, i === 0);
+        if (next === undefined) return this.#entries(object, keys, i, shape, at, depth);
+      }
       // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
-      const mayInherit =
-        !inheritsUsualNames || (next === undefined ? mayBeInherited(lengthOf(key)) : next.isSpecial === true);
+      const mayInherit = !inheritsUsualNames || next.isSpecial === true;
       if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
       const child = (object as Record<string, unknown>)[key];
       if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
-      let end =
-        next === undefined
-          ? strings.put(key, lengthOf(key), at, isRecord || this.#isTree === false, undefined)
-          : strings.putKey(next, at);
-      shape = next ?? shape;
+      shape = next;
+      let end = strings.putKey(next, records, at);
       if (typeof child === "string") end = this.#string(child, end, shape);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);
       else end = this.#other(child, end, shape, depth + 1);
       if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
-      at = end;
+      at = end | 0;
     }
   }
 
-  /** Writes the elements from `from` on, and the end mark. Holes and named keys are left to the general walker. */
+  /** Does what `#properties` does for keys that have no shape, such as those of a dictionary. */
+  #entries(
+    object: object,
+    keys: readonly string[],
+    from: number,
+    shape: WriterShape,
+    offset: number,
+    depth: number,
+  ): number {
+    const { length } = keys;
+    const isPooled = length <= RECORD_MAX_KEYS || this.#isTree === false;
+    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
+    for (let i = from | 0, at = offset | 0; ; i++) {
+      const key = i < length ? keys[i] : "";
+      const keyLength = lengthOf(key);
+      if (at > this.#offsetLimit || this.#overflows(keyLength, at))
+        return this.#pauseBetween(newFrame(object, Phase.Properties, keys), i, shape, at, depth);
+      if (i === length) return this.#end(at);
+      const mayInherit = !inheritsUsualNames || mayBeInherited(keyLength);
+      if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
+      const child = (object as Record<string, unknown>)[key];
+      if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
+      let end = this.strings.put(key, keyLength, at, isPooled, undefined);
+      if (typeof child === "string") end = this.#string(child, end, shape);
+      else if (typeof child === "number") end = putNumber(this.out.view, end, child);
+      else end = this.#other(child, end, shape, depth + 1);
+      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
+      at = end | 0;
+    }
+  }
+
+  /** Writes the elements from `from` on, and the end mark. Long gaps and named keys are left to the general walker. */
   #elements(
     array: unknown[],
     prototype: unknown,
@@ -224,14 +261,18 @@ export class Lane {
     depth: number,
   ): number {
     // Where nothing is inherited in its place, a hole shows as `undefined`.
-    const inheritsNothing = prototype === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
-    for (let i = from, at = offset; ; i++) {
+    if (prototype !== Array.prototype || this.#inheritance.hasNoElementsBelow(length) === false)
+      return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), from, owner, offset, depth);
+    for (let i = from | 0, at = offset | 0; ; i++) {
       if (at > this.#offsetLimit)
         return this.#pauseBetween(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
-      if (i === length && (this.#isTree === true || namedKeysOf(array, length).length === 0)) return this.#end(at);
-      const child = inheritsNothing && i < length ? array[i] : undefined;
-      if (child === undefined && !(inheritsNothing && i < length && hasOwn(array, i)))
+      const child = i < length ? array[i] : undefined;
+      if (child === undefined && (i === length || !hasOwn(array, i))) {
+        if (i === length && (this.#isTree === true || namedKeysOf(array, length).length === 0)) return this.#end(at);
+        // Counting past holes takes time in proportion to the output only while they are few.
+        if (i < length && i - from <= at - offset) continue;
         return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), i, owner, at, depth);
+      }
       const { view } = this.out;
       view.setInt32(at, i, true);
       let end: number;
@@ -239,7 +280,7 @@ export class Lane {
       else if (typeof child === "string") end = this.#string(child, at + 4, owner);
       else end = this.#other(child, at + 4, owner, depth + 1);
       if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
-      at = end;
+      at = end | 0;
     }
   }
 

@@ -14,13 +14,12 @@ export function putNumber(view: DataView, at: number, value: number): number {
     view.setFloat64(at + 1, value, true);
     return at + 9;
   }
-  if (integer === 0 || integer === 1) {
-    view.setUint8(at, integer === 0 ? Tag.Zero : Tag.One);
-    return at + 1;
-  }
-  view.setUint8(at, Tag.Int32);
+  // Zero and one are a tag alone. Choosing without a branch is faster, as data mixes them with other integers.
+  const isTagAlone = integer >>> 1 === 0;
+  const tag = isTagAlone ? Tag.Zero + integer : Tag.Int32;
+  view.setUint8(at, tag);
   view.setInt32(at + 1, integer, true);
-  return at + 5;
+  return at + (isTagAlone ? 1 : 5);
 }
 
 /** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which only the sign is written. */

@@ -2,11 +2,11 @@ import { Pool } from "../../core/intrinsics.ts";
 
 const FIRST_TABLE_WORDS = 0x400;
 /** A larger table is dropped after the call. */
-const RETAINED_TABLE_WORDS = 0x1_0000;
-/** A slot has two words, and at most a third of the slots are used. */
-const WORDS_PER_ENTRY = 6;
+const RETAINED_TABLE_WORDS = 0x2_0000;
+/** A slot has two words, and at most half of the slots are used. */
+const WORDS_PER_ENTRY = 4;
 /** A search of the table gives up after this many slots, so that no choice of strings can make it slow. */
-const MAX_PROBES = 64;
+const MAX_PROBES = 128;
 const NO_SLOT = -1;
 /** The most entries that V8 allows in a Map. */
 const MAX_MAP_SIZE = 0x100_0000;

@@ -1,5 +1,5 @@
-import { Snippet } from "../../bytes/snippet.ts";
-import { isLatin1, lengthOf, mix, textCodec } from "../../bytes/text.ts";
+import { NO_SNIPPET, type Snippets } from "../../bytes/snippets.ts";
+import { lengthOf, mix, putLatin1, putUtf16 } from "../../bytes/text.ts";
 import type { Writer } from "../../bytes/writer.ts";
 import { Shape } from "../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
@@ -22,8 +22,7 @@ function sampledHash(text: string, length: number): number {
 
 /** What the writer remembers about a key. */
 export class WriterShape extends Shape {
-  /** In a lead: the key's record and its hash, once it has been written in full. */
-  record: Snippet | undefined;
+  /** In a lead: the key's hash, once it has a record. */
   hash = 0;
   /** In the pool with this number, the key's string has `stringIndex`. */
   poolNumber = -1;
@@ -105,31 +104,31 @@ export class StringWriter extends StringPool {
   }
 
   /** Writes the same bytes as `put`, from what the key's shape remembers. */
-  putKey(shape: WriterShape, at: number): number {
+  putKey(shape: WriterShape, records: Snippets, at: number): number {
     return shape.poolNumber === this.#poolNumber
       ? this.putReference(shape.stringIndex, at)
-      : this.#putNewKey(shape, at);
+      : this.#putNewKey(shape, records, at);
   }
 
-  #putNewKey(shape: WriterShape, at: number): number {
+  #putNewKey(shape: WriterShape, records: Snippets, at: number): number {
     const { lead } = shape;
     const end =
-      lead.poolNumber === this.#poolNumber ? this.putReference(lead.stringIndex, at) : this.#putLead(lead, at);
+      lead.poolNumber === this.#poolNumber ? this.putReference(lead.stringIndex, at) : this.#putLead(lead, records, at);
     shape.poolNumber = this.#poolNumber;
     shape.stringIndex = lead.stringIndex;
     return end;
   }
 
-  #putLead(lead: WriterShape, at: number): number {
+  #putLead(lead: WriterShape, records: Snippets, at: number): number {
     const { text } = lead;
-    if (lead.record === undefined) {
-      lead.record = new Snippet(this.out.view, at, this.#putShort(text, text.length, at) - at);
+    if (lead.record === NO_SNIPPET) {
+      lead.record = records.add(this.out.view, at, this.#putShort(text, text.length, at) - at);
       lead.hash = text.length > SHORT_MAX_CHARS ? sampledHash(text, text.length) : this.#hash;
     }
     const index = this.intern(text, lead.hash);
     lead.poolNumber = this.#poolNumber;
     lead.stringIndex = index < 0 ? this.size - 1 : index;
-    return index < 0 ? lead.record.put(this.out.view, at) : this.putReference(index, at);
+    return index < 0 ? records.put(lead.record, this.out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */
@@ -184,13 +183,14 @@ export class StringWriter extends StringPool {
     const index = isPooled ? this.#internLong(text, length) : this.#skip();
     if (index >= 0) return this.putReference(index, at);
     const { out } = this;
-    const narrow = isLatin1(text);
-    const byteLength = narrow ? length : length * 2;
-    if (at + byteLength > out.limit) out.grow(at + byteLength);
-    const header = narrow ? length | Mark.Latin1 : length;
-    out.view.setInt32(at, header, true);
-    if (narrow) textCodec.writeLatin1(out.bytes, at + 4, text, byteLength);
-    else textCodec.writeUtf16(out.bytes, at + 4, text, byteLength);
-    return at + 4 + byteLength;
+    if (at + length > out.limit) out.grow(at + length);
+    if (putLatin1(out, at + 4, text, length)) {
+      out.view.setInt32(at, length | Mark.Latin1, true);
+      return at + 4 + length;
+    }
+    if (at + 2 * length > out.limit) out.grow(at + 2 * length);
+    out.view.setInt32(at, length, true);
+    putUtf16(out, at + 4, text, length);
+    return at + 4 + 2 * length;
   }
 }

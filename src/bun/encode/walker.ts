@@ -19,7 +19,12 @@ function isOmitted(value: unknown): boolean {
 export function walk(encoder: Encoder, root: unknown): unknown {
   const { trail, lane } = encoder;
   const value = encoder.hooks.replace(root, encoder);
-  writeValue(encoder, isOmitted(value) ? undefined : value);
+  if (!encoder.usesLane || typeof value !== "object" || value === null)
+    writeValue(encoder, isOmitted(value) ? undefined : value);
+  else if (lane.start(value) === LaneStop.AtChild) {
+    if (trail.depth === 0) writeValue(encoder, value);
+    else writeChild(encoder, lane.child);
+  }
   while (trail.depth > 0) {
     encoder.watchForCycle();
     const stop = encoder.usesLane ? lane.resume() : LaneStop.BetweenChildren;
@@ -45,7 +50,7 @@ function advance(encoder: Encoder, frame: Frame): void {
       frame.step = frame.waitingStep;
       return void writeValue(encoder, frame.waiting);
     case Phase.Members:
-      return void writeMember(encoder, frame);
+      return void writeMembers(encoder, frame);
     case Phase.Cause:
       if (frame.index++ === 0) writeValue(encoder, frame.waiting);
       else encoder.trail.pop();
@@ -129,12 +134,16 @@ function writeEntryKey(encoder: Encoder, frame: Frame): void {
   writeValue(encoder, key);
 }
 
-function writeMember(encoder: Encoder, frame: Frame): void {
-  const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
-  if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
-  frame.step = ["values", frame.index++];
-  const value = encoder.hooks.replace(member, encoder);
-  if (!isOmitted(value)) writeValue(encoder, value);
+/** Goes on until a member is a container that has to be opened. */
+function writeMembers(encoder: Encoder, frame: Frame): void {
+  const { depth } = encoder.trail;
+  while (encoder.trail.depth === depth) {
+    const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
+    if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
+    frame.step = ["values", frame.index++];
+    const value = encoder.hooks.replace(member, encoder);
+    if (!isOmitted(value)) writeValue(encoder, value);
+  }
 }
 
 function endCollection(encoder: Encoder, frame: Frame, tag: Tag): void {

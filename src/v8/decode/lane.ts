@@ -2,21 +2,25 @@
 // nested deeper than `laneDepth`, to the general walker. An error from the lane is final, so it must be the very error
 // that the general walker would throw: the tests and the fuzzer compare the two.
 import type { Reader } from "../../bytes/reader.ts";
-import { SNIPPET_MIN_BYTES, Snippet } from "../../bytes/snippet.ts";
+import { NO_SNIPPET, SNIPPET_MIN_BYTES } from "../../bytes/snippets.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { type Filling, fillingOf, store } from "../../values/construct.ts";
-import { RECORD_MAX_KEYS, Shape, Shapes } from "../../values/shapes.ts";
+import { RECORD_MAX_KEYS, Shape, Shapes, UNSAMPLED_MAX_KEYS } from "../../values/shapes.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { Phase } from "./phase.ts";
 import { readInt32, readVarint, takeTag } from "./scalars.ts";
-import { readKey } from "./walker.ts";
+import { checkIsNew, readKey } from "./walker.ts";
+
+/** Each key gets one of this many bits, in turn. Together they make a number that the engine keeps unboxed. */
+const KEY_BITS = 30;
+const ALL_BITS = -1;
 
 class ReaderShape extends Shape {
-  /** The key's record, once it has been read in its usual form. */
-  record: Snippet | undefined;
   /** In the payload with this number, the key was found safe to assign. */
   payloadNumber = -1;
+  /** All shapes of one key have the same bit. If no earlier key of an object had that bit, the object cannot have this key yet. */
+  bit = 0;
 }
 
 export class Lane {
@@ -25,6 +29,7 @@ export class Lane {
   declare private readonly input: Reader;
   readonly #shapes = new Shapes(ReaderShape);
   #payloadNumber = 0;
+  #keyCount = 0;
 
   constructor(decoder: Decoder) {
     this.decoder = decoder;
@@ -45,16 +50,34 @@ export class Lane {
   /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
   #value(owner: ReaderShape, depth: number): unknown {
     const { input, decoder } = this;
+    const at = input.offset;
     const tag = input.u8();
-    if (tag === Tag.Latin1String) return decoder.text.latin1(readVarint(input));
-    if (tag === Tag.Int32) return readInt32(input);
-    if (tag === Tag.Double) return input.f64();
-    if (tag === Tag.True || tag === Tag.False) return tag === Tag.True;
-    if (tag === Tag.Null) return null;
-    if (tag === Tag.Object && depth < decoder.laneDepth) return this.#object(owner, depth + 1);
-    if (tag === Tag.DenseArray && depth < decoder.laneDepth)
-      return this.#array(decoder.readDenseLength(), owner, depth);
-    return decoder.takeOver(input.offset - 1, depth);
+    switch (tag) {
+      case Tag.Latin1String:
+        return decoder.text.latin1(readVarint(input));
+      case Tag.Utf16String:
+        return decoder.string(tag);
+      case Tag.Padding:
+        return input.peek() === Tag.Utf16String ? decoder.string() : decoder.takeOver(at, depth);
+      case Tag.Int32:
+        return readInt32(input);
+      case Tag.Double:
+        return input.f64();
+      case Tag.True:
+        return true;
+      case Tag.False:
+        return false;
+      case Tag.Null:
+        return null;
+      case Tag.Object:
+        return depth < decoder.laneDepth ? this.#object(owner, depth + 1) : decoder.takeOver(at, depth);
+      case Tag.DenseArray:
+        return depth < decoder.laneDepth
+          ? this.#array(decoder.readDenseLength(), owner, depth)
+          : decoder.takeOver(at, depth);
+      default:
+        return decoder.takeOver(at, depth);
+    }
   }
 
   #array(length: number, owner: ReaderShape, depth: number): unknown[] {
@@ -101,38 +124,44 @@ export class Lane {
     const { input, decoder } = this;
     const object = decoder.objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
-    for (let count = 0, shape = owner; ; count++) {
-      let next = count === 0 ? shape.first : shape.next;
-      let key: string;
-      if (next !== undefined && this.#takeKey(next, object, count)) key = next.text;
-      else if (takeTag(input, Tag.ObjectEnd)) {
-        decoder.checkCount(count);
-        return object;
-      } else {
-        const at = input.offset;
-        key = `${readKey(decoder, object)}`;
-        next = count < RECORD_MAX_KEYS ? this.#shapes.after(shape, key, count === 0) : undefined;
-        if (next !== undefined) this.#learnRecord(next, at);
+    for (let count = 0, bits = 0, shape = owner; ; count++) {
+      const predicted = count === 0 ? shape.first : shape.next;
+      if (predicted !== undefined && this.#takeKey(predicted, object, bits)) {
+        shape = predicted;
+        bits |= shape.bit;
+        object[shape.text] = this.#value(shape, depth);
+        continue;
       }
+      if (takeTag(input, Tag.ObjectEnd)) {
+        decoder.checkCount(count);
+        if (count > UNSAMPLED_MAX_KEYS && count <= RECORD_MAX_KEYS && filling === undefined)
+          this.#shapes.keepSample(shape, object);
+        return object;
+      }
+      const at = input.offset;
+      const key = readKey(decoder);
+      const isNamed = typeof key === "string" && count < RECORD_MAX_KEYS;
+      const next = isNamed ? this.#shapes.after(shape, key, count === 0) : undefined;
+      if (next !== undefined) this.#learnRecord(next, at);
+      if (next === undefined || (bits & next.bit) !== 0) checkIsNew(input, object, next?.text ?? key, at);
       shape = next ?? shape;
-      if (next !== undefined && this.#isAssignable(next)) object[next.text] = this.#value(shape, depth);
+      bits |= next?.bit ?? ALL_BITS;
+      const value = this.#value(shape, depth);
+      if (next !== undefined && this.#isAssignable(next)) object[next.text] = value;
       else {
         filling ??= fillingOf(object);
-        store(filling, key, this.#value(shape, depth), true, decoder);
+        store(filling, key, value, true, decoder);
       }
     }
   }
 
   /** Steps over the predicted key without decoding it, if that is what comes next and the object lacks it. */
-  #takeKey({ record, text }: ReaderShape, object: object, count: number): boolean {
+  #takeKey(shape: ReaderShape, object: object, bits: number): boolean {
     const { input } = this;
-    if (
-      record === undefined ||
-      !record.isAt(input.view, input.offset, input.end) ||
-      (count > 0 && hasOwn(object, text))
-    )
+    const end = this.#shapes.records.match(shape.record, input.view, input.offset, input.end);
+    if (end === 0 || ((bits & shape.bit) !== 0 && hasOwn(object, shape.text)) || !this.#isAssignable(shape))
       return false;
-    input.offset += record.byteLength;
+    input.offset = end;
     return true;
   }
 
@@ -143,8 +172,11 @@ export class Lane {
   #learnRecord(shape: ReaderShape, at: number): void {
     const { input } = this;
     const byteLength = input.offset - at;
+    shape.lead.bit ||= 1 << (this.#keyCount++ % KEY_BITS);
+    shape.bit = shape.lead.bit;
     const isUsual = input.bytes[at] === Tag.Latin1String && byteLength === 2 + shape.text.length;
-    if (isUsual && byteLength >= SNIPPET_MIN_BYTES) shape.record ??= new Snippet(input.view, at, byteLength);
+    if (isUsual && byteLength >= SNIPPET_MIN_BYTES && shape.record === NO_SNIPPET)
+      shape.record = this.#shapes.records.add(input.view, at, byteLength);
   }
 
   /** Whether a plain assignment stores this key. It does not if objects have come to inherit the key, which may be a setter. */

@@ -15,9 +15,18 @@ export function readSize(input: Reader, maxBytes: number = 10): number {
 /** As in V8, bits past 32 are dropped. */
 export function readVarint(input: Reader): number {
   const byte = input.u8();
-  if (byte < 0x80) return byte;
-  input.offset--;
-  return readSize(input, 5) >>> 0;
+  return byte < 0x80 ? byte : readLongVarint(input, byte);
+}
+
+/** It is not `readSize`, because integer arithmetic is much faster. */
+function readLongVarint(input: Reader, first: number): number {
+  let value = first & 0x7f;
+  for (let shift = 7; shift < 35; shift += 7) {
+    const byte = input.u8();
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) return value >>> 0;
+  }
+  return input.fail("MALFORMED", "a varint is too long", input.offset - 5);
 }
 
 export function readInt32(input: Reader): number {

@@ -1,4 +1,5 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
+import type { Reader } from "../../bytes/reader.ts";
 import { define, hasOwn } from "../../core/intrinsics.ts";
 import { makeSparse, store } from "../../values/construct.ts";
 import { setCause } from "../../values/errors.ts";
@@ -45,20 +46,17 @@ function readElement(decoder: Decoder, frame: Frame<Phase>): void {
   if (!takeTag(decoder.input, Tag.Hole)) readElementAt(decoder, frame.target as unknown[], index);
 }
 
-/** Reads a string or a number, which the target must not have as a key yet. */
-export function readKey(decoder: Decoder, target: object): string | number {
+export function readKey(decoder: Decoder): string | number {
   const { input } = decoder;
-  const at = input.offset;
   const tag = readTag(input);
-  const key =
-    tag === Tag.Int32
-      ? readInt32(input)
-      : tag === Tag.Double
-        ? input.f64()
-        : tag === Tag.Uint32
-          ? readVarint(input)
-          : decoder.string(tag);
-  return hasOwn(target, key) ? input.fail("MALFORMED", "a key is repeated", at) : key;
+  if (tag === Tag.Int32) return readInt32(input);
+  if (tag === Tag.Uint32) return readVarint(input);
+  return tag === Tag.Double ? input.f64() : decoder.string(tag);
+}
+
+/** Refuses the key that was read at `at`, if the target has it already. */
+export function checkIsNew(input: Reader, target: object, key: string | number, at: number): void {
+  if (hasOwn(target, key)) input.fail("MALFORMED", "a key is repeated", at);
 }
 
 function readProperty(decoder: Decoder, frame: Frame<Phase>): void {
@@ -72,14 +70,16 @@ function readProperty(decoder: Decoder, frame: Frame<Phase>): void {
     return;
   }
   frame.index++;
-  const key = readKey(decoder, target);
+  const at = decoder.input.offset;
+  const key = readKey(decoder);
+  checkIsNew(decoder.input, target, key, at);
   if (phase === Phase.ErrorProperties && HIDDEN_ERROR_KEYS.includes(key))
     return void define(target, key, decoder.readChild(), false);
   if (typeof key === "number" && key >>> 0 === key && key < frame.length)
     return void readElementAt(decoder, target as unknown[], key);
   // An index past the length would grow the array.
   if (isArray && !frame.isSparse && +key >= frame.length) makeSparse(frame);
-  store(frame, `${key}`, decoder.readChild(), phase === Phase.Properties, decoder);
+  store(frame, key, decoder.readChild(), phase === Phase.Properties, decoder);
 }
 
 /** Reads the next half of a Map's entry, or member of a Set. */

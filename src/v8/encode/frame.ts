@@ -1,7 +1,7 @@
 import type { Step } from "../../core/hooks.ts";
 import { NO_KEYS } from "../../values/array-keys.ts";
 import type { Level } from "../../values/paths.ts";
-import type { WriterShape } from "./strings.ts";
+import type { Shape } from "../../values/shapes.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
@@ -33,7 +33,7 @@ export class Frame implements Level {
   /** An array's length when it was opened. */
   length = 0;
   /** For the fast lane: the shape of the key that was written last, or else of the key above. */
-  shape: WriterShape | undefined;
+  shape: Shape | undefined;
 
   constructor(source: object, phase: Phase) {
     this.source = source;

@@ -13,8 +13,8 @@ export function putVarint(view: DataView, offset: number, value: number): number
 
 /** Layout: tag, varint. */
 export function putTagged(view: DataView, at: number, tag: number, value: number): number {
-  view.setUint8(at, tag);
-  return putVarint(view, at + 1, value);
+  view.setUint16(at, tag | (value << 8), true);
+  return value >>> 7 === 0 ? at + 2 : putVarint(view, at + 1, value);
 }
 
 export function writeVarint(out: Writer, value: number): void {

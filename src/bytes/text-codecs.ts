@@ -1,0 +1,146 @@
+// Each runtime has its own fastest way to copy a whole string. `npm run bench:strings` times the ways on any of them.
+import { NodeBuffer } from "../core/platform.ts";
+import { isSteady } from "./reader.ts";
+
+/** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
+export interface TextCodec {
+  /** Up to this length, copying a string by hand beats calling one of the methods that write. */
+  readonly handMaxChars: number;
+  /** Whether reading bytes that are partly no text as UTF-16 is as fast as reading text. */
+  readonly readsAnyUtf16: boolean;
+  /** Returns `false` if `text` has a code unit above 0xFF. Either way, it may overwrite `length + SPILL_BYTES` bytes. */
+  writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean;
+  writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
+  /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
+  readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
+  readUtf16(bytes: Uint8Array, start: number, end: number): string;
+}
+
+/** The longest character of UTF-8. With this much room to spare, only ASCII text takes exactly one byte for each character. */
+export const SPILL_BYTES = 4;
+
+const WIDE_UNIT = /[\u0100-\uffff]/;
+
+/** On V8, this takes constant time for a string that is stored in one byte per character. */
+export function isLatin1(text: string): boolean {
+  // Text in another script mostly shows at its first character, which saves both matches.
+  if (text !== "" && String.prototype.charCodeAt.call(text, 0) > 0xff) return false;
+  // The engine keeps the subject of the last match alive, so a match is followed by one on a constant.
+  return !(WIDE_UNIT.test(text) && WIDE_UNIT.test("\u0100"));
+}
+
+/** The methods behind `Buffer#write` and `Buffer#toString`, which work on any Uint8Array. */
+interface BufferMethods {
+  latin1Write(text: string, offset: number, byteLength: number): number;
+  utf8Write(text: string, offset: number, byteLength: number): number;
+  ucs2Write(text: string, offset: number, byteLength: number): number;
+  latin1Slice(start: number, end: number): string;
+  ucs2Slice(start: number, end: number): string;
+}
+
+export function nodeText({ latin1Write, ucs2Write, latin1Slice, ucs2Slice }: BufferMethods, major: number): TextCodec {
+  return {
+    // From Node 22 on, a native call costs a third of what it did.
+    handMaxChars: major < 22 ? 36 : 16,
+    readsAnyUtf16: true,
+    writeLatin1: (bytes, offset, text, length) => isLatin1(text) && latin1Write.call(bytes, text, offset, length) >= 0,
+    writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
+    readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
+    readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
+  };
+}
+
+/** Bun's `isLatin1` reads every character, and so does Deno's `latin1Write`. Both runtimes write ASCII much faster as UTF-8. */
+export function asciiFirstText(methods: BufferMethods): TextCodec {
+  const { utf8Write } = methods;
+  const codec = nodeText(methods, 0);
+  return {
+    ...codec,
+    writeLatin1: (bytes, offset, text, length) =>
+      String.prototype.charCodeAt.call(text, 0) <= 0xff &&
+      (utf8Write.call(bytes, text, offset, length + SPILL_BYTES) === length ||
+        codec.writeLatin1(bytes, offset, text, length)),
+  };
+}
+
+/** Well below any engine's limit on the number of arguments. */
+const UNITS_PER_CALL = 4096;
+/** A plain array spreads into arguments far quicker than a typed one, and one without holes meets no inherited setter. */
+const ZEROS: number[] = /* @__PURE__ */ Array.from(/* @__PURE__ */ new Uint8Array(UNITS_PER_CALL));
+
+function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: number): string {
+  let text = "";
+  for (let at = start; at < end; ) {
+    const units = ZEROS.slice(0, (end - at) / width);
+    for (let i = 0; i < units.length; i++, at += width)
+      units[i] = width === 1 ? bytes[at] : bytes[at] | (bytes[at + 1] << 8);
+    text += String.fromCharCode.apply(null, units);
+  }
+  return text;
+}
+
+/** Below this many characters, a browser's TextDecoder costs more than it saves. */
+export const WEB_CODEC_MIN_CHARS = 96;
+
+/** `undefined` where the runtime has no such decoder, as React Native has none or only that for UTF-8. */
+function decoderFor(label: string): TextDecoder | undefined {
+  try {
+    return new TextDecoder(label, { ignoreBOM: true });
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * For runtimes without Buffer. The standard codecs are fast but alter text: "latin1" means windows-1252, and
+ * lone surrogates become U+FFFD. So UTF-8 stands in for Latin-1, and a result is used only if provably unaltered.
+ * Any other text is copied one code unit at a time, as is all text where the runtime lacks these codecs.
+ */
+export function webText(): TextCodec {
+  const encoder = globalThis.TextEncoder?.prototype.encodeInto === undefined ? undefined : new TextEncoder();
+  const [utf8, utf16] = [decoderFor("utf-8"), decoderFor("utf-16le")];
+  function read(
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+    width: number,
+    decoder: TextDecoder | undefined,
+  ): string {
+    if (decoder !== undefined && end - start >= WEB_CODEC_MIN_CHARS * width) {
+      // Browsers decode no shared or resizable memory, so such bytes are copied first.
+      const text = decoder.decode(isSteady(bytes) ? bytes.subarray(start, end) : bytes.slice(start, end));
+      if (text.length * width === end - start && !text.includes("\ufffd")) return text;
+    }
+    return fromCodeUnits(bytes, start, end, width);
+  }
+  return {
+    handMaxChars: 512,
+    readsAnyUtf16: false,
+    writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean {
+      if (!isLatin1(text)) return false;
+      // If all of the text fits in one byte per character, it was ASCII.
+      if (encoder?.encodeInto(text, bytes.subarray(offset, offset + length)).read === length) return true;
+      for (let i = 0; i < length; i++) bytes[offset + i] = String.prototype.charCodeAt.call(text, i);
+      return true;
+    },
+    writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void {
+      for (let i = 0, at = offset; i < byteLength >> 1; i++) {
+        const unit = String.prototype.charCodeAt.call(text, i);
+        bytes[at++] = unit;
+        bytes[at++] = unit >> 8;
+      }
+    },
+    readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii ? utf8 : undefined),
+    readUtf16: (bytes, start, end) => read(bytes, start, end, 2, utf16),
+  };
+}
+
+function platformText(): TextCodec {
+  // Browser polyfills of Buffer lack these methods.
+  if (!NodeBuffer?.prototype.latin1Slice) return webText();
+  const { node, bun, deno } = globalThis.process?.versions ?? {};
+  const methods: BufferMethods = NodeBuffer.prototype;
+  return (bun ?? deno) ? asciiFirstText(methods) : nodeText(methods, Number.parseInt(node ?? "0", 10));
+}
+
+export const textCodec: TextCodec = /* @__PURE__ */ platformText();
