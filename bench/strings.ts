@@ -1,7 +1,7 @@
 // The ways to write a Latin-1 string, by its length. Run it with each runtime to choose what `src/bytes/text-codecs.ts` does there.
 import { Buffer } from "node:buffer";
 import { putLatin1ByHand } from "../src/bytes/text.ts";
-import { asciiFirstText, nodeText, type TextCodec, webText } from "../src/bytes/text-codecs.ts";
+import { bufferText, isAsciiOrLatin1, isLatin1, type TextCodec, webText } from "../src/bytes/text-codecs.ts";
 import { parsed } from "./generate.ts";
 import { lead, pairedRounds } from "./paired.ts";
 
@@ -15,8 +15,8 @@ const through =
 
 const WAYS: Record<string, (text: string) => boolean> = {
   "by hand": byHand,
-  latin1Write: through(nodeText(Buffer.prototype, 0)),
-  utf8Write: through(asciiFirstText(Buffer.prototype)),
+  "match, write": through(bufferText(Buffer.prototype, 0, isLatin1)),
+  "count, write": through(bufferText(Buffer.prototype, 0, isAsciiOrLatin1)),
   encodeInto: through(webText()),
 };
 

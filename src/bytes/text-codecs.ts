@@ -6,18 +6,13 @@ import { isSteady } from "./reader.ts";
 export interface TextCodec {
   /** Up to this length, copying a string by hand beats calling one of the methods that write. */
   readonly handMaxChars: number;
-  /** Whether reading bytes that are partly no text as UTF-16 is as fast as reading text. */
-  readonly readsAnyUtf16: boolean;
-  /** Returns `false` if `text` has a code unit above 0xFF. Either way, it may overwrite `length + SPILL_BYTES` bytes. */
+  /** Returns `false` if `text` has a code unit above 0xFF. */
   writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean;
   writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
   /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
   readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
 }
-
-/** The longest character of UTF-8. With this much room to spare, only ASCII text takes exactly one byte for each character. */
-export const SPILL_BYTES = 4;
 
 const WIDE_UNIT = /[\u0100-\uffff]/;
 
@@ -32,35 +27,32 @@ export function isLatin1(text: string): boolean {
 /** The methods behind `Buffer#write` and `Buffer#toString`, which work on any Uint8Array. */
 interface BufferMethods {
   latin1Write(text: string, offset: number, byteLength: number): number;
-  utf8Write(text: string, offset: number, byteLength: number): number;
   ucs2Write(text: string, offset: number, byteLength: number): number;
   latin1Slice(start: number, end: number): string;
   ucs2Slice(start: number, end: number): string;
 }
 
-export function nodeText({ latin1Write, ucs2Write, latin1Slice, ucs2Slice }: BufferMethods, major: number): TextCodec {
+/** `fits` says whether a text is Latin-1. */
+export function bufferText(
+  methods: BufferMethods,
+  handMaxChars: number,
+  fits: (text: string, length: number) => boolean,
+): TextCodec {
+  const { latin1Write, ucs2Write, latin1Slice, ucs2Slice } = methods;
   return {
-    // From Node 22 on, a native call costs a third of what it did.
-    handMaxChars: major < 22 ? 36 : 16,
-    readsAnyUtf16: true,
-    writeLatin1: (bytes, offset, text, length) => isLatin1(text) && latin1Write.call(bytes, text, offset, length) >= 0,
+    handMaxChars,
+    writeLatin1: (bytes, offset, text, length) =>
+      fits(text, length) && latin1Write.call(bytes, text, offset, length) >= 0,
     writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
     readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
     readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
   };
 }
 
-/** Bun's `isLatin1` reads every character, and so does Deno's `latin1Write`. Both runtimes write ASCII much faster as UTF-8. */
-export function asciiFirstText(methods: BufferMethods): TextCodec {
-  const { utf8Write } = methods;
-  const codec = nodeText(methods, 0);
-  return {
-    ...codec,
-    writeLatin1: (bytes, offset, text, length) =>
-      String.prototype.charCodeAt.call(text, 0) <= 0xff &&
-      (utf8Write.call(bytes, text, offset, length + SPILL_BYTES) === length ||
-        codec.writeLatin1(bytes, offset, text, length)),
-  };
+/** For Bun, where `isLatin1` reads each character in turn. Counting UTF-8 bytes recognises ASCII many times as fast. */
+export function isAsciiOrLatin1(text: string, length: number): boolean {
+  if (String.prototype.charCodeAt.call(text, 0) > 0xff) return false;
+  return NodeBuffer?.byteLength(text) === length || isLatin1(text);
 }
 
 /** Well below any engine's limit on the number of arguments. */
@@ -115,7 +107,6 @@ export function webText(): TextCodec {
   }
   return {
     handMaxChars: 512,
-    readsAnyUtf16: false,
     writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean {
       if (!isLatin1(text)) return false;
       // If all of the text fits in one byte per character, it was ASCII.
@@ -138,9 +129,14 @@ export function webText(): TextCodec {
 function platformText(): TextCodec {
   // Browser polyfills of Buffer lack these methods.
   if (!NodeBuffer?.prototype.latin1Slice) return webText();
-  const { node, bun, deno } = globalThis.process?.versions ?? {};
   const methods: BufferMethods = NodeBuffer.prototype;
-  return (bun ?? deno) ? asciiFirstText(methods) : nodeText(methods, Number.parseInt(node ?? "0", 10));
+  const { node, bun, deno } = globalThis.process?.versions ?? {};
+  if (bun !== undefined) return bufferText(methods, 32, isAsciiOrLatin1);
+  // From Node 22 on, a native call costs a third of what it did.
+  if (deno === undefined) return bufferText(methods, Number.parseInt(node, 10) >= 22 ? 16 : 40, isLatin1);
+  // Deno's Buffer reads natively, but writes one character at a time.
+  const { writeLatin1, writeUtf16 } = webText();
+  return { ...bufferText(methods, 64, isLatin1), writeLatin1, writeUtf16 };
 }
 
 export const textCodec: TextCodec = /* @__PURE__ */ platformText();

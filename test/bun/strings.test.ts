@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../src/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
-import { asciiFirstText, SPILL_BYTES, textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text-codecs.ts";
+import { bufferText, isAsciiOrLatin1, textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text-codecs.ts";
 import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
 import { deserialize, serialize } from "../../src/index.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
@@ -59,13 +59,13 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
 
   test.each([
     ["Buffer", textCodec],
-    ["ASCII-first", asciiFirstText(Buffer.prototype)],
+    ["Bun", bufferText(Buffer.prototype, 0, isAsciiOrLatin1)],
     ["web", webText()],
   ])("through the %s text codec", (_, codec) => {
     for (const text of oddStrings(length)) {
       const expected = Buffer.from(text, isWide(text) ? "utf16le" : "latin1");
       const end = 1 + expected.length;
-      const bytes = new Uint8Array(end + SPILL_BYTES + 1).fill(9);
+      const bytes = new Uint8Array(end + 1).fill(9);
       expect(codec.writeLatin1(bytes, 1, text, length)).toBe(!isWide(text));
       if (isWide(text)) codec.writeUtf16(bytes, 1, text, expected.length);
       expectSameBytes(expected, bytes.subarray(1, end));
@@ -75,7 +75,7 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
   });
 });
 
-test("wide strings at odd and even offsets, across several windows", () => {
+test("wide strings at odd and even offsets", () => {
   const wide = (i) => `${"\ud83d語\udc00".repeat(i % 40)}\u0100${i}`;
   check(Array.from({ length: 400 }, (_, i) => [`k${"x".repeat(i % 3)}${i}`, wide(i)]));
 });
