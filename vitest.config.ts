@@ -18,6 +18,7 @@ export default defineConfig({
     execArgv: isSlowRun ? ["--no-concurrent-recompilation"] : [],
     // Many quick tests wait for timers or the disk.
     maxWorkers: isSlowRun ? 2 : 3,
+    tags: [{ name: "large" }],
     testTimeout: 120_000,
   },
 });

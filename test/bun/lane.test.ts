@@ -8,6 +8,7 @@ import { LANE_DEPTH } from "../../src/walk/lanes.ts";
 import { expectSameBytes, outcomeOf } from "../support/assertions.mjs";
 import { dump, toHex, v14 } from "../support/bytes.mjs";
 import { graphs } from "../support/graphs.mjs";
+import { LARGE } from "../support/large.mjs";
 import { child } from "../support/programs.mjs";
 import { snapshot } from "../support/snapshot.mjs";
 import { GENERAL, LANE, V8_WALKERS, WALKERS } from "../support/ways.mjs";
@@ -217,7 +218,7 @@ test.each(["900", "name"])("a dictionary in a tree has its key %s in full, even 
   expectSameBytes(bytes, GENERAL.serialize(value, { tree: true }));
 });
 
-test("a flood of keys changes no result, before or after the caches are emptied", () => {
+test("a flood of keys changes no result, before or after the caches are emptied", LARGE, () => {
   const record = { id: 1, name: "n", nested: { id: 2 } };
   const expected = GENERAL.serialize(record);
   for (let round = 0; round * 50_000 < MAX_SHAPES + MISSES_BEFORE_FLUSH + 50_000; round++) {

@@ -7,6 +7,7 @@ import { deserialize, serialize } from "../../src/index.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
 import { expectSameBytes } from "../support/assertions.mjs";
 import { toHex } from "../support/bytes.mjs";
+import { LARGE } from "../support/large.mjs";
 
 const u32 = (value) => toHex(new Uint8Array(Uint32Array.of(value).buffer));
 const isWide = (text) => [...text].some((char) => char > "\xff");
@@ -85,7 +86,7 @@ test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that diffe
   check(Array.from({ length: 150 }, (_, i) => ["k", variant(i % 50)]));
 });
 
-test.each([MAX_SHAPES - 1, MAX_SHAPES + 1, 40000])("%i distinct keys, repeated in another order", (count) => {
+test.each([MAX_SHAPES - 1, MAX_SHAPES + 1, 40000])("%i distinct keys, repeated in another order", LARGE, (count) => {
   check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
 });
 

@@ -3,6 +3,7 @@ import { deserialize, serialize } from "../../src/index.ts";
 import { INSPECTED_MIN_LENGTH } from "../../src/values/array-keys.ts";
 import { dump, thrown, v14 } from "../support/bytes.mjs";
 import { bareError } from "../support/cases.mjs";
+import { LARGE } from "../support/large.mjs";
 import { COPIERS } from "../support/ways.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
@@ -129,7 +130,7 @@ test("decoding runs no setter and changes no prototype", () => {
 });
 
 describe("errors", () => {
-  test("a chain of 100,000 causes", () => {
+  test("a chain of 100,000 causes", LARGE, () => {
     let error = bareError({ message: "first" });
     for (let i = 0; i < 100_000; i++) error = bareError({ cause: error });
     let depth = 0;
@@ -194,7 +195,7 @@ describe("limits", () => {
     expect(thrown(() => serialize(patterns(4000))).code).toBe("LIMIT");
   });
 
-  test("an endless getter chain is refused, with a short path", () => {
+  test("an endless getter chain is refused, with a short path", LARGE, () => {
     const endless = () => ({
       get next() {
         return endless();

@@ -4,6 +4,7 @@ import { Temporal } from "@js-temporal/polyfill";
 import { describe, expect, test } from "vitest";
 import { fingerprint } from "../../src/fingerprint.ts";
 import { thrown } from "../support/bytes.mjs";
+import { LARGE } from "../support/large.mjs";
 
 class Point {
   x = 1;
@@ -116,7 +117,7 @@ describe("large values", () => {
     expect([a === b, a === c]).toEqual([true, false]);
   });
 
-  test("a cycle under sixty doublings, and a wide tree with parent links", () => {
+  test("a cycle under sixty doublings, and a wide tree with parent links", LARGE, () => {
     const root = {};
     root.children = times(50_000, (id) => ({ id, root }));
     const value = wrapped(60, root, (inner) => [inner, inner]);

@@ -10,6 +10,7 @@ import { dump, golden, thrown } from "../support/bytes.mjs";
 import { bareError } from "../support/cases.mjs";
 import { graphs } from "../support/graphs.mjs";
 import { first } from "../support/iterables.mjs";
+import { LARGE } from "../support/large.mjs";
 import { BUN } from "../support/programs.mjs";
 import { Point, richCases, TYPES } from "../support/rich-cases.mjs";
 import { snapshot } from "../support/snapshot.mjs";
@@ -139,7 +140,7 @@ describe("whole errors", () => {
     expect(dump(rich.serialize(error, { maxVersion: 13 }))).toBe(dump(core.serialize(error, { maxVersion: 13 })));
   });
 
-  test("a long chain through properties, and an endless one", () => {
+  test("a long chain through properties, and an endless one", LARGE, () => {
     let error = bareError();
     for (let i = 0; i < 50_000; i++) error = Object.assign(bareError(), { inner: error });
     let depth = 0;

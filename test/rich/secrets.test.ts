@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createCodec } from "../../src/rich.ts";
+import { LARGE } from "../support/large.mjs";
 
 const SECRET = "hunter2";
 const failure = (fields) => Object.assign(new Error("m"), fields);
@@ -102,7 +103,7 @@ test("a look-alike of a URL is left out of an Error, where it would not be reada
   expect({ ...roundTrip(failure({ url, id: 1 })).copy }).toEqual({ id: 1 });
 });
 
-test("data that many instances share is searched once, and a large instance is not taken for machinery", () => {
+test("data that many instances share is searched once, and a large instance is not taken for machinery", LARGE, () => {
   let reads = 0;
   const counted = new Proxy({ id: 1 }, { get: (target, key) => ++reads && target[key] });
   const shared = [[counted]];

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
 import { expectSameBytes } from "../support/assertions.mjs";
 import { fromHex, golden, toHex } from "../support/bytes.mjs";
+import { LARGE } from "../support/large.mjs";
 
 async function collect(source, transform) {
   const values = [];
@@ -41,7 +42,7 @@ test("any chunking gives the same values, and leaves the chunks as they were", a
   expect(toHex(bytes)).toBe(before);
 });
 
-test("a 100 MB frame in small chunks", async () => {
+test("a 100 MB frame in small chunks", LARGE, async () => {
   const data = Buffer.alloc(1e8, "abcdefg");
   const { values } = await collect(chunksOf(await encode([data]), [4096]), new DeserializeStream());
   expectSameBytes(values[0], data);

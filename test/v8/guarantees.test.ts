@@ -8,6 +8,7 @@ import { deserialize, deserializeAny, serialize } from "../../src/v8.ts";
 import { fromHex, golden, goldenV8, thrown, toHex } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { drain } from "../support/iterables.mjs";
+import { LARGE } from "../support/large.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
 const newPath = tempPaths();
@@ -32,7 +33,7 @@ describe("writing", () => {
     expect([bytes.length < 20, bytes.includes("secret")]).toEqual([true, false]);
   });
 
-  test("any depth passes, and limits are kept", () => {
+  test("any depth passes, and limits are kept", LARGE, () => {
     const bytes = serialize(nested(200_000));
     expect(Buffer.compare(serialize(deserialize(bytes)), bytes)).toBe(0);
     for (const options of [{ maxDepth: 99 }, { maxBytes: 99 }]) {
@@ -68,7 +69,7 @@ describe("reading", () => {
     }
   });
 
-  test("every payload that is cut short is refused", () => {
+  test("every payload that is cut short is refused", LARGE, () => {
     for (const { bytes } of goldenV8().filter(({ views, bytes }) => views === "host" && bytes.length < 80)) {
       for (let end = 0; end < bytes.length; end++)
         expect(thrown(() => deserialize(bytes.subarray(0, end)))).toBeInstanceOf(core.DecodeError);

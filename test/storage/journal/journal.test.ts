@@ -8,6 +8,7 @@ import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
 import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 
 const opened = [];
 afterAll(() => Promise.allSettled(opened.map((journal) => journal.close())));
@@ -261,7 +262,7 @@ test("100,000 calls answered in reverse order", () => {
   expect(counts.moved).toBe(99_999);
 });
 
-test("the call states follow a model, through faults and reopenings", async () => {
+test("the call states follow a model, through faults and reopenings", LARGE, async () => {
   const FAULTS = {
     none: {},
     clean: { sync: ["EIO"] },

@@ -8,6 +8,7 @@ import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
 import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
 
 const newPath = tempPaths();
@@ -87,7 +88,7 @@ function watchedFile(moments, acknowledged) {
   };
 }
 
-test("after a power cut at any moment the log reopens by itself, with all that was acknowledged", async () => {
+test("after a power cut at any moment the log reopens by itself, with all that was acknowledged", LARGE, async () => {
   const [moments, acknowledged] = [[], []];
   const log = await LogWriter.open(newPath(), {}, { openFile: watchedFile(moments, acknowledged) });
   const append = (id) => log.append({ id, pad: "x".repeat((id * 37) % 90) }).then(() => acknowledged.push(id));

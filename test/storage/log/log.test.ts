@@ -19,6 +19,7 @@ import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
 import { failure, faultyFile, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { Point } from "../../support/rich-cases.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
 
@@ -66,7 +67,7 @@ test("the golden log is written and read", async () => {
   expect((await failure(log.append(1))).code).toBe("NOT_WRITTEN");
 });
 
-test("a log cut at any byte, or padded with zeros, keeps exactly its whole records", async () => {
+test("a log cut at any byte, or padded with zeros, keeps exactly its whole records", LARGE, async () => {
   const padded = [1, 8, 13, 300_000].map((count) => Buffer.concat([WHOLE, Buffer.alloc(count)]));
   for (const bytes of [
     ...Array.from({ length: WHOLE.length + 1 }, (_, length) => WHOLE.subarray(0, length)),

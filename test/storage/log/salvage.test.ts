@@ -4,6 +4,7 @@ import { readLog } from "../../../src/log.ts";
 import { salvage } from "../../../src/storage/log/salvage.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 
 const newPath = tempPaths();
 
@@ -16,7 +17,7 @@ async function salvaged(bytes) {
   return { values, gaps };
 }
 
-test("a flipped bit costs only its own record, even one that holds a log", async () => {
+test("a flipped bit costs only its own record, even one that holds a log", LARGE, async () => {
   const inner = readFileSync((await logWith(newPath(), ["inner", "inner"])).path);
   const values = [0, new Uint8Array(inner), "two", 3];
   const { path, positions } = await logWith(newPath(), values);

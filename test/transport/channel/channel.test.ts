@@ -9,6 +9,7 @@ import { fromHex, golden, toHex } from "../../support/bytes.mjs";
 import { causeCases } from "../../support/cases.mjs";
 import { tempPaths } from "../../support/files.mjs";
 import { drain, first } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { BUN, ROOT, child as script } from "../../support/programs.mjs";
 import { socketPair } from "../../support/sockets.mjs";
 
@@ -119,7 +120,7 @@ describe("sending", () => {
     expect(await Promise.all(counts)).toEqual([10, 10]);
   });
 
-  test("past maxUnreadBytes they get an error instead, after what has arrived", async () => {
+  test("past maxUnreadBytes they get an error instead, after what has arrived", LARGE, async () => {
     const channels = (await socketPair()).map((socket) => openChannel(socket, { maxUnreadBytes: 3e6 }));
     const flood = async (channel) => {
       for (;;) await channel.send(Buffer.alloc(1e6));

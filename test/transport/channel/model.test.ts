@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openChannel } from "../../../src/ipc.ts";
 import { UNREAD_PAUSE_BYTES } from "../../../src/transport/channel/backpressure.ts";
+import { LARGE } from "../../support/large.mjs";
 
 const CAPACITY = 100_000;
 const failure = (code) => Object.assign(new Error(code), { code });
@@ -102,32 +103,36 @@ const action = fc.oneof(
 );
 const step = fc.tuple(fc.nat(1), action, fc.constantFrom(1, 1, 1000, CAPACITY * 5, UNREAD_PAUSE_BYTES + 1));
 
-test("whatever the order, nothing hangs, and a reader that ends cleanly has seen all that was sent", async () => {
-  const endings = new Set();
-  const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: "max" }), async (steps) => {
-    const ends = [new End(), new End()];
-    ends.forEach((end, i) => void Object.assign(end, { other: ends[1 - i] }));
-    const sides = ends.map(programOn);
-    const turn = () => nextTurn(ends.map((end) => end.pump()));
-    for (const [who, name, size] of steps) await turn(sides[who][name](size));
-    for (const end of ends) end.isStalled = false;
-    let isOver = false;
-    const finishing = Promise.all(sides.map((side) => side.finish())).finally(() => {
-      isOver = true;
+test(
+  "whatever the order, nothing hangs, and a reader that ends cleanly has seen all that was sent",
+  LARGE,
+  async () => {
+    const endings = new Set();
+    const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: "max" }), async (steps) => {
+      const ends = [new End(), new End()];
+      ends.forEach((end, i) => void Object.assign(end, { other: ends[1 - i] }));
+      const sides = ends.map(programOn);
+      const turn = () => nextTurn(ends.map((end) => end.pump()));
+      for (const [who, name, size] of steps) await turn(sides[who][name](size));
+      for (const end of ends) end.isStalled = false;
+      let isOver = false;
+      const finishing = Promise.all(sides.map((side) => side.finish())).finally(() => {
+        isOver = true;
+      });
+      for (let turns = 0; !isOver; turns++) {
+        expect(turns, "turns without an end").toBeLessThan(5000);
+        await turn();
+      }
+      await finishing;
+      const wasKilled = steps.some(([, name]) => name === "kill");
+      sides.forEach(({ seen, ending }, i) => {
+        endings.add(ending);
+        expect(seen).toEqual(seen.map((_, id) => id));
+        if (ending === "clean") expect(seen).toEqual(expect.arrayContaining(sides[1 - i].resolved));
+        if (!wasKilled) expect(ending).toBe("clean");
+      });
     });
-    for (let turns = 0; !isOver; turns++) {
-      expect(turns, "turns without an end").toBeLessThan(5000);
-      await turn();
-    }
-    await finishing;
-    const wasKilled = steps.some(([, name]) => name === "kill");
-    sides.forEach(({ seen, ending }, i) => {
-      endings.add(ending);
-      expect(seen).toEqual(seen.map((_, id) => id));
-      if (ending === "clean") expect(seen).toEqual(expect.arrayContaining(sides[1 - i].resolved));
-      if (!wasKilled) expect(ending).toBe("clean");
-    });
-  });
-  await fc.assert(property, { seed: 12, numRuns: 300 });
-  expect([...endings].sort()).toEqual(["clean", "error"]);
-});
+    await fc.assert(property, { seed: 12, numRuns: 300 });
+    expect([...endings].sort()).toEqual(["clean", "error"]);
+  },
+);

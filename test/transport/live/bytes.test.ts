@@ -4,6 +4,7 @@ import { DecodeError } from "../../../src/index.ts";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { fromHex, golden, toHex } from "../../support/bytes.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { each, never, outcome } from "../../support/live.mjs";
 
 const HEAD = "43574c56 01";
@@ -53,7 +54,7 @@ test.each([
   await vi.waitFor(() => expect(cancel).toHaveBeenCalled(), 5000);
 });
 
-test("100,000 parts may be open, and no more", async () => {
+test("100,000 parts may be open, and no more", LARGE, async () => {
   const read = (length) => deserializeLive(serializeLive(Array.from({ length }, never)));
   expect((await read(100_000)).length).toBe(100_000);
   await expect(read(100_001)).rejects.toMatchObject({ name: "DecodeError", code: "LIMIT" });

@@ -2,6 +2,7 @@ import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { each, endless, never, outcome, sleep, whenStill } from "../../support/live.mjs";
 
 const send = (value, options) => deserializeLive(serializeLive(value), options);
@@ -67,7 +68,7 @@ describe("backpressure", () => {
     expect((await drain(rows)).length).toBe(500);
   });
 
-  test("what finished parts hold is not counted against later ones", async () => {
+  test("what finished parts hold is not counted against later ones", LARGE, async () => {
     const rows = endless(() => sleep(1).then(() => ({ ignored: each(KIB), wanted: each(1, 2), last: sleep(1) })));
     const items = await send(rows.items, { maxBufferedBytes: 20_000 });
     for (let i = 0; i < 50; i++) {

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { thrown } from "../../support/bytes.mjs";
 import { drain } from "../../support/iterables.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { each, endless, never, outcome, sleep } from "../../support/live.mjs";
 
 const send = (value, options) => deserializeLive(serializeLive(value, options), options);
@@ -121,7 +122,7 @@ describe("identity", () => {
     expect((await (await copy.a).b).a).toBe(copy.a);
   });
 
-  test("a long chain of promises arrives", async () => {
+  test("a long chain of promises arrives", LARGE, async () => {
     const chain = (left) => ({ left, next: left > 0 ? Promise.resolve().then(() => chain(left - 1)) : undefined });
     let link = await send(chain(20_000));
     while (link.next) link = await link.next;
