@@ -16,6 +16,7 @@ interface Layout {
 const MAX_LAYOUTS = 1024;
 const MAX_SIBLINGS = 16;
 const MAX_LAYOUT_BYTES = 4096;
+const NO_LAYOUTS: readonly Layout[] = [];
 
 /** The key of a symbol of the global registry. No other symbol is the same in another process. */
 export function keyOfSymbol(symbol: symbol): string {
@@ -57,8 +58,7 @@ export class KeyCache {
       out.u32(0);
       return names;
     }
-    const siblings = this.#byFirstKey.get(names[0]) ?? [];
-    for (const { listed, sorted, snippet, byteLength } of siblings) {
+    for (const { listed, sorted, snippet, byteLength } of this.#byFirstKey.get(names[0]) ?? NO_LAYOUTS) {
       if (!isSameList(listed, names)) continue;
       const at = out.reserve(byteLength);
       out.offset = this.#snippets.put(snippet, out.view, at);
@@ -73,6 +73,7 @@ export class KeyCache {
       this.#snippets.clear();
     }
     const layout = { listed: names, sorted, snippet: this.#snippets.add(out.view, start, byteLength), byteLength };
+    const siblings = this.#byFirstKey.get(names[0]) ?? NO_LAYOUTS;
     this.#byFirstKey.set(names[0], [layout, ...siblings.slice(0, MAX_SIBLINGS - 1)]);
     return sorted;
   }

@@ -17,6 +17,9 @@ import type { Boxing } from "./type-finder.ts";
 const HOST_KINDS: readonly Kind[] = [Kind.Blob, Kind.CryptoKey, Kind.KeyObject, Kind.X509Certificate];
 const HOST_CLASSES = /^(Cloned|Internal|Secret|Public|Private)?(Blob|File|CryptoKey|KeyObject|X509Certificate)$/;
 
+/** Deep equality reads these from a built-in object, even where an own property that is not enumerable hides the real one. */
+const COMPARED_NAMES: readonly string[] = ["size", "length", "byteLength", "byteOffset", "buffer", "source", "flags"];
+
 function refuse(reason: string): never {
   throw new Refusal("UNCLONEABLE", `exact: ${reason}`);
 }
@@ -51,6 +54,13 @@ function checkNoFields(value: object, keys: readonly (string | symbol)[]): void 
     refuse(`a ${typeName(value)} would lose its field ${String(keys[0])}: make a subclass, and add that to types`);
 }
 
+function hidingKeyOf(value: object, kind: Kind, prototype: object | null): string | undefined {
+  const isHidden = (key: string): boolean => Object.getOwnPropertyDescriptor(value, key)?.enumerable === false;
+  if (prototype === null) return isHidden("constructor") ? "constructor" : undefined;
+  if (kind === Kind.Object || kind === Kind.String || kind === Kind.Error) return undefined;
+  return COMPARED_NAMES.find((key) => isHidden(key) && key in prototype);
+}
+
 /** Checks a value that is written as a box. What its type's `encode` leaves out cannot be seen. */
 export function checkExactBox(value: object, registered: Registered | undefined, { standard }: Boxing): void {
   const isOfType =
@@ -79,6 +89,8 @@ export function checkExact(value: object, registered: Registered | undefined, is
   if ((kind === Kind.Map || kind === Kind.Set) && realCollection(value, kind === Kind.Map ? Map : Set) !== value)
     refuse(`this object only presents a ${Kind[kind]}: copy it into a real one`);
   if (Object.hasOwn(value, Symbol.toStringTag)) refuse("an own Symbol.toStringTag would be lost");
+  const hiding = hidingKeyOf(value, kind, prototype);
+  if (hiding !== undefined) refuse(`the hidden property ${hiding} would be lost, and deep equality reads it`);
   // Deep equality compares these two with `===`.
   const isComparable = (part: unknown): boolean => Object(part) !== part && !Number.isNaN(part);
   if (value instanceof Error && !(isComparable(ownData(value, "name")) && isComparable(ownData(value, "message"))))

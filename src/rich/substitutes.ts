@@ -5,31 +5,25 @@ import { NodeBuffer } from "../core/platform.ts";
 import { forEachChild } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { ROOT } from "../values/paths.ts";
-import { enumerableSymbolsOf } from "../values/properties.ts";
-import { type Box, SYMBOL_TYPE } from "./annex.ts";
-import { BoxData } from "./box-data.ts";
+import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
+import { SYMBOL_TYPE } from "./annex.ts";
+import { Boxes } from "./boxes.ts";
 import { DroppedFunctions } from "./dropped-functions.ts";
 import { Zone } from "./error-scope.ts";
 import { checkExact, checkExactBox } from "./exact.ts";
 import { isLive } from "./machinery.ts";
 import { classNameOf, hasOwnClass } from "./own-class.ts";
 import { reportOmitted } from "./policy.ts";
-import { withoutSecrets } from "./redaction.ts";
 import type { Registered } from "./registry.ts";
 import { Search, Verdict } from "./search.ts";
 import { attempt, isContainer, isUnreadable, type Snapshot, snapshotOf } from "./snapshot.ts";
-import { overridesToJSON, standardTypeNamed } from "./standard-types.ts";
+import { overridesToJSON } from "./standard-types.ts";
 import { shownAs } from "./to-json.ts";
 import { type Boxing, isError } from "./type-finder.ts";
 import { recordFor } from "./whole-errors.ts";
 import type { Writing } from "./writing.ts";
 
-/** Kinds that the synchronous walker refuses, unless other hooks claim them. */
-const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
-
 const SYMBOL_BOXING: Boxing = { name: SYMBOL_TYPE, version: 1, encode: Symbol.keyFor as never, allowsCycles: false };
-
-const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
 /** Decides what the standard view holds for each value of one payload: the value, a box, a copy, what its `toJSON` returns, or nothing. */
 export class Substitutes {
@@ -48,9 +42,7 @@ export class Substitutes {
       forEachChild(copy, kindOfAny(copy), visit);
     },
   });
-  #boxData: BoxData | undefined;
-  /** The boxes that lack something, and so stand for their values only inside Errors. */
-  readonly #partialBoxes = new Map<unknown, { box: Box; depth: number }>();
+  readonly #boxes: Boxes;
   /** By zone and object, what is written for it in that zone alone. Such a substitute lacks something, which another zone may keep. */
   readonly #byZone = [new Map<object, unknown>(), new Map<object, unknown>(), new Map<object, unknown>()];
   /** The caller's object, by the copy or record that is written for it. */
@@ -60,6 +52,7 @@ export class Substitutes {
   constructor(writing: Writing) {
     const { onUncloneable } = writing.rules;
     this.#writing = writing;
+    this.#boxes = new Boxes(writing, this.#altered);
     this.#dropped = onUncloneable && new DroppedFunctions(onUncloneable, writing.types);
   }
 
@@ -84,7 +77,8 @@ export class Substitutes {
   /** Lets `onUncloneable` decide about what the core would refuse. */
   #askIfRefused(value: unknown, walk: Walk, zone: Zone): unknown {
     if (this.#dropped === undefined) return value;
-    if (!(zone === Zone.Lenient ? attempt(() => this.#isRefused(value)) : this.#isRefused(value))) return value;
+    if (!(zone === Zone.Lenient ? attempt(() => this.#writing.isRefused(value)) : this.#writing.isRefused(value)))
+      return value;
     const replacement = this.#dropped.replacementFor(value, walk.place());
     if (replacement !== undefined) return replacement;
     const { types } = this.#writing;
@@ -93,20 +87,13 @@ export class Substitutes {
     return isObject(value) && attempt(() => isCarried(value)) === true ? value : OMIT;
   }
 
-  #isRefused(value: unknown): boolean {
-    if (!isObject(value)) return typeof value === "function" || typeof value === "symbol";
-    if (this.#writing.types.registry.of(value)?.custom) return false;
-    const kind = kindOfAny(value);
-    return REFUSED_KINDS.includes(kind) && !this.#writing.outer.claims(value, kind);
-  }
-
   /** `mayAskToJSON` is `false` for what a `toJSON` has returned. */
   #substitute(value: unknown, walk: Walk, zone: Zone, mayAskToJSON: boolean): unknown {
     const { types, rules } = this.#writing;
     if (!isObject(value)) {
       const isCarried = typeof value === "symbol" && rules.carriesTraits && Symbol.keyFor(value) !== undefined;
-      if (isCarried) return this.#box(value, SYMBOL_BOXING, walk, zone);
-      return zone === Zone.Lenient && this.#isRefused(value) ? OMIT : value;
+      if (isCarried) return this.#boxes.boxFor(value, SYMBOL_BOXING, walk, zone);
+      return zone === Zone.Lenient && this.#writing.isRefused(value) ? OMIT : value;
     }
     const registered = types.registry.of(value);
     const boxing = types.boxingOf(value, registered);
@@ -114,7 +101,7 @@ export class Substitutes {
       const isMasked = zone === Zone.Lenient && mayAskToJSON && registered === undefined && overridesToJSON(value);
       if (isMasked) return this.#substitute((value as URL).toJSON(), walk, zone, false);
       if (rules.exact && zone !== Zone.Lenient) checkExactBox(value, registered, boxing);
-      return this.#box(value, boxing, walk, zone);
+      return this.#boxes.boxFor(value, boxing, walk, zone);
     }
     if (this.#everywhere.has(value)) return this.#everywhere.get(value);
     // An object that is in an Error and outside it stays one object, unless the Error shows some part of it otherwise.
@@ -124,7 +111,7 @@ export class Substitutes {
     if (walk.isWritten(value)) return value;
     const known = this.#byZone[zone];
     if (known.has(value)) return known.get(value);
-    const shown = mayAskToJSON && !this.#boxData?.has(value) ? this.#shown(value, registered, walk, zone) : value;
+    const shown = mayAskToJSON && !this.#boxes.isData(value) ? this.#shown(value, registered, walk, zone) : value;
     if (shown !== value && zone !== Zone.Outside) this.#altered.add(value);
     const result =
       shown === value
@@ -193,7 +180,7 @@ export class Substitutes {
   #isLeftOut(value: object, kind: Kind, registered: Registered | undefined, walk: Walk, zone: Zone): boolean {
     const isInstance = (): boolean => registered === undefined && hasOwnClass(value);
     if (zone === Zone.Lenient) {
-      if (this.#isRefused(value) || isLive(value) || isUnreadable(value, kind)) return true;
+      if (this.#writing.isRefused(value) || isLive(value) || isUnreadable(value, kind)) return true;
       return isInstance() && this.#writing.machinery.isMachinery(value, walk.place());
     }
     if (this.#dropped === undefined || !isInstance() || !this.#dropped.areIn(value, walk)) return false;
@@ -227,52 +214,5 @@ export class Substitutes {
         zoneOfTraits,
         zoneOfTraits === Zone.Outside ? undefined : writing.rules.isSecret,
       );
-  }
-
-  #box(value: object | symbol, boxing: Boxing, walk: Walk, zone: Zone): Box | typeof OMIT {
-    const { facts, rules } = this.#writing;
-    const known = facts.boxes.get(value) ?? (zone === Zone.Outside ? undefined : this.#partialBoxes.get(value));
-    if (known !== undefined && walk.isWritten(known.box)) {
-      if (boxing.allowsCycles || walk.containerAt(known.depth) !== known.box) return known.box;
-      throw new Refusal(
-        "UNCLONEABLE",
-        `the data of a "${boxing.name}" leads back to it, so its type needs a create function`,
-      );
-    }
-    const box: Box = known?.box ?? { $type: boxing.name, value: boxing.encode(value as object) };
-    // A reader could not make the value without its data.
-    if (
-      zone === Zone.Lenient &&
-      this.#isRefused(box.value) &&
-      !(isObject(box.value) && this.#writing.types.boxingOf(box.value))
-    )
-      return OMIT;
-    let isRedacted = false;
-    if (zone !== Zone.Outside && boxing.standard !== undefined && rules.isSecret !== undefined) {
-      box.value = withoutSecrets(boxing.standard, box.value, rules.isSecret, (name) => {
-        isRedacted = true;
-        reportOmitted(rules, walk, name);
-      });
-    }
-    if (boxing.standard === undefined && typeof value === "object") this.#guardData(value, box, walk, zone);
-    // A look-alike of a standard type may give data from which no reader can make the real one.
-    else if (zone === Zone.Lenient) standardTypeNamed(boxing.name, undefined)?.custom?.decode(box.value, {});
-    if (isRedacted || box.partial) this.#altered.add(value as object);
-    if (box.partial && zone !== Zone.Outside) this.#partialBoxes.set(value, { box, depth: walk.depth });
-    else if (!isRedacted) facts.boxes.set(value, { box, depth: walk.depth });
-    facts.addType(box, Fact.Encoded, boxing);
-    return box;
-  }
-
-  /** Puts the data of a user's type under the rules for Errors, if it is inside one or is that of an Error with secrets to keep. */
-  #guardData(value: object, box: Box, walk: Walk, zone: Zone): void {
-    const { rules, scope } = this.#writing;
-    const isDiscreet = isError(value) && (rules.isSecret !== undefined || !rules.stacks);
-    if (zone === Zone.Outside && !isDiscreet) return;
-    if (zone === Zone.Outside) scope.enter(box, walk);
-    const losesStack = isDiscreet && !rules.stacks && isObject(box.value) && Object.hasOwn(box.value, "stack");
-    if (losesStack) box.value = { ...(box.value as object), stack: undefined };
-    this.#boxData ??= new BoxData(this.#writing);
-    if (this.#boxData.add(box.value) || losesStack) box.partial = true;
   }
 }

@@ -15,3 +15,7 @@ export function enumerableSymbolsOf(object: object): symbol[] {
     ? symbols
     : symbols.filter((symbol) => Object.prototype.propertyIsEnumerable.call(object, symbol));
 }
+
+export function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null;
+}

@@ -55,3 +55,13 @@ test("they agree on cycles that close at every depth, and on repeats of a long s
   });
   expect(fingerprint(chain[0])).toBe(plainFingerprint(chain[0]));
 });
+
+test("they agree while the cache of keys fills up and starts again", () => {
+  for (let i = 0; i < 2500; i++) {
+    const rows = [
+      { id: i, [`field${i}`]: 1 },
+      { id: i, [`field${i - 1}`]: 1 },
+    ];
+    expect(fingerprint(rows)).toBe(plainFingerprint(rows));
+  }
+});

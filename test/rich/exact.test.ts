@@ -79,6 +79,10 @@ test.each([
   [{ async *[Symbol.asyncIterator]() {} }, "an async iterable"],
   [Object.assign(new Date(5), { zone: "UTC" }), "a Date would lose its field zone"],
   [Object.assign(new Uint8Array(500), { width: 1 }), "a Uint8Array would lose its field width"],
+  [Object.defineProperty(new Map([[1, 2]]), "size", { value: 3 }), "the hidden property size"],
+  [Object.defineProperty(/a/, "flags", { value: "g" }), "the hidden property flags"],
+  [Object.defineProperty(new Uint8Array(2), "byteLength", { value: 1 }), "the hidden property byteLength"],
+  [class Bare extends null {}.prototype, "the hidden property constructor"],
   [runInNewContext("({})"), "another realm"],
   [() => {}, "a function"],
 ])("%o is refused, inside an Error too", (value, reason) => {
