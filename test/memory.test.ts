@@ -23,6 +23,7 @@ test.each([
   ["keys cut from large strings", "ok", 5],
   ["padded keys in V8's format", "ok", 5],
   ["wide objects that each end differently", "ok", 12],
+  ["keys that fill the cache over and over", "ok", 15],
   ["a million messages", "ok", 5],
 ])("%s: %s, leaving under %i MB in use", (name, outcome, megabytes) => {
   const result = JSON.parse(

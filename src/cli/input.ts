@@ -3,7 +3,13 @@ import { buffer } from "node:stream/consumers";
 import { looksConverted } from "../bytes/diagnosis.ts";
 import { sniff } from "../formats/table.ts";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
-import { LOG_MAGIC } from "../storage/log/records.ts";
+import {
+  Head,
+  headAt,
+  HEADER_BYTES as LOG_HEADER_BYTES,
+  LOG_MAGIC,
+  RECORD_HEAD_BYTES,
+} from "../storage/log/records.ts";
 import { FrameType, HEADER_BYTES } from "../transport/frames.ts";
 import { isJson, isJsonLines } from "./json-input.ts";
 import { faultIn } from "./reading.ts";
@@ -54,6 +60,10 @@ function looksBinary(bytes: Buffer): boolean {
 
 /** The frames of another codec, and a payload that has been through a text conversion, still get a reader's verdict. */
 function checkBinary(bytes: Buffer): Buffer {
+  const hasRecord =
+    bytes.length >= LOG_HEADER_BYTES + RECORD_HEAD_BYTES && headAt(bytes, LOG_HEADER_BYTES) !== Head.Invalid;
+  if (hasRecord && !bytes.subarray(0, LOG_MAGIC.length).equals(LOG_MAGIC))
+    throw new Error("the input looks like a log whose header is damaged: try `clonewire salvage`");
   if (isRecognised(bytes) || bytes[0] in FrameType || looksConverted(bytes)) return bytes;
   const start = bytes.toString("hex", 0, 8).replace(/..(?!$)/g, "$& ");
   throw new Error(`the input is binary, but no payload, log or stream of frames: it starts with ${start}`);

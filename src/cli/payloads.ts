@@ -1,4 +1,5 @@
 import { MAX_BYTES } from "../core/options.ts";
+import { LogError } from "../storage/log/errors.ts";
 import { type ByteSource, openToRead } from "../storage/log/file.ts";
 import { scan } from "../storage/log/reader.ts";
 import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
@@ -51,9 +52,14 @@ export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerato
 async function startOfLast(count: number, source: ByteSource): Promise<number> {
   const scanner = new Scanner(source, MAX_BYTES);
   const starts = new Queue<number>();
-  for await (const _ of scanner) {
-    starts.push(scanner.start);
-    if (starts.length > count) starts.shift();
+  try {
+    for await (const _ of scanner) {
+      starts.push(scanner.start);
+      if (starts.length > count) starts.shift();
+    }
+  } catch (error) {
+    // The records before the damage are shown first, and reading them ends with the same error.
+    if (!(error instanceof LogError)) throw error;
   }
   return starts.first ?? scanner.end;
 }

@@ -24,8 +24,8 @@ export interface Policy {
   exact?: boolean;
   /** With `false`, no Error's stack, file name or line is written. Default `true`. */
   stacks?: boolean;
-  /** Inside an Error, properties and headers with these names are left out. Strings ignore case, and `true` stands for the usual secrets. */
-  redact?: boolean | readonly (string | RegExp)[];
+  /** Inside an Error, properties and headers with these names are left out. Strings ignore case, and `true`, alone or in the list, stands for the usual secrets. */
+  redact?: boolean | readonly (string | RegExp | true)[];
 }
 
 export const POLICY_KEYS: readonly (keyof Policy)[] = [

@@ -22,15 +22,19 @@ function isUsualSecret(name: string): boolean {
 }
 
 /** Checks the option `redact`, and makes a test of it. */
-export function secretsOf(redact: boolean | readonly (string | RegExp)[] | undefined): IsSecret | undefined {
+export function secretsOf(redact: boolean | readonly (string | RegExp | true)[] | undefined): IsSecret | undefined {
   if (redact === undefined || typeof redact === "boolean") return redact ? isUsualSecret : undefined;
   const isPattern = (item: unknown): item is RegExp => Object.prototype.toString.call(item) === "[object RegExp]";
-  if (!Array.isArray(redact) || !redact.every((item) => typeof item === "string" || isPattern(item)))
-    badOption("redact", redact, "true, or an array of strings and RegExps");
+  if (!Array.isArray(redact) || !redact.every((item) => typeof item === "string" || item === true || isPattern(item)))
+    badOption("redact", redact, "true, or an array of strings, RegExps and true");
   const names = new Set(redact.flatMap((item) => (typeof item === "string" ? item.toLowerCase() : [])));
   const patterns = redact.filter(isPattern);
+  const hasUsual = redact.includes(true);
   // Unlike `test`, `search` is not thrown off by the `lastIndex` of a global pattern.
-  return (name) => names.has(name.toLowerCase()) || patterns.some((pattern) => name.search(pattern) >= 0);
+  return (name) =>
+    (hasUsual && isUsualSecret(name)) ||
+    names.has(name.toLowerCase()) ||
+    patterns.some((pattern) => name.search(pattern) >= 0);
 }
 
 /** Whether `item` is a `[name, value]` pair, as lists of headers hold them, and its name is secret. */
@@ -38,9 +42,22 @@ export function isSecretPair(item: unknown, isSecret: IsSecret): boolean {
   return Array.isArray(item) && item.length === 2 && typeof item[0] === "string" && isSecret(item[0]);
 }
 
-/** If the property `key` holds headers as one flat list of names and values, as Node's `rawHeaders` does, returns it without its secrets. */
+/** `url`, which may be relative, without the password and query parameters that are secret. The rest keeps its spelling. */
+function withoutUrlSecrets(url: string, isSecret: IsSecret): string {
+  const isKept = (pair: string): boolean => ![...new URLSearchParams(pair).keys()].some(isSecret);
+  return url
+    .replace(/^([^/?#]*\/\/[^/?#:]*):[^/?#]*@/, (all, user: string) => (isSecret("password") ? `${user}@` : all))
+    .replace(
+      /^([^?#]*\?)([^#]*)/,
+      (_, path: string, query: string) => path + query.split("&").filter(isKept).join("&"),
+    );
+}
+
+/** Returns the value of the property `key` without its secrets, if it is a URL as text, or a flat list of headers as Node's `rawHeaders` is. */
 export function withoutFlatSecrets(key: string, value: unknown, isSecret: IsSecret | undefined): unknown {
-  if (isSecret === undefined || !/(headers|trailers)$/i.test(key) || !Array.isArray(value)) return value;
+  if (isSecret === undefined) return value;
+  if (typeof value === "string") return /(ur[il]|href)$/i.test(key) ? withoutUrlSecrets(value, isSecret) : value;
+  if (!/(headers|trailers)$/i.test(key) || !Array.isArray(value)) return value;
   const isOfSecret = (_: unknown, i: number): boolean => typeof value[i & ~1] === "string" && isSecret(value[i & ~1]);
   return value.some(isOfSecret) ? value.filter((item, i) => !isOfSecret(item, i)) : value;
 }

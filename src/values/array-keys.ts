@@ -19,8 +19,8 @@ const WITHOUT_ELEMENTS = {
 /** All that `util.inspect` then prints for a list without named keys, such as `Uint8Array(200) [ ... 200 more items ]`. */
 const ONLY_ELEMENTS = /^(\w+\(\d+\) (\[\w+\] )?)?\[ \.\.\. \d+ more items \]$/;
 
-/** How many holes may come before an array's first element without its keys being listed. */
-const HOLE_ALLOWANCE = 64;
+/** After this many holes in a row, an array's keys are listed instead of its indices being counted. */
+export const COUNTED_MAX_HOLES = 64;
 
 export const NO_KEYS: readonly string[] = [];
 
@@ -53,16 +53,21 @@ export function namedKeysOf(array: object, length: number): readonly string[] {
   return keys.slice(first);
 }
 
+/** Whether this is a short array with certainly no named keys and no symbol keys. One listing answers for both. */
+export function isBareArray(value: object, length: number): boolean {
+  // An array lists its indices, then `length`, then its other names, and then its symbols.
+  return Array.isArray(value) && length < INSPECTED_MIN_LENGTH && Reflect.ownKeys(value).at(-1) === "length";
+}
+
 /**
  * The indices of an array's own elements, from `from` on, each looked up as it is reached. It counts while that pays,
  * and lists the keys of an array that is mostly holes, whose length may be billions.
  */
 export function* elementIndices(array: object, from: number, length: number): Generator<number, void> {
   let index = from;
-  // Each hole uses up one of the allowance, and each element adds to it.
-  for (let allowance = HOLE_ALLOWANCE; index < length && allowance > 0; index++) {
+  for (let holes = 0; index < length && holes < COUNTED_MAX_HOLES; index++) {
     const isElement = Object.hasOwn(array, index);
-    allowance += isElement ? HOLE_ALLOWANCE / 2 : -1;
+    holes = isElement ? 0 : holes + 1;
     if (isElement) yield index;
   }
   for (const key of index < length ? Object.getOwnPropertyNames(array) : NO_KEYS) {

@@ -105,13 +105,14 @@ export class Shapes<S extends Shape> {
       this.#samples.set(last, Object.fromEntries(Object.keys(record).map((key) => [key, null])));
   }
 
-  /** Empties the cache if it no longer fits the data. Call it between payloads. */
-  tidy(): void {
-    if (this.#misses < MISSES_BEFORE_FLUSH) return;
+  /** Empties the cache if it no longer fits the data. Call it between payloads. Returns whether it did. */
+  tidy(): boolean {
+    if (this.#misses < MISSES_BEFORE_FLUSH) return false;
     this.root = new this.#Shape("");
     this.#leads.clear();
     this.records.clear();
     this.#samples.clear();
     this.#count = this.#misses = 0;
+    return true;
   }
 }

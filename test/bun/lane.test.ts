@@ -229,6 +229,16 @@ test("a flood of keys changes no result, before or after the caches are emptied"
   }
 });
 
+test.each([1, 62, 63, 64, 65, 200])("a getter that fills a hole after a gap of %i is seen alike by both", (gap) => {
+  const make = () => {
+    const array = ["x".repeat(900)];
+    const get = () => void Object.assign(array, { [gap + 2]: "late" });
+    Object.defineProperty(array, gap + 1, { enumerable: true, get });
+    return Object.assign(array, { length: gap + 3 });
+  };
+  expectSameBytes(serialize(make()), GENERAL.serialize(make()));
+});
+
 test("depth costs no stack beyond that of the lanes", () => {
   // This is a tenth of Node's usual stack.
   const printed = execFileSync(process.execPath, ["--stack-size=100", child("little-stack")], { encoding: "utf8" });

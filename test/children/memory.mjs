@@ -51,6 +51,16 @@ const SCENARIOS = {
     const start = Object.fromEntries(times(120, (i) => [`key${i}`, 0]));
     for (let i = 0; i < 2000; i++) deserialize(serialize({ [`first${i}`]: 0, ...start, [`last${i}`]: 0 }));
   },
+  "keys that fill the cache over and over": () => {
+    const record = (name) => Object.fromEntries([["first", 0], ...times(100, (i) => [`${name}.${i}`, 0])]);
+    const misses = serialize(times(2700, () => record("other")));
+    for (let round = 0; round < 20; round++) {
+      // Each round gives the key another index in the pool of strings.
+      deserialize(serialize([times(4000 - round, String), { first: 0 }]));
+      for (let i = 0; i < 83; i++) deserialize(serialize(record(i)));
+      deserialize(misses);
+    }
+  },
   "a million messages": async () => {
     const [sender, receiver] = duplexPair().map((side) => openChannel(side));
     const messages = receiver[Symbol.asyncIterator]();

@@ -262,6 +262,29 @@ describe("redact", () => {
     expect([{ ...copy }, Object.getOwnPropertyNames(copy)]).toEqual([{ rows: [{ token: 3 }] }, ["rows"]]);
   });
 
+  test("takes true in a list as the usual names", () => {
+    const error = Object.assign(new Error("m"), { apiKey: 1, ssn: 2, id: 3 });
+    expect({ ...through(error, { redact: [true, "ssn"] }).copy }).toEqual({ id: 3 });
+  });
+
+  test.each([
+    ["https://u:SECRET@h/a?x=%20&api_key=SECRET&y#token=1", "https://u@h/a?x=%20&y#token=1"],
+    ["/charge?access%5Ftoken=SECRET", "/charge?"],
+    ["postgres://u:SE@CRET@h:5432/db", "postgres://u@h:5432/db"],
+    ["http://h:80/a:b@c?q=token", "http://h:80/a:b@c?q=token"],
+  ])("takes the secrets out of the URL %s as text", (url, expected) => {
+    const { copy } = through(Object.assign(new Error("m"), { url, config: { baseURL: url } }), { redact: true });
+    expect([copy.url, copy.config.baseURL]).toEqual([expected, expected]);
+  });
+
+  test.each([false, true])("reaches the data of a registered Error that is the root (exact: %s)", (exact) => {
+    class ApiError extends Error {}
+    const types = { ApiError: { class: ApiError, encode: ({ headers }) => ({ headers }), decode: (data) => data } };
+    const codec = createCodec({ redact: true, exact, types });
+    const error = Object.assign(new ApiError("m"), { headers: { authorization: "SECRET", accept: "a" } });
+    expect(codec.deserialize(codec.serialize(error))).toEqual({ headers: { accept: "a" } });
+  });
+
   test("has its names in the manual", () => {
     const page = readFileSync(`${ROOT}docs/errors.md`, "utf8");
     expect(USUAL_SECRETS.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);

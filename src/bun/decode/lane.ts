@@ -49,7 +49,8 @@ export class Lane {
 
   /** Call it after each payload. */
   reset(): void {
-    this.#shapes.tidy();
+    // One old shape would keep all the others alive.
+    if (this.#shapes.tidy()) this.#shapesByIndex.fill(this.#shapes.root);
     this.#payloadNumber++;
     this.#shapelessKey = "";
   }

@@ -6,7 +6,7 @@
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
-import { NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
+import { COUNTED_MAX_HOLES, NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
 import { Inheritance, mayBeInherited } from "../../values/inheritance.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../values/kinds.ts";
 import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../values/shapes.ts";
@@ -263,16 +263,22 @@ export class Lane {
     // Where nothing is inherited in its place, a hole shows as `undefined`.
     if (prototype !== Array.prototype || this.#inheritance.hasNoElementsBelow(length) === false)
       return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), from, owner, offset, depth);
-    for (let i = from | 0, at = offset | 0; ; i++) {
+    for (let i = from | 0, at = offset | 0, gapStart = i; ; i++) {
       if (at > this.#offsetLimit)
         return this.#pauseBetween(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
       const child = i < length ? array[i] : undefined;
       if (child === undefined && (i === length || !hasOwn(array, i))) {
         if (i === length && (this.#isTree === true || namedKeysOf(array, length).length === 0)) return this.#end(at);
-        // Counting past holes takes time in proportion to the output only while they are few.
-        if (i < length && i - from <= at - offset) continue;
-        return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), i, owner, at, depth);
+        if (i < length && i - gapStart < COUNTED_MAX_HOLES - 1) continue;
+        return this.#pauseBetween(
+          newFrame(array, Phase.ScatteredElements, NO_KEYS, length),
+          gapStart,
+          owner,
+          at,
+          depth,
+        );
       }
+      gapStart = i + 1;
       const { view } = this.out;
       view.setInt32(at, i, true);
       let end: number;

@@ -3,6 +3,7 @@ import { OMIT } from "../../core/hooks.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "../../values/array-keys.ts";
 import { routeToValue } from "../../values/paths.ts";
+import { isObject } from "../../values/properties.ts";
 import { RECORD_MAX_KEYS } from "../../values/shapes.ts";
 import { LaneStop } from "../../walk/lanes.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -19,7 +20,8 @@ function isOmitted(value: unknown): boolean {
 export function walk(encoder: Encoder, root: unknown): unknown {
   const { trail, lane } = encoder;
   const value = encoder.hooks.replace(root, encoder);
-  if (!encoder.usesLane || typeof value !== "object" || value === null)
+  // What the hooks want inside a replacement may depend on its being open, so only the general walker opens one.
+  if (!encoder.usesLane || value !== root || !isObject(value))
     writeValue(encoder, isOmitted(value) ? undefined : value);
   else if (lane.start(value) === LaneStop.AtChild) {
     if (trail.depth === 0) writeValue(encoder, value);

@@ -112,7 +112,7 @@ class LiveReader implements Demand {
   async #overflow(part: Part, { offset }: LiveFrame): Promise<void> {
     await nextTask();
     if (this.unbegun.bytes <= this.#maxBufferedBytes || !part.isUnbegun) return;
-    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read: begin sooner, or raise that option`;
+    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read: read the parts side by side, or raise that option`;
     part.outermost.abandon(failure(new DecodeError("LIMIT", reason, offset)));
   }
 
