@@ -28,7 +28,7 @@ export function keyOfSymbol(symbol: symbol): string {
 
 function isSameList(a: readonly string[], b: readonly string[]): boolean {
   if (a.length !== b.length) return false;
-  for (let i = 1; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  for (let i = 1; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
 }
 

@@ -3,7 +3,7 @@ import { hasOwn } from "../core/intrinsics.ts";
 import { MAX_BYTES, MAX_DEPTH } from "../core/options.ts";
 import type { Policy } from "../rich/policy.ts";
 import type { TypeFinder } from "../rich/type-finder.ts";
-import { elementIndices, isBareArray, NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
+import { elementIndices, namedKeysOf } from "../values/array-keys.ts";
 import { looksOrdinary } from "../values/kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "../values/paths.ts";
 import { enumerableSymbolsOf } from "../values/properties.ts";
@@ -282,7 +282,6 @@ export class Walker {
 
   /** Writes the keys, and returns them in the order in which their values follow. */
   #startProperties({ source, anatomy, length }: Frame): readonly (string | symbol)[] {
-    if (anatomy === undefined && isBareArray(source, length)) return this.keys.write(this.out, NO_KEYS);
     const names = anatomy?.keys ?? (Array.isArray(source) ? namedKeysOf(source, length) : Object.keys(source));
     const symbols = anatomy?.symbols ?? enumerableSymbolsOf(source);
     return symbols.length === 0 ? this.keys.write(this.out, names) : writeKeys(this.out, names, symbols);

@@ -53,12 +53,6 @@ export function namedKeysOf(array: object, length: number): readonly string[] {
   return keys.slice(first);
 }
 
-/** Whether this is a short array with certainly no named keys and no symbol keys. One listing answers for both. */
-export function isBareArray(value: object, length: number): boolean {
-  // An array lists its indices, then `length`, then its other names, and then its symbols.
-  return Array.isArray(value) && length < INSPECTED_MIN_LENGTH && Reflect.ownKeys(value).at(-1) === "length";
-}
-
 /**
  * The indices of an array's own elements, from `from` on, each looked up as it is reached. It counts while that pays,
  * and lists the keys of an array that is mostly holes, whose length may be billions.
