@@ -15,6 +15,7 @@ import { decodeFrame, isMessage } from "../src/transport/frames.ts";
 import { decode as decodeV8 } from "../src/v8/decode/payload.ts";
 import { encode as encodeV8 } from "../src/v8/encode/payload.ts";
 import { tokenize } from "../src/v8/tokenizer.ts";
+import { objectsIn } from "../src/values/children.ts";
 import { TYPES } from "../test/support/rich-cases.mjs";
 
 /** The first byte of an input picks its parser. */
@@ -66,6 +67,9 @@ function readV8(bytes: Uint8Array): void {
   const [fast, general] = [true, false].map((usesLane) => attempt(() => decodeV8(bytes, {}, false, usesLane)));
   assert.equal(fast.error?.message, general.error?.message);
   if (fast.error !== undefined) throw fast.error;
+  // These two come only from workerd's host objects, which are read but not written.
+  const isReadOnly = (object: object): boolean => object instanceof DOMException || object instanceof Headers;
+  if ([...objectsIn(fast.value)].some(([object]) => isReadOnly(object))) return;
   const canonical = write(fast.value, true);
   assert.deepEqual(canonical, write(general.value, false));
   assert.deepEqual(write(decodeV8(canonical, {}), true), canonical);

@@ -21,12 +21,13 @@ export function fillingOf(target: object): Filling {
 
 /**
  * Engines allocate a slot for every index up to a moderately large one, so a few bytes could claim megabytes.
- * Touching the last index moves the elements to a hash table for good.
+ * Touching the last index moves the elements to a hash table for good. An array ends up with at least `minLength`,
+ * which must not be 0: V8 gives an array that is emptied its slots back.
  */
-export function makeSparse(filling: Filling): void {
+export function makeSparse(filling: Filling, minLength: number): void {
   const target = filling.target as unknown[];
   filling.isSparse = true;
-  const length = Array.isArray(target) ? target.length : -1;
+  const length = Array.isArray(target) ? Math.max(target.length, minLength) : -1;
   define(target, LAST_INDEX, 0, true);
   delete target[LAST_INDEX];
   if (length >= 0) target.length = length;
@@ -42,7 +43,7 @@ export function storeElement(filling: Filling, index: number, value: unknown, bu
   const target = filling.target as unknown[];
   if (index >= filling.slotCount && !filling.isSparse) {
     if (budget.takeSlots(index + 1 - filling.slotCount)) filling.slotCount = index + 1;
-    else makeSparse(filling);
+    else makeSparse(filling, index + 1);
   }
   if (index in target) define(target, index, value, true);
   else target[index] = value;

@@ -123,10 +123,7 @@ class Copier {
     const { length } = array;
     const looksDense = length <= ALLOCATED_MAX_LENGTH || (hasOwn(array, length >>> 1) && hasOwn(array, length >>> 2));
     const copy: unknown[] = looksDense ? new Array(length) : [];
-    if (!looksDense) {
-      makeSparse(fillingOf(copy));
-      copy.length = length;
-    }
+    if (!looksDense) makeSparse(fillingOf(copy), length);
     this.#trail.push(new Frame(array, copy)).length = length;
     return copy;
   }

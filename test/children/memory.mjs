@@ -20,6 +20,10 @@ const SCENARIOS = {
   "long arrays of one element": () => many("01 a0860100 9f860100 07 ffffffff", 20_000),
   "arrays that each fit the input": () => many("01 204e0000 00000000 07 ffffffff", 20_000),
   "elements past the length": () => many("01 00000000 e8030000 07 ffffffff", 20_000),
+  "long arrays with an early gap": () => many("01 a0860100 01000000 07 ffffffff", 20_000),
+  "elements past the length, after a near one": () => many("01 00000000 01000000 07 e8030000 07 ffffffff", 20_000),
+  "elements past the length in V8's format": () =>
+    v8.deserialize(fromHex(`ff0f 27 ${"41 00 4902 54 49d00f 54 24 02 00".repeat(20_000)} 2c a09c01`)),
   "elements as named properties": () => many("01 00000000 fdffffff 04000080 31303030 07 ffffffff", 20_000),
   "integer keys": () => many("02 04000080 31303030 07 ffffffff", 20_000),
   "resizable buffers": () => many("36 0100000000000000 0100000000000000 00", 20_000),

@@ -44,7 +44,7 @@ function readElement(decoder: Decoder, frame: Frame<Phase>): void {
   const word = decoder.input.i32();
   if (word === Mark.End || word === Mark.ArrayProperties) return void endElements(decoder, frame, word);
   const index = word >>> 0;
-  if (index > array.length && !frame.isSparse) makeSparse(frame);
+  if (index > array.length && !frame.isSparse) makeSparse(frame, index + 1);
   if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = decoder.readChild();
   else define(array, index, decoder.readChild(), true);
 }
@@ -53,7 +53,7 @@ function readElement(decoder: Decoder, frame: Frame<Phase>): void {
 function endElements(decoder: Decoder, frame: Frame<Phase>, mark: Mark): void {
   const array = frame.target as unknown[];
   if (array.length < frame.length) {
-    if (!frame.isSparse) makeSparse(frame);
+    if (!frame.isSparse) makeSparse(frame, frame.length);
     array.length = frame.length;
   }
   if (mark === Mark.End) decoder.close();

@@ -109,10 +109,7 @@ function openArray(decoder: Decoder, isDense: boolean): object {
   const array = isAllocated ? new Array(length) : [];
   const frame = decoder.open(array, isDense ? Phase.Elements : Phase.SparseProperties);
   frame.length = length;
-  if (!isAllocated) {
-    makeSparse(frame);
-    array.length = length;
-  }
+  if (!isAllocated) makeSparse(frame, length);
   return array;
 }
 

@@ -1,7 +1,7 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
 import type { Reader } from "../../bytes/reader.ts";
 import { define, hasOwn } from "../../core/intrinsics.ts";
-import { makeSparse, store } from "../../values/construct.ts";
+import { store } from "../../values/construct.ts";
 import { setCause } from "../../values/errors.ts";
 import type { Frame } from "../../walk/reading.ts";
 import { Tag } from "../tags.ts";
@@ -77,8 +77,6 @@ function readProperty(decoder: Decoder, frame: Frame<Phase>): void {
     return void define(target, key, decoder.readChild(), false);
   if (typeof key === "number" && key >>> 0 === key && key < frame.length)
     return void readElementAt(decoder, target as unknown[], key);
-  // An index past the length would grow the array.
-  if (isArray && !frame.isSparse && +key >= frame.length) makeSparse(frame);
   store(frame, key, decoder.readChild(), phase === Phase.Properties, decoder);
 }
 
