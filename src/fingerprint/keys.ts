@@ -1,4 +1,3 @@
-import { Snippets } from "../bytes/snippets.ts";
 import type { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
 import { RECORD_MAX_KEYS } from "../values/shapes.ts";
@@ -8,8 +7,7 @@ import { Tag, writeNamed, writeText } from "./form.ts";
 interface Layout {
   readonly listed: readonly string[];
   readonly sorted: readonly string[];
-  readonly snippet: number;
-  readonly byteLength: number;
+  readonly bytes: Uint8Array;
 }
 
 /** These bound the cache: its size, the layouts that share a first key, and the bytes of one layout. */
@@ -49,7 +47,6 @@ export function writeKeys(
 /** Objects of one sort have the same keys in the same order, so their keys are sorted and encoded only once. It holds no value. */
 export class KeyCache {
   readonly #byFirstKey = new Map<string, Layout[]>();
-  readonly #snippets = new Snippets();
   #count = 0;
 
   /** Does what `writeKeys` does for an object without symbol keys. */
@@ -58,22 +55,17 @@ export class KeyCache {
       out.u32(0);
       return names;
     }
-    for (const { listed, sorted, snippet, byteLength } of this.#byFirstKey.get(names[0]) ?? NO_LAYOUTS) {
-      if (!isSameList(listed, names)) continue;
-      const at = out.reserve(byteLength);
-      out.offset = this.#snippets.put(snippet, out.view, at);
-      return sorted;
+    const siblings = this.#byFirstKey.get(names[0]) ?? NO_LAYOUTS;
+    for (let i = 0; i < siblings.length; i++) {
+      if (!isSameList(siblings[i].listed, names)) continue;
+      out.raw(siblings[i].bytes);
+      return siblings[i].sorted;
     }
     const start = out.offset;
     const sorted = writeKeys(out, names, []) as readonly string[];
-    const byteLength = out.offset - start;
-    if (names.length > RECORD_MAX_KEYS || byteLength > MAX_LAYOUT_BYTES) return sorted;
-    if (this.#count++ % MAX_LAYOUTS === 0) {
-      this.#byFirstKey.clear();
-      this.#snippets.clear();
-    }
-    const layout = { listed: names, sorted, snippet: this.#snippets.add(out.view, start, byteLength), byteLength };
-    const siblings = this.#byFirstKey.get(names[0]) ?? NO_LAYOUTS;
+    if (names.length > RECORD_MAX_KEYS || out.offset - start > MAX_LAYOUT_BYTES) return sorted;
+    if (this.#count++ % MAX_LAYOUTS === 0) this.#byFirstKey.clear();
+    const layout = { listed: names, sorted, bytes: out.bytes.slice(start, out.offset) };
     this.#byFirstKey.set(names[0], [layout, ...siblings.slice(0, MAX_SIBLINGS - 1)]);
     return sorted;
   }
