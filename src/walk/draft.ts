@@ -1,7 +1,7 @@
 import { SLACK_BYTES, Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Payload } from "../core/format.ts";
-import type { SerializeOptions } from "../core/options.ts";
+import { MAX_BYTES, type SerializeOptions } from "../core/options.ts";
 import { ObjectPool } from "../values/identity.ts";
 import { type Level, located, ROOT, Trail } from "../values/paths.ts";
 import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
@@ -66,9 +66,13 @@ export abstract class Draft<Frame extends Level> implements Payload {
     if (!this.#reservations.add(maxByteLength)) throw new Refusal("LIMIT", TOO_MUCH_RESERVED);
   }
 
-  /** The offset up to which a lane may start to write a key and a short value. It then needs neither to grow nor to refuse. */
+  /**
+   * The offset up to which a lane may start to write a key and a short value. It then needs neither to grow nor to refuse,
+   * and its position stays a 32-bit integer.
+   */
   laneLimit(): number {
-    const { limit, offset } = this.out;
+    const { offset } = this.out;
+    const limit = Math.min(this.out.limit, MAX_BYTES);
     return this.settings.tree ? Math.min(limit - SLACK_BYTES, offset + TREE_STRETCH_BYTES) : limit - SLACK_BYTES;
   }
 

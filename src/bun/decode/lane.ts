@@ -198,6 +198,7 @@ export class Lane {
         continue;
       }
       shape = next;
+      // Integers and strings, the commonest values, are read here to save a call.
       const tag = at + 5 <= end ? view.getUint8(at) : 0;
       let value: unknown;
       if (tag === Tag.Int32) {

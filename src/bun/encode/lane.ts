@@ -2,7 +2,9 @@
 // and returns the new one, which keeps the position in a register. At any other value, or when it needs more room, the
 // lane pauses: each level on the way out leaves a frame on the trail, and the general walker takes one step. The lane
 // then resumes from the frames. So no getter runs twice, and a refusal always comes from a walker that knows the path.
-// Some booleans are compared with `true` or `false`, which V8 does faster than testing a field for truth.
+// Three habits suit V8. Some booleans are compared with `true` or `false`, which is faster than testing a field for truth.
+// A position gets `| 0`, which keeps it a machine integer. And keys are compared with `Object.is`, which does not read
+// two strings that are the same one.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
@@ -51,7 +53,7 @@ export class Lane {
     this.#wants = this.child = undefined;
   }
 
-  /** Writes the root value, as far as the lane can. If that is not at all, it stops at it with nothing on the trail. */
+  /** Writes the root value, as far as the lane can. At a root that the lane does not take, it stops with an empty trail. */
   start(root: object): LaneStop {
     this.#prepare(0);
     return this.#stop(this.#object(root, this.out.offset, this.#shapes.root, 0));
@@ -66,6 +68,7 @@ export class Lane {
     const depth = trail.depth - 1;
     // What the hooks want may depend on this container, so they are asked while it is still on the trail.
     this.#prepare(depth);
+    if (offset > this.#offsetLimit) return LaneStop.BetweenChildren;
     trail.pop();
     return this.#stop(
       phase === Phase.Properties

@@ -16,6 +16,7 @@ export function putNumber(view: DataView, at: number, value: number): number {
   }
   // Zero and one are a tag alone. Choosing without a branch is faster, as data mixes them with other integers.
   const isTagAlone = integer >>> 1 === 0;
+  // V8 does not inline a method of DataView whose argument has this sum in a condition.
   const tag = isTagAlone ? Tag.Zero + integer : Tag.Int32;
   view.setUint8(at, tag);
   view.setInt32(at + 1, integer, true);

@@ -2,6 +2,7 @@
 // position and returns the new one, which keeps the position in a register. At any other value, or when it needs more
 // room, the lane pauses: each level on the way out leaves a frame on the trail, and the general walker takes one step.
 // The lane then resumes from the frames. So no getter runs twice, and a refusal always comes with its path.
+// It has the habits that `bun/encode/lane.ts` explains.
 import { lengthOf } from "../../bytes/text.ts";
 import { putDouble } from "../../bytes/writer.ts";
 import { hasOwn } from "../../core/intrinsics.ts";
@@ -52,11 +53,12 @@ export class Lane {
     const { source, phase, keys, index, pairCount, length, shape = this.#shapes.root } = trail.top;
     const isPlainArray = phase === Phase.Elements && this.#inheritsNoElements(Object.getPrototypeOf(source), length);
     if (phase !== Phase.Properties && !isPlainArray) return LaneStop.BetweenChildren;
+    this.#offsetLimit = encoder.laneLimit();
+    if (out.offset > this.#offsetLimit) return LaneStop.BetweenChildren;
     trail.pop();
     this.child = undefined;
     this.#isTree = encoder.settings.tree;
     this.#depthLimit = Math.min(trail.depth + LANE_DEPTH, trail.room);
-    this.#offsetLimit = encoder.laneLimit();
     const end = isPlainArray
       ? this.#elements(source as unknown[], length, index, shape, out.offset, trail.depth)
       : this.#properties(source, keys, index, pairCount, shape, out.offset, trail.depth);
