@@ -1,4 +1,5 @@
 import { typeName } from "../values/kinds.ts";
+import { isObject } from "../values/properties.ts";
 
 type OnLoss = (what: string, path: string) => void;
 
@@ -72,7 +73,7 @@ export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss)
     if (open.size > MAX_DEPTH || budget < 0) {
       throw new Error("the value is nested too deeply or shares too much to be shown: use `clonewire inspect`");
     }
-    if (typeof value !== "object" || value === null) return convertPrimitive(value, path);
+    if (!isObject(value)) return convertPrimitive(value, path);
     if (open.has(value)) {
       onLoss('a cycle, shown as "[Circular]"', path);
       return "[Circular]";
@@ -81,10 +82,7 @@ export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss)
     depth = Math.max(depth, open.add(value).size);
     const [shown, loss] = isJsonContainer(value) ? [value] : nearest(value);
     if (loss !== undefined) onLoss(loss, path);
-    const result =
-      typeof shown === "object" && shown !== null
-        ? convertParts(shown, path, value instanceof Map)
-        : convert(shown, path);
+    const result = isObject(shown) ? convertParts(shown, path, value instanceof Map) : convert(shown, path);
     open.delete(value);
     return result;
   }

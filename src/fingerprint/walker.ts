@@ -6,7 +6,7 @@ import type { TypeFinder } from "../rich/type-finder.ts";
 import { elementIndices, namedKeysOf } from "../values/array-keys.ts";
 import { looksOrdinary } from "../values/kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "../values/paths.ts";
-import { enumerableSymbolsOf } from "../values/properties.ts";
+import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
 import { type Anatomy, anatomyOf, isUnregistered, refuse, refuseClass } from "./anatomy.ts";
 import { INLINE_MAX_BYTES, sortRuns, Tag, writeDigest, writeNamed, writeText } from "./form.ts";
 import { KeyCache, keyOfSymbol, writeKeys } from "./keys.ts";
@@ -185,7 +185,7 @@ export class Walker {
         this.#shown ??= new Map();
         if (!this.#shown.has(object)) this.#shown.set(object, toJSON.call(object, ""));
         const shown = this.#shown.get(object);
-        return typeof shown === "object" && shown !== null ? this.#object(shown, false) : this.#value(shown);
+        return isObject(shown) ? this.#object(shown, false) : this.#value(shown);
       }
     }
     const anatomy = anatomyOf(object, settings.types);

@@ -1,6 +1,7 @@
 import { forEachChild } from "../values/children.ts";
 import { kindOfAny } from "../values/kinds.ts";
 import { ROOT } from "../values/paths.ts";
+import { isObject } from "../values/properties.ts";
 import { isLive } from "./machinery.ts";
 import { Search, Verdict } from "./search.ts";
 import { attempt, isContainer } from "./snapshot.ts";
@@ -36,7 +37,7 @@ export class BoxData {
 
   /** Notes the objects in `data`, and returns whether a part of it will be left out. */
   add(data: unknown): boolean {
-    if (typeof data !== "object" || data === null) return false;
+    if (!isObject(data)) return false;
     const verdict = this.#judge(data);
     return verdict === Verdict.Enter ? this.#losses.holds(data, ROOT) : verdict === Verdict.Found;
   }

@@ -3,7 +3,7 @@
 import { OMIT, type Place, type Step } from "../core/hooks.ts";
 import { forEachChild } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
-import { ownData } from "../values/properties.ts";
+import { isObject, ownData } from "../values/properties.ts";
 import { hasOwnClass } from "./own-class.ts";
 import type { IsSecret } from "./redaction.ts";
 import { Search, Verdict } from "./search.ts";
@@ -54,7 +54,7 @@ export class Machinery {
 
   /** Whether `value` is or holds a live object, be that behind a `toJSON`. */
   leadsToLive(value: unknown, place: Place): boolean {
-    if (typeof value !== "object" || value === null) return false;
+    if (!isObject(value)) return false;
     const verdict = attempt(() => this.#judgeAsLive(value));
     return verdict === Verdict.Enter ? this.#liveObjects.holds(value, place) : verdict !== Verdict.Skip;
   }
@@ -74,10 +74,7 @@ export class Machinery {
     // An instance may keep its working parts under keys that are not enumerable, or are symbols.
     for (const key of hasOwnClass(object) ? Reflect.ownKeys(object) : []) {
       const value = ownData(object, key);
-      if (
-        typeof value === "function" ||
-        (typeof value === "object" && value !== null && attempt(() => isLive(value)) === true)
-      )
+      if (typeof value === "function" || (isObject(value) && attempt(() => isLive(value)) === true))
         visit(value, String(key));
     }
     const kind = kindOfAny(object);

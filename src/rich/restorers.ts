@@ -3,6 +3,7 @@ import { Fact } from "../bun/tags.ts";
 import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
 import { createError } from "../values/errors.ts";
+import { isObject } from "../values/properties.ts";
 import type { Box } from "./annex.ts";
 import type { Registered } from "./registry.ts";
 import { attempt } from "./snapshot.ts";
@@ -87,7 +88,7 @@ function migratingInstance(stored: Stored, registered: Registered): Restorer {
     create: isLeaf ? undefined : () => (isReusable ? stored.target : blank()),
     finish(created: object | undefined): object {
       const data = migrated(stored, registered);
-      const dataBase = typeof data === "object" && data !== null ? baseOf(data) : null;
+      const dataBase = isObject(data) ? baseOf(data) : null;
       if (isLeaf && dataBase === base) return Object.setPrototypeOf(data, prototype);
       const instance = created ?? (isReusable ? stored.target : undefined);
       if (instance === undefined || (dataBase !== undefined && dataBase !== base))

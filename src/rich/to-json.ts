@@ -2,7 +2,7 @@
 import { OMIT } from "../core/hooks.ts";
 import { NodeBuffer } from "../core/platform.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
-import { ownData } from "../values/properties.ts";
+import { isObject, ownData } from "../values/properties.ts";
 import { nativeClassOf } from "./own-class.ts";
 
 export type ToJSON = (this: object, key: string) => unknown;
@@ -36,8 +36,7 @@ export function shownAs(value: object, key: string, find: (object: object) => To
     const toJSON = find(current);
     if (toJSON === undefined) return current;
     const result = toJSON.call(current, key);
-    if (typeof result !== "object" || result === null || result === current || isSpreadCopy(result, current, toJSON))
-      return result;
+    if (!isObject(result) || result === current || isSpreadCopy(result, current, toJSON)) return result;
     current = result;
   }
   return OMIT;

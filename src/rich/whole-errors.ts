@@ -6,7 +6,7 @@ import { define } from "../core/intrinsics.ts";
 import { causeOf, ERROR_TYPES, POSITION_KEYS } from "../values/errors.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
 import { placeBelow } from "../values/paths.ts";
-import { ABSENT, ownData } from "../values/properties.ts";
+import { ABSENT, isObject, ownData } from "../values/properties.ts";
 import { addInherited, compositeName, isInRecord, ownProperties, type Properties } from "./error-facts.ts";
 import { Zone } from "./error-scope.ts";
 import { type Rules, reportOmitted } from "./policy.ts";
@@ -63,9 +63,7 @@ export function recordFor(error: Error, { rules, scope }: Writing, walk: Walk): 
   const fields = {
     name: attempt(() => `${name as string}`) === OMIT ? OMIT : name,
     message:
-      message === ABSENT
-        ? ABSENT
-        : attempt(() => (typeof message === "object" && message !== null && "toJSON" in message ? "" : `${message}`)),
+      message === ABSENT ? ABSENT : attempt(() => (isObject(message) && "toJSON" in message ? "" : `${message}`)),
     stack: isKept("stack") ? attempt(() => error.stack) : ABSENT,
     cause: causeOf(error),
   };

@@ -4,6 +4,7 @@ import { hasOwn } from "../core/intrinsics.ts";
 import { elementIndices, namedKeysOf } from "./array-keys.ts";
 import { Kind, kindOfAny, realCollection } from "./kinds.ts";
 import { placeBelow, ROOT, routeToValue } from "./paths.ts";
+import { isObject } from "./properties.ts";
 
 /** How a container holds a child. */
 export enum Role {
@@ -58,7 +59,7 @@ export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): v
 
 /** Every object that `root` leads to, itself included, once each and nearest first, with its place. */
 export function* objectsIn(root: unknown, maxDepth: number = Infinity): Generator<[object, Place], void> {
-  const places = new Map<object, Place>(typeof root === "object" && root !== null ? [[root, ROOT]] : []);
+  const places = new Map<object, Place>(isObject(root) ? [[root, ROOT]] : []);
   // A Map's iterator also reaches the entries that are added on the way.
   for (const [object, place] of places) {
     yield [object, place];

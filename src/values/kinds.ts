@@ -1,5 +1,6 @@
 import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
+import { isObject } from "./properties.ts";
 import { untaggedClassOf } from "./untagged.ts";
 
 /** What an object is, as far as the format cares. */
@@ -192,7 +193,7 @@ export function refuse(value: unknown): never {
 
 /** Names an uncloneable value for a message. */
 export function describe(value: unknown): string {
-  if (typeof value !== "object" || value === null) return `a ${typeof value}`;
+  if (!isObject(value)) return `a ${typeof value}`;
   const name = typeName(value);
   // An object that claims to be of a cloneable type, and is not, is a Proxy or a native object.
   const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);

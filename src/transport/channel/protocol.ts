@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { DecodeError } from "../../core/errors.ts";
-import { ABSENT, ownData } from "../../values/properties.ts";
+import { ABSENT, isObject, ownData } from "../../values/properties.ts";
 import type { Negotiated } from "./negotiation.ts";
 
 /** Hears what a protocol finds in the peer's bytes. */
@@ -31,12 +31,12 @@ export interface Protocol {
 
 /** A message's `cmd`, by which runtimes tell their own messages from the program's. Runs no getter. */
 export function commandOf(message: unknown): string | undefined {
-  const command = typeof message === "object" && message !== null && ownData(message, "cmd");
+  const command = isObject(message) && ownData(message, "cmd");
   return typeof command === "string" ? command : undefined;
 }
 
 /** Whether a getter or a Proxy decides its `cmd`, so that only the encoded message shows it. */
 export function mayHideCommand(message: unknown): boolean {
-  if (typeof message !== "object" || message === null || !Object.hasOwn(message, "cmd")) return false;
+  if (!isObject(message) || !Object.hasOwn(message, "cmd")) return false;
   return types.isProxy(message) || ownData(message, "cmd") === ABSENT;
 }

@@ -2,6 +2,7 @@
 import { EventEmitter } from "node:events";
 import { readFileSync, readlinkSync } from "node:fs";
 import { isMainThread } from "node:worker_threads";
+import { isObject } from "../../values/properties.ts";
 import { Queue } from "../queue.ts";
 import type { StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
@@ -89,7 +90,7 @@ class ProcessAdapter {
     const callback = rest.find((each): each is Callback => typeof each === "function");
     const [handle, options] = typeof rest[0] === "function" ? [] : rest;
     if (handle) throw nodeError(TypeError, "ERR_INVALID_HANDLE_TYPE", "clonewire's channel cannot pass a handle");
-    if (options !== undefined && options !== callback && (typeof options !== "object" || options === null))
+    if (options !== undefined && options !== callback && !isObject(options))
       throw nodeError(TypeError, "ERR_INVALID_ARG_TYPE", 'The "options" argument must be of type object');
     const closed = (): Error => nodeError(Error, "ERR_IPC_CHANNEL_CLOSED", "Channel closed");
     const sent = this.#isConnected ? this.#channel.sendOrThrow(message) : Promise.reject(closed());

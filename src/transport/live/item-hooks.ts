@@ -6,6 +6,7 @@ import { AnnexWriter } from "../../rich/annex-writer.ts";
 import { Zone } from "../../rich/error-scope.ts";
 import type { Writing } from "../../rich/writing.ts";
 import { Kind, kindOfAny, typeName } from "../../values/kinds.ts";
+import { isObject } from "../../values/properties.ts";
 import { FORM_DATA, type PartKind } from "./frames.ts";
 import { mayBePart, partKindOf } from "./producers.ts";
 
@@ -56,7 +57,7 @@ export class ItemHooks extends AnnexWriter {
   #standInFor(value: unknown, walk: Walk): object | undefined {
     const { scope, types } = this.#writing;
     // A stream inside an Error is the socket or response that failed, and must not be drained.
-    if (typeof value !== "object" || value === null || scope.visit(walk) !== Zone.Outside) return undefined;
+    if (!isObject(value) || scope.visit(walk) !== Zone.Outside) return undefined;
     if (!mayBePart(value) && !("getAll" in value || "getReader" in value || "extractable" in value)) return undefined;
     if (types.registry.of(value) !== undefined) return undefined;
     if ("extractable" in value && kindOfAny(value) === Kind.CryptoKey)

@@ -3,6 +3,7 @@ import { DecodeError } from "../../core/errors.ts";
 import { type BinaryInput, limitOption } from "../../core/options.ts";
 import type { TypeTable } from "../../rich/registry.ts";
 import type { RichDeserializeOptions } from "../../rich/resolver.ts";
+import { isObject } from "../../values/properties.ts";
 import { arrivalOf } from "./arrivals.ts";
 import { HEADER_BYTES, type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
 import { ItemReader } from "./item-reader.ts";
@@ -197,7 +198,7 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
   source: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
   options: DeserializeLiveOptions<Types> = {},
 ): Promise<T> {
-  const kind = typeof source === "object" && source !== null ? partKindOf(source) : undefined;
+  const kind = isObject(source) ? partKindOf(source) : undefined;
   if (kind === undefined || kind === LiveFrameType.Promise)
     throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
   const producer = producerOf(source as object, kind) as Producer<BinaryInput>;

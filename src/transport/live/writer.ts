@@ -3,6 +3,7 @@ import type { Payload } from "../../core/format.ts";
 import type { RichSerializeOptions } from "../../rich/format.ts";
 import type { TypeTable } from "../../rich/registry.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
+import { isObject } from "../../values/properties.ts";
 import { Queue } from "../queue.ts";
 import { LiveFrameType } from "./frames.ts";
 import type { FoundPart } from "./item-hooks.ts";
@@ -93,8 +94,7 @@ class LiveWriter {
     const onError = (error: unknown): void => this.#answer(slot, LiveFrameType.Throw, error);
     try {
       slot.part.producer.next().then((result) => {
-        if (typeof result !== "object" || result === null)
-          onError(new TypeError("an iterator's result is not an object"));
+        if (!isObject(result)) onError(new TypeError("an iterator's result is not an object"));
         else this.#answer(slot, result.done ? LiveFrameType.Return : LiveFrameType.Item, result.value);
       }, onError);
     } catch (error) {

@@ -1,15 +1,19 @@
 import type { Reader } from "../../bytes/reader.ts";
 import { Tag } from "../tags.ts";
 
+/** Enough for 64 bits, and for 32. */
+const SIZE_MAX_BYTES = 10;
+const VARINT_MAX_BYTES = 5;
+
 /** Layout: seven bits a byte, lowest first. Rounded above 2^53, where it is too large for any size anyway. */
-export function readSize(input: Reader, maxBytes: number = 10): number {
+export function readSize(input: Reader): number {
   let value = 0;
-  for (let i = 0, scale = 1; i < maxBytes; i++, scale *= 0x80) {
+  for (let i = 0, scale = 1; i < SIZE_MAX_BYTES; i++, scale *= 0x80) {
     const byte = input.u8();
     value += (byte & 0x7f) * scale;
     if (byte < 0x80) return value;
   }
-  return input.fail("MALFORMED", "a varint is too long", input.offset - maxBytes);
+  return input.fail("MALFORMED", "a varint is too long", input.offset - SIZE_MAX_BYTES);
 }
 
 /** As in V8, bits past 32 are dropped. */
@@ -21,12 +25,12 @@ export function readVarint(input: Reader): number {
 /** It is not `readSize`, because integer arithmetic is much faster. */
 function readLongVarint(input: Reader, first: number): number {
   let value = first & 0x7f;
-  for (let shift = 7; shift < 35; shift += 7) {
+  for (let shift = 7; shift < 7 * VARINT_MAX_BYTES; shift += 7) {
     const byte = input.u8();
     value |= (byte & 0x7f) << shift;
     if (byte < 0x80) return value >>> 0;
   }
-  return input.fail("MALFORMED", "a varint is too long", input.offset - 5);
+  return input.fail("MALFORMED", "a varint is too long", input.offset - VARINT_MAX_BYTES);
 }
 
 export function readInt32(input: Reader): number {
