@@ -2,7 +2,13 @@
 import { NodeBuffer } from "../core/platform.ts";
 import { isSteady } from "./reader.ts";
 
-/** Copies whole strings to and from the wire's two encodings. No method changes a code unit. */
+/**
+ * Latin-1 strings are sliced from one decoded window of the input, which saves a native call for each.
+ * A slice keeps its window alive, so this is also the most that a short string can pin.
+ */
+export const WINDOW_BYTES = 2048;
+
+/** Copies whole strings to and from the wire's two encodings. Only `readMasked` changes a code unit. */
 export interface TextCodec {
   /** Up to this length, copying a string by hand beats calling one of the methods that write. */
   readonly handMaxChars: number;
@@ -12,6 +18,11 @@ export interface TextCodec {
   /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
   readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
+  /**
+   * Reads up to `WINDOW_BYTES` with the top bit of each byte cleared, so only the ASCII in it comes out right.
+   * Returns `undefined` where that is no faster than `readLatin1`.
+   */
+  readMasked(bytes: Uint8Array, start: number, end: number): string | undefined;
 }
 
 const WIDE_UNIT = /[\u0100-\uffff]/;
@@ -46,6 +57,7 @@ export function bufferText(
     writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
     readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
     readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
+    readMasked: () => undefined,
   };
 }
 
@@ -73,6 +85,21 @@ function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: num
 
 /** Below this many characters, a browser's TextDecoder costs more than it saves. */
 export const WEB_CODEC_MIN_CHARS = 96;
+/** Masking also costs a copy, and a check of each string that is taken from the result. */
+export const MASKED_MIN_BYTES = 768;
+
+/** A window holds tags and numbers between its strings, which a UTF-8 decoder takes only once they are made ASCII. */
+function maskedReader(utf8: TextDecoder | undefined): TextCodec["readMasked"] {
+  const words = new Int32Array(WINDOW_BYTES / 4);
+  const copy = new Uint8Array(words.buffer);
+  return (bytes, start, end) => {
+    const length = end - start;
+    if (utf8 === undefined || length < MASKED_MIN_BYTES) return undefined;
+    copy.set(bytes.subarray(start, end));
+    for (let i = 0; i * 4 < length; i++) words[i] &= 0x7f7f_7f7f;
+    return utf8.decode(copy.subarray(0, length));
+  };
+}
 
 /** `undefined` where the runtime has no such decoder, as React Native has none or only that for UTF-8. */
 function decoderFor(label: string): TextDecoder | undefined {
@@ -123,6 +150,7 @@ export function webText(): TextCodec {
     },
     readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii ? utf8 : undefined),
     readUtf16: (bytes, start, end) => read(bytes, start, end, 2, utf16),
+    readMasked: maskedReader(utf8),
   };
 }
 

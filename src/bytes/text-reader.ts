@@ -1,13 +1,14 @@
 import type { Reader } from "./reader.ts";
-import { textCodec } from "./text-codecs.ts";
+import { textCodec, WINDOW_BYTES } from "./text-codecs.ts";
 
-/**
- * Latin-1 strings are sliced from one decoded window of the input, which saves a native call for each.
- * A slice keeps its window alive, so this is also the most that a short string can pin.
- */
-export const WINDOW_BYTES = 2048;
 /** A longer string is decoded alone. */
 export const SLICED_MAX_CHARS = 256;
+
+function isAscii(bytes: Uint8Array, start: number, end: number): boolean {
+  let bits = 0;
+  for (let at = start; at < end; at++) bits |= bytes[at];
+  return bits < 0x80;
+}
 
 /** Reads the characters of strings, in the order of the input. */
 export class TextReader {
@@ -15,6 +16,10 @@ export class TextReader {
   #window = "";
   #windowStart = 0;
   #windowEnd = 0;
+  /** Whether the window came from `readMasked`, and so is right only for ASCII strings. */
+  #isMasked = false;
+  /** One string with an accent is mostly followed by more, so the first one ends masking for its input. */
+  #mayMask = true;
 
   constructor(input: Reader) {
     this.input = input;
@@ -23,19 +28,32 @@ export class TextReader {
   reset(): void {
     this.#window = "";
     this.#windowEnd = 0;
+    this.#mayMask = true;
   }
 
   latin1(length: number): string {
     const start = this.input.take(length);
-    if (start + length > this.#windowEnd) {
-      const { bytes, end } = this.input;
-      if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(bytes, start, start + length, true);
-      this.#windowStart = start;
-      this.#windowEnd = Math.min(start + WINDOW_BYTES, end);
-      this.#window = textCodec.readLatin1(bytes, start, this.#windowEnd, false);
+    const end = start + length;
+    if (end > this.#windowEnd) {
+      if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(this.input.bytes, start, end, true);
+      this.#moveWindow(start);
+    }
+    if (this.#isMasked && !isAscii(this.input.bytes, start, end)) {
+      this.#mayMask = false;
+      this.#moveWindow(start);
     }
     const from = start - this.#windowStart;
     return String.prototype.slice.call(this.#window, from, from + length);
+  }
+
+  #moveWindow(start: number): void {
+    const { bytes } = this.input;
+    const end = Math.min(start + WINDOW_BYTES, this.input.end);
+    const masked = this.#mayMask ? textCodec.readMasked(bytes, start, end) : undefined;
+    this.#window = masked ?? textCodec.readLatin1(bytes, start, end, false);
+    this.#isMasked = masked !== undefined;
+    this.#windowStart = start;
+    this.#windowEnd = end;
   }
 
   utf16(byteLength: number): string {

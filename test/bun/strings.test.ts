@@ -1,8 +1,15 @@
 import { describe, expect, test, vi } from "vitest";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../src/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../src/bun/encode/strings.ts";
-import { bufferText, isAsciiOrLatin1, textCodec, WEB_CODEC_MIN_CHARS, webText } from "../../src/bytes/text-codecs.ts";
-import { SLICED_MAX_CHARS, WINDOW_BYTES } from "../../src/bytes/text-reader.ts";
+import {
+  bufferText,
+  isAsciiOrLatin1,
+  textCodec,
+  WEB_CODEC_MIN_CHARS,
+  WINDOW_BYTES,
+  webText,
+} from "../../src/bytes/text-codecs.ts";
+import { SLICED_MAX_CHARS } from "../../src/bytes/text-reader.ts";
 import { deserialize, serialize } from "../../src/index.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../src/values/shapes.ts";
 import { expectSameBytes } from "../support/assertions.mjs";
