@@ -1,6 +1,6 @@
 // Builds the two contenders that are clonewire itself, under .release: release 0.2.0, and a twin of the present build.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 const RELEASE = "1ba2cf0";
@@ -21,4 +21,9 @@ if (!existsSync(".release/last/index.js")) {
   rmSync(".release/source", { recursive: true });
 }
 rmSync(".release/twin", { recursive: true, force: true });
-if (existsSync("dist")) cpSync("dist", ".release/twin", { recursive: true });
+if (existsSync("dist")) {
+  cpSync("dist", ".release/twin", { recursive: true });
+  // On Bun, two modules with the very same code both run slower than either would alone. A comment does not set them apart.
+  for (const name of readdirSync(".release/twin"))
+    if (name.endsWith(".js")) appendFileSync(`.release/twin/${name}`, "\nexport const isTwin = true;\n");
+}
