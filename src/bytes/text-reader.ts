@@ -16,10 +16,11 @@ export class TextReader {
   #window = "";
   #windowStart = 0;
   #windowEnd = 0;
-  /** Whether the window came from `readMasked`, and so is right only for ASCII strings. */
-  #isMasked = false;
-  /** One string with an accent is mostly followed by more, so the first one ends masking for its input. */
-  #mayMask = true;
+  /**
+   * Whether windows come from `readMasked`, and so are right only for ASCII strings. That ends for the rest of an input
+   * when the codec declines, or at the first string with an accent, which is mostly followed by more.
+   */
+  #isMasking = true;
 
   constructor(input: Reader) {
     this.input = input;
@@ -28,7 +29,7 @@ export class TextReader {
   reset(): void {
     this.#window = "";
     this.#windowEnd = 0;
-    this.#mayMask = true;
+    this.#isMasking = true;
   }
 
   latin1(length: number): string {
@@ -38,8 +39,8 @@ export class TextReader {
       if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(this.input.bytes, start, end, true);
       this.#moveWindow(start);
     }
-    if (this.#isMasked && !isAscii(this.input.bytes, start, end)) {
-      this.#mayMask = false;
+    if (this.#isMasking && !isAscii(this.input.bytes, start, end)) {
+      this.#isMasking = false;
       this.#moveWindow(start);
     }
     const from = start - this.#windowStart;
@@ -49,9 +50,9 @@ export class TextReader {
   #moveWindow(start: number): void {
     const { bytes } = this.input;
     const end = Math.min(start + WINDOW_BYTES, this.input.end);
-    const masked = this.#mayMask ? textCodec.readMasked(bytes, start, end) : undefined;
+    const masked = this.#isMasking ? textCodec.readMasked(bytes, start, end) : undefined;
     this.#window = masked ?? textCodec.readLatin1(bytes, start, end, false);
-    this.#isMasked = masked !== undefined;
+    this.#isMasking = masked !== undefined;
     this.#windowStart = start;
     this.#windowEnd = end;
   }
