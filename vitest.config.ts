@@ -7,7 +7,7 @@ const SLOW: string[] = [
   "test/storage/log/lock.test.ts",
 ];
 /** In both runs, and with more runtimes or larger cases in the slow one. */
-const BOTH: string[] = ["test/v8/{golden,foreign}.test.ts", "test/bun/cases.test.ts"];
+const BOTH: string[] = ["test/formats/v8/{golden,foreign}.test.ts", "test/formats/bun/cases.test.ts"];
 const isSlowRun: boolean = process.env.ALL_RUNTIMES !== undefined;
 
 export default defineConfig({

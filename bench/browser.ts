@@ -8,8 +8,8 @@ import { OURS, speedTable } from "./report.ts";
 
 const require: NodeJS.Require = createRequire(import.meta.url);
 const PAGE = `
-  import * as twin from "./.release/twin/index.js";
-  import * as release from "./.release/last/index.js";
+  import * as twin from ".release/twin/index.js";
+  import * as release from ".release/last/index.js";
   import { compareInPage } from "./bench/page.ts";
   export const run = (data, filter) => compareInPage({ twin, release }, data, filter);`;
 const { outputFiles } = buildSync({

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import v8 from "node:v8";
 import { seeded, times } from "../bench/generate.ts";
-import { BUN_FORMAT } from "../src/bun/format.ts";
+import { BUN_FORMAT } from "../src/formats/codec.ts";
 import { serialize } from "../src/index.ts";
 import { frameOf } from "../src/transport/frames.ts";
 import { golden, goldenNames, goldenV8 } from "../test/support/bytes.mjs";

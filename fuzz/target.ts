@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { getHeapStatistics } from "node:v8";
-import { decode } from "../src/bun/decode/payload.ts";
-import { encode } from "../src/bun/encode/payload.ts";
-import { BUN_FORMAT } from "../src/bun/format.ts";
 import { finish } from "../src/bytes/memory.ts";
+import { decode } from "../src/formats/bun/decode/payload.ts";
+import { encode } from "../src/formats/bun/encode/payload.ts";
+import { BUN_FORMAT } from "../src/formats/codec.ts";
+import { decode as decodeV8 } from "../src/formats/v8/decode/payload.ts";
+import { encode as encodeV8 } from "../src/formats/v8/encode/payload.ts";
+import { tokenize } from "../src/formats/v8/tokenizer.ts";
 import { DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
 import { createCodec, type RichCodec } from "../src/rich.ts";
 import { LogError } from "../src/storage/log/errors.ts";
@@ -12,9 +15,6 @@ import { RecordCodec } from "../src/storage/log/records.ts";
 import { Scanner } from "../src/storage/log/scanner.ts";
 import { FrameParser } from "../src/transport/frame-parser.ts";
 import { decodeFrame, isMessage } from "../src/transport/frames.ts";
-import { decode as decodeV8 } from "../src/v8/decode/payload.ts";
-import { encode as encodeV8 } from "../src/v8/encode/payload.ts";
-import { tokenize } from "../src/v8/tokenizer.ts";
 import { objectsIn } from "../src/values/children.ts";
 import { TYPES } from "../test/support/rich-cases.mjs";
 

@@ -1,16 +1,18 @@
-// Builds the two contenders that are clonewire itself, under .release: release 0.2.0, and a twin of the present build.
+// Builds the two contenders that are clonewire itself, under .release: release 0.3.0, and a twin of the present build.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { buildSync } from "esbuild";
 
-const RELEASE = "1ba2cf0";
+const RELEASE = "4e52b48";
 
 if (!existsSync(".release/last/index.js")) {
   mkdirSync(".release/source", { recursive: true });
   const archive: Buffer = execFileSync("git", ["archive", RELEASE, "src", "tsconfig.json"], { maxBuffer: 1e8 });
   execFileSync("tar", ["-x", "-C", ".release/source"], { input: archive });
   buildSync({
-    entryPoints: ["index", "rich", "v8", "ipc", "log", "journal"].map((name) => `.release/source/src/${name}.ts`),
+    entryPoints: ["index", "rich", "v8", "ipc", "log", "journal", "live", "stream"].map(
+      (name) => `.release/source/src/${name}.ts`,
+    ),
     outdir: ".release/last",
     bundle: true,
     splitting: true,

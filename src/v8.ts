@@ -1,4 +1,4 @@
 export { deserializeAny } from "./formats/table.ts";
-export { deserialize, deserializeFrom } from "./v8/decode/payload.ts";
-export type { V8SerializeOptions } from "./v8/encode/encoder.ts";
-export { serialize } from "./v8/encode/payload.ts";
+export { deserialize, deserializeFrom } from "./formats/v8/decode/payload.ts";
+export type { V8SerializeOptions } from "./formats/v8/encode/encoder.ts";
+export { serialize } from "./formats/v8/encode/payload.ts";

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
-import { decodeAsync } from "../bun/host/deserialize.ts";
-import { encodeAsync } from "../bun/host/serialize.ts";
-import { Version } from "../bun/tags.ts";
 import { finish } from "../bytes/memory.ts";
 import type { SerializeOptions } from "../core/options.ts";
+import { decodeAsync } from "../formats/bun/host/deserialize.ts";
+import { encodeAsync } from "../formats/bun/host/serialize.ts";
+import { Version } from "../formats/bun/tags.ts";
 import { FORMATS, formatFor } from "../formats/table.ts";
 import { noticingAnnex, withStandIns } from "../rich/stand-ins.ts";
 import { frameOf } from "../transport/frames.ts";

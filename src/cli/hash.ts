@@ -1,6 +1,6 @@
-import { decodeAsync } from "../bun/host/deserialize.ts";
 import { shifted } from "../core/errors.ts";
 import { fingerprint, fingerprintWith } from "../fingerprint/fingerprint.ts";
+import { decodeAsync } from "../formats/bun/host/deserialize.ts";
 import { formatFor } from "../formats/table.ts";
 import { withStandIns } from "../rich/stand-ins.ts";
 import type { Input } from "./input.ts";

@@ -1,6 +1,7 @@
 // Reads a payload of any format, without the classes that its writer had.
-import { collectingKeys, decodeAsync } from "../bun/host/deserialize.ts";
+
 import { DecodeError } from "../core/errors.ts";
+import { collectingKeys, decodeAsync } from "../formats/bun/host/deserialize.ts";
 import { formatFor } from "../formats/table.ts";
 import { withStandIns } from "../rich/stand-ins.ts";
 

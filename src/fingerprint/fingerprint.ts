@@ -1,7 +1,7 @@
 import { choiceOption } from "../core/options.ts";
 import type { TypeTable } from "../rich/registry.ts";
 import { finderOf } from "../rich/type-finder.ts";
-import { Spare } from "../walk/spare.ts";
+import { Reusable } from "../walk/reusable.ts";
 import { Scratch, type Settings, Walker } from "./walker.ts";
 
 /** Options for `fingerprint`. `Types` is inferred. */
@@ -16,7 +16,7 @@ export interface FingerprintOptions<Types = Record<string, unknown>> {
 }
 
 const UNREGISTERED_RULES = ["refuse", "plain", "toJSON"] as const;
-const scratches: Spare<Scratch> = /* @__PURE__ */ new Spare(() => new Scratch());
+const scratches: Reusable<Scratch> = /* @__PURE__ */ new Reusable(() => new Scratch());
 
 export function fingerprintWith(value: unknown, settings: Settings): string {
   const scratch = scratches.take();

@@ -8,9 +8,9 @@ import { looksOrdinary } from "../values/kinds.ts";
 import { type Level, located, ROOT, routeToValue, Trail } from "../values/paths.ts";
 import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
 import { type Anatomy, anatomyOf, isUnregistered, refuse, refuseClass } from "./anatomy.ts";
+import { DigestCache } from "./digest-cache.ts";
 import { INLINE_MAX_BYTES, sortRuns, Tag, writeDigest, writeNamed, writeText } from "./form.ts";
 import { KeyCache, keyOfSymbol, writeKeys } from "./keys.ts";
-import { Recall } from "./recall.ts";
 import { type Hasher, hashOf, newHasher } from "./sha256.ts";
 
 /** Once an object's form has this many bytes, they go to its hasher, so that a large value needs little memory. */
@@ -60,7 +60,7 @@ export class Walker {
   declare private readonly keys: KeyCache;
   declare private readonly trail: Trail<Frame>;
   declare private readonly settings: Settings;
-  readonly #recall = new Recall();
+  readonly #digests = new DigestCache();
   /** By object, the depth of each open one that is deeper than `SCANNED_DEPTH`. */
   #deepOpen: Map<object, number> | undefined;
   #longTexts: Map<string, string> | undefined;
@@ -126,7 +126,7 @@ export class Walker {
   #condense(start: number, hasher: Hasher | undefined): string {
     const { out } = this;
     const bytes = out.bytes.subarray(start, out.offset);
-    this.#recall.charge(bytes.length);
+    this.#digests.charge(bytes.length);
     hasher?.update(bytes);
     const digest = hasher?.digest("hex") ?? hashOf(bytes);
     out.offset = start;
@@ -137,7 +137,7 @@ export class Walker {
   /** Hands the form so far, and then `more`, to the frame's hasher. */
   #flush(frame: Frame, more?: Uint8Array): void {
     const { out } = this;
-    this.#recall.charge(out.offset - frame.start + (more?.length ?? 0));
+    this.#digests.charge(out.offset - frame.start + (more?.length ?? 0));
     frame.hasher ??= newHasher();
     frame.hasher.update(out.bytes.subarray(frame.start, out.offset));
     if (more !== undefined) frame.hasher.update(more);
@@ -160,7 +160,7 @@ export class Walker {
       trail.top.outermost = Math.min(trail.top.outermost, depth);
       return false;
     }
-    const digest = this.#recall.digestOf(object);
+    const digest = this.#digests.digestOf(object);
     if (digest !== undefined) {
       writeDigest(out, digest);
       return false;
@@ -208,7 +208,7 @@ export class Walker {
       this.#deepOpen ??= new Map();
       this.#deepOpen.set(source, trail.depth);
     }
-    const isRepeat = this.#recall.open(source);
+    const isRepeat = this.#digests.open(source);
     const start = this.out.offset;
     return trail.push({
       source,
@@ -291,10 +291,10 @@ export class Walker {
     const { out, trail } = this;
     const { source, start, hasher, outermost } = frame;
     const isInline = hasher === undefined && out.offset - start <= INLINE_MAX_BYTES;
-    if (isInline) this.#recall.charge(out.offset - start);
+    if (isInline) this.#digests.charge(out.offset - start);
     const digest = isInline ? undefined : this.#condense(start, hasher);
     trail.pop();
-    this.#recall.close(source, frame.isRepeat, trail.depth - outermost, digest);
+    this.#digests.close(source, frame.isRepeat, trail.depth - outermost, digest);
     if (trail.depth >= SCANNED_DEPTH) this.#deepOpen?.delete(source);
     if (outermost < trail.depth) trail.top.outermost = Math.min(trail.top.outermost, outermost);
   }

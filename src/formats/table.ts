@@ -1,14 +1,14 @@
-import { decode as decodeBun } from "../bun/decode/payload.ts";
-import { encode as encodeBun } from "../bun/encode/payload.ts";
-import { looksLikeBun } from "../bun/layout.ts";
-import { tokenize as tokenizeBun } from "../bun/tokenizer.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import type { Format, Row } from "../core/format.ts";
 import { type BinaryInput, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
-import { decode as decodeV8 } from "../v8/decode/payload.ts";
-import { encode as encodeV8 } from "../v8/encode/payload.ts";
-import { looksLikeV8 } from "../v8/layout.ts";
-import { tokenize as tokenizeV8 } from "../v8/tokenizer.ts";
+import { decode as decodeBun } from "./bun/decode/payload.ts";
+import { encode as encodeBun } from "./bun/encode/payload.ts";
+import { looksLikeBun } from "./bun/layout.ts";
+import { tokenize as tokenizeBun } from "./bun/tokenizer.ts";
+import { decode as decodeV8 } from "./v8/decode/payload.ts";
+import { encode as encodeV8 } from "./v8/encode/payload.ts";
+import { looksLikeV8 } from "./v8/layout.ts";
+import { tokenize as tokenizeV8 } from "./v8/tokenizer.ts";
 
 /** A format that can be told by its first bytes. */
 export interface KnownFormat extends Format {

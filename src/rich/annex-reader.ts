@@ -1,7 +1,7 @@
-import { Fact, Tag } from "../bun/tags.ts";
 import { DecodeError } from "../core/errors.ts";
 import type { AnnexInput, ReadHooks } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
+import { Fact, Tag } from "../formats/bun/tags.ts";
 import { markAsBuffer } from "../values/construct.ts";
 import { AnnexVersion, COMPOSITE_ERRORS, NULL_PROTOTYPE, OWN_CONSTRUCTOR } from "./annex.ts";
 import { makeComposite } from "./error-facts.ts";

@@ -1,6 +1,6 @@
-import { Fact } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type Walk } from "../core/hooks.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import { isObject } from "../values/properties.ts";
 import type { Box } from "./annex.ts";
 import { BoxData } from "./box-data.ts";

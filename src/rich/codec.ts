@@ -1,13 +1,13 @@
-import { decode, decodeAt } from "../bun/decode/payload.ts";
-import { encode } from "../bun/encode/payload.ts";
-import { decodeAsync } from "../bun/host/deserialize.ts";
-import { encodeAsync } from "../bun/host/serialize.ts";
 import { fromBase64, toBase64 } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type Decoded, type Format, offeredHooks } from "../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
 import { type BinaryInput, type Codec, NO_OPTIONS } from "../core/options.ts";
+import { decode, decodeAt } from "../formats/bun/decode/payload.ts";
+import { encode } from "../formats/bun/encode/payload.ts";
+import { decodeAsync } from "../formats/bun/host/deserialize.ts";
+import { encodeAsync } from "../formats/bun/host/serialize.ts";
 import { readingAnnex } from "./annex-reader.ts";
 import { type RichSerializeOptions, richEncoder, rulesReader } from "./format.ts";
 import { POLICY_KEYS, type Policy } from "./policy.ts";

@@ -1,5 +1,5 @@
-import { Fact } from "../bun/tags.ts";
 import type { AnnexOutput, Place, Walk } from "../core/hooks.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { enumerableSymbolsOf } from "../values/properties.ts";
 import { namedKeysOfLeaf } from "../values/views.ts";

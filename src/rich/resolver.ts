@@ -1,5 +1,5 @@
-import { Fact } from "../bun/tags.ts";
 import { badOption, choiceOption, type DeserializeOptions } from "../core/options.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import type { Resolver } from "./annex-reader.ts";
 import type { Registered, Registry } from "./registry.ts";
 import type { Stored } from "./restorers.ts";

@@ -1,7 +1,8 @@
 // How an object of the standard view becomes a value of today's class, whichever form and version it was stored in.
-import { Fact } from "../bun/tags.ts";
+
 import { OMIT } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import { createError } from "../values/errors.ts";
 import { isObject } from "../values/properties.ts";
 import type { Box } from "./annex.ts";

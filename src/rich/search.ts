@@ -11,7 +11,7 @@ export enum Verdict {
   Skip,
 }
 
-export interface Quest {
+export interface SearchRules {
   judge(child: object, place: Place): Verdict;
   forEachChild(object: object, visit: (child: object, step: Step) => void): void;
 }
@@ -30,11 +30,11 @@ function isMadeUp(child: object, parent: object, step: Step): boolean {
 
 /** Finds out which objects hold something, at any depth. It remembers, since many objects may share one large value. */
 export class Search {
-  readonly #quest: Quest;
+  readonly #rules: SearchRules;
   readonly #answers = new Map<object, boolean>();
 
-  constructor(quest: Quest) {
-    this.#quest = quest;
+  constructor(rules: SearchRules) {
+    this.#rules = rules;
   }
 
   /** Whether `root`, which is at `place`, holds what is sought. */
@@ -54,11 +54,11 @@ export class Search {
       if (answer === true) holding.add(parent);
       if (answer !== undefined) continue;
       const next: [object, Place][] = [];
-      this.#quest.forEachChild(parent, (child, step) => {
+      this.#rules.forEachChild(parent, (child, step) => {
         if (holding.has(parent)) return;
         const known = entered.get(child);
         const below = known?.place ?? placeBelow(here.place, step);
-        const verdict = known === undefined ? this.#quest.judge(child, below) : Verdict.Enter;
+        const verdict = known === undefined ? this.#rules.judge(child, below) : Verdict.Enter;
         if (verdict === Verdict.Found) holding.add(parent);
         if (verdict !== Verdict.Enter) return;
         next.push([child, below]);

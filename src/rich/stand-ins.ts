@@ -1,8 +1,8 @@
 // Shows and rewrites payloads without the classes of whoever wrote them.
 
-import { Fact } from "../bun/tags.ts";
 import type { Format } from "../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import { SYMBOL_TYPE } from "./annex.ts";
 import { type Resolver, readingAnnex } from "./annex-reader.ts";
 import { richEncoder } from "./format.ts";

@@ -1,7 +1,7 @@
-import { Fact, Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type Walk } from "../core/hooks.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { Fact, Version } from "../formats/bun/tags.ts";
 import { forEachChild } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { ROOT } from "../values/paths.ts";

@@ -1,8 +1,9 @@
 // Writes all of an Error: what fits goes into its record, and the rest into the annex.
-import { Fact } from "../bun/tags.ts";
+
 import { Refusal } from "../core/errors.ts";
 import { OMIT, type Walk } from "../core/hooks.ts";
 import { define } from "../core/intrinsics.ts";
+import { Fact } from "../formats/bun/tags.ts";
 import { causeOf, ERROR_TYPES, POSITION_KEYS } from "../values/errors.ts";
 import { Kind, kindOf } from "../values/kinds.ts";
 import { placeBelow } from "../values/paths.ts";

@@ -1,7 +1,7 @@
-import { Version } from "../bun/tags.ts";
 import { Refusal } from "../core/errors.ts";
 import type { OuterHooks } from "../core/hooks.ts";
 import type { SerializeOptions } from "../core/options.ts";
+import { Version } from "../formats/bun/tags.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { isObject } from "../values/properties.ts";
 import { ErrorScope } from "./error-scope.ts";

@@ -1,6 +1,6 @@
-import { ENVELOPE_MAGIC } from "../bun/layout.ts";
 import { copyOf } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
+import { ENVELOPE_MAGIC } from "../formats/bun/layout.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "./frame-cutter.ts";
 import { FrameType, HEADER_BYTES, type WireFrame } from "./frames.ts";
 

@@ -1,6 +1,6 @@
-import { checkOptions, formatOf } from "../bun/format.ts";
-import { type Parcel, pack, unpack } from "../bun/parcel.ts";
 import type { CodecOptions } from "../core/options.ts";
+import { checkOptions, formatOf } from "../formats/codec.ts";
+import { type Parcel, pack, unpack } from "../formats/parcel.ts";
 import { Inbox } from "./inbox.ts";
 
 /** A Worker, MessagePort, BroadcastChannel or worker scope, from Node or the web. */

@@ -1,7 +1,7 @@
-import { checkOptions, formatOf } from "../bun/format.ts";
 import { allocate, copyOf } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/options.ts";
+import { checkOptions, formatOf } from "../formats/codec.ts";
 import { readSettingsOf } from "../walk/settings.ts";
 import { FrameParser } from "./frame-parser.ts";
 import { decodeFrame, frameOf, isMessage } from "./frames.ts";

@@ -1,11 +1,12 @@
 // Every way to write, read and copy a value. The case table and the behaviour tests run through each.
-import { decode } from "../../src/bun/decode/payload.ts";
-import { encode } from "../../src/bun/encode/payload.ts";
+
 import { finish } from "../../src/bytes/memory.ts";
+import { decode } from "../../src/formats/bun/decode/payload.ts";
+import { encode } from "../../src/formats/bun/encode/payload.ts";
+import { decode as decodeV8 } from "../../src/formats/v8/decode/payload.ts";
+import { encode as encodeV8 } from "../../src/formats/v8/encode/payload.ts";
 import * as core from "../../src/index.ts";
 import * as rich from "../../src/rich.ts";
-import { decode as decodeV8 } from "../../src/v8/decode/payload.ts";
-import { encode as encodeV8 } from "../../src/v8/encode/payload.ts";
 
 export const LANE = { name: "fast lane", serialize: core.serialize, deserialize: core.deserialize };
 export const GENERAL = {

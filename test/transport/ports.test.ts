@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BUN_FORMAT } from "../../src/bun/format.ts";
-import { pack } from "../../src/bun/parcel.ts";
+import { BUN_FORMAT } from "../../src/formats/codec.ts";
+import { pack } from "../../src/formats/parcel.ts";
 import { clone, deserialize } from "../../src/index.ts";
 import { wrapPort } from "../../src/port.ts";
 import { thrown } from "../support/bytes.mjs";

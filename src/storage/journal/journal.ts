@@ -1,5 +1,5 @@
 import type { Buffer } from "node:buffer";
-import { decode } from "../../bun/decode/payload.ts";
+import { decode } from "../../formats/bun/decode/payload.ts";
 import { wholeErrors } from "../../rich/codec.ts";
 import { attempt } from "../../rich/snapshot.ts";
 import { isUnreadable } from "../log/errors.ts";

@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import { formatOf } from "../../bun/format.ts";
 import { DecodeError } from "../../core/errors.ts";
 import type { Format } from "../../core/format.ts";
 import type { ReadHooks } from "../../core/hooks.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
+import { formatOf } from "../../formats/codec.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { LogError, messageOf } from "./errors.ts";
 

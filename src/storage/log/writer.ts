@@ -1,6 +1,6 @@
 import { realpath, rename, rm } from "node:fs/promises";
-import { checkOptions } from "../../bun/format.ts";
 import { type CodecOptions, choiceOption } from "../../core/options.ts";
+import { checkOptions } from "../../formats/codec.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { LogCopy } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";

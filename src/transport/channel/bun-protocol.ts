@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { debuglog } from "node:util";
-import { BUN_FORMAT, formatOf, payloadOf } from "../../bun/format.ts";
-import { Version } from "../../bun/tags.ts";
 import { finish } from "../../bytes/memory.ts";
 import { DataCloneError, DecodeError } from "../../core/errors.ts";
 import type { Format, Payload } from "../../core/format.ts";
 import type { WriteHooks } from "../../core/hooks.ts";
 import { type CodecOptions, choiceOption, withMessageLimit } from "../../core/options.ts";
+import { Version } from "../../formats/bun/tags.ts";
+import { BUN_FORMAT, formatOf, payloadOf } from "../../formats/codec.ts";
 import { FrameParser } from "../frame-parser.ts";
 import { decodeFrame, FrameType, frameOf, HEADER_BYTES, isMessage, type WireFrame, writeHeader } from "../frames.ts";
 import { ChannelError } from "./errors.ts";

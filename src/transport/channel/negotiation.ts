@@ -1,5 +1,5 @@
-import { Version } from "../../bun/tags.ts";
 import type { CodecOptions } from "../../core/options.ts";
+import { Version } from "../../formats/bun/tags.ts";
 
 /** What the peer's hello allows this side to send. */
 export interface Negotiated {

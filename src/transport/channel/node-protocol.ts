@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
-import { decode } from "../../v8/decode/payload.ts";
-import { encode } from "../../v8/encode/payload.ts";
-import { Tag } from "../../v8/tags.ts";
+import { decode } from "../../formats/v8/decode/payload.ts";
+import { encode } from "../../formats/v8/encode/payload.ts";
+import { Tag } from "../../formats/v8/tags.ts";
 import { checkFrameSize, FrameCutter } from "../frame-cutter.ts";
 import { ChannelError } from "./errors.ts";
 import type { Negotiated } from "./negotiation.ts";

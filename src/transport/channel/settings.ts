@@ -1,5 +1,5 @@
-import { checkOptions } from "../../bun/format.ts";
 import { badOption, choiceOption, limitOption } from "../../core/options.ts";
+import { checkOptions } from "../../formats/codec.ts";
 import type { ChannelOptions } from "./api.ts";
 import { BunProtocol } from "./bun-protocol.ts";
 import { NodeProtocol } from "./node-protocol.ts";

@@ -1,8 +1,8 @@
 import type { KeyObject } from "node:crypto";
-import { BUN_FORMAT } from "../../bun/format.ts";
 import type { Format, Payload } from "../../core/format.ts";
 import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
 import type { CodecOptions } from "../../core/options.ts";
+import { BUN_FORMAT } from "../../formats/codec.ts";
 import { withStandIns } from "../../rich/stand-ins.ts";
 import { Kind } from "../../values/kinds.ts";
 

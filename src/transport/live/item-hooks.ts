@@ -1,6 +1,6 @@
-import { Fact, Tag } from "../../bun/tags.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Place, RecordOutput, Walk } from "../../core/hooks.ts";
+import { Fact, Tag } from "../../formats/bun/tags.ts";
 import type { Box } from "../../rich/annex.ts";
 import { AnnexWriter } from "../../rich/annex-writer.ts";
 import { Zone } from "../../rich/error-scope.ts";

@@ -1,8 +1,8 @@
-import { decode } from "../../bun/decode/payload.ts";
-import { Tag } from "../../bun/tags.ts";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import { NO_READ_HOOKS, type ReadHooks, type RecordInput } from "../../core/hooks.ts";
 import { withMessageLimit } from "../../core/options.ts";
+import { decode } from "../../formats/bun/decode/payload.ts";
+import { Tag } from "../../formats/bun/tags.ts";
 import { readingAnnex } from "../../rich/annex-reader.ts";
 import { type Registered, Registry } from "../../rich/registry.ts";
 import { type RichDeserializeOptions, resolverOf } from "../../rich/resolver.ts";

@@ -1,8 +1,8 @@
-import { encode } from "../../bun/encode/payload.ts";
-import { checkOptions } from "../../bun/format.ts";
-import { Gaps } from "../../bun/host/serialize.ts";
 import type { Payload } from "../../core/format.ts";
 import { NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
+import { encode } from "../../formats/bun/encode/payload.ts";
+import { Gaps } from "../../formats/bun/host/serialize.ts";
+import { checkOptions } from "../../formats/codec.ts";
 import type { RichSerializeOptions } from "../../rich/format.ts";
 import { type Rules, rulesOf } from "../../rich/policy.ts";
 import { attempt } from "../../rich/snapshot.ts";

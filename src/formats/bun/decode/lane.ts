@@ -1,0 +1,293 @@
+// The fast lane reads plain objects, arrays, Dates and primitives, by recursion. It hands any other value, and anything
+// nested deeper than `laneDepth`, to the general walker. An error from the lane is final, so it must be the very error
+// that the general walker would throw: the tests and the fuzzer compare the two.
+import type { Reader } from "../../../bytes/reader.ts";
+import { NO_SNIPPET } from "../../../bytes/snippets.ts";
+import { isLatin1 } from "../../../bytes/text-codecs.ts";
+import { hasOwn } from "../../../core/intrinsics.ts";
+import { type Filling, fillingOf, store, storeElement } from "../../../values/construct.ts";
+import { RECORD_MAX_KEYS, Shape, Shapes, UNSAMPLED_MAX_KEYS } from "../../../values/shapes.ts";
+import { indexWidth } from "../layout.ts";
+import { Mark, Tag } from "../tags.ts";
+import type { Decoder } from "./decoder.ts";
+import { Phase } from "./phase.ts";
+import type { StringReader } from "./strings.ts";
+import { readIndex } from "./strings.ts";
+
+/** A tag and the longest number. One check for this much input covers the reading of either. */
+const SCALAR_BYTES = 9;
+/** A short array that starts with an integer is often a row of other things, so only a longer one is expected to be all numbers. */
+const ROW_MAX_LENGTH = 24;
+/** The size of the table that finds a key's shape by the index of its string. A power of two. */
+const INDEXED_SHAPES = 4096;
+
+class ReaderShape extends Shape {
+  /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
+  payloadNumber = -1;
+  stringIndex = 0;
+}
+
+export class Lane {
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare private readonly decoder: Decoder;
+  declare private readonly input: Reader;
+  declare private readonly objects: Decoder["objects"];
+  declare private readonly strings: StringReader;
+  readonly #shapes = new Shapes(ReaderShape);
+  /** By the low bits of a string's index: the shape that a reference to that string probably means. */
+  readonly #shapesByIndex: ReaderShape[] = Array.from({ length: INDEXED_SHAPES }, () => this.#shapes.root);
+  #payloadNumber = 0;
+  /** The key that was read last, if it has no shape. */
+  #shapelessKey = "";
+
+  constructor(decoder: Decoder) {
+    this.decoder = decoder;
+    this.input = decoder.input;
+    this.objects = decoder.objects;
+    this.strings = decoder.strings;
+  }
+
+  /** Call it after each payload. */
+  reset(): void {
+    // One old shape would keep all the others alive.
+    if (this.#shapes.tidy()) this.#shapesByIndex.fill(this.#shapes.root);
+    this.#payloadNumber++;
+    this.#shapelessKey = "";
+  }
+
+  /** Reads the next value and all it holds. */
+  read(depth: number): unknown {
+    return this.#value(this.input.offset, this.#shapes.root, depth);
+  }
+
+  /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
+  #value(at: number, owner: ReaderShape, depth: number): unknown {
+    const { input } = this;
+    if (at + SCALAR_BYTES > input.end) return this.decoder.takeOver(at, depth);
+    input.offset = at + 1;
+    switch (input.view.getUint8(at)) {
+      case Tag.Array:
+        return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.decoder.takeOver(at, depth);
+      case Tag.Object:
+        return depth < this.decoder.laneDepth
+          ? this.#object(at + 1, owner, depth + 1)
+          : this.decoder.takeOver(at, depth);
+      case Tag.String:
+        return this.strings.readAt(at + 1);
+      case Tag.Int32:
+        input.offset = at + 5;
+        return input.view.getInt32(at + 1, true);
+      case Tag.Double:
+        input.offset = at + 9;
+        return input.view.getFloat64(at + 1, true);
+      case Tag.Null:
+        return null;
+      case Tag.Zero:
+        return 0;
+      case Tag.One:
+        return 1;
+      case Tag.False:
+        return false;
+      case Tag.True:
+        return true;
+      case Tag.EmptyString:
+        return "";
+      case Tag.Date:
+        return this.decoder.rememberSince14(new Date(input.f64()));
+      default:
+        return this.decoder.takeOver(at, depth);
+    }
+  }
+
+  #array(at: number, owner: ReaderShape, depth: number): unknown {
+    const { decoder } = this;
+    const { view, bytes } = this.input;
+    const length = view.getUint32(at + 1, true);
+    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
+      return this.decoder.takeOver(at, depth);
+    const firstTag = length > 0 ? bytes[at + 9] : Tag.Undefined;
+    const startsWithInteger = firstTag === Tag.Int32 || firstTag === Tag.Zero || firstTag === Tag.One;
+    const looksNumeric = firstTag === Tag.Double || (startsWithInteger && length > ROW_MAX_LENGTH);
+    return (looksNumeric ? this.#numbers(at + 5, length) : undefined) ?? this.#elements(at + 5, length, owner, depth);
+  }
+
+  /**
+   * Reads an array that holds only numbers, or else returns `undefined`. V8 learns from each `new Array` in the source
+   * what it will hold, so this one must never get anything else: its numbers then stay unboxed.
+   */
+  #numbers(offset: number, length: number): number[] | undefined {
+    const { input } = this;
+    const { view, end } = input;
+    const array: number[] = new Array(length);
+    let at = offset | 0;
+    // An element has an index and a tag, and is followed by at least the end mark.
+    for (let i = 0; i < length && at + 9 <= end && view.getInt32(at, true) === i; i++) {
+      const tag = view.getUint8(at + 4);
+      if (tag === Tag.Double && at + 13 <= end) {
+        array[i] = view.getFloat64(at + 5, true);
+        at += 13;
+      } else if (tag === Tag.Int32) {
+        array[i] = view.getInt32(at + 5, true);
+        at += 9;
+      } else if (tag === Tag.Zero || tag === Tag.One) {
+        array[i] = tag === Tag.One ? 1 : 0;
+        at += 5;
+      } else break;
+    }
+    input.offset = at;
+    return input.i32() === Mark.End ? this.objects.add(array) : undefined;
+  }
+
+  #elements(offset: number, length: number, owner: ReaderShape, depth: number): unknown[] {
+    const { input } = this;
+    const array: unknown[] = this.objects.add(new Array(length));
+    for (let at = offset | 0; ; ) {
+      const index = input.i32At(at);
+      if (index === Mark.End) {
+        input.offset = at + 4;
+        return array;
+      }
+      if (index < 0 || index >= length) return this.#handOverRest(array, at, depth);
+      // Coordinates and other short lists of integers are common, and each call would double their cost.
+      if (at + 9 <= input.end && input.view.getUint8(at + 4) === Tag.Int32) {
+        array[index] = input.view.getInt32(at + 5, true);
+        at += 9;
+      } else {
+        array[index] = this.#value(at + 4, owner, depth + 1);
+        at = input.offset;
+      }
+    }
+  }
+
+  /** Leaves an array's named keys, and elements past its length, to the general walker. */
+  #handOverRest(array: unknown[], at: number, depth: number): unknown[] {
+    const { decoder } = this;
+    this.input.offset = at;
+    decoder.depth = depth;
+    decoder.open(array, Phase.Elements);
+    decoder.finishContainers(depth);
+    return array;
+  }
+
+  /** `depth` counts this object too. */
+  #object(offset: number, owner: ReaderShape, depth: number): object {
+    const { input, strings } = this;
+    const { view, end } = input;
+    const object = this.objects.add<Record<string, unknown>>({});
+    let filling: Filling | undefined;
+    for (let at = offset | 0, shape = owner, count = 0; ; count++) {
+      const header = at + 4 <= end ? view.getInt32(at, true) : input.i32At(at);
+      if (header === Mark.End) {
+        if (count > UNSAMPLED_MAX_KEYS && filling === undefined) this.#shapes.keepSample(shape, object);
+        input.offset = at + 4;
+        return object;
+      }
+      if (count === RECORD_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, shape, depth);
+      let next =
+        header === Mark.StringReference && at + 8 <= end ? this.#knownKey(view.getInt32(at + 4, true)) : undefined;
+      if (next !== undefined) at += 4 + indexWidth(strings.size);
+      else {
+        next = this.#predictedKey(count === 0 ? shape.first : shape.next, at) ?? this.#key(shape, count, at);
+        at = input.offset;
+      }
+      if (next === undefined || next.isSpecial === true) {
+        filling ??= fillingOf(object);
+        this.#specialProperty(filling, next, shape, at, depth);
+        shape = next ?? shape;
+        at = input.offset;
+        continue;
+      }
+      shape = next;
+      // Integers and strings, the commonest values, are read here to save a call.
+      const tag = at + 5 <= end ? view.getUint8(at) : 0;
+      let value: unknown;
+      if (tag === Tag.Int32) {
+        value = view.getInt32(at + 1, true);
+        at += 5;
+      } else {
+        value = tag === Tag.String ? strings.readAt(at + 1) : this.#value(at, shape, depth);
+        at = input.offset;
+      }
+      object[shape.text] = value;
+    }
+  }
+
+  /** Reads the rest of a dictionary, whose keys are not worth remembering. */
+  #entries(filling: Filling, at: number, owner: ReaderShape, depth: number): object {
+    const { input, strings, decoder } = this;
+    input.offset = at;
+    for (let key = strings.readKey(); key !== undefined; key = strings.readKey())
+      store(filling, key, this.#value(input.offset, owner, depth), true, decoder);
+    return filling.target;
+  }
+
+  /** Reads and stores the value of a key that a plain assignment will not do for. Without a shape, the key is `#shapelessKey`. */
+  #specialProperty(
+    filling: Filling,
+    shape: ReaderShape | undefined,
+    before: ReaderShape,
+    at: number,
+    depth: number,
+  ): void {
+    const key = shape?.text ?? this.#shapelessKey;
+    const value = this.#value(at, shape ?? before, depth);
+    if (shape !== undefined && shape.index >= 0) storeElement(filling, shape.index, value, this.decoder);
+    else store(filling, key, value, true, this.decoder);
+  }
+
+  /** The shape of a key that this payload has had, as most keys are. `word` starts with the index of its string. */
+  #knownKey(word: number): ReaderShape | undefined {
+    const { size } = this.strings;
+    const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
+    const shape = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
+    return shape.payloadNumber === this.#payloadNumber && shape.stringIndex === index ? shape : undefined;
+  }
+
+  /** Steps over a key that is written in full, without decoding it, if it is the `predicted` one. */
+  #predictedKey(predicted: ReaderShape | undefined, at: number): ReaderShape | undefined {
+    if (predicted === undefined) return undefined;
+    const { input, strings } = this;
+    const end = this.#shapes.records.match(predicted.record, input.view, at, input.end);
+    if (end === 0 || this.#adopt(predicted, strings.size) === false) return undefined;
+    input.offset = end;
+    strings.add(predicted.text);
+    return predicted;
+  }
+
+  /** Steps over any key and returns its shape. `count` keys came before it, the last with the shape `context`. */
+  #key(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
+    const { input, strings } = this;
+    const header = input.i32At(at);
+    if (header === Mark.StringReference) {
+      input.offset = at + 4;
+      const earlier = readIndex(input, "string", strings.size);
+      return this.#shapeOf(strings.items[earlier], earlier, context, count === 0);
+    }
+    const index = strings.size;
+    const shape = this.#shapeOf(strings.readAt(at), index, context, count === 0);
+    if (shape === undefined) return undefined;
+    strings.items[index] = shape.text;
+    // A Latin-1 key that is spelt in UTF-16 is valid, but would not fit later payloads.
+    if (shape.record === NO_SNIPPET && (header < 0 || !isLatin1(shape.text)))
+      shape.record = this.#shapes.records.add(input.view, at, input.offset - at);
+    return shape;
+  }
+
+  /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#shapelessKey`. */
+  #shapeOf(key: string, stringIndex: number, context: ReaderShape, isFirst: boolean): ReaderShape | undefined {
+    const shape = this.#shapes.after(context, key, isFirst);
+    if (shape !== undefined && this.#adopt(shape, stringIndex)) return shape;
+    this.#shapelessKey = key;
+    return undefined;
+  }
+
+  /** Ties a shape to a string of this payload. Returns `false` if objects have come to inherit its key, which may be a setter. */
+  #adopt(shape: ReaderShape, stringIndex: number): boolean {
+    const isChecked = shape.payloadNumber === this.#payloadNumber || this.decoder.inheritance.hasOnlyUsualNames(1);
+    if (!isChecked && !shape.isSpecial && hasOwn(Object.prototype, shape.text)) return false;
+    shape.payloadNumber = this.#payloadNumber;
+    shape.stringIndex = stringIndex;
+    this.#shapesByIndex[stringIndex & (INDEXED_SHAPES - 1)] = shape;
+    return true;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Step } from "../../../core/hooks.ts";
+import { NO_KEYS } from "../../../values/array-keys.ts";
+import type { Level } from "../../../values/paths.ts";
+import type { WriterShape } from "./strings.ts";
+
+/** What an open container is in the middle of writing. */
+export enum Phase {
+  Properties,
+  Elements,
+  /** The properties of an array, Map or Set, which come after its contents. */
+  ExtraProperties,
+  /** The elements from an array's first hole on, or all those of an array that may inherit some. The lane leaves them alone. */
+  ScatteredElements,
+  Entries,
+  EntryValue,
+  Members,
+  Cause,
+}
+
+/** One level of the walker's stack: an open container and the position in it. */
+export interface Frame extends Level {
+  phase: Phase;
+  keys: readonly string[];
+  /** How many keys, elements or entries have been started. */
+  index: number;
+  /** An array's length when it was opened. */
+  readonly length: number;
+  /** Where the current child's key or index starts in the output, so that it can be taken back. */
+  labelStart: number;
+  /** A Map's entries, a Set's members or a sparse array's indices. */
+  iterator: Iterator<unknown> | undefined;
+  /** The child that waits for its turn: a cause, or a Map's value while its key is written. */
+  waiting: unknown;
+  /** The step to that child. */
+  waitingStep: Step;
+  /** The `index` at which the envelope last looked at this level. */
+  scannedIndex: number;
+  /** For the fast lane: the shape of the key that was written last, or for an array the shape of the key that it is under. */
+  shape: WriterShape | undefined;
+}
+
+/** A frame is an object literal, which V8 allocates in place, where setting up the fields of a class costs a call. */
+export function newFrame(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0): Frame {
+  return {
+    source,
+    step: 0,
+    phase,
+    keys,
+    index: 0,
+    length,
+    labelStart: 0,
+    iterator: undefined,
+    waiting: undefined,
+    waitingStep: 0,
+    scannedIndex: -1,
+    shape: undefined,
+  };
+}

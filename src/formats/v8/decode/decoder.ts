@@ -1,0 +1,70 @@
+import { TextReader } from "../../../bytes/text-reader.ts";
+import { PayloadReader } from "../../../walk/payload-reader.ts";
+import { Tag } from "../tags.ts";
+import type { Phase } from "./phase.ts";
+import { readTag, readVarint } from "./scalars.ts";
+
+/** The program that embeds V8, which lays out host objects in its own way. `"message"` is Node's advanced IPC. */
+export type Host = "v8.serialize" | "message" | "Chromium" | "workerd";
+
+/** What a payload does not say about itself, and a reader has to be told or to guess. */
+export interface Dialect {
+  readonly host: Host;
+  /** Some releases of V8 wrote the flags of views while they still called the version 13. */
+  readonly hasEarlyViewFlags: boolean;
+}
+
+/** The state of reading one payload in V8's format. */
+export abstract class Decoder extends PayloadReader<object, Phase> {
+  readonly text: TextReader = new TextReader(this.input);
+  host: Host = "v8.serialize";
+  viewsHaveFlags = true;
+  /** This flag stays set after the payload, for a caller that wonders whether another host wrote it. */
+  hasMetHostObject = false;
+  /** The elements of all dense arrays so far. Each takes at least a byte of the input. */
+  #denseElementCount = 0;
+
+  /** Call it before each payload. */
+  assume({ host, hasEarlyViewFlags }: Dialect): void {
+    this.host = host;
+    this.viewsHaveFlags = hasEarlyViewFlags;
+    this.hasMetHostObject = false;
+  }
+
+  protected override reset(): void {
+    super.reset();
+    this.text.reset();
+    this.#denseElementCount = 0;
+  }
+
+  /** Reads the length of a dense array. It is believed only while the input is long enough to fill every such array. */
+  readDenseLength(): number {
+    const { input } = this;
+    const length = readVarint(input);
+    this.#denseElementCount += length;
+    if (this.#denseElementCount > input.end)
+      input.fail("TRUNCATED", `the input is too short for an array of ${length} elements`, input.offset);
+    return length;
+  }
+
+  /** Reads a string. `tag` is given if the string's tag has been read already. */
+  string(tag: Tag = readTag(this.input)): string {
+    const { input } = this;
+    const at = input.offset - 1;
+    if (tag === Tag.Latin1String) return this.text.latin1(readVarint(input));
+    if (tag === Tag.Utf8String) return input.utf8(readVarint(input));
+    if (tag !== Tag.Utf16String) input.fail("MALFORMED", "expected a string", at);
+    const byteLength = readVarint(input);
+    return byteLength % 2 === 0
+      ? this.text.utf16(byteLength)
+      : input.fail("MALFORMED", "a two-byte string has an odd length", at);
+  }
+
+  /** Reads a count that the end of a container repeats. */
+  checkCount(expected: number): void {
+    const at = this.input.offset;
+    const found = readVarint(this.input);
+    if (found !== expected)
+      this.input.fail("MALFORMED", `a container ends with the count ${found}, not ${expected}`, at);
+  }
+}

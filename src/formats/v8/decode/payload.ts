@@ -1,0 +1,110 @@
+import { bytesOf } from "../../../bytes/reader.ts";
+import { DecodeError } from "../../../core/errors.ts";
+import type { Decoded } from "../../../core/format.ts";
+import type { BinaryInput, DeserializeOptions } from "../../../core/options.ts";
+import { decodeFrom } from "../../../walk/payload-reader.ts";
+import { Reusable } from "../../../walk/reusable.ts";
+import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
+import { Tag, Version } from "../tags.ts";
+import type { Decoder, Dialect } from "./decoder.ts";
+import { readHeader } from "./header.ts";
+import { WalkingDecoder } from "./walking-decoder.ts";
+
+const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new WalkingDecoder());
+
+const NODE: Dialect = { host: "v8.serialize", hasEarlyViewFlags: false };
+const MESSAGE: Dialect = { host: "message", hasEarlyViewFlags: false };
+const WORKERD: Dialect = { host: "workerd", hasEarlyViewFlags: false };
+
+/** Reads the header, and sets the decoder up for what it says. Returns where Chromium's trailer is, if there is one. */
+export function openPayload(decoder: Decoder): ReturnType<typeof readHeader> {
+  const header = readHeader(decoder.input);
+  if (header.isChromium) decoder.host = "Chromium";
+  decoder.viewsHaveFlags ||= header.version >= Version.ViewFlags;
+  return header;
+}
+
+function readPayload(decoder: Decoder): Decoded {
+  const { input, isWhole } = decoder;
+  const { trailerStart, trailerBytes } = openPayload(decoder);
+  const value = decoder.walk();
+  // Among other bytes, zeros after the value are not taken for padding unless a trailer is still to come.
+  while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
+  if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
+  if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  return { value, end: input.offset };
+}
+
+/** Reads a payload in the `expected` dialect, and if that fails, in any other that it may be in. */
+function read(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  isWhole: boolean,
+  expected: Dialect,
+  usesLane: boolean,
+): Decoded & { dialect: Dialect } {
+  const decoder = decoders.take();
+  const readAs = (dialect: Dialect): Decoded & { dialect: Dialect } => {
+    decoder.assume(dialect);
+    const { value, end } = decoder.read(bytes, settings, isWhole, usesLane, readPayload);
+    return { value, end, dialect };
+  };
+  try {
+    return readAs(expected);
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    if (bytes[1] === Version.Oldest) return readAs({ ...expected, hasEarlyViewFlags: true });
+    if (decoder.host !== "v8.serialize" || !decoder.hasMetHostObject) throw error;
+    try {
+      return readAs(WORKERD);
+    } catch (second) {
+      // Unless an object of workerd's was recognised, these are damaged bytes of Node's.
+      throw second instanceof DecodeError && second.code === "UNSUPPORTED_TYPE" ? second : error;
+    }
+  } finally {
+    decoders.giveBack(decoder);
+  }
+}
+
+/** The dialect in which a payload can be read, or Node's if there is none. */
+export function dialectOf(bytes: Uint8Array): Dialect {
+  try {
+    return read(bytes, readSettingsOf(), true, NODE, true).dialect;
+  } catch {
+    return NODE;
+  }
+}
+
+/** Reads a whole payload, as a message of Node's advanced IPC if it `isMessage`. Tests turn `usesLane` off. */
+export function decode(
+  bytes: Uint8Array,
+  options: DeserializeOptions | undefined,
+  isMessage: boolean = false,
+  usesLane: boolean = true,
+): unknown {
+  return read(bytes, readSettingsOf(options), true, isMessage ? MESSAGE : NODE, usesLane).value;
+}
+
+/**
+ * Decodes V8's format in versions 13 to 16, as Node, Deno, Deno KV, workerd or Chromium wrote it.
+ *
+ * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
+ * @throws {DecodeError} for bytes that are not exactly one valid payload.
+ */
+export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
+  return decode(bytesOf(input), options) as T;
+}
+
+/**
+ * Decodes the payload in V8's format that starts at `offset`, which other bytes may follow.
+ *
+ * @returns the value, and the offset after the payload's last byte.
+ * @throws {DecodeError} if no valid payload starts there. Its offset counts from the start of `input`.
+ */
+export function deserializeFrom<T = unknown>(
+  input: BinaryInput,
+  offset: number = 0,
+  options?: DeserializeOptions,
+): Decoded<T> {
+  return decodeFrom(input, offset, options, (bytes, settings) => read(bytes, settings, false, NODE, true));
+}

@@ -1,0 +1,126 @@
+import { makeSparse } from "../../../values/construct.ts";
+import { REGEXP_FLAGS } from "../layout.ts";
+import { IpcSelector, Tag } from "../tags.ts";
+import { readArrayBuffer, readHostObject, withView } from "./binary.ts";
+import type { Decoder } from "./decoder.ts";
+import { readError } from "./errors.ts";
+import { Phase } from "./phase.ts";
+import { readBigInt, readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
+import { readWorkerdObject } from "./workerd.ts";
+
+/** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
+export function readValue(decoder: Decoder): unknown {
+  const { input } = decoder;
+  const tag = readTag(input);
+  switch (tag) {
+    case Tag.Undefined:
+      return undefined;
+    case Tag.Null:
+      return null;
+    case Tag.True:
+    case Tag.False:
+      return tag === Tag.True;
+    case Tag.Int32:
+      return readInt32(input);
+    case Tag.Uint32:
+      return readVarint(input);
+    case Tag.Double:
+      return input.f64();
+    case Tag.BigInt:
+      return readBigInt(input);
+    case Tag.Latin1String:
+    case Tag.Utf16String:
+    case Tag.Utf8String:
+      return decoder.string(tag);
+    case Tag.Reference:
+      return withView(decoder, readReference(decoder));
+    case Tag.Error:
+      return readError(decoder);
+    case Tag.ArrayBuffer:
+    case Tag.ImmutableBuffer:
+    case Tag.ResizableBuffer:
+      return withView(decoder, decoder.objects.add(readArrayBuffer(decoder, tag)));
+    default:
+      return decoder.objects.add(readObject(decoder, tag));
+  }
+}
+
+function readReference({ input, objects }: Decoder): object {
+  const at = input.offset;
+  const id = readVarint(input);
+  if (id >= objects.size)
+    input.fail("MALFORMED", `object #${id} is referenced, but only ${objects.size} have been read`, at);
+  return objects.items[id];
+}
+
+function readObject(decoder: Decoder, tag: Tag): object {
+  const { input } = decoder;
+  const at = input.offset - 1;
+  switch (tag) {
+    case Tag.Object:
+      return decoder.open({}, Phase.Properties).target;
+    case Tag.DenseArray:
+    case Tag.SparseArray:
+      return openArray(decoder, tag === Tag.DenseArray);
+    case Tag.Map:
+      return decoder.open(new Map(), Phase.Entries).target;
+    case Tag.Set:
+      return decoder.open(new Set(), Phase.Members).target;
+    case Tag.Date:
+      return new Date(input.f64());
+    case Tag.RegExp:
+      return readRegExp(decoder, at);
+    case Tag.BoxedTrue:
+    case Tag.BoxedFalse:
+      return Object(tag === Tag.BoxedTrue);
+    case Tag.BoxedNumber:
+      return Object(input.f64());
+    case Tag.BoxedBigInt:
+      return Object(readBigInt(input));
+    case Tag.BoxedString:
+      return Object(decoder.string());
+    case Tag.TransferredBuffer:
+    case Tag.SharedBuffer:
+    case Tag.SharedObject:
+    case Tag.WasmModule:
+    case Tag.WasmMemory:
+      return input.fail(
+        "UNSUPPORTED_TYPE",
+        "the content of a shared or transferred object is not in the bytes, but stayed with their writer",
+        at,
+      );
+    case Tag.HostObject:
+      decoder.hasMetHostObject = true;
+      if (decoder.host === "workerd") return readWorkerdObject(decoder, at);
+      if (decoder.host !== "message" || input.choice("host object", IpcSelector.NativeObject) === IpcSelector.View) {
+        return readHostObject(decoder, at);
+      }
+      // Node sends a native object as a plain one of its properties, which takes a second id.
+      if (!takeTag(input, Tag.Object)) input.fail("MALFORMED", "expected an object", input.offset);
+      return decoder.objects.add(readObject(decoder, Tag.Object));
+    default:
+      return input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
+  }
+}
+
+function openArray(decoder: Decoder, isDense: boolean): object {
+  const length = isDense ? decoder.readDenseLength() : readVarint(decoder.input);
+  const isAllocated = isDense || decoder.takeSlots(length);
+  const array = isAllocated ? new Array(length) : [];
+  const frame = decoder.open(array, isDense ? Phase.Elements : Phase.SparseProperties);
+  frame.length = length;
+  if (!isAllocated) makeSparse(frame, length);
+  return array;
+}
+
+function readRegExp(decoder: Decoder, at: number): RegExp {
+  const source = decoder.string();
+  const bits = readVarint(decoder.input);
+  const flags =
+    bits >>> REGEXP_FLAGS.length > 0 ? "-" : [...REGEXP_FLAGS].filter((_, bit) => bits & (1 << bit)).join("");
+  try {
+    return new RegExp(source, flags);
+  } catch (cause) {
+    return decoder.input.fail("MALFORMED", "invalid RegExp", at, cause);
+  }
+}

@@ -1,0 +1,53 @@
+import { Refusal } from "../../../core/errors.ts";
+import { choiceOption, type Limits, type SerializeOptions } from "../../../core/options.ts";
+import { PayloadWriter } from "../../../walk/payload-writer.ts";
+import { Reusable } from "../../../walk/reusable.ts";
+import { Tag } from "../tags.ts";
+import type { Frame } from "./frame.ts";
+import { Lane } from "./lane.ts";
+import { writeTagged } from "./scalars.ts";
+
+/** Options for writing V8's format. */
+export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree" | "backingStores"> {
+  /**
+   * How typed arrays are written. `"host"` (the default) is what `v8.serialize` does: Buffers stay Buffers, and each view
+   * has its own bytes alone. `"native"` keeps shared stores and offsets, and is what Deno KV and the bare `v8.Serializer`
+   * use, but Buffers become Uint8Arrays.
+   */
+  views?: "host" | "native";
+}
+
+const VIEW_RULES = ["host", "native"] as const;
+
+/** The state of writing one payload in V8's format. */
+export class Encoder extends PayloadWriter<Frame> {
+  readonly lane: Lane = new Lane(this);
+  /** The Errors whose cause is being written, if the reader may be Node 20. */
+  readonly openErrors = new Set<object>();
+  usesLane = true;
+  views: V8SerializeOptions["views"] = "host";
+  /** Whether this is a message of Node's advanced IPC, whose reader may be any Node or Deno and dies of what it cannot read. */
+  isMessage = false;
+
+  begin(options: V8SerializeOptions | undefined, isMessage: boolean, usesLane: boolean): void {
+    this.start(options, 0);
+    this.views = choiceOption("views", options?.views, VIEW_RULES);
+    this.isMessage = isMessage;
+    this.usesLane = usesLane;
+  }
+
+  override release(): void {
+    super.release();
+    this.lane.reset();
+    if (this.openErrors.size > 0) this.openErrors.clear();
+    encoders.giveBack(this);
+  }
+
+  protected writeReference(id: number, object: object): void {
+    if (this.openErrors.has(object))
+      throw new Refusal("UNSAFE_FOR_VERSION", "Node 20 cannot read an Error inside its own cause");
+    writeTagged(this.out, Tag.Reference, id);
+  }
+}
+
+export const encoders: Reusable<Encoder> = /* @__PURE__ */ new Reusable(() => new Encoder());

@@ -1,0 +1,34 @@
+import { finish } from "../../../bytes/memory.ts";
+import type { Payload } from "../../../core/format.ts";
+import { Tag, Version } from "../tags.ts";
+import { encoders, type V8SerializeOptions } from "./encoder.ts";
+import { writeTagged } from "./scalars.ts";
+import { walk } from "./walker.ts";
+
+/** Walks a value, as a message of Node's advanced IPC if it `isMessage`. Tests turn `usesLane` off. */
+export function encode(
+  value: unknown,
+  options: V8SerializeOptions | undefined,
+  isMessage: boolean = false,
+  usesLane: boolean = true,
+): Payload {
+  const encoder = encoders.take();
+  try {
+    encoder.begin(options, isMessage, usesLane);
+    writeTagged(encoder.out, Tag.Header, Version.Standard);
+    walk(encoder, value);
+    return encoder;
+  } catch (error) {
+    throw encoder.abandon(error);
+  }
+}
+
+/**
+ * Encodes a value in version 15 of V8's format, which `v8.deserialize` reads in Node and Deno.
+ *
+ * @returns bytes that fill an ArrayBuffer of their own, so they can be kept or transferred.
+ * @throws {DataCloneError} for a value that the format cannot hold, or that is past a limit.
+ */
+export function serialize(value: unknown, options?: V8SerializeOptions): Uint8Array<ArrayBuffer> {
+  return finish(encode(value, options));
+}

@@ -1,0 +1,145 @@
+import { Refusal } from "../../../core/errors.ts";
+import { hasOwn } from "../../../core/intrinsics.ts";
+import { elementIndices } from "../../../values/array-keys.ts";
+import { causeOf, errorTypeNamed, fieldsOf } from "../../../values/errors.ts";
+import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../../values/kinds.ts";
+import { ABSENT } from "../../../values/properties.ts";
+import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
+import { ErrorPart, Tag } from "../tags.ts";
+import { writeArrayBuffer, writeView } from "./binary.ts";
+import type { Encoder } from "./encoder.ts";
+import { Frame, Phase } from "./frame.ts";
+import { putNumber, writeBigInt, writeTagged, writeVarint } from "./scalars.ts";
+import { writeString } from "./strings.ts";
+
+/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+export function writeValue(encoder: Encoder, value: unknown): void {
+  const { out } = encoder;
+  if (typeof value === "string") writeString(out, value);
+  else if (typeof value === "number") {
+    const at = out.reserve(0);
+    out.offset = putNumber(out.view, at, value);
+  } else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
+  else if (typeof value === "bigint") writeBigInt(out, Tag.BigInt, value);
+  else if (value === undefined || value === null) out.u8(value === null ? Tag.Null : Tag.Undefined);
+  else if (typeof value !== "object") refuse(value);
+  else if (ArrayBuffer.isView(value)) writeView(encoder, value);
+  else if (!Array.isArray(value)) writeObject(encoder, value);
+  else if (encoder.enter(value, true)) openArray(encoder, value);
+}
+
+/** The two layouts differ from their first byte, so this has to be known before any element is read. */
+function hasHoles(array: unknown[], length: number): boolean {
+  for (let i = 0; i < length; i++) if (!hasOwn(array, i)) return true;
+  return false;
+}
+
+function openArray({ out, trail }: Encoder, array: unknown[]): void {
+  const { length } = array;
+  const isSparse = hasHoles(array, length);
+  writeTagged(out, isSparse ? Tag.SparseArray : Tag.DenseArray, length);
+  const frame = trail.push(new Frame(array, isSparse ? Phase.SparseElements : Phase.Elements));
+  frame.length = length;
+  if (isSparse) frame.indices = elementIndices(array, 0, length);
+}
+
+function writeObject(encoder: Encoder, value: object): void {
+  const { out, trail } = encoder;
+  const keys = looksOrdinary(value) && !encoder.isWritten(value) ? Object.keys(value) : undefined;
+  const kind = keys?.length ? Kind.Object : kindOf(value);
+  if (!encoder.enter(value, isPlainData(kind))) return;
+  switch (kind) {
+    case Kind.Object:
+      out.u8(Tag.Object);
+      trail.push(new Frame(value, Phase.Properties)).keys = keys ?? Object.keys(value);
+      return;
+    // As in V8, a collection is copied first, so a change during the walk is not seen.
+    case Kind.Map:
+      out.u8(Tag.Map);
+      trail.push(new Frame(value, Phase.Entries)).items = [...Map.prototype.entries.call(realCollection(value, Map))];
+      return;
+    case Kind.Set:
+      out.u8(Tag.Set);
+      trail.push(new Frame(value, Phase.Members)).items = [...Set.prototype.values.call(realCollection(value, Set))];
+      return;
+    case Kind.Error:
+      return void writeError(encoder, value as Error);
+    default:
+      writeLeaf(encoder, value, kind);
+  }
+}
+
+function writeLeaf(encoder: Encoder, value: object, kind: Kind): void {
+  const { out } = encoder;
+  switch (kind) {
+    case Kind.Date:
+      return void out.double(Tag.Date, Date.prototype.getTime.call(value));
+    case Kind.RegExp:
+      return void writeRegExp(encoder, value as RegExp);
+    case Kind.ArrayBuffer:
+      return void writeArrayBuffer(encoder, value as ArrayBuffer);
+    case Kind.Boolean:
+      return void out.u8(Boolean.prototype.valueOf.call(value) ? Tag.BoxedTrue : Tag.BoxedFalse);
+    case Kind.Number:
+      return void out.double(Tag.BoxedNumber, Number.prototype.valueOf.call(value));
+    case Kind.BigInt:
+      return void writeBigInt(out, Tag.BoxedBigInt, BigInt.prototype.valueOf.call(value));
+    case Kind.String:
+      out.u8(Tag.BoxedString);
+      return void writeString(out, String.prototype.valueOf.call(value));
+    case Kind.Uncloneable:
+      return void refuse(value);
+    default:
+      throw new Refusal("UNCLONEABLE", `V8's format cannot hold ${describe(value)}`);
+  }
+}
+
+/** Names, by both their spellings, the scripts of Unicode 16 and 17. Node 20.15 has Unicode 15.1. */
+const NEW_SCRIPT =
+  /\\p\{\w+=(Garay?|Gukh|Gurung_Khema|Krai|Kirat_Rai|Onao|Ol_Onal|Sunu(war)?|Todr|Todhri|Tutg|Tulu_Tigalari|Berf|Beria_Erfe|Sidt|Sidetic|Tayo|Tai_Yo|Tols|Tolong_Siki)\}/i;
+
+/** Whether a pattern has modifiers, a repeated group name or the name of a script that Node 20.15 lacks. */
+function hasNewSyntax(source: string, flags: string): boolean {
+  if (/[uv]/.test(flags) && NEW_SCRIPT.test(source.replaceAll("\\\\", "_"))) return true;
+  // Two spellings of a name may mean the same.
+  if (/\(\?<[^=!>]*\\u/.test(source) && source.split("(?<").length > 2) return true;
+  const groups = source.replace(/\\.|\[(\\.|[^\\\]])*]/gs, "_").match(/\(\?([ims-]+:|<[^=!>][^>]*>)/g) ?? [];
+  return groups.some((group) => group.endsWith(":")) || new Set(groups).size < groups.length;
+}
+
+/** Layout: tag, pattern, varint flags. */
+function writeRegExp({ out, isMessage }: Encoder, regExp: RegExp): void {
+  // The copy has the real flags, which a subclass's getters could misreport.
+  const { source, flags } = new RegExp(regExp);
+  if (isMessage && hasNewSyntax(source, flags))
+    throw new Refusal("UNSAFE_FOR_VERSION", "Node 20.15 cannot parse this RegExp");
+  out.u8(Tag.RegExp);
+  writeString(out, source);
+  writeVarint(
+    out,
+    [...flags].reduce((bits, flag) => bits | (1 << REGEXP_FLAGS.indexOf(flag)), 0),
+  );
+}
+
+/** Layout: tag, type?, message?, stack?, cause?, end. Node 22 and later read no other order. */
+function writeError(encoder: Encoder, error: Error): void {
+  const { out } = encoder;
+  const cause = causeOf(error);
+  const type = errorTypeNamed(`${error.name}`);
+  const { message, stack } = fieldsOf(error);
+  const texts = [
+    [ErrorPart.Message, message],
+    [ErrorPart.Stack, stack],
+  ] as const;
+  out.u8(Tag.Error);
+  if (type > 0) out.u8(ERROR_TYPE_BYTES[type]);
+  for (const [part, text] of texts) {
+    if (text === undefined) continue;
+    out.u8(part);
+    writeString(out, text);
+  }
+  out.u8(cause === ABSENT ? ErrorPart.End : ErrorPart.Cause);
+  if (cause === ABSENT) return;
+  encoder.trail.push(new Frame(error, Phase.Cause)).items = [cause];
+  if (encoder.isMessage) encoder.openErrors.add(error);
+}

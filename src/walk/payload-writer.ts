@@ -1,0 +1,122 @@
+import { SLACK_BYTES, Writer } from "../bytes/writer.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Payload } from "../core/format.ts";
+import { MAX_BYTES, type SerializeOptions } from "../core/options.ts";
+import { ObjectPool } from "../values/identity.ts";
+import { type Level, located, ROOT, Trail } from "../values/paths.ts";
+import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
+import { type WriteSettings, writeSettingsOf } from "./settings.ts";
+
+/** In a tree, a lane stops after this many bytes, so that the general walker gets to look for a cycle. */
+const TREE_STRETCH_BYTES = 0x1_0000;
+
+/**
+ * A payload from the start of the walk until it is assembled: what the writers of all formats keep and check.
+ * It is reused, and keeps no value between payloads.
+ */
+export abstract class PayloadWriter<Frame extends Level> implements Payload {
+  hasEnvelope = false;
+  readonly isObedient = true;
+  readonly out = new Writer();
+  readonly objects = new ObjectPool();
+  /** The containers that the general walker has open. */
+  readonly trail = new Trail<Frame>();
+  settings: WriteSettings = writeSettingsOf();
+  readonly #reservations = new Reservations();
+  /** The size of the output at which to look for a cycle again. */
+  #nextCycleCheck = 0;
+
+  /** The output starts at `offset` in the scratch buffer. */
+  protected start(options: SerializeOptions | undefined, offset: number): void {
+    const settings = writeSettingsOf(options);
+    this.settings = settings;
+    this.out.begin(offset, settings.maxBytes);
+    this.trail.begin(ROOT, settings.maxDepth);
+    this.#nextCycleCheck = 0;
+    if (settings.tree) this.objects.allowGaps();
+  }
+
+  /** Writes the format's reference to `object`, which has `index` in the pool. */
+  protected abstract writeReference(index: number, object: object): void;
+
+  /**
+   * Pools a new object and returns `true`, or writes a reference to a known one and returns `false`.
+   * In a tree, an object that `mayRepeat` is only counted, so it is written again if it comes again.
+   */
+  enter(object: object, mayRepeat: boolean): boolean {
+    const { tree } = this.settings;
+    if (tree && mayRepeat) {
+      this.objects.skip();
+      return true;
+    }
+    const index = this.objects.intern(object);
+    if (index < 0) return true;
+    // A reference that closed a cycle would keep the cycle, with the plain data on the way silently doubled.
+    if (tree) this.trail.checkForCycle(object);
+    this.writeReference(index, object);
+    return false;
+  }
+
+  isWritten(object: object): boolean {
+    return this.objects.indexOf(object) >= 0;
+  }
+
+  /** Counts a resizable buffer against the payload's budget. */
+  reserveAddressSpace(maxByteLength: number): void {
+    if (!this.#reservations.add(maxByteLength)) throw new Refusal("LIMIT", TOO_MUCH_RESERVED);
+  }
+
+  /**
+   * The offset up to which a lane may start to write a key and a short value. It then needs neither to grow nor to refuse,
+   * and its position stays a 32-bit integer.
+   */
+  laneLimit(): number {
+    const { offset } = this.out;
+    const limit = Math.min(this.out.limit, MAX_BYTES);
+    return this.settings.tree ? Math.min(limit - SLACK_BYTES, offset + TREE_STRETCH_BYTES) : limit - SLACK_BYTES;
+  }
+
+  /** In a tree, a cycle shows only as output without end. Looking each time the output has doubled takes linear time. */
+  watchForCycle(): void {
+    if (!this.settings.tree || this.out.byteLength <= this.#nextCycleCheck) return;
+    this.#nextCycleCheck = 2 * this.out.byteLength;
+    this.trail.checkForCycle();
+  }
+
+  /** Releases a payload whose walk ran into `error`, and returns the error to throw. */
+  abandon(error: unknown): unknown {
+    // In a tree, a cycle may be the real reason for hitting a limit.
+    const cycle = this.settings.tree && error instanceof Refusal ? this.trail.cutAtCycle() : undefined;
+    const explained = located(cycle ?? error, this.trail.place());
+    this.release();
+    return explained;
+  }
+
+  /** Finishes and checks whatever depends on the final size, and returns that size. */
+  protected complete(): number {
+    return this.out.measure();
+  }
+
+  measure(): number {
+    try {
+      return this.complete();
+    } catch (error) {
+      throw located(error, ROOT);
+    }
+  }
+
+  copyTo(target: Uint8Array, offset: number): void {
+    this.out.copyTo(target, offset);
+  }
+
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return this.out.toBytes(this.measure());
+  }
+
+  release(): void {
+    this.out.reset();
+    this.objects.reset();
+    this.trail.reset();
+    this.#reservations.reset();
+  }
+}

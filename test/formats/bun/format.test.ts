@@ -1,0 +1,88 @@
+import { createRequire } from "node:module";
+import v8 from "node:v8";
+import { describe, expect, test } from "vitest";
+import { clone } from "../../../src/index.ts";
+import { openChannel, spawnChannel } from "../../../src/ipc.ts";
+import * as rich from "../../../src/rich.ts";
+import { DeserializeStream, SerializeStream } from "../../../src/stream.ts";
+import { thrown } from "../../support/bytes.mjs";
+import { drain, first } from "../../support/iterables.mjs";
+import { BUN } from "../../support/programs.mjs";
+import { socketPair } from "../../support/sockets.mjs";
+
+const DROPS_OPTIONS = { serialize: (value) => rich.serialize(value), deserialize: (bytes) => rich.deserialize(bytes) };
+const NATIVE = { serialize: (value) => v8.serialize(value), deserialize: (bytes) => v8.deserialize(bytes) };
+const RAW = { serialize: (bytes) => bytes, deserialize: (bytes) => Buffer.from(bytes) };
+const through = (values, codec) =>
+  drain(
+    ReadableStream.from(values)
+      .pipeThrough(new SerializeStream({ codec }))
+      .pipeThrough(new DeserializeStream({ codec })),
+  );
+
+test("any codec's bytes cross a stream intact", async () => {
+  expect(await through([{ a: 1 }], NATIVE)).toEqual([{ a: 1 }]);
+  const payloads = ["", "ff", "ff42554e", "ff42554e01", "ff42554e0107", "ff42554e0207"].map((hex) =>
+    Buffer.from(hex, "hex"),
+  );
+  expect(await through(payloads, RAW)).toEqual(payloads);
+});
+
+test("maxBytes holds for a codec that ignores it", async () => {
+  const [channel] = (await socketPair()).map((socket) => openChannel(socket, { codec: RAW, maxBytes: 4 }));
+  await expect(channel.send(Buffer.alloc(5))).rejects.toMatchObject({ code: "LIMIT" });
+});
+
+describe("shared memory in clone", () => {
+  test.each([
+    [
+      "one that passes its options on",
+      { serialize: (v, o) => rich.serialize(v, o), deserialize: (b, o) => rich.deserialize(b, o) },
+    ],
+    ["the CommonJS build's", createRequire(import.meta.url)("clonewire/rich")],
+  ])("stays shared with a codec that is %s", (_, codec) => {
+    const shared = new Uint8Array(new SharedArrayBuffer(1));
+    clone({ shared }, { codec }).shared[0] = 7;
+    expect(shared[0]).toBe(7);
+  });
+
+  test.each([DROPS_OPTIONS, NATIVE])("is refused by a codec that would copy it (%#)", (codec) => {
+    const value = [new Map([["k", new Error("m", { cause: new Int32Array(new SharedArrayBuffer(4)) })]])];
+    expect(thrown(() => clone(value, { codec }))).toMatchObject({
+      code: "UNCLONEABLE",
+      path: 'value[0].get("k").cause',
+    });
+    expect(clone({ a: [1n] }, { codec })).toEqual({ a: [1n] });
+  });
+});
+
+describe("a codec that ignores its options", () => {
+  const echo = (codec) => spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m))"], { codec }).channel;
+
+  test("sends a stock Bun only what it reads, before and after the hello", async () => {
+    const channel = echo(DROPS_OPTIONS);
+    for (let i = 0; i < 2; i++) {
+      await channel.send([new Error("m", { cause: 1 }), Buffer.of(i)]);
+      const [error, data] = await first(channel);
+      expect(error.message).toBe("m");
+      expect(data).toEqual(Buffer.of(i));
+    }
+    await expect(channel.send(1n << (2n ** 20n))).rejects.toMatchObject({ code: "LIMIT" });
+    await channel.close();
+  });
+
+  test("is refused if Bun cannot read its format at all", async () => {
+    const channel = echo(NATIVE);
+    await expect(channel.send(1)).rejects.toMatchObject({ code: "UNSAFE_FOR_VERSION" });
+    await channel.close();
+  });
+
+  test.each([DROPS_OPTIONS, NATIVE])(
+    "loses nothing between our own peers, even before the hello (%#)",
+    async (codec) => {
+      const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { codec, beforeHello: "send" }));
+      await channel.send(new Error("m", { cause: 1 }));
+      expect((await first(peer)).cause).toBe(1);
+    },
+  );
+});
