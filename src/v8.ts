@@ -1,4 +1,8 @@
-export { deserializeAny } from "./formats/table.ts";
-export { deserialize, deserializeFrom } from "./formats/v8/decode/payload.ts";
-export type { V8SerializeOptions } from "./formats/v8/encode/encoder.ts";
-export { serialize } from "./formats/v8/encode/payload.ts";
+import { deserializeAny } from "./formats/table.ts";
+import { deserialize, deserializeFrom, serialize } from "./formats/v8-codec.ts";
+
+export type { V8SerializeOptions } from "./formats/v8-codec.ts";
+export { deserialize, deserializeAny, deserializeFrom, serialize };
+
+/** The same functions, for `import v8 from "clonewire/v8"`. */
+export default { deserialize, deserializeAny, deserializeFrom, serialize };

@@ -6,7 +6,7 @@ const require = createRequire(import.meta.url);
 const EXPORTS = {
   "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
   "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
-  "/v8": "deserialize deserializeAny deserializeFrom serialize",
+  "/v8": "default deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",
   "/live": "deserializeLive serializeLive",
   "/stream": "DeserializeStream SerializeStream",

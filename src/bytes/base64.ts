@@ -1,29 +1,35 @@
 import { DecodeError } from "../core/errors.ts";
+import { NodeBuffer } from "../core/platform.ts";
 
-/** Few enough to pass as arguments. */
-const BYTES_PER_CALL = 8192;
+/** The language's own base64, which browsers have in place of Buffer. */
+interface Base64Bytes {
+  fromBase64(text: string): Uint8Array<ArrayBuffer>;
+  prototype: { toBase64(this: Uint8Array): string };
+}
 
 export function toBase64(bytes: Uint8Array): string {
-  let binary = "";
-  for (let at = 0; at < bytes.length; at += BYTES_PER_CALL)
-    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + BYTES_PER_CALL));
-  return btoa(binary);
+  return NodeBuffer === undefined
+    ? (Uint8Array as unknown as Base64Bytes).prototype.toBase64.call(bytes)
+    : NodeBuffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+}
+
+/** Buffer passes over whatever is not base64, so the text is checked first. */
+function checkBase64(text: string): void {
+  const other = text.search(/[^A-Za-z\d+/]/);
+  const rest = other < 0 ? "" : text.slice(other);
+  const stray = rest.search(/[^A-Za-z\d+/=\t\n\f\r ]|=(?=\s*[^=\s])/);
+  if (stray >= 0)
+    throw new DecodeError("MALFORMED", `the text is not base64: it has ${JSON.stringify(rest[stray])}`, other + stray);
+  const length = text.length - rest.length + rest.replace(/\s/g, "").length;
+  const paddingLength = rest.replace(/[^=]/g, "").length;
+  if (length % 4 === 1 || paddingLength > 2 || (paddingLength > 0 && length % 4 !== 0))
+    throw new DecodeError("TRUNCATED", "the base64 text ends inside a byte", text.length);
 }
 
 /** @throws {DecodeError} whose offset counts characters, for text that is not base64. */
-export function fromBase64(text: string): Uint8Array {
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   if (typeof text !== "string")
     throw new TypeError(`parse takes the string that stringify made, not ${text === null ? text : typeof text}`);
-  let binary: string;
-  try {
-    binary = atob(text);
-  } catch (cause) {
-    const stray = text.search(/[^A-Za-z\d+/=\t\n\f\r ]|=(?=\s*[^=\s])/);
-    throw stray < 0
-      ? new DecodeError("TRUNCATED", "the base64 text ends inside a byte", text.length, { cause })
-      : new DecodeError("MALFORMED", `the text is not base64: it has ${JSON.stringify(text[stray])}`, stray, { cause });
-  }
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  return bytes;
+  checkBase64(text);
+  return NodeBuffer?.from(text, "base64") ?? (Uint8Array as unknown as Base64Bytes).fromBase64(text);
 }

@@ -20,6 +20,28 @@ export function looksConverted(bytes: Uint8Array): boolean {
   return /\xef\xbf\xbd|\xc3\xbf\xc3\xbf|^\xc3\xbf/.test(sampleOf(bytes));
 }
 
+/** What bytes are, by their first ones in hex, for a reader that cannot take them. */
+const KNOWN_STARTS: readonly (readonly [RegExp, string])[] = [
+  [/^ff (0[d-f]|1.)/, "these are the bytes of v8.serialize, which clonewire/v8 reads"],
+  [
+    /^(ff 42 55 4e|(0[d-f]|10) 00 00 00)/,
+    "these are bytes in Bun's format, which clonewire's deserialize and deserializeAny read",
+  ],
+  [/^43 57 4c 4f/, "this is a log, which clonewire/log reads"],
+  [/^43 57 4c 56/, "this is a live stream, which clonewire/live reads"],
+  [
+    /^(1f 8b|28 b5 2f fd|78 (01|5e|9c|da))/,
+    "this is not a clonewire payload, but looks compressed: decompress it first",
+  ],
+];
+
+/** The error for `bytes`, found at `offset`, that are not in the reader's format. */
+export function foreignBytes(bytes: Uint8Array, offset: number): DecodeError {
+  const start = Array.from(bytes.subarray(0, 4), (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+  const known = KNOWN_STARTS.find(([pattern]) => pattern.test(start))?.[1];
+  return new DecodeError("FOREIGN_FORMAT", known ?? `this is not a clonewire payload: it starts with ${start}`, offset);
+}
+
 function withGuess(error: DecodeError, bytes: Uint8Array): DecodeError {
   const isText = /^[\s -~\x80-\xfe]{2,}$/.test(sampleOf(bytes));
   const hint = isText

@@ -12,6 +12,10 @@ export class Offsets {
     this.#items[this.size++] = offset;
   }
 
+  at(position: number): number {
+    return this.#items[position];
+  }
+
   forEach(visit: (offset: number) => void): void {
     for (let i = 0; i < this.size; i++) visit(this.#items[i]);
   }

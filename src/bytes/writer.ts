@@ -1,14 +1,25 @@
 import { Refusal } from "../core/errors.ts";
 import type { RecordOutput } from "../core/hooks.ts";
-import { allocate, copyOf, UNZEROED_MIN_BYTES } from "./memory.ts";
-import type { Offsets } from "./offsets.ts";
+import { allocate, copyOf } from "./memory.ts";
 
-/** Bytes that belong at a scratch offset but join the rest only when the output is assembled. */
-interface Insertion {
-  at: number;
+/** Bytes that wait outside the scratch buffer. */
+export interface Piece {
   bytes: Uint8Array;
   /** A store that holds nothing else, and gives its memory back once it is copied. */
   readonly store: ArrayBuffer | undefined;
+}
+
+/** A piece that belongs at a scratch offset, but joins the rest only when the output is assembled. */
+interface Insertion extends Piece {
+  readonly at: number;
+  /** How many bytes of the scratch buffer it takes the place of. */
+  readonly replacedBytes: number;
+}
+
+/** The output between two scratch offsets, with all that is inserted at them or between them. */
+interface Span {
+  readonly from: number;
+  readonly to: number;
 }
 
 const INITIAL_BYTES = 0x4000;
@@ -142,10 +153,18 @@ export class Writer implements RecordOutput {
 
   /** Puts `bytes`, which must not change, before the scratch byte at `at`. Nothing is moved or copied yet. */
   insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
-    this.#insertedBytes += bytes.length;
-    this.checkSize(this.offset + this.#insertedBytes - GRACE_BYTES);
+    this.checkSize(this.#insertedBytes + bytes.length - GRACE_BYTES);
+    return this.#add({ at, bytes, store, replacedBytes: 0 });
+  }
+
+  /** Like `insert`, and leaves out the `replacedBytes` from `at` on. */
+  replace(at: number, replacedBytes: number, bytes: Uint8Array): void {
+    this.#add({ at, bytes, store: undefined, replacedBytes });
+  }
+
+  #add(insertion: Insertion): Insertion {
+    this.#insertedBytes += insertion.bytes.length - insertion.replacedBytes;
     this.#setLimit();
-    const insertion = { at, bytes, store };
     this.#insertions.add(insertion);
     return insertion;
   }
@@ -154,21 +173,28 @@ export class Writer implements RecordOutput {
     return [...this.#insertions].sort((a, b) => a.at - b.at);
   }
 
-  /** Opens a zero byte at each offset, moving what follows. An offset may be given more than once. */
-  insertZeros(offsets: Offsets): void {
-    const old = this.#replaceScratch(this.bytes.length + offsets.size);
+  /**
+   * Returns what each of `spans` holds, which must be in order, and takes out what is inserted there. The caller then has
+   * to `replace` their bytes in the scratch buffer, of which the result holds views.
+   */
+  cut<S extends Span>(spans: readonly S[]): Map<S, Piece[]> {
     const insertions = this.#sortedInsertions();
-    let from = 0;
     let next = 0;
-    let zeros = 0;
-    const moveUpTo = (at: number): void => {
-      while (next < insertions.length && insertions[next].at <= at) insertions[next++].at += zeros;
-      for (; from < at; from++) this.bytes[from + zeros] = old[from];
-      this.bytes[at + zeros++] = 0;
+    const cutOne = ({ from: start, to }: Span): Piece[] => {
+      const pieces: Piece[] = [];
+      let from = start;
+      for (; next < insertions.length && insertions[next].at <= to; next++) {
+        const insertion = insertions[next];
+        if (insertion.at < from) continue;
+        pieces.push({ bytes: this.bytes.subarray(from, insertion.at), store: undefined }, insertion);
+        from = insertion.at;
+        this.#insertions.delete(insertion);
+        this.#insertedBytes -= insertion.bytes.length;
+      }
+      pieces.push({ bytes: this.bytes.subarray(from, to), store: undefined });
+      return pieces.filter(({ bytes }) => bytes.length > 0);
     };
-    offsets.forEach(moveUpTo);
-    moveUpTo(this.offset);
-    this.offset += offsets.size;
+    return new Map(spans.map((span) => [span, cutOne(span)]));
   }
 
   /** How much has been written, from the start of the scratch buffer. */
@@ -179,7 +205,8 @@ export class Writer implements RecordOutput {
   /** How much has been written after the scratch offset `at`. */
   bytesAfter(at: number): number {
     let byteLength = this.offset - at;
-    for (const insertion of this.#insertions) if (insertion.at > at) byteLength += insertion.bytes.length;
+    for (const insertion of this.#insertions)
+      if (insertion.at > at) byteLength += insertion.bytes.length - insertion.replacedBytes;
     return byteLength;
   }
 
@@ -190,14 +217,6 @@ export class Writer implements RecordOutput {
     return byteLength;
   }
 
-  /** Assembles the output, which has `byteLength` bytes, in an ArrayBuffer of its own. */
-  toBytes(byteLength: number): Uint8Array<ArrayBuffer> {
-    if (byteLength < UNZEROED_MIN_BYTES && this.#insertedBytes === 0) return this.bytes.slice(this.start, this.offset);
-    const bytes = allocate(byteLength);
-    this.copyTo(bytes, 0);
-    return bytes;
-  }
-
   /** Assembles the output in `target`, which must have room. Call it only once, as it frees the pieces. */
   copyTo(target: Uint8Array, offset: number): void {
     let from = this.start;
@@ -206,12 +225,12 @@ export class Writer implements RecordOutput {
       const insertions = this.#sortedInsertions();
       // `serializeInto` may be about to overwrite the very data that it writes.
       for (const each of insertions) if (each.bytes.buffer === target.buffer) each.bytes = copyOf(each.bytes);
-      for (const { at, bytes, store } of insertions) {
+      for (const { at, bytes, store, replacedBytes } of insertions) {
         target.set(this.bytes.subarray(from, at), to);
         to += at - from;
         target.set(bytes, to);
         to += bytes.length;
-        from = at;
+        from = at + replacedBytes;
         store?.resize?.(0);
       }
     }

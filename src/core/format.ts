@@ -11,8 +11,6 @@ export interface Payload {
   measure(): number;
   /** Assembles the bytes in `target`, which must have room. Call it only once. */
   copyTo(target: Uint8Array, offset: number): void;
-  /** Assembles the bytes in an ArrayBuffer of their own. Call it instead of `measure` and `copyTo`. */
-  toBytes(): Uint8Array<ArrayBuffer>;
   release(): void;
 }
 

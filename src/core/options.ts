@@ -25,10 +25,11 @@ export interface SerializeOptions extends Limits {
   /** Whether Buffers stay Buffers, as in Bun's `node:v8`. `false` gives the bare bytes of `bun:jsc`. Default `true`. */
   envelope?: boolean;
   /**
-   * Which views are written without the rest of their ArrayBuffer: Buffers and other views of Node's pool, which
-   * holds unrelated data (`"trim-buffers"`, the default), all (`"trim"`) or none (`"whole"`, Bun's rule).
+   * How much of a view's ArrayBuffer is written. `"shown"` (the default) writes no byte that the value does not show, and
+   * views that overlap still share memory. `"trim"` gives each view its own bytes, `"trim-buffers"` does that only for
+   * Buffers and other views of Node's pool, and `"whole"` writes every ArrayBuffer whole, as Bun does.
    */
-  backingStores?: "trim-buffers" | "trim" | "whole";
+  backingStores?: "shown" | "trim-buffers" | "trim" | "whole";
   /** Called with each Error whose cause `maxVersion` leaves out. */
   onOmittedCause?: (error: Error) => void;
   /** The longest BigInt, in 64-bit words. Default: no limit. Bun 1.3 reads up to 16,384. */

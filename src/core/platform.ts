@@ -16,6 +16,11 @@ function findBuffer(): BufferConstructor | undefined {
 /** `undefined` in browsers. */
 export const NodeBuffer: BufferConstructor | undefined = /* @__PURE__ */ findBuffer();
 
+/** Bytes that fill an ArrayBuffer of their own: a Buffer where the runtime has that class, and otherwise a Uint8Array. */
+export type Bytes = typeof globalThis extends { Buffer: { allocUnsafeSlow(size: number): infer NodeBytes } }
+  ? NodeBytes & Uint8Array<ArrayBuffer>
+  : Uint8Array<ArrayBuffer>;
+
 /** Modules are remembered, because asking the runtime for one takes as long as writing a small payload. */
 const loaded: Partial<Builtins> = { __proto__: null } as Partial<Builtins>;
 

@@ -1,4 +1,3 @@
-import { copyOf } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
 import { type Format, OFFER, type Payload } from "../core/format.ts";
@@ -26,7 +25,6 @@ export function payloadOf(bytes: Uint8Array, isObedient: boolean = true): Payloa
     isObedient,
     measure: (): number => bytes.length,
     copyTo: (target, offset): void => target.set(bytes, offset),
-    toBytes: (): Uint8Array<ArrayBuffer> => copyOf(bytes),
     release(): void {},
   };
 }

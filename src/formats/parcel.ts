@@ -55,7 +55,11 @@ export function pack(format: Format, value: unknown, transfer: readonly object[]
       append(carried, toCarried(object));
     },
   };
-  const payload = format.encode(value, options, hooks);
+  const payload = format.encode(
+    value,
+    { __proto__: null, ...options, backingStores: options.backingStores ?? "trim-buffers" } as CodecOptions,
+    hooks,
+  );
   const { isObedient } = payload;
   const clonewire = finish(payload);
   if (!isObedient) refuseSharedMemory(value, options);

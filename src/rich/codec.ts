@@ -4,6 +4,7 @@ import { bytesOf } from "../bytes/reader.ts";
 import { type Decoded, type Format, offeredHooks } from "../core/format.ts";
 import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
 import { type BinaryInput, type Codec, NO_OPTIONS } from "../core/options.ts";
+import type { Bytes } from "../core/platform.ts";
 import { decode, decodeAt } from "../formats/bun/decode/payload.ts";
 import { encode } from "../formats/bun/encode/payload.ts";
 import { decodeAsync } from "../formats/bun/host/deserialize.ts";
@@ -24,7 +25,7 @@ export interface RichCodecOptions<Types> extends Policy, ReadPolicy {
 /** The core's functions, with whole errors and registered types. Each works detached from this object. */
 export interface RichCodec extends Codec {
   /** Returns bytes that the caller owns. */
-  serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer>;
+  serialize(value: unknown, options?: RichSerializeOptions): Bytes;
   /** Returns a value that shares no memory with `input`, unless `binary` is `"view"`. */
   deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T;
   /** Reads the payload at `offset`, which other bytes may follow. */
@@ -34,7 +35,7 @@ export interface RichCodec extends Codec {
   /** Decodes the text that `stringify` made. */
   parse<T = unknown>(text: string, options?: RichDeserializeOptions): T;
   /** Also writes Blobs, Files and CryptoKeys. */
-  serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Uint8Array<ArrayBuffer>>;
+  serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Bytes>;
   /** Also reads CryptoKeys. */
   deserializeAsync<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): Promise<T>;
 }
@@ -88,7 +89,7 @@ const plainHooksFor: HooksMaker = /* @__PURE__ */ hooksMakerFor(undefined, {});
 export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
 
 /** Like the core's `serialize`, and keeps whole errors, in an annex that other readers pass over. */
-export function serialize(value: unknown, options?: RichSerializeOptions): Uint8Array<ArrayBuffer> {
+export function serialize(value: unknown, options?: RichSerializeOptions): Bytes {
   return wholeErrors.serialize(value, options);
 }
 

@@ -22,5 +22,9 @@ export function richEncoder(
   rulesFor: (call: Policy) => Rules,
 ): Format["encode"] {
   return (value, options: RichSerializeOptions, outer: WriteHooks = NO_WRITE_HOOKS): Payload =>
-    encode(value, options, new AnnexWriter(new Writing(types, rulesFor(options), options, outer)));
+    encode(
+      value,
+      options.backingStores ? options : ({ __proto__: null, ...options, backingStores: "trim" } as SerializeOptions),
+      new AnnexWriter(new Writing(types, rulesFor(options), options, outer)),
+    );
 }

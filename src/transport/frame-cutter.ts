@@ -12,7 +12,6 @@ export abstract class FrameCutter<Frame> {
   /** The start of a frame that spans chunks. It grows with what arrives, not with what the header declares. */
   #partial = EMPTY;
   #partialLength = 0;
-  /** Where the next frame starts in the stream. */
   #offset = 0;
 
   /** Checks the first `HEADER_BYTES` of the frame at `at`, which is `offset` bytes into the stream. Returns its size. */
@@ -46,6 +45,11 @@ export abstract class FrameCutter<Frame> {
     this.#partial = EMPTY;
     this.#partialLength = 0;
     return frame;
+  }
+
+  /** Where the next frame starts in the stream. */
+  protected get offset(): number {
+    return this.#offset;
   }
 
   /** The fault to report if the stream ends here. */

@@ -2,7 +2,7 @@ import { copyOf } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
 import { ENVELOPE_MAGIC } from "../formats/bun/layout.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "./frame-cutter.ts";
-import { FrameType, HEADER_BYTES, type WireFrame } from "./frames.ts";
+import { FrameType, HEADER_BYTES, StreamMark, type WireFrame } from "./frames.ts";
 
 function badType(type: number, offset: number): DecodeError {
   const reason = `invalid frame type 0x${type.toString(16)}`;
@@ -11,9 +11,15 @@ function badType(type: number, offset: number): DecodeError {
   return new DecodeError("FOREIGN_FORMAT", `not clonewire or Bun frames (${guess}): ${reason}`, 0);
 }
 
+function cutShort(offset: number): DecodeError {
+  return new DecodeError("TRUNCATED", "the stream stops between two frames, before its writer had closed it", offset);
+}
+
 /** Cuts a byte stream into Bun's frames. */
 export class FrameParser extends FrameCutter<WireFrame> {
   readonly #maxBytes: number;
+  /** Whether a stream has marked its start, and not yet its end. */
+  #awaitsEnd = false;
 
   constructor(maxBytes: number) {
     super();
@@ -32,10 +38,21 @@ export class FrameParser extends FrameCutter<WireFrame> {
   protected frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): WireFrame {
     const type: FrameType = bytes[0];
     const word = wordAt(bytes, 1);
+    if (type === FrameType.Hello && word in StreamMark) this.#mark(word, offset);
     if (type !== FrameType.MessageWithBuffers)
       return { type, word, payload: bytes.subarray(HEADER_BYTES), offset: offset + HEADER_BYTES };
     const payload = isBorrowed ? copyOf(bytes) : bytes;
     payload.set(ENVELOPE_MAGIC);
     return { type, word, payload, offset };
+  }
+
+  /** Several streams may follow one another, as in a file that is appended to. */
+  #mark(mark: StreamMark, offset: number): void {
+    if (mark === StreamMark.Start && this.#awaitsEnd) throw cutShort(offset);
+    this.#awaitsEnd = mark === StreamMark.Start;
+  }
+
+  override unfinished(): DecodeError | undefined {
+    return super.unfinished() ?? (this.#awaitsEnd ? cutShort(this.offset) : undefined);
   }
 }

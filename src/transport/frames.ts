@@ -1,3 +1,4 @@
+import { allocateOutput } from "../bytes/memory.ts";
 import { shifted } from "../core/errors.ts";
 import type { Format, Payload } from "../core/format.ts";
 import type { DeserializeOptions } from "../core/options.ts";
@@ -13,6 +14,15 @@ export enum FrameType {
   MessageWithBuffers = 4,
 }
 
+/**
+ * The words of the two hellos around the frames of a `SerializeStream`, by which a reader notices a cut between two
+ * frames. They are Bun's own hello with one more flag, so a reader that does not know them passes over them.
+ */
+export enum StreamMark {
+  Start = 0x0100_0002,
+  End = 0x0200_0002,
+}
+
 /** As long as the envelope's magic, so one can overwrite the other in place. */
 export const HEADER_BYTES = 5;
 
@@ -25,7 +35,11 @@ export interface WireFrame {
   offset: number;
 }
 
-export function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Array {
+export function helloFrame(word: number): Uint8Array {
+  return writeHeader(allocateOutput(HEADER_BYTES), FrameType.Hello, word);
+}
+
+function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Array {
   frame[0] = type;
   putWord(frame, 1, word);
   return frame;

@@ -1,18 +1,27 @@
-import { allocate, copyOf } from "../bytes/memory.ts";
+import { allocateOutput, copyOf, joined } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/options.ts";
 import { checkOptions, formatOf } from "../formats/codec.ts";
 import { readSettingsOf } from "../walk/settings.ts";
 import { FrameParser } from "./frame-parser.ts";
-import { decodeFrame, frameOf, isMessage } from "./frames.ts";
+import { decodeFrame, frameOf, helloFrame, isMessage, StreamMark } from "./frames.ts";
 
-/** Turns values into frames, one chunk each. A value that cannot be cloned errors the stream. */
+/** Turns values into frames, one chunk each, and marks its end when it is closed. A value that cannot be cloned errors the stream. */
 export class SerializeStream extends TransformStream<unknown, Uint8Array> {
   constructor(options: CodecOptions = {}) {
     checkOptions(options);
     const settings = withMessageLimit(options);
     const format = formatOf(options.codec);
-    super({ transform: (value, controller) => controller.enqueue(frameOf(format.encode(value, settings), allocate)) });
+    let start: Uint8Array | undefined = helloFrame(StreamMark.Start);
+    // The start shares a chunk with what follows it, so that each value is still one chunk.
+    const send = (frame: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void => {
+      controller.enqueue(start === undefined ? frame : joined([start, frame]));
+      start = undefined;
+    };
+    super({
+      transform: (value, controller) => send(frameOf(format.encode(value, settings), allocateOutput), controller),
+      flush: (controller) => send(helloFrame(StreamMark.End), controller),
+    });
   }
 }
 

@@ -180,16 +180,15 @@ class Copier {
     const source = frame.source as unknown[];
     const copy = frame.copy as unknown[];
     const trail = this.#trail;
-    // Where nothing would be inherited in its place, a hole shows as `undefined`.
-    const isPlain = Object.getPrototypeOf(source) === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
+    const showsHoles = this.#inheritance.showsHoles(Object.getPrototypeOf(source), length);
     for (let { index } = frame, { depth } = trail; trail.depth === depth; frame.index = ++index) {
       if (index === length) return void this.#startKeys(frame, namedKeysOf(source, length));
-      const element = isPlain ? source[index] : undefined;
-      if (element === undefined && !(isPlain && hasOwn(source, index))) {
+      if (!showsHoles || !(index in source)) {
         frame.contents = this.#scatteredElements(frame);
         return;
       }
       frame.step = index;
+      const element = source[index];
       copy[index] = typeof element === "number" ? element : this.#start(element);
     }
   }

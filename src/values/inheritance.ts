@@ -1,3 +1,4 @@
+import { hasOwn } from "../core/intrinsics.ts";
 import { isIndex } from "./array-keys.ts";
 
 /** Up to this length, asking about each index costs less than listing the names of `Object.prototype`. */
@@ -33,6 +34,19 @@ export class Inheritance {
   hasNoElementsBelow(length: number): boolean {
     if (length > this.#noElementsBelow) this.#lookUpTo(length);
     return length <= this.#noElementsBelow;
+  }
+
+  /**
+   * Whether `index in array` tells an element of this array from a hole. That test is nearly free, so every walk uses it
+   * up to an array's first hole, and they all agree even about a Proxy.
+   */
+  showsHoles(prototype: unknown, length: number): boolean {
+    return prototype === Array.prototype && this.hasNoElementsBelow(length);
+  }
+
+  /** Whether an array of `length` has an element at `index`, given that it has no hole before it. */
+  hasElement(array: object, index: number, length: number): boolean {
+    return this.showsHoles(Object.getPrototypeOf(array), length) ? index in array : hasOwn(array, index);
   }
 
   #lookUpTo(length: number): void {

@@ -2,6 +2,7 @@ import { Refusal } from "../core/errors.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
 import { namedKeysOf } from "./array-keys.ts";
+import type { Extent } from "./coverage.ts";
 import { Kind, kindOf, slot } from "./kinds.ts";
 
 /** View constructors. A view's type is its position here. */
@@ -89,11 +90,7 @@ export function rangeOf(store: ArrayBufferLike, byteOffset: number, byteLength: 
 
 /** All the bytes of an ArrayBuffer or SharedArrayBuffer, as `rangeOf` gives them. */
 export function contentOf(store: ArrayBufferLike, kind: Kind): Uint8Array {
-  try {
-    return rangeOf(store, 0, slot(storeType(kind), "byteLength", store));
-  } catch {
-    throw new Refusal("UNCLONEABLE", "cannot clone a detached ArrayBuffer");
-  }
+  return rangeOf(store, 0, extentOfStore(store, kind).end);
 }
 
 /** `undefined` for a store that cannot grow. */
@@ -125,6 +122,19 @@ export function tracksLength(view: ArrayBufferView, { type, store, byteOffset, b
   store.resize(size);
   new Uint8Array(store, 0, size).set(cut, size - cut.length);
   return tracks;
+}
+
+/** All of an ArrayBuffer or SharedArrayBuffer, which must not be detached. */
+export function extentOfStore(store: ArrayBufferLike, kind: Kind): Extent {
+  try {
+    return { start: 0, end: new Uint8Array(store, 0, slot(storeType(kind), "byteLength", store)).length };
+  } catch {
+    throw new Refusal("UNCLONEABLE", "cannot clone a detached ArrayBuffer");
+  }
+}
+
+export function extentOfView({ byteOffset, byteLength }: ViewFacts): Extent {
+  return { start: byteOffset, end: byteOffset + byteLength };
 }
 
 /** Views that `binary: "view"` made of a payload. The rest of their store is other data. */
@@ -160,7 +170,7 @@ function isPool(store: ArrayBuffer): boolean {
 /** Whether a view is to be copied without the rest of its store. */
 export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
-  return rule === "trim" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+  return rule !== "trim-buffers" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
 }
 
 /** The enumerable own keys of a view, a Date or another object whose record has no properties, apart from those of its elements. */

@@ -3,7 +3,13 @@ import { Refusal } from "../core/errors.ts";
 import type { Payload } from "../core/format.ts";
 import { MAX_BYTES, type SerializeOptions } from "../core/options.ts";
 import { ObjectPool } from "../values/identity.ts";
+import { Inheritance } from "../values/inheritance.ts";
 import { type Level, located, ROOT, Trail } from "../values/paths.ts";
+import type { ViewFacts } from "../values/views.ts";
+import { isTrimmed, rangeOf } from "../values/views.ts";
+import type { Excerpt } from "./partial-views.ts";
+import { PartialViews } from "./partial-views.ts";
+import type { References } from "./references.ts";
 import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
 import { type WriteSettings, writeSettingsOf } from "./settings.ts";
 
@@ -19,8 +25,13 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
   readonly isObedient = true;
   readonly out = new Writer();
   readonly objects = new ObjectPool();
+  readonly inheritance = new Inheritance();
   /** The containers that the general walker has open. */
   readonly trail = new Trail<Frame>();
+  /** Made at the first view of part of an ArrayBuffer. */
+  partialViews: PartialViews | undefined;
+  /** Made at the first reference, by a format that may have to change its references. */
+  references: References | undefined;
   settings: WriteSettings = writeSettingsOf();
   readonly #reservations = new Reservations();
   /** The size of the output at which to look for a cycle again. */
@@ -59,6 +70,29 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
 
   isWritten(object: object): boolean {
     return this.objects.indexOf(object) >= 0;
+  }
+
+  /**
+   * Whether `view` gets a store with only its own bytes. Under the default rule, such stores are joined later where they
+   * overlap, unless the payload has all of the ArrayBuffer already.
+   */
+  isCutOut(view: object, facts: ViewFacts): boolean {
+    const { backingStores } = this.settings;
+    return isTrimmed(view, facts, backingStores) && !(backingStores === "shown" && this.isWritten(facts.store));
+  }
+
+  /**
+   * Writes the content of a store's record with `write`. Under the default rule, that is only what no earlier record holds.
+   * `isWhole` says that the excerpt is all of `store`.
+   */
+  writeExcerpt(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean, write: (bytes: Uint8Array) => void): void {
+    if (isWhole ? this.partialViews?.has(store) : this.settings.backingStores === "shown") {
+      this.partialViews ??= new PartialViews();
+      this.partialViews.add(store, excerpt, isWhole);
+    } else excerpt.gaps = [excerpt];
+    excerpt.from = this.out.offset;
+    for (const { start, end } of excerpt.gaps) write(rangeOf(store, start, end - start));
+    excerpt.to = this.out.offset;
   }
 
   /** Counts a resizable buffer against the payload's budget. */
@@ -109,14 +143,12 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     this.out.copyTo(target, offset);
   }
 
-  toBytes(): Uint8Array<ArrayBuffer> {
-    return this.out.toBytes(this.measure());
-  }
-
   release(): void {
     this.out.reset();
     this.objects.reset();
     this.trail.reset();
+    this.inheritance.reset();
     this.#reservations.reset();
+    this.partialViews = this.references = undefined;
   }
 }

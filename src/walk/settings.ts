@@ -27,7 +27,12 @@ export const writeSettingsOf: (options?: SerializeOptions) => WriteSettings = /*
     maxBytes: limitOption("maxBytes", options.maxBytes, MAX_BYTES),
     maxDepth: limitOption("maxDepth", options.maxDepth, MAX_DEPTH),
     tree: choiceOption("tree", options.tree, [false, true]),
-    backingStores: choiceOption("backingStores", options.backingStores, ["trim-buffers", "trim", "whole"] as const),
+    backingStores: choiceOption("backingStores", options.backingStores, [
+      "shown",
+      "trim-buffers",
+      "trim",
+      "whole",
+    ] as const),
   }),
 );
 

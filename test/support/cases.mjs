@@ -210,3 +210,7 @@ export const MISREAD_BY_OLD_BUN = "bigint-then-reference";
 export function lossesOf(name, version) {
   return { buffers: version > 13 && !name.includes("unlisted"), identity: version > 13 };
 }
+
+/** The cases whose view shows only a part of its store. Bun writes all of that store. */
+export const optionsFor = (name) =>
+  /^views?-(window|of-one-buffer|tracking|tracking-part-element)$/.test(name) ? { backingStores: "whole" } : {};

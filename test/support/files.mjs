@@ -53,3 +53,7 @@ export const failure = (promise) =>
     () => Promise.reject(new Error("expected a rejection")),
     (error) => error,
   );
+
+/** A log of version 1 as it is once a writer has opened and closed it: of version 2, and sealed. */
+export const upgraded = (bytes) =>
+  Buffer.concat([bytes.subarray(0, 8), Buffer.of(2), bytes.subarray(9), Buffer.from("\0\0\0\0CWSYNCED")]);

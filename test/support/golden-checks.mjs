@@ -1,5 +1,5 @@
 // Checks a build against the golden files. Runs in every runtime.
-import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN } from "./cases.mjs";
+import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN, optionsFor } from "./cases.mjs";
 import { snapshot } from "./snapshot.mjs";
 
 /** `load(name)` gives the bytes of a golden file. Returns the number of checks and the names of those that failed. */
@@ -16,7 +16,7 @@ export async function checkGolden({ serialize, deserialize }, load) {
       const expected = snapshot(make(), lossesOf(name, version));
       check(`read v${version}/${name}`, snapshot(deserialize(bytes)), expected);
       if (version === 13 && name === MISREAD_BY_OLD_BUN) continue;
-      const written = serialize(make(), { maxVersion: version });
+      const written = serialize(make(), { maxVersion: version, ...optionsFor(name) });
       check(`round trip v${version}/${name}`, snapshot(deserialize(written)), expected);
       // Without Buffer, there is nothing to put in an envelope.
       if (globalThis.Buffer || bytes[0] !== 0xff) check(`write v${version}/${name}`, written.join(), bytes.join());

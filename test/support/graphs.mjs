@@ -20,7 +20,7 @@ const leaf = fc.oneof(
   fc.tuple(bytes, fc.nat(3)).map(
     ([list, form]) =>
       () =>
-        [buf(...list), Uint8Array.from(list).buffer, Float32Array.from(list), Int16Array.from(list).subarray(1)][form],
+        [buf(...list), Uint8Array.from(list).buffer, Float32Array.from(list), Int16Array.from(list)][form],
   ),
 );
 

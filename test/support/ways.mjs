@@ -28,7 +28,10 @@ export const READERS = [
   { name: 'binary: "view"', deserialize: (bytes) => core.deserialize(bytes, { binary: "view" }), aliases: true },
 ];
 
-const through = ({ name, serialize, deserialize }) => ({ name, copy: (value) => deserialize(serialize(value)) });
+const through = ({ name, serialize, deserialize }) => ({
+  name,
+  copy: (value, options) => deserialize(serialize(value, options)),
+});
 
 /** Each keeps all that `snapshot` shows. */
 export const COPIERS = [

@@ -27,7 +27,7 @@ function* chunksOf(bytes, sizes) {
 }
 
 test("the frames are Bun's", async () => {
-  const expected = `${toHex(fromHex(FIVE))}0441000000${toHex(golden("v14/buffer").subarray(5))}`;
+  const expected = `0102000001${toHex(fromHex(FIVE))}0441000000${toHex(golden("v14/buffer").subarray(5))}0102000002`;
   expect(toHex(await encode([5, Buffer.from([1, 2])]))).toBe(expected);
 });
 
@@ -80,4 +80,24 @@ test("a value that cannot be written errors the stream", async () => {
   const { values, error } = await collect([1, "x".repeat(100)], new SerializeStream({ maxBytes: 50 }));
   expect(values.length).toBe(1);
   expect(error.code).toBe("LIMIT");
+});
+
+test("a stream that is cut anywhere is TRUNCATED, after the values that are whole", async () => {
+  const { values: chunks } = await collect([1, 2, 3], new SerializeStream());
+  const bytes = Buffer.concat(chunks);
+  const ends = chunks.map((_, i) => Buffer.concat(chunks.slice(0, i + 1)).length);
+  for (let length = 1; length < bytes.length; length++)
+    expect(await collect([bytes.subarray(0, length)], new DeserializeStream())).toMatchObject({
+      values: [1, 2, 3].filter((_, i) => ends[i] <= length),
+      error: { code: "TRUNCATED" },
+    });
+});
+
+test("streams may follow one another, marked or not, but not after a cut", async () => {
+  const [whole, empty] = [await encode([1]), await encode([])];
+  expect(await collect([fromHex(FIVE), whole, empty, whole], new DeserializeStream())).toEqual({ values: [5, 1, 1] });
+  expect(await collect([whole.subarray(0, -5), whole], new DeserializeStream())).toMatchObject({
+    values: [1],
+    error: { code: "TRUNCATED" },
+  });
 });

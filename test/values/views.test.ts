@@ -13,15 +13,18 @@ describe.each(COPIERS)("$name", ({ copy }) => {
     expect(copy(view)).toEqual(view);
     expect(copy(view).buffer.byteLength).toBe(view.byteLength);
   });
+});
 
-  test("views of the user's own store still share it, even at the pool's size", () => {
+test.each([[], [{}]])(
+  "in a clone, views of the user's own store still share it, even at the pool's size",
+  (...options) => {
     const store = new ArrayBuffer(Buffer.poolSize);
-    const [a, b] = copy([new Uint8Array(store, 1, 2), new Float64Array(store, 8, 1)]);
+    const [a, b] = clone([new Uint8Array(store, 1, 2), new Float64Array(store, 8, 1)], ...options);
     expect(a.buffer).toBe(b.buffer);
     expect(a.buffer.byteLength).toBe(store.byteLength);
     expect(store.byteLength).toBe(Buffer.poolSize);
-  });
-});
+  },
+);
 
 test("a Buffer that Bun's scan misses stays one in rich mode and clone, but not in the core", () => {
   const value = () => [

@@ -27,10 +27,13 @@ export function maxPatternChars(payloadBytes: number): number {
 
 export const TOO_MANY_PATTERNS = "a long pattern is repeated too often";
 
+/** Bytes that open with a larger number are no payload of any version. */
+export const NEWEST_POSSIBLE_VERSION = 31;
+
 /** Whether `bytes` open like a payload: with the envelope, or with a small `u32`, which may be a version that we do not read. */
 export function looksLikeBun(bytes: Uint8Array): boolean {
   if (bytes[0] === ENVELOPE_MAGIC[0]) return bytes[1] === ENVELOPE_MAGIC[1];
-  return bytes.length > 1 && bytes[0] < 32 && bytes.subarray(1, 4).every((byte) => byte === 0);
+  return bytes.length > 1 && bytes[0] <= NEWEST_POSSIBLE_VERSION && bytes.subarray(1, 4).every((byte) => byte === 0);
 }
 
 /** The version that a payload declares, bare or in the envelope. */

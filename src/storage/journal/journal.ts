@@ -219,10 +219,17 @@ export class FileJournal implements Journal {
   #compact(keep: Keep): Promise<void> {
     const keptTurns = new Set<string>();
     const moves = new Map<number, number>();
+    const asks = async (item: Parameters<Keep>[0]): Promise<boolean> => {
+      const answer: unknown = await keep(item);
+      if (typeof answer === "boolean") return answer;
+      throw new TypeError(
+        `the callback of compact must return true or false, not ${typeof answer}: nothing was changed`,
+      );
+    };
     const isKept = async (record: JournalRecord): Promise<boolean> => {
-      if (record.type === "note") return keep(record);
+      if (record.type === "note") return asks(record);
       const { turn } = record;
-      if (record.type === "turn" && ((await keep({ type: "turn", turn })) || this.#turns.get(turn)?.hasPendingCall))
+      if (record.type === "turn" && ((await asks({ type: "turn", turn })) || this.#turns.get(turn)?.hasPendingCall))
         keptTurns.add(detached(turn));
       return keptTurns.has(turn);
     };

@@ -1,9 +1,9 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Queue } from "../../transport/queue.ts";
 import { LogError, messageOf } from "./errors.ts";
 import { type LogFile, writeAll } from "./file.ts";
-import { joinRecords, LOG_MAGIC, LogVersion, type RecordPosition, SEAL } from "./records.ts";
+import { joinRecords, type RecordPosition, SEAL } from "./records.ts";
 
 /** Records are joined up to this size. A larger one is written alone. */
 const BATCH_MAX_BYTES = 0x40_0000;
@@ -22,7 +22,6 @@ export function notWritten(reason: string, cause?: unknown): LogError {
 export class Appender {
   #file: LogFile;
   readonly #waiting = new Queue<Waiting>();
-  #version: LogVersion;
   /** Where the last acknowledged record ends. */
   #end: number;
   /** Whether a seal follows it. */
@@ -32,9 +31,8 @@ export class Appender {
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
 
-  constructor(file: LogFile, version: LogVersion, end: number) {
+  constructor(file: LogFile, end: number) {
     this.#file = file;
-    this.#version = version;
     this.#end = end;
   }
 
@@ -51,19 +49,18 @@ export class Appender {
     return this.#end;
   }
 
-  /** Waits for all that is queued, and returns the log's version. It throws if the file cannot be trusted. */
-  async whenIdle(): Promise<LogVersion> {
+  /** Waits for all that is queued. It throws if the file cannot be trusted. */
+  async whenIdle(): Promise<void> {
     await this.#running;
     const refusal = this.#refusal();
     if (refusal !== undefined) throw refusal;
-    return this.#version;
   }
 
-  /** While idle: goes on in a finished `LogCopy` of the same version. */
+  /** While idle: goes on in a finished `LogCopy`. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
     this.#end = end;
-    this.#isSealed = this.#version === LogVersion.Batched;
+    this.#isSealed = true;
   }
 
   /** Refuses all later appends, and returns the error that says why. */
@@ -74,7 +71,7 @@ export class Appender {
   /** Waits for all that is queued, and leaves a durable seal after it. */
   async finish(): Promise<void> {
     await this.#running;
-    if (this.#version === LogVersion.Batched && !this.#isSealed && this.#refusal() === undefined) await this.seal();
+    if (!this.#isSealed && this.#refusal() === undefined) await this.seal();
     if (this.#isSealed && this.#failure === undefined) await this.#file.sync().catch(() => {});
   }
 
@@ -118,7 +115,6 @@ export class Appender {
     if (refusal !== undefined) return refusal;
     const bytes = joinRecords(records);
     try {
-      if (records.length > 1 && this.#version === LogVersion.Single) await this.#upgrade();
       // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
       this.#isSealed = false;
       await writeAll(this.#file, bytes, this.#end);
@@ -139,13 +135,6 @@ export class Appender {
     } catch (error) {
       return messageOf(error);
     }
-  }
-
-  /** The header must say so durably before the first batch is written, which a reader of version 1 would misjudge. */
-  async #upgrade(): Promise<void> {
-    await writeAll(this.#file, Buffer.of(LogVersion.Batched), LOG_MAGIC.length);
-    await this.#file.sync();
-    this.#version = LogVersion.Batched;
   }
 
   /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
@@ -179,7 +168,7 @@ export class Appender {
         this.#indeterminate(`${messageOf(error)}, then ${messageOf(second)}`, new AggregateError([error, second])),
       );
     }
-    if (this.#version === LogVersion.Batched) await this.seal();
+    await this.seal();
     return notWritten(`${messageOf(error)}; it is safe to retry`, error);
   }
 }

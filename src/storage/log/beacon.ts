@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { open, rename, rm } from "node:fs/promises";
+import { chmod, open, rename, rm } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 
@@ -48,11 +48,12 @@ export async function removeBeacon(folder: string, name: string): Promise<void> 
 }
 
 /** Listens on a socket in `folder`. Returns `undefined` where the platform or the file system has none. */
-export async function startBeacon(folder: string, name: string): Promise<Release | undefined> {
+export async function startBeacon(folder: string, name: string, mode: number): Promise<Release | undefined> {
   const address = await addressIn(folder, firstNameOf(name));
   const stop = address && (await listenOn(address.path).catch(address.release));
   if (!stop) return undefined;
   const release: Release = () => removeBeacon(folder, name).finally(stop).finally(address.release);
+  await chmod(join(folder, firstNameOf(name)), mode).catch(() => {});
   // A runtime deletes the name that it listened on as it ends. Under another name the socket stays, and shows that it is dead.
   return rename(join(folder, firstNameOf(name)), join(folder, name)).then(
     () => release,

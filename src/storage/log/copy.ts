@@ -9,14 +9,11 @@ export class LogCopy {
   /** Where the next record goes. */
   end: number = HEADER_BYTES;
   readonly #file: LogFile;
-  readonly #version: LogVersion;
-  #waiting: Buffer[];
+  #waiting: Buffer[] = [headerOf(LogVersion.Batched)];
   #written = 0;
 
-  constructor(file: LogFile, version: LogVersion) {
+  constructor(file: LogFile) {
     this.#file = file;
-    this.#version = version;
-    this.#waiting = [headerOf(version)];
   }
 
   async add(record: Buffer): Promise<void> {
@@ -26,7 +23,7 @@ export class LogCopy {
   }
 
   async finish(): Promise<void> {
-    if (this.#version === LogVersion.Batched) this.#waiting.push(SEAL);
+    this.#waiting.push(SEAL);
     await this.#flush();
     await this.#file.sync();
   }

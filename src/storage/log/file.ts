@@ -75,9 +75,15 @@ export async function openToRead(path: string | URL): Promise<LogFile> {
   return fileOf(await open(path, "r"));
 }
 
-/** Creates the file if it is missing, and changes nothing in it. */
-export async function openToWrite(path: string | URL): Promise<LogFile> {
-  return fileOf(await open(path, constants.O_RDWR | constants.O_CREAT));
+export const PRIVATE_MODE = 0o600;
+
+/** Opens a file and changes nothing in it, or creates it with exactly `mode`, whatever the umask. */
+export async function openToWrite(path: string | URL, mode: number): Promise<LogFile> {
+  const isNew = (await identityAt(path)) === undefined;
+  const handle = await open(path, constants.O_RDWR | constants.O_CREAT, mode);
+  // A file system without permissions refuses this. The file then has no more than `mode` allows.
+  if (isNew) await handle.chmod(mode).catch(() => {});
+  return fileOf(handle);
 }
 
 /** Creates a file that must not exist yet, with the permissions of `model`, and with its owner where we may set that. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
+import { chmod, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { askBeacon, claimFile, type Release, removeBeacon, startBeacon } from "./beacon.ts";
 import { LogError } from "./errors.ts";
@@ -7,8 +7,8 @@ import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProce
 
 // A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
 // prepared directory into place, which fails while a file is in there. It is cleared by deleting that one name, so
-// a slow contender can never remove the lock of a quicker one. The holder's beacon is beside the directory, not in it,
-// because earlier releases read everything in there as a holder.
+// a slow contender can never remove the lock of a quicker one. The holder's beacon is beside the directory, since
+// everything in there counts as a holder. All three are open to those who may open the log, and to nobody else.
 
 const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -97,9 +97,10 @@ async function sweepDrafts(lock: string, self: Holder, spareDraft: string): Prom
 }
 
 /** The file is synced, since a lock that is empty after a power cut could never be proved stale. */
-async function writeHolder(path: string, self: Holder): Promise<void> {
-  const file = await open(path, "wx");
+async function writeHolder(path: string, self: Holder, mode: number): Promise<void> {
+  const file = await open(path, "wx", mode);
   try {
+    await file.chmod(mode).catch(() => {});
     await file.writeFile(JSON.stringify(self));
     await file.sync();
   } finally {
@@ -107,11 +108,14 @@ async function writeHolder(path: string, self: Holder): Promise<void> {
   }
 }
 
-async function lockName(lock: string, takeOver: boolean): Promise<Release> {
+async function lockName(lock: string, mode: number, takeOver: boolean): Promise<Release> {
   const name = randomUUID();
   const draft = `${lock}-${name}`;
-  await mkdir(draft);
-  const stopBeacon = await startBeacon(dirname(lock), beaconName(name)).catch(() => undefined);
+  // Whoever may read the log may also look into the directory.
+  const folderMode = mode | ((mode & 0o444) >> 2) | 0o700;
+  await mkdir(draft, folderMode);
+  await chmod(draft, folderMode).catch(() => {});
+  const stopBeacon = await startBeacon(dirname(lock), beaconName(name), mode).catch(() => undefined);
   const self: Holder = { ...thisProcess(), hasBeacon: stopBeacon !== undefined };
   const release: Release = async () => {
     await removeHolder(lock, name)
@@ -119,7 +123,7 @@ async function lockName(lock: string, takeOver: boolean): Promise<Release> {
       .finally(stopBeacon);
   };
   try {
-    await writeHolder(join(draft, name), self);
+    await writeHolder(join(draft, name), self, mode);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       await clearIfStale(lock, self, takeOver);
       const taking = rename(draft, lock).then(() => true);
@@ -154,7 +158,7 @@ async function claim(identity: string): Promise<Release> {
 
 /** Takes the lock of the log at `realPath`, under that name and any other. */
 export async function acquireLock(realPath: string, identity: string, takeOver: boolean): Promise<Lock> {
-  const releaseName = await lockName(`${realPath}.lock`, takeOver);
+  const releaseName = await lockName(`${realPath}.lock`, (await stat(realPath)).mode & 0o666, takeOver);
   let releaseFile = await claim(identity).catch((error: unknown) => releaseName().then(() => Promise.reject(error)));
   return {
     async cover(newIdentity: string, replace: () => Promise<void>): Promise<void> {

@@ -12,7 +12,7 @@ import { LogError, messageOf } from "./errors.ts";
 export const LOG_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWLOG\r\n\x1a", "latin1");
 
 export enum LogVersion {
-  /** Each record was synced before the next was written. A log stays at this version until its first batch. */
+  /** Each record was synced before the next was written. Opening such a log for writing upgrades it. */
   Single = 1,
   /** Adds joined records and the seal. */
   Batched = 2,
@@ -84,7 +84,7 @@ export class RecordCodec {
   }
 }
 
-/** Follows a batch that was synced, at the end of the file only. */
+/** Follows records that were synced, at the end of the file only. */
 export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
 
 /** What a record's head says of it. */

@@ -119,7 +119,7 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Gap) =
     await window.refresh();
     const target = await createLike(newPath, path);
     try {
-      const copy = new LogCopy(target, LogVersion.Batched);
+      const copy = new LogCopy(target);
       const count = await copyIntact(window, copy, onGap);
       await copy.finish();
       await syncDirectoryOf(newPath);

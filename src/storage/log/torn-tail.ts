@@ -9,8 +9,10 @@ const CHUNK_BYTES = 0x10_0000;
 /** Copies a tail to a new file beside the log, as private as the log, and returns its path once it is durable. */
 export async function saveTail(file: LogFile, realPath: string, { offset, byteLength }: TornTail): Promise<string> {
   const path = `${realPath}.torn-${offset}-${randomUUID().slice(0, 8)}`;
-  const copy = await open(path, "wx", (await stat(realPath)).mode & 0o777);
+  const mode = (await stat(realPath)).mode & 0o777;
+  const copy = await open(path, "wx", mode);
   try {
+    await copy.chmod(mode).catch(() => {});
     const chunk = Buffer.allocUnsafeSlow(Math.min(byteLength, CHUNK_BYTES));
     for (let at = offset; ; ) {
       const count = await file.read(chunk, at);

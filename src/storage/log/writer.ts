@@ -4,7 +4,7 @@ import { checkOptions } from "../../formats/codec.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { LogCopy } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
-import { createLike, identityAt, type LogFile, openToWrite, syncDirectoryOf, writeAll } from "./file.ts";
+import { createLike, identityAt, type LogFile, openToWrite, PRIVATE_MODE, syncDirectoryOf, writeAll } from "./file.ts";
 import { acquireLock, type Lock } from "./lock.ts";
 import { headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
@@ -14,6 +14,8 @@ import { saveTail } from "./torn-tail.ts";
 export interface OpenLogOptions extends CodecOptions {
   /** Vouches that the lock's holder is gone, where that cannot be proved. One that is seen to be alive still wins. */
   takeOver?: boolean;
+  /** The permissions of a file that is new. Default `0o600`, which lets only its owner read and write it. */
+  mode?: number;
 }
 
 /** The one writer of a log. */
@@ -34,7 +36,7 @@ export interface Log extends AsyncDisposable {
 
 /** What the journal and the tests add to opening. */
 export interface OpenHooks {
-  openFile?(path: string | URL): Promise<LogFile>;
+  openFile?(path: string | URL, mode: number): Promise<LogFile>;
   /** Sees each record before anything in the file is changed. `record` is valid only during the call. */
   onRecord?(record: Buffer, offset: number): void;
 }
@@ -68,7 +70,7 @@ export class LogWriter implements Log {
     checkOptions(options);
     const codec = new RecordCodec(options);
     const takeOver = choiceOption("takeOver", options.takeOver, [false, true]);
-    const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path), codec);
+    const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path, options.mode ?? PRIVATE_MODE), codec);
     try {
       // The real path, so that a symbolic link leads to the same lock.
       log.realPath = await realpath(path);
@@ -100,8 +102,8 @@ export class LogWriter implements Log {
     const { file } = this;
     const scanner = new Scanner(file, this.#codec.maxBytes);
     for await (const record of scanner) onRecord(record, scanner.start);
-    const { tornTail, batchStart, version = LogVersion.Single } = scanner;
-    const last = batchStart === 0 ? headerOf(version) : await scanner.lastBatch();
+    const { tornTail, batchStart, version } = scanner;
+    const last = batchStart === 0 ? headerOf(LogVersion.Batched) : await scanner.lastBatch();
     if (tornTail !== undefined) {
       this.tornTail = { ...tornTail, savedTo: await saveTail(file, this.realPath, tornTail) };
       await file.truncate(scanner.end);
@@ -109,8 +111,13 @@ export class LogWriter implements Log {
     // After a failed fsync, the cache can show records that the disk lacks. Writing them again puts them there.
     await writeAll(file, last, batchStart);
     await file.sync();
-    this.#appender = new Appender(file, version, batchStart + last.length);
-    if (version === LogVersion.Batched) await this.#appender.seal();
+    // The header must be durable before a seal or batch is written, which a reader of version 1 would misjudge.
+    if (version === LogVersion.Single) {
+      await writeAll(file, headerOf(LogVersion.Batched), 0);
+      await file.sync();
+    }
+    this.#appender = new Appender(file, batchStart + last.length);
+    await this.#appender.seal();
   }
 
   /** Where the durable records end. */
@@ -120,10 +127,10 @@ export class LogWriter implements Log {
 
   /** Replaces the file, in one step, with a copy of some of its records. The caller must append nothing meanwhile. */
   async rewrite(rewrite: Rewrite): Promise<void> {
-    const version = await this.#appender.whenIdle();
+    await this.#appender.whenIdle();
     const { file: old, realPath } = this;
     const draft = await createLike(draftOf(realPath), realPath);
-    const copy = new LogCopy(draft, version);
+    const copy = new LogCopy(draft);
     try {
       await this.#copyKept(copy, rewrite);
       await this.#lock?.cover(draft.identity(), () => rename(draftOf(realPath), realPath));

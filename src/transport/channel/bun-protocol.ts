@@ -8,7 +8,7 @@ import { type CodecOptions, choiceOption, withMessageLimit } from "../../core/op
 import { Version } from "../../formats/bun/tags.ts";
 import { BUN_FORMAT, formatOf, payloadOf } from "../../formats/codec.ts";
 import { FrameParser } from "../frame-parser.ts";
-import { decodeFrame, FrameType, frameOf, HEADER_BYTES, isMessage, type WireFrame, writeHeader } from "../frames.ts";
+import { decodeFrame, FrameType, frameOf, helloFrame, isMessage, type WireFrame } from "../frames.ts";
 import { ChannelError } from "./errors.ts";
 import { Hello, negotiate } from "./negotiation.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
@@ -30,7 +30,7 @@ function checkNotReserved(message: unknown): void {
 
 /** Bun's advanced IPC, which clonewire's own peers speak too. Any peer but one of ours may be Bun's native reader. */
 export class BunProtocol implements Protocol {
-  readonly greeting = writeHeader(allocate(HEADER_BYTES), FrameType.Hello, Hello.Ours);
+  readonly greeting = helloFrame(Hello.Ours);
   readonly #format: Format;
   readonly #options: CodecOptions;
   readonly #parser: FrameParser;

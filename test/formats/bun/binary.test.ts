@@ -19,6 +19,7 @@ describe("backing stores", () => {
   test.each([
     ["trim-buffers", [2, 8]],
     ["trim", [2, 2]],
+    [undefined, [2, 2]],
     ["whole", [8, 8]],
   ])("%s", (backingStores, sizes) => {
     const { buffer } = Uint8Array.of(0, 1, 2, 3, 4, 5, 6, 7);
@@ -50,7 +51,7 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
   test("the output is the caller's alone", () => {
     const first = serialize(Buffer.alloc(size, 1));
     serialize(Buffer.alloc(size, 2));
-    expect(first.constructor).toEqual(Uint8Array);
+    expect(first.constructor).toEqual(Buffer);
     expect(first.byteOffset).toBe(0);
     expect(first.buffer.byteLength).toEqual(first.length);
     const moved = structuredClone(first, { transfer: [first.buffer] });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DecodeError, serialize } from "../../../src/index.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden, goldenNames, thrown } from "../../support/bytes.mjs";
-import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN } from "../../support/cases.mjs";
+import { cases, causeCases, lossesOf, MISREAD_BY_OLD_BUN, optionsFor } from "../../support/cases.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
 import { COPIERS, READERS, WALKERS } from "../../support/ways.mjs";
 
@@ -25,7 +25,7 @@ describe.each([
 
     test("is written", () => {
       for (const way of WALKERS) {
-        const write = () => way.serialize(table[name](), { maxVersion: version });
+        const write = () => way.serialize(table[name](), { maxVersion: version, ...optionsFor(name) });
         if (version === 13 && name === MISREAD_BY_OLD_BUN) expect(thrown(write).code).toBe("UNSAFE_FOR_VERSION");
         else expectSameBytes(write(), bytes);
       }
@@ -36,7 +36,9 @@ describe.each([
       for (const { name: way, deserialize, aliases } of READERS) {
         const value = deserialize(bytes);
         // A view of the input has the input for its store, which writing it again leaves behind.
-        expect(snapshot(aliases ? WALKERS[0].deserialize(serialize(value)) : value), way).toBe(expected);
+        expect(snapshot(aliases ? WALKERS[0].deserialize(serialize(value, optionsFor(name))) : value), way).toBe(
+          expected,
+        );
       }
     });
 
@@ -60,7 +62,7 @@ const copied = Object.entries({ ...cases, ...causeCases }).filter(
 
 test.each(copied)("%s is copied", (_, make) => {
   const expected = snapshot(make());
-  for (const { name, copy } of COPIERS) expect(snapshot(copy(make())), name).toBe(expected);
+  for (const { name, copy } of COPIERS) expect(snapshot(copy(make(), optionsFor(name))), name).toBe(expected);
 });
 
 test("the default is version 14 without a cause and 15 with one", () => {

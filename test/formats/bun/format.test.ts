@@ -86,3 +86,14 @@ describe("a codec that ignores its options", () => {
     },
   );
 });
+
+test.each([13, 14, 15])(
+  "a reference after a port or Blob that travels beside the bytes is right at version %i",
+  (maxVersion) => {
+    const { port1, port2 } = new MessageChannel();
+    const [shared, blob] = [{}, new Blob([])];
+    const copy = clone([port1, blob, shared, shared, blob], { transfer: [port1], maxVersion });
+    port2.close();
+    expect([copy[0] instanceof MessagePort, copy[2] === copy[3], copy[1] === copy[4]]).toEqual([true, true, true]);
+  },
+);

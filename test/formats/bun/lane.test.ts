@@ -244,3 +244,14 @@ test("depth costs no stack beyond that of the lanes", () => {
   const printed = execFileSync(process.execPath, ["--stack-size=100", child("little-stack")], { encoding: "utf8" });
   expect(JSON.parse(printed)).toEqual([0, 0, 0]);
 });
+
+test.each([{ get: (list, key) => list[key] ?? (typeof key === "string" ? 7 : undefined) }, { has: () => true }])(
+  "a Proxy of an array that answers for its holes is written alike with and without the lane (%#)",
+  (traps) => {
+    const value = [new Proxy(Object.assign(new Array(4), { 0: 1, 2: 3 }), traps)];
+    for (const [lane, general] of [WALKERS, V8_WALKERS]) {
+      expect(lane.serialize(value)).toEqual(general.serialize(value));
+      expect(lane.deserialize(lane.serialize(value))).toStrictEqual(clone(value));
+    }
+  },
+);

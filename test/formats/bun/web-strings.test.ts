@@ -6,7 +6,7 @@ import { MASKED_MIN_BYTES, textCodec, WINDOW_BYTES } from "../../../src/bytes/te
 import { deserialize, serialize } from "../../../src/index.ts";
 import { deserialize as deserializeV8 } from "../../../src/v8.ts";
 
-vi.mock("../../src/bytes/text-codecs.ts", async (importOriginal) => {
+vi.mock("../../../src/bytes/text-codecs.ts", async (importOriginal) => {
   const original = await importOriginal();
   return { ...original, textCodec: original.webText() };
 });

@@ -139,3 +139,13 @@ test("a closed journal does not take other records in its file for its own", asy
   writeFileSync(path, readFileSync(other.path));
   expect((await failure(journal.wait("old", "a"))).code).toBe("CLOSED");
 });
+
+test.each([undefined, 1, "yes", null])("a callback that answers %o changes nothing", async (answer) => {
+  const path = newPath();
+  const journal = await openJournal(path);
+  await journal.note("kept");
+  await expect(journal.compact(async () => answer)).rejects.toThrow(TypeError);
+  await journal.note("later");
+  expect(journal.replay().entries.map(({ value }) => value)).toEqual(["kept", "later"]);
+  await journal.close();
+});

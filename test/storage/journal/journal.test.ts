@@ -6,7 +6,7 @@ import { readLog } from "../../../src/log.ts";
 import { FileJournal } from "../../../src/storage/journal/journal.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
-import { failure, faultyFile, tempPaths } from "../../support/files.mjs";
+import { failure, faultyFile, tempPaths, upgraded } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { LARGE } from "../../support/large.mjs";
 
@@ -46,7 +46,7 @@ test("the golden journal is written and read", async () => {
   await journal.note("hi");
   await journal.settle("T1", "a", result("ok"));
   await journal.close();
-  expect(dump(readFileSync(path))).toBe(dump(golden("log-1/journal")));
+  expect(dump(readFileSync(path))).toBe(dump(upgraded(golden("log-1/journal"))));
   const reopened = await openJournal(path);
   const entries = [
     { ...call("T1", "a"), input: 1 },
@@ -66,7 +66,7 @@ test.each([[{ write: ["half", "ENOSPC"] }], [{ sync: ["EIO"] }]])(
     const { path, disk, journal, size } = await setUp({ T1: "a" });
     disk.plan(faults);
     expect(await codeOf(journal.settle("T1", "a", result(1)))).toBe("NOT_WRITTEN");
-    expect(statSync(path).size).toEqual(size);
+    expect(readFileSync(path).toString("latin1", size)).toBe("\0\0\0\0CWSYNCED");
     expect(journal.pending()).toEqual([call("T1", "a")]);
     await journal.settle("T1", "a", result(2));
     expect(await outcomesOn(path)).toEqual([result(2)]);

@@ -1,9 +1,11 @@
 import {
   appendFileSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
+  statSync,
   symlinkSync,
   truncateSync,
   writeFileSync,
@@ -17,7 +19,7 @@ import { LogWriter } from "../../../src/storage/log/writer.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
 import { cases, causeCases } from "../../support/cases.mjs";
-import { failure, faultyFile, logWith, tempPaths } from "../../support/files.mjs";
+import { failure, faultyFile, logWith, tempPaths, upgraded } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { Point } from "../../support/rich-cases.mjs";
@@ -52,7 +54,7 @@ async function expectRefused(bytes, fault, options = {}) {
 async function expectUnreadable(record, codec) {
   const bytes = Buffer.concat([WHOLE, record]);
   const { path } = await logWith(fileWith(bytes), ["later"], { codec });
-  expectSameBytes(readFileSync(path).subarray(0, bytes.length), bytes);
+  expectSameBytes(readFileSync(path).subarray(12, bytes.length), bytes.subarray(12));
   expect(await failure(drain(readLog(path, { codec })))).toMatchObject({ code: "UNREADABLE", offset: WHOLE.length });
   expect(await drain(readLog(path, { codec, from: bytes.length }))).toEqual(["later"]);
 }
@@ -62,7 +64,7 @@ test("the golden log is written and read", async () => {
   const log = await openLog(path);
   for (const value of VALUES) await log.append(value);
   await Promise.all([log.close(), log.close()]);
-  expect(dump(readFileSync(path))).toBe(dump(WHOLE));
+  expect(dump(readFileSync(path))).toBe(dump(upgraded(WHOLE)));
   expect(snapshot(await drain(readLog(fileWith(WHOLE))))).toBe(snapshot(VALUES));
   expect((await failure(log.append(1))).code).toBe("NOT_WRITTEN");
 });
@@ -132,7 +134,7 @@ test("a value that cannot be stored, or read back, leaves the file alone", async
     expect(error.cause).toBeInstanceOf(Error);
   }
   await log.close();
-  expectSameBytes(readFileSync(path), WHOLE);
+  expectSameBytes(readFileSync(path), upgraded(WHOLE));
 });
 
 test("appends capture their value, keep their order, and outgrow the read window", async () => {
@@ -153,7 +155,7 @@ test("a short write is continued, and a failed fsync is rolled back rather than 
   disk.calls.length = 0;
   disk.plan({ sync: ["EIO"] });
   expect(await failure(log.append("lost"))).toMatchObject({ code: "NOT_WRITTEN", cause: { code: "EIO" } });
-  expect(disk.calls).toEqual(["write", "sync", "truncate", "sync"]);
+  expect(disk.calls).toEqual(["write", "sync", "truncate", "sync", "write"]);
   disk.plan({ sync: ["EIO", "ENOSPC"] });
   const [doubtful, queued] = await Promise.all([failure(log.append("doubtful")), failure(log.append("queued"))]);
   expect([doubtful.code, queued.code, ...doubtful.cause.errors.map(({ code }) => code)]).toEqual([
@@ -216,4 +218,35 @@ test('with binary: "view", each value keeps its bytes while reading goes on', as
   const values = await drain(readLog(path, { binary: "view" }));
   expect(values.map((data) => data.at(-1))).toEqual([1, 2, 3, 4]);
   expect(values[0].byteOffset).toBeGreaterThan(0);
+});
+
+test.each([
+  ["new", () => newPath()],
+  ["of version 1", () => fileWith(WHOLE)],
+])("in a closed log that was %s, no flipped bit in the last record passes for a torn tail", async (_, make) => {
+  const path = make();
+  const log = await openLog(path);
+  await log.append("first");
+  const { offset, next } = await log.appendRecord("last");
+  await log.close();
+  for (let at = offset; at < next; at++) {
+    const bytes = readFileSync(path);
+    bytes[at] ^= 1 << (at % 8);
+    await expectRefused(bytes, { code: "CORRUPT", offset });
+  }
+});
+
+test.each([
+  [undefined, 0o600],
+  [0o660, 0o660],
+])("with the mode %s, a new log and all beside it get %i", async (mode, expected) => {
+  const folder = newPath();
+  mkdirSync(folder);
+  const path = `${folder}/log`;
+  await (await openLog(path, { mode })).close();
+  appendFileSync(path, "torn");
+  const log = await openLog(path, { mode: 0o666 });
+  const modes = readdirSync(folder, { recursive: true }).map((name) => statSync(`${folder}/${name}`).mode & 0o666);
+  await log.close();
+  expect(modes).toEqual(Array(5).fill(expected));
 });

@@ -40,7 +40,7 @@ export abstract class Decoder extends PayloadReader<object | undefined, Phase> {
   delegate(tag: Tag): object {
     const at = this.input.offset - 1;
     const value = this.hooks.readClaimed(tag, this.input);
-    const isStore = tag === Tag.TransferredBuffer || tag === Tag.SharedBuffer;
+    const isStore = tag !== Tag.CryptoKey;
     if (value !== undefined) return isStore ? this.objects.add(value) : this.rememberSince14(value);
     if (tag === Tag.CryptoKey) this.input.fail("NEEDS_ASYNC", "use deserializeAsync to read a CryptoKey", at);
     return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);

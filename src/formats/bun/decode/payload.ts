@@ -1,3 +1,4 @@
+import { foreignBytes } from "../../../bytes/diagnosis.ts";
 import { bytesOf, type Reader } from "../../../bytes/reader.ts";
 import { type Decoded, offeredHooks } from "../../../core/format.ts";
 import { type AnnexInput, NO_READ_HOOKS, type ReadHooks } from "../../../core/hooks.ts";
@@ -5,7 +6,7 @@ import type { BinaryInput, DeserializeOptions } from "../../../core/options.ts";
 import { decodeFrom } from "../../../walk/payload-reader.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
-import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic } from "../layout.ts";
+import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
 import { Version } from "../tags.ts";
 import { type Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
@@ -15,10 +16,12 @@ const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new Walki
 
 export function readVersion(input: Reader): number {
   const at = input.offset;
-  // V8's own format opens with ff and its version.
-  if (input.end - at >= 2 && input.bytes[at] === 0xff && input.bytes[at + 1] >= 13 && input.bytes[at + 1] < 32) {
-    input.fail("FOREIGN_FORMAT", "these are the bytes of v8.serialize, which clonewire/v8 reads", at);
-  }
+  const { bytes, end } = input;
+  if (bytes[at] === ENVELOPE_MAGIC[0] && bytes[at + 1] === ENVELOPE_MAGIC[1] && at + 1 < end)
+    input.fail("UNSUPPORTED_VERSION", "expected version 1 of the Buffer envelope, and only one of those", at);
+  // A version is a small `u32`, of which input that was cut short still has the start.
+  for (let i = at; i < at + 4 && i < end; i++)
+    if (bytes[i] > (i === at ? NEWEST_POSSIBLE_VERSION : 0)) throw foreignBytes(bytes.subarray(at, end), at);
   const version = input.u32();
   if (version < Version.Legacy || version > Version.CauseTag) {
     input.fail("UNSUPPORTED_VERSION", `expected format version 13 to 16, found ${version}`, at);

@@ -1,25 +1,39 @@
-import { type Kind, kindOf } from "../../../values/kinds.ts";
-import { contentOf, factsOf, isTrimmed, maxByteLengthOf, rangeOf, tracksLength } from "../../../values/views.ts";
+import type { Writer } from "../../../bytes/writer.ts";
+import type { Extent } from "../../../values/coverage.ts";
+import type { Kind } from "../../../values/kinds.ts";
+import { kindOf } from "../../../values/kinds.ts";
+import {
+  ELEMENT_BYTES,
+  extentOfStore,
+  extentOfView,
+  factsOf,
+  maxByteLengthOf,
+  tracksLength,
+} from "../../../values/views.ts";
+import type { Excerpt, Rewriter } from "../../../walk/partial-views.ts";
+import { excerptOf } from "../../../walk/partial-views.ts";
 import { Tag } from "../tags.ts";
 import { writeContent } from "./borrow.ts";
 import type { Encoder } from "./encoder.ts";
 import { Envelope } from "./envelope.ts";
 import { delegate } from "./host.ts";
 
-/** Layout: tag, `u64` byteLength, `u64` maxByteLength if resizable. Returns the bytes that are to follow. */
-function openStore(encoder: Encoder, bytes: Uint8Array, maxByteLength: number | undefined): Uint8Array {
-  const { out } = encoder;
-  out.u8(maxByteLength === undefined ? Tag.ArrayBuffer : Tag.ResizableBuffer);
-  out.u64(bytes.length);
-  if (maxByteLength === undefined) return bytes;
-  encoder.reserveAddressSpace(maxByteLength);
-  out.u64(maxByteLength);
-  return bytes;
+/** Layout: tag, `u64` byteLength, `u64` maxByteLength if resizable. The content is to follow. */
+function openStore(encoder: Encoder, extent: Extent, step: number, maxEnd: number | undefined): Excerpt {
+  const { out, objects } = encoder;
+  const excerpt = excerptOf(extent, step, maxEnd, objects.size - 1, out.offset);
+  out.u8(maxEnd === undefined ? Tag.ArrayBuffer : Tag.ResizableBuffer);
+  out.u64(extent.end - extent.start);
+  if (maxEnd === undefined) return excerpt;
+  encoder.reserveAddressSpace(maxEnd - extent.start);
+  out.u64(maxEnd - extent.start);
+  return excerpt;
 }
 
 /** A SharedArrayBuffer is written as a copy of its content. */
 export function writeArrayBuffer(encoder: Encoder, store: ArrayBufferLike, kind: Kind): void {
-  writeContent(encoder, openStore(encoder, contentOf(store, kind), maxByteLengthOf(store, kind)));
+  const excerpt = openStore(encoder, extentOfStore(store, kind), 1, maxByteLengthOf(store, kind));
+  encoder.writeExcerpt(store, excerpt, true, (bytes) => writeContent(encoder, bytes));
 }
 
 /** Layout: tag, `u8` kind, `u64` byteOffset, `u64` byteLength, buffer. The view is pooled after its buffer. */
@@ -29,27 +43,45 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   const facts = factsOf(view);
   const { store, byteOffset, byteLength } = facts;
   const kind = kindOf(store);
-  const trims = isTrimmed(view, facts, encoder.settings.backingStores) && !encoder.hooks.claims(store, kind);
-  const maxByteLength = trims ? undefined : maxByteLengthOf(store, kind);
+  const isCutOut = encoder.isCutOut(view, facts) && !encoder.hooks.claims(store, kind);
+  const maxByteLength = maxByteLengthOf(store, kind);
+  const mayTrack = maxByteLength !== undefined && (!isCutOut || encoder.settings.backingStores === "shown");
+  const tracks = mayTrack && tracksLength(view, facts);
   out.u8(Tag.View);
   out.u8(facts.type);
-  out.u64(trims ? 0 : byteOffset);
-  if (maxByteLength !== undefined && tracksLength(view, facts)) {
+  const offsetAt = out.offset;
+  out.u64(isCutOut ? 0 : byteOffset);
+  if (tracks) {
     // All 64 bits are set.
     out.u32(-1);
     out.u32(-1);
   } else out.u64(byteLength);
-  let content: Uint8Array | undefined;
-  if (trims) {
+  let excerpt: Excerpt | undefined;
+  if (isCutOut) {
     objects.skip();
-    content = openStore(encoder, rangeOf(store, byteOffset, byteLength), undefined);
-  } else if (encoder.enter(store, false) && !delegate(encoder, store, kind)) {
-    content = openStore(encoder, contentOf(store, kind), maxByteLength);
-  }
+    if (tracks) delegate(encoder, store, kind);
+    excerpt = openStore(encoder, extentOfView(facts), ELEMENT_BYTES[facts.type], tracks ? maxByteLength : undefined);
+    excerpt.offsetAt = offsetAt;
+  } else if (encoder.enter(store, false) && !delegate(encoder, store, kind))
+    excerpt = openStore(encoder, extentOfStore(store, kind), 1, maxByteLength);
   if (facts.isBuffer) {
     encoder.envelope ??= new Envelope();
     encoder.envelope.noteBuffer(view, objects.size, encoder);
   }
   objects.intern(view);
-  if (content !== undefined) writeContent(encoder, content);
+  if (excerpt !== undefined) encoder.writeExcerpt(store, excerpt, !isCutOut, (bytes) => writeContent(encoder, bytes));
+}
+
+/** How the records of views that overlap are changed. */
+export function rewriterOf(out: Writer): Rewriter {
+  return {
+    storeHead(_, byteLength, maxByteLength): Uint8Array {
+      const sizes = BigUint64Array.from(
+        maxByteLength === undefined ? [byteLength] : [byteLength, maxByteLength],
+        BigInt,
+      );
+      return Uint8Array.of(sizes.length === 1 ? Tag.ArrayBuffer : Tag.ResizableBuffer, ...new Uint8Array(sizes.buffer));
+    },
+    moveView: (offsetAt, byteOffset) => out.view.setBigUint64(offsetAt, BigInt(byteOffset), true),
+  };
 }

@@ -26,9 +26,10 @@ function hasOnlyPrimitivesLeft({ source, phase, keys, index, length }: Frame): b
   });
 }
 
-function canRunNoMoreCode({ trail, hooks, envelope }: Encoder): boolean {
+function canRunNoMoreCode({ trail, hooks, envelope, references }: Encoder): boolean {
   // The envelope's scan would go over the value again.
-  if (trail.depth > LOOKAHEAD || hooks.hasLaterWork() || envelope?.isInReverseOrder === false) return false;
+  const mayScan = envelope !== undefined && !(envelope.isInReverseOrder && references === undefined);
+  if (trail.depth > LOOKAHEAD || hooks.hasLaterWork() || mayScan) return false;
   for (let depth = 0; depth < trail.depth; depth++) if (!hasOnlyPrimitivesLeft(trail.levels[depth])) return false;
   return true;
 }

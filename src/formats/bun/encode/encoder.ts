@@ -2,11 +2,12 @@ import { Refusal } from "../../../core/errors.ts";
 import { NO_WRITE_HOOKS, type Place, type Step, type Walk, type WriteHooks } from "../../../core/hooks.ts";
 import type { SerializeOptions } from "../../../core/options.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
+import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { indexWidth, maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
 import type { CauseMarkers } from "./causes.ts";
-import { ENVELOPE_HEAD_BYTES, Envelope } from "./envelope.ts";
+import { ENVELOPE_HEAD_BYTES, type Envelope } from "./envelope.ts";
 import type { Frame } from "./frame.ts";
 import { Lane } from "./lane.ts";
 import { type FormatSettings, formatSettingsOf } from "./settings.ts";
@@ -25,7 +26,7 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
   hasCause = false;
   /** The total length of the RegExp patterns, which a reader limits. */
   patternChars = 0;
-  /** Made at the first reference or Buffer. */
+  /** Made at the first Buffer. */
   envelope: Envelope | undefined;
   /** Made at the first Error. */
   causeMarkers: CauseMarkers | undefined;
@@ -33,6 +34,7 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
   extraEntries: ExtraPoolEntries | undefined;
   /** Where the body of the annex starts in the scratch buffer, or 0 if there is no annex. */
   annexStart = 0;
+  entriesBeforeRoot = 0;
 
   begin(options: SerializeOptions | undefined, hooks: WriteHooks, usesLane: boolean): void {
     this.format = formatSettingsOf(options);
@@ -54,7 +56,7 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.hooks = NO_WRITE_HOOKS;
     this.envelope = this.causeMarkers = this.extraEntries = undefined;
     this.hasCause = false;
-    this.patternChars = this.annexStart = 0;
+    this.patternChars = this.annexStart = this.entriesBeforeRoot = 0;
     encoders.giveBack(this);
   }
 
@@ -79,13 +81,12 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
   putReference(index: number, at: number): number {
     const { view } = this.out;
     const { size } = this.objects;
-    this.envelope ??= new Envelope();
-    const { entriesBeforeRoot } = this.envelope;
     this.extraEntries?.checkReference(index, size);
-    this.envelope.noteReference(at + 1, size);
+    this.references ??= new References();
+    this.references.add(at + 1, index, size);
     view.setUint8(at, Tag.Reference);
-    view.setUint32(at + 1, index + entriesBeforeRoot, true);
-    return at + 1 + indexWidth(size + entriesBeforeRoot);
+    view.setUint32(at + 1, index + this.entriesBeforeRoot, true);
+    return at + 1 + indexWidth(size + this.entriesBeforeRoot);
   }
 
   get depth(): number {

@@ -8,8 +8,8 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import { putDouble } from "../../../bytes/writer.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
-import { COUNTED_MAX_HOLES, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
-import { Inheritance, mayBeInherited } from "../../../values/inheritance.ts";
+import { NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
+import { mayBeInherited } from "../../../values/inheritance.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../../values/kinds.ts";
 import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../../values/shapes.ts";
 import { LANE_DEPTH, LaneStop } from "../../../walk/lanes.ts";
@@ -28,8 +28,8 @@ export class Lane {
   declare private readonly out: Encoder["out"];
   declare private readonly objects: Encoder["objects"];
   declare private readonly strings: StringWriter;
+  declare private readonly inheritance: Encoder["inheritance"];
   readonly #shapes = new Shapes(WriterShape);
-  readonly #inheritance = new Inheritance();
   #isTree = false;
   #wants: ((object: object) => boolean) | undefined;
   /** A container at this depth is left to the general walker. */
@@ -42,6 +42,7 @@ export class Lane {
   constructor(encoder: Encoder) {
     this.encoder = encoder;
     this.out = encoder.out;
+    this.inheritance = encoder.inheritance;
     this.objects = encoder.objects;
     this.strings = encoder.strings;
   }
@@ -49,7 +50,6 @@ export class Lane {
   /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
-    this.#inheritance.reset();
     this.#wants = this.child = undefined;
   }
 
@@ -197,7 +197,7 @@ export class Lane {
     const { length } = keys;
     if (length > RECORD_MAX_KEYS) return this.#entries(object, keys, from, start, offset, depth);
     const { records } = this.#shapes;
-    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
+    const inheritsUsualNames = this.inheritance.inheritsUsualNames(object, length);
     for (let i = from | 0, at = offset | 0, shape = start; ; i++) {
       if (at > this.#offsetLimit) return this.#entries(object, keys, i, shape, at, depth);
       if (i === length) return this.#end(at);
@@ -233,7 +233,7 @@ export class Lane {
   ): number {
     const { length } = keys;
     const isPooled = length <= RECORD_MAX_KEYS || this.#isTree === false;
-    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
+    const inheritsUsualNames = this.inheritance.inheritsUsualNames(object, length);
     for (let i = from | 0, at = offset | 0; ; i++) {
       const key = i < length ? keys[i] : "";
       const keyLength = lengthOf(key);
@@ -253,7 +253,7 @@ export class Lane {
     }
   }
 
-  /** Writes the elements from `from` on, and the end mark. Long gaps and named keys are left to the general walker. */
+  /** Writes the elements from `from` on, and the end mark. Holes and named keys are left to the general walker. */
   #elements(
     array: unknown[],
     prototype: unknown,
@@ -263,25 +263,16 @@ export class Lane {
     offset: number,
     depth: number,
   ): number {
-    // Where nothing is inherited in its place, a hole shows as `undefined`.
-    if (prototype !== Array.prototype || this.#inheritance.hasNoElementsBelow(length) === false)
+    if (this.inheritance.showsHoles(prototype, length) === false)
       return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), from, owner, offset, depth);
-    for (let i = from | 0, at = offset | 0, gapStart = i; ; i++) {
+    for (let i = from | 0, at = offset | 0; ; i++) {
       if (at > this.#offsetLimit)
         return this.#pauseBetween(newFrame(array, Phase.Elements, NO_KEYS, length), i, owner, at, depth);
-      const child = i < length ? array[i] : undefined;
-      if (child === undefined && (i === length || !hasOwn(array, i))) {
+      if (i === length || !(i in array)) {
         if (i === length && (this.#isTree === true || namedKeysOf(array, length).length === 0)) return this.#end(at);
-        if (i < length && i - gapStart < COUNTED_MAX_HOLES - 1) continue;
-        return this.#pauseBetween(
-          newFrame(array, Phase.ScatteredElements, NO_KEYS, length),
-          gapStart,
-          owner,
-          at,
-          depth,
-        );
+        return this.#pauseBetween(newFrame(array, Phase.ScatteredElements, NO_KEYS, length), i, owner, at, depth);
       }
-      gapStart = i + 1;
+      const child = array[i];
       const { view } = this.out;
       view.setInt32(at, i, true);
       let end: number;

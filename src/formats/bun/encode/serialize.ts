@@ -1,6 +1,7 @@
 import { finish } from "../../../bytes/memory.ts";
 import { offeredHooks } from "../../../core/format.ts";
 import { checkOffset, type SerializeOptions } from "../../../core/options.ts";
+import type { Bytes } from "../../../core/platform.ts";
 import { encode } from "./payload.ts";
 
 /**
@@ -9,7 +10,7 @@ import { encode } from "./payload.ts";
  * @returns bytes that fill an ArrayBuffer of their own, so they can be kept or transferred.
  * @throws {DataCloneError} for a value that cannot be cloned or is past a limit.
  */
-export function serialize(value: unknown, options?: SerializeOptions): Uint8Array<ArrayBuffer> {
+export function serialize(value: unknown, options?: SerializeOptions): Bytes {
   return finish(encode(value, options, offeredHooks(options)));
 }
 

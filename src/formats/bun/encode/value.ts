@@ -47,7 +47,10 @@ function writeKind(encoder: Encoder, value: object, kind: Kind): void {
   const { extraEntries } = encoder;
   // Bun 1.3's reader makes its extra entry before that of the box.
   if (kind === Kind.BigInt && !encoder.isWritten(value)) extraEntries?.note(encoder.objects.size);
-  const isPooled = extraEntries === undefined || !UNPOOLED_IN_13.includes(kind);
+  const isPooled =
+    extraEntries === undefined ||
+    !UNPOOLED_IN_13.includes(kind) ||
+    (encoder.hooks.keepsEveryBuffer && encoder.hooks.claims(value, kind));
   if (isPooled && !encoder.enter(value, isPlainData(kind))) return;
   if (!delegate(encoder, value, kind)) writeBody(encoder, value, kind);
 }

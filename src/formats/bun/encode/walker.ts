@@ -88,7 +88,7 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
 function writeElement(encoder: Encoder, frame: Frame): void {
   const array = frame.source as unknown[];
   const { out } = encoder;
-  const index = nextIndex(frame);
+  const index = nextIndex(encoder, frame);
   // One index equals the properties mark, so that element and the next are written as properties.
   if (index === undefined || index === Mark.ArrayProperties >>> 0) {
     const named = encoder.settings.tree ? NO_KEYS : namedKeysOf(array, frame.length);
@@ -103,10 +103,10 @@ function writeElement(encoder: Encoder, frame: Frame): void {
 }
 
 /** The index of an array's next element. It counts up to the first hole, and from there on searches. */
-function nextIndex(frame: Frame): number | undefined {
+function nextIndex({ inheritance }: Encoder, frame: Frame): number | undefined {
   if (frame.iterator === undefined) {
     if (frame.index === frame.length) return undefined;
-    if (hasOwn(frame.source, frame.index)) return frame.index++;
+    if (inheritance.hasElement(frame.source, frame.index, frame.length)) return frame.index++;
     frame.phase = Phase.ScatteredElements;
     frame.iterator = elementIndices(frame.source, frame.index, frame.length);
   }

@@ -1,4 +1,4 @@
-import { toBase64 } from "../../../bytes/base64.ts";
+import { fromBase64, toBase64 } from "../../../bytes/base64.ts";
 
 /** The byte that says how the rest of a CryptoKey record is laid out. */
 export enum KeyClass {
@@ -78,7 +78,7 @@ export function keyFormatOf(name: string, type: KeyType): "raw" {
 }
 
 export function fromBase64Url(text: string | undefined): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob((text ?? "").replaceAll("-", "+").replaceAll("_", "/")), (char) => char.charCodeAt(0));
+  return fromBase64((text ?? "").replaceAll("-", "+").replaceAll("_", "/"));
 }
 
 export function toBase64Url(bytes: Uint8Array): string {

@@ -1,3 +1,4 @@
+import { allocate } from "../../../bytes/memory.ts";
 import { Writer } from "../../../bytes/writer.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { MAX_BYTES } from "../../../core/options.ts";
@@ -21,7 +22,9 @@ async function written(write: (out: Writer) => unknown): Promise<Uint8Array> {
   const out = new Writer();
   out.begin(0, MAX_BYTES);
   await write(out);
-  return out.toBytes(out.measure());
+  const bytes = allocate(out.measure());
+  out.copyTo(bytes, 0);
+  return bytes;
 }
 
 /** The layout is in `docs/wire-format.md`. The content is a piece of its own, so that it is not copied here. */

@@ -9,6 +9,7 @@ import {
   type WriteHooks,
 } from "../../../core/hooks.ts";
 import { NO_OPTIONS, type SerializeOptions } from "../../../core/options.ts";
+import type { Bytes } from "../../../core/platform.ts";
 import { Kind } from "../../../values/kinds.ts";
 import { located } from "../../../values/paths.ts";
 import { encode } from "../encode/payload.ts";
@@ -75,7 +76,7 @@ export async function encodeAsync(
   write: Format["encode"],
   value: unknown,
   options: SerializeOptions | undefined,
-): Promise<Uint8Array<ArrayBuffer>> {
+): Promise<Bytes> {
   const gaps = new Gaps([Kind.Blob, Kind.CryptoKey], options);
   const hooks: WriteHooks = {
     ...NO_WRITE_HOOKS,
@@ -91,6 +92,6 @@ export async function encodeAsync(
  * Like `serialize`, and also writes Blobs, Files and extractable CryptoKeys. The value is captured at the call.
  * Key material is written in the clear.
  */
-export function serializeAsync(value: unknown, options?: SerializeOptions): Promise<Uint8Array<ArrayBuffer>> {
+export function serializeAsync(value: unknown, options?: SerializeOptions): Promise<Bytes> {
   return encodeAsync(encode, value, options);
 }

@@ -1,3 +1,4 @@
+import { foreignBytes } from "../../../bytes/diagnosis.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import { Tag, Version } from "../tags.ts";
 import { readVarint } from "./scalars.ts";
@@ -20,16 +21,7 @@ export interface Header {
 function readVersion(input: Reader): number {
   const at = input.offset;
   if (input.u8() === Tag.Header) return readVarint(input);
-  const isBun = input.bytes[at] >= 13 && input.bytes[at] <= 16;
-  return isBun ? foreign(input) : input.fail("UNSUPPORTED_VERSION", "expected the header of V8's format", at);
-}
-
-function foreign(input: Reader): never {
-  input.fail(
-    "FOREIGN_FORMAT",
-    "these are the bytes of Bun's format: read them with clonewire's deserialize, or with deserializeAny",
-    0,
-  );
+  throw foreignBytes(input.bytes.subarray(at, input.end), at);
 }
 
 /** Layout: ff and a varint version, before which Chromium puts the same of its own. */
@@ -37,7 +29,7 @@ export function readHeader(input: Reader): Header {
   let at = 0;
   let version = readVersion(input);
   const next = input.peek();
-  if (version === 0x42) foreign(input);
+  if (version === 0x42) throw foreignBytes(input.bytes.subarray(0, input.end), 0);
   if (version === INDEXED_DB_WRAPPING && (next === 1 || next === 2)) {
     input.fail(
       "UNSUPPORTED_TYPE",

@@ -1,11 +1,12 @@
 import { Refusal } from "../../../core/errors.ts";
 import { choiceOption, type Limits, type SerializeOptions } from "../../../core/options.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
+import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { Tag } from "../tags.ts";
 import type { Frame } from "./frame.ts";
 import { Lane } from "./lane.ts";
-import { writeTagged } from "./scalars.ts";
+import { putTagged } from "./scalars.ts";
 
 /** Options for writing V8's format. */
 export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree" | "backingStores"> {
@@ -32,6 +33,8 @@ export class Encoder extends PayloadWriter<Frame> {
   begin(options: V8SerializeOptions | undefined, isMessage: boolean, usesLane: boolean): void {
     this.start(options, 0);
     this.views = choiceOption("views", options?.views, VIEW_RULES);
+    // Only native views can be joined, which changes the ids of later objects.
+    if (this.views === "native") this.references = new References();
     this.isMessage = isMessage;
     this.usesLane = usesLane;
   }
@@ -46,7 +49,13 @@ export class Encoder extends PayloadWriter<Frame> {
   protected writeReference(id: number, object: object): void {
     if (this.openErrors.has(object))
       throw new Refusal("UNSAFE_FOR_VERSION", "Node 20 cannot read an Error inside its own cause");
-    writeTagged(this.out, Tag.Reference, id);
+    this.out.offset = this.putReference(id, this.out.reserve(0));
+  }
+
+  /** Returns the offset after the reference. */
+  putReference(id: number, at: number): number {
+    this.references?.add(at + 1, id, this.objects.size);
+    return putTagged(this.out.view, at, Tag.Reference, id);
   }
 }
 

@@ -7,7 +7,7 @@ import { lengthOf } from "../../../bytes/text.ts";
 import { putDouble } from "../../../bytes/writer.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { namedKeysOf } from "../../../values/array-keys.ts";
-import { Inheritance, mayBeInherited } from "../../../values/inheritance.ts";
+import { mayBeInherited } from "../../../values/inheritance.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../../values/kinds.ts";
 import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shape, Shapes } from "../../../values/shapes.ts";
 import { LANE_DEPTH, LaneStop } from "../../../walk/lanes.ts";
@@ -24,8 +24,8 @@ export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly encoder: Encoder;
   declare private readonly out: Encoder["out"];
+  declare private readonly inheritance: Encoder["inheritance"];
   readonly #shapes = new Shapes(Shape);
-  readonly #inheritance = new Inheritance();
   #isTree = false;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
@@ -37,12 +37,12 @@ export class Lane {
   constructor(encoder: Encoder) {
     this.encoder = encoder;
     this.out = encoder.out;
+    this.inheritance = encoder.inheritance;
   }
 
   /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
-    this.#inheritance.reset();
     this.child = undefined;
   }
 
@@ -51,7 +51,7 @@ export class Lane {
     const { encoder, out } = this;
     const { trail } = encoder;
     const { source, phase, keys, index, pairCount, length, shape = this.#shapes.root } = trail.top;
-    const isPlainArray = phase === Phase.Elements && this.#inheritsNoElements(Object.getPrototypeOf(source), length);
+    const isPlainArray = phase === Phase.Elements && this.inheritance.showsHoles(Object.getPrototypeOf(source), length);
     if (phase !== Phase.Properties && !isPlainArray) return LaneStop.BetweenChildren;
     this.#offsetLimit = encoder.laneLimit();
     if (out.offset > this.#offsetLimit) return LaneStop.BetweenChildren;
@@ -139,11 +139,6 @@ export class Lane {
     return at + 1;
   }
 
-  /** Whether nothing would be inherited in place of a missing element. */
-  #inheritsNoElements(prototype: unknown, length: number): boolean {
-    return prototype === Array.prototype && this.#inheritance.hasNoElementsBelow(length);
-  }
-
   /** Writes a reference and returns its end if `object` has an id. Otherwise gives it one and returns 0. */
   #referTo(object: object, at: number): number {
     const { objects } = this.encoder;
@@ -152,7 +147,7 @@ export class Lane {
       return 0;
     }
     const id = objects.intern(object);
-    return id < 0 ? 0 : putTagged(this.out.view, at, Tag.Reference, id);
+    return id < 0 ? 0 : this.encoder.putReference(id, at);
   }
 
   #object(value: object, at: number, owner: Shape, depth: number): number {
@@ -172,7 +167,7 @@ export class Lane {
   #array(array: unknown[], at: number, owner: Shape, depth: number): number {
     const { length } = array;
     // Straight after reading the length, V8 knows the prototype without asking.
-    if (!this.#inheritsNoElements(Object.getPrototypeOf(array), length)) return this.#decline(array, at);
+    if (!this.inheritance.showsHoles(Object.getPrototypeOf(array), length)) return this.#decline(array, at);
     for (let i = 0; i < length; i++) if (!(i in array)) return this.#decline(array, at);
     return this.#elements(array, length, 0, owner, putTagged(this.out.view, at, Tag.DenseArray, length), depth);
   }
@@ -197,7 +192,7 @@ export class Lane {
   ): number {
     const { out } = this;
     const { length } = keys;
-    const inheritsUsualNames = this.#inheritance.inheritsUsualNames(object, length);
+    const inheritsUsualNames = this.inheritance.inheritsUsualNames(object, length);
     for (let i = from | 0, count = written | 0, at = offset | 0, shape = start; ; i++) {
       if (at > this.#offsetLimit) return this.#pauseBetweenKeys(object, keys, i, count, shape, at, depth);
       if (i === length) return putTagged(out.view, at, Tag.ObjectEnd, count);
@@ -232,11 +227,14 @@ export class Lane {
         return this.#leaveArray(array, length, i, owner, depth);
       }
       if (i === length) return putVarint(out.view, putTagged(out.view, at, Tag.DenseArrayEnd, 0), length);
+      // A getter may have made a hole since the array was opened.
+      if (!(i in array)) {
+        out.view.setUint8(at++, Tag.Hole);
+        continue;
+      }
       const child = array[i];
       if (typeof child === "number") at = putNumber(out.view, at, child) | 0;
       else if (typeof child === "string") at = this.#string(child, at) | 0;
-      // A getter has made a hole since the array was opened.
-      else if (child === undefined && !hasOwn(array, i)) out.view.setUint8(at++, Tag.Hole);
       else at = this.#other(child, at, owner, depth + 1) | 0;
       if (at < 0) return this.#leaveArray(array, length, i + 1, owner, depth);
     }

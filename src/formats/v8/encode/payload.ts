@@ -1,6 +1,8 @@
 import { finish } from "../../../bytes/memory.ts";
 import type { Payload } from "../../../core/format.ts";
+import type { Bytes } from "../../../core/platform.ts";
 import { Tag, Version } from "../tags.ts";
+import { joinViews } from "./binary.ts";
 import { encoders, type V8SerializeOptions } from "./encoder.ts";
 import { writeTagged } from "./scalars.ts";
 import { walk } from "./walker.ts";
@@ -17,6 +19,7 @@ export function encode(
     encoder.begin(options, isMessage, usesLane);
     writeTagged(encoder.out, Tag.Header, Version.Standard);
     walk(encoder, value);
+    joinViews(encoder);
     return encoder;
   } catch (error) {
     throw encoder.abandon(error);
@@ -29,6 +32,6 @@ export function encode(
  * @returns bytes that fill an ArrayBuffer of their own, so they can be kept or transferred.
  * @throws {DataCloneError} for a value that the format cannot hold, or that is past a limit.
  */
-export function serialize(value: unknown, options?: V8SerializeOptions): Uint8Array<ArrayBuffer> {
+export function serialize(value: unknown, options?: V8SerializeOptions): Bytes {
   return finish(encode(value, options));
 }

@@ -1,7 +1,7 @@
 import { Refusal } from "../../../core/errors.ts";
-import { hasOwn } from "../../../core/intrinsics.ts";
 import { elementIndices } from "../../../values/array-keys.ts";
 import { causeOf, errorTypeNamed, fieldsOf } from "../../../values/errors.ts";
+import type { Inheritance } from "../../../values/inheritance.ts";
 import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../../values/kinds.ts";
 import { ABSENT } from "../../../values/properties.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
@@ -29,14 +29,14 @@ export function writeValue(encoder: Encoder, value: unknown): void {
 }
 
 /** The two layouts differ from their first byte, so this has to be known before any element is read. */
-function hasHoles(array: unknown[], length: number): boolean {
-  for (let i = 0; i < length; i++) if (!hasOwn(array, i)) return true;
+function hasHoles(array: unknown[], length: number, inheritance: Inheritance): boolean {
+  for (let i = 0; i < length; i++) if (!inheritance.hasElement(array, i, length)) return true;
   return false;
 }
 
-function openArray({ out, trail }: Encoder, array: unknown[]): void {
+function openArray({ out, trail, inheritance }: Encoder, array: unknown[]): void {
   const { length } = array;
-  const isSparse = hasHoles(array, length);
+  const isSparse = hasHoles(array, length, inheritance);
   writeTagged(out, isSparse ? Tag.SparseArray : Tag.DenseArray, length);
   const frame = trail.push(new Frame(array, isSparse ? Phase.SparseElements : Phase.Elements));
   frame.length = length;

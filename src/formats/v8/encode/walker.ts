@@ -61,7 +61,8 @@ function writeElement(encoder: Encoder, frame: Frame): void {
   if (frame.index === frame.length) return void endElements(encoder, frame);
   const index = frame.index++;
   frame.step = index;
-  if (hasOwn(frame.source, index)) writeValue(encoder, (frame.source as unknown[])[index]);
+  if (encoder.inheritance.hasElement(frame.source, index, frame.length))
+    writeValue(encoder, (frame.source as unknown[])[index]);
   else encoder.out.u8(Tag.Hole);
 }
 

@@ -1,6 +1,7 @@
-import v8 from "node:v8";
 import { expect, test } from "vitest";
 import { DecodeError, deserialize } from "../../../../src/index.ts";
+import * as rich from "../../../../src/rich.ts";
+import * as v8 from "../../../../src/v8.ts";
 import { fromHex, thrown, v14 } from "../../../support/bytes.mjs";
 
 const u64 = (hex) => hex.padEnd(16, "0");
@@ -88,4 +89,18 @@ test.each([
   ["an empty pattern", "12 00000080 feffffff 00", /(?:)/],
 ])("%s is accepted, as Bun may write it", (_, hex, value) => {
   expect(deserialize(v14(hex))).toEqual(value);
+});
+
+test.each([
+  ["81a16101", "not a clonewire payload"],
+  ["d4724091a16101", "not a clonewire payload"],
+  ["c3", "not a clonewire payload"],
+  ["0e01", "not a clonewire payload"],
+  ["1f8b0800", "looks compressed"],
+])("the bytes %s are said to be foreign", (hex, message) => {
+  for (const read of [deserialize, rich.deserialize, v8.deserialize, v8.deserializeAny])
+    expect(thrown(() => read(fromHex(hex)))).toMatchObject({
+      code: "FOREIGN_FORMAT",
+      message: expect.stringContaining(message),
+    });
 });

@@ -1,0 +1,72 @@
+/** The bytes of a store from `start` up to `end`. */
+export interface Extent {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A longer list is split in two, so that adding in its middle stays cheap however many extents there are. */
+const MAX_LIST_LENGTH = 256;
+
+/** The position of the first of `items` that ends after `offset`, or else their number. */
+function firstEndingAfter<T>(items: readonly T[], offset: number, endOf: (item: T) => number): number {
+  let low = 0;
+  for (let high = items.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (endOf(items[middle]) > offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+const endOfExtent = (extent: Extent): number => extent.end;
+const endOfList = (list: readonly Extent[]): number => list[list.length - 1].end;
+
+/** Which bytes of one store the views so far have shown: extents in order, none of which overlaps another. */
+export class Coverage<E extends Extent> {
+  /** No list is empty. */
+  readonly #lists: E[][] = [];
+
+  /** Takes out the extents that have a byte in common with `extent`, which must not be empty. Returns them in order. */
+  takeOverlaps({ start, end }: Extent): E[] {
+    const lists = this.#lists;
+    let overlaps: E[] = [];
+    for (let at = firstEndingAfter(lists, start, endOfList); at < lists.length; ) {
+      const list = lists[at];
+      const first = firstEndingAfter(list, start, endOfExtent);
+      let last = first;
+      while (last < list.length && list[last].start < end) last++;
+      if (last === first) break;
+      const taken = list.splice(first, last - first);
+      if (overlaps.length === 0) overlaps = taken;
+      else overlaps.push(...taken);
+      if (list.length === 0) lists.splice(at, 1);
+      else if (first === list.length) at++;
+      else break;
+    }
+    return overlaps;
+  }
+
+  /** `extent` must overlap none that is here. */
+  add(extent: E): void {
+    const lists = this.#lists;
+    if (lists.length === 0) return void lists.splice(0, 0, [extent]);
+    const at = Math.min(firstEndingAfter(lists, extent.start, endOfList), lists.length - 1);
+    const list = lists[at];
+    list.splice(firstEndingAfter(list, extent.start, endOfExtent), 0, extent);
+    if (list.length > MAX_LIST_LENGTH) lists.splice(at + 1, 0, list.splice(MAX_LIST_LENGTH / 2));
+  }
+}
+
+/** The smallest extent that holds `extent` and its `overlaps`, which are in order. */
+export function unionOf({ start, end }: Extent, overlaps: readonly Extent[]): Extent {
+  return { start: Math.min(start, overlaps.at(0)?.start ?? start), end: Math.max(end, overlaps.at(-1)?.end ?? end) };
+}
+
+/** The parts of `extent` that none of its `overlaps` covers, in order. */
+export function gapsIn(extent: Extent, overlaps: readonly Extent[]): Extent[] {
+  if (overlaps.length === 0) return [extent];
+  const starts = [extent.start, ...overlaps.map(endOfExtent)];
+  return starts
+    .map((start, i) => ({ start, end: overlaps.at(i)?.start ?? extent.end }))
+    .filter(({ start, end }) => start < end);
+}

@@ -1,0 +1,166 @@
+// Bun's and V8's formats write a view as a store and an offset into it. For a view of part of an ArrayBuffer, the store
+// must hold only what the value shows, and that is known only once the walk is over. So each such view is first written
+// with a store of its own, which holds those of its bytes that no earlier view had. Usually no two overlap, and that is
+// all. Otherwise `join` moves the bytes of each group into the store of its first member, and the others refer to that.
+import type { Piece, Writer } from "../bytes/writer.ts";
+import { append } from "../core/intrinsics.ts";
+import { Coverage, type Extent, gapsIn, unionOf } from "../values/coverage.ts";
+
+/** A view, or the ArrayBuffer itself, that was written with a store of its own. */
+export interface Excerpt extends Extent {
+  /** The size of its elements. */
+  readonly step: number;
+  /** Set if its store is resizable: the offset in the ArrayBuffer up to which that can grow. */
+  readonly maxEnd: number | undefined;
+  /** The index of its store among the payload's objects. */
+  readonly index: number;
+  /** Where its store's record starts in the output, and where that record's content starts and ends. */
+  readonly storeAt: number;
+  from: number;
+  to: number;
+  /** Where the view's offset is in the output, unless this is the ArrayBuffer itself. */
+  offsetAt: number | undefined;
+  /** The parts of the ArrayBuffer that its content holds. */
+  gaps: readonly Extent[];
+}
+
+/** How a format changes records that it has written. */
+export interface Rewriter {
+  /** The record of a store up to its content, in place of that of `first`. */
+  storeHead(first: Excerpt, byteLength: number, maxByteLength: number | undefined): Uint8Array;
+  moveView(offsetAt: number, byteOffset: number, isResizable: boolean): void;
+}
+
+/** The stores that have become references, which gives all later objects lower indices. */
+export class Renumbering {
+  /** In the order of the output. */
+  readonly dropped: readonly Excerpt[];
+  readonly #firsts: ReadonlyMap<number, number>;
+
+  constructor(groups: readonly Excerpt[][]) {
+    this.dropped = groups.flatMap((group) => group.slice(1)).sort(byIndex);
+    this.#firsts = new Map(groups.flatMap((group) => group.map(({ index }) => [index, group[0].index])));
+  }
+
+  /** How many of the first `count` objects are left. */
+  countOf(count: number): number {
+    let low = 0;
+    for (let high = this.dropped.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.dropped[middle].index < count) low = middle + 1;
+      else high = middle;
+    }
+    return count - low;
+  }
+
+  /** The old index of the object that takes the place of this one, which is usually itself. */
+  firstOf(oldIndex: number): number {
+    return this.#firsts.get(oldIndex) ?? oldIndex;
+  }
+
+  indexOf(oldIndex: number): number {
+    return this.countOf(this.firstOf(oldIndex));
+  }
+}
+
+interface Shown {
+  readonly coverage: Coverage<Extent>;
+  readonly excerpts: Excerpt[];
+  hasOverlap: boolean;
+  /** Whether the value shows all of the ArrayBuffer, which even its empty views then share. */
+  isWhole: boolean;
+}
+
+const byIndex = (a: Excerpt, b: Excerpt): number => a.index - b.index;
+
+/** The excerpts that must share a store, each group in the order of the output. */
+function groupsIn({ excerpts, hasOverlap, isWhole }: Shown): Excerpt[][] {
+  if (isWhole) return [excerpts];
+  if (!hasOverlap) return [];
+  const groups: Excerpt[][] = [];
+  let end = 0;
+  for (const excerpt of excerpts.filter(({ start, end }) => start < end).sort((a, b) => a.start - b.start)) {
+    if (excerpt.start >= end) groups.push([]);
+    groups[groups.length - 1].push(excerpt);
+    end = Math.max(end, excerpt.end);
+  }
+  return groups.filter(({ length }) => length > 1).map((group) => group.sort(byIndex));
+}
+
+/** Cuts the content of an excerpt along its gaps, and says where in the ArrayBuffer each piece belongs. */
+function* placed({ gaps }: Excerpt, content: readonly Piece[]): Generator<Piece & { start: number }, void> {
+  let next = 0;
+  let used = 0;
+  for (const gap of gaps) {
+    for (let { start } = gap; start < gap.end; ) {
+      const { bytes, store } = content[next];
+      const part = bytes.subarray(used, used + gap.end - start);
+      yield { start, bytes: part, store };
+      start += part.length;
+      used += part.length;
+      if (used === bytes.length) [next, used] = [next + 1, 0];
+    }
+  }
+}
+
+export class PartialViews {
+  readonly #shown = new Map<object, Shown>();
+
+  has(store: object): boolean {
+    return this.#shown.has(store);
+  }
+
+  /** Notes an excerpt of `store`, and sets its `gaps` to the bytes that are yet to be written. */
+  add(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean): void {
+    const shown = this.#shown.get(store) ?? { coverage: new Coverage(), excerpts: [], hasOverlap: false, isWhole };
+    if (shown.excerpts.length === 0) this.#shown.set(store, shown);
+    append(shown.excerpts, excerpt);
+    shown.isWhole ||= isWhole;
+    if (excerpt.start === excerpt.end) return;
+    const overlaps = shown.coverage.takeOverlaps(excerpt);
+    shown.hasOverlap ||= overlaps.length > 0;
+    shown.coverage.add(overlaps.length === 0 ? excerpt : unionOf(excerpt, overlaps));
+    excerpt.gaps = gapsIn(excerpt, overlaps);
+  }
+
+  /** Gives each group one store. If there is any, the caller must then write the references that the result calls for. */
+  join(out: Writer, rewriter: Rewriter): Renumbering | undefined {
+    const groups = [...this.#shown.values()].flatMap(groupsIn);
+    if (groups.length === 0) return undefined;
+    const contents = out.cut(groups.flat().sort(byIndex));
+    for (const group of groups) {
+      const [first] = group;
+      const step = group.reduce((most, { step }) => Math.max(most, step), 1);
+      const firstShown = group.reduce((least, { start }) => Math.min(least, start), first.start);
+      // Zeros in front keep each view's offset a multiple of the size of its elements.
+      const start = firstShown - (firstShown % step);
+      const end = group.reduce((most, { end }) => Math.max(most, end), 0);
+      const maxEnd = group.find((each) => each.maxEnd !== undefined)?.maxEnd;
+      replaceStore(out, first, rewriter.storeHead(first, end - start, maxEnd === undefined ? maxEnd : maxEnd - start));
+      out.insert(first.to, new Uint8Array(firstShown - start));
+      const pieces = group.flatMap((each) => [...placed(each, contents.get(each) as Piece[])]);
+      for (const { bytes, store } of pieces.sort((a, b) => a.start - b.start)) out.insert(first.to, bytes, store);
+      for (const { offsetAt, start: own } of group)
+        if (offsetAt !== undefined) rewriter.moveView(offsetAt, own - start, maxEnd !== undefined);
+    }
+    return new Renumbering(groups);
+  }
+}
+
+/** Puts `record` in place of an excerpt's store, whose content has been cut out. */
+export function replaceStore(out: Writer, { storeAt, to }: Excerpt, record: Uint8Array): void {
+  // The tag is changed in place, since what was inserted at its offset belongs to the record before.
+  out.bytes[storeAt] = record[0];
+  out.replace(storeAt + 1, to - storeAt - 1, record.subarray(1));
+}
+
+/** The excerpt for an extent whose store, which has `index`, is about to be written at `storeAt`. */
+export function excerptOf(
+  { start, end }: Extent,
+  step: number,
+  maxEnd: number | undefined,
+  index: number,
+  storeAt: number,
+): Excerpt {
+  return { start, end, step, maxEnd, index, storeAt, from: 0, to: 0, offsetAt: undefined, gaps: [] };
+}
