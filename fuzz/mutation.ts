@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import v8 from "node:v8";
 import { seeded, times } from "../bench/generate.ts";
-import { BUN_FORMAT } from "../src/formats/codec.ts";
+import { encode } from "../src/formats/bun/encode/payload.ts";
+import { formatOf } from "../src/formats/codec.ts";
 import { serialize } from "../src/index.ts";
-import { frameOf } from "../src/transport/frames.ts";
+import { RICH } from "../src/rich/codec.ts";
+import { CompactFramer, frameOf } from "../src/transport/frames.ts";
 import { golden, goldenNames, goldenV8 } from "../test/support/bytes.mjs";
 import { outgoing } from "../test/support/exchange.mjs";
 import { fuzz, PARSERS, prototypeState } from "./target.ts";
 
 const MAX_SEED_BYTES = 2000;
+/** The formats whose tags go past those of Bun. */
+const TAG_LIMITS: Record<string, number> = { v8: 0x7f, compact: 0x100 };
 /** Marks, lengths at the edges, and indices that make engines change how they store elements. */
 const WORDS: number[] = [
   0, 1, 255, 256, 1000, 65535, 1e6, 3e7, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffffd, 0xfffffffe, 0xffffffff,
@@ -31,16 +35,19 @@ function goldenFiles(...folders: string[]): Uint8Array[] {
 /** Valid inputs, by parser. */
 export function seeds(): Buffer[][] {
   const frames = outgoing().map((value: unknown) =>
-    frameOf(BUN_FORMAT.encode(value instanceof Error ? value.message : value, {}), Buffer.alloc),
+    frameOf(encode(value instanceof Error ? value.message : value, {}), Buffer.alloc),
   );
   const stream = Buffer.concat([Uint8Array.of(1, 2, 0, 3, 0), ...frames]);
+  const framer = new CompactFramer();
+  const richFrames = ROWS.map((value) => framer.frame(formatOf({ codec: RICH }), value, Buffer.alloc));
   const byParser = [
     [...goldenFiles("v13", "v14", "v15", "v16"), ...ROWS.map((value) => serialize(value))],
     goldenFiles("annex-1", "annex-2"),
     goldenFiles("v14-host"),
-    [stream],
+    [stream, Buffer.concat(richFrames)],
     goldenFiles("log-1", "log-2"),
     [...goldenV8().map(({ bytes }: { bytes: Uint8Array }) => bytes), ...ROWS.map((value) => v8.serialize(value))],
+    [...goldenFiles("compact-1"), ...ROWS.map((value) => RICH.serialize(value) as Uint8Array)],
   ];
   return byParser.map((files, parser) => files.map((bytes) => Buffer.concat([Uint8Array.of(parser), bytes])));
 }
@@ -56,8 +63,8 @@ function mutate(input: Buffer, donor: Buffer, below: (limit: number) => number):
     case 1:
       return splice(1, Uint8Array.of(below(256)));
     case 2:
-      // Mostly tags and small counts. V8's tags are letters.
-      return splice(1, Uint8Array.of(below(PARSERS[input[0]] === "v8" ? 0x7f : 0x39)));
+      // Mostly tags and small counts.
+      return splice(1, Uint8Array.of(below(TAG_LIMITS[PARSERS[input[0]]] ?? 0x39)));
     case 3:
       return splice(4, new Uint8Array(Uint32Array.of(WORDS[below(WORDS.length)]).buffer));
     case 4:
@@ -88,7 +95,7 @@ export async function runMutations(
   for (let i = 0; i < count; i++) {
     const parser = onlyParser
       ? (PARSERS as readonly string[]).indexOf(onlyParser)
-      : pick([0, 0, 0, 0, 1, 1, 2, 3, 4, 5, 5]);
+      : pick([0, 0, 0, 0, 1, 1, 2, 3, 4, 5, 5, 6, 6, 6, 6]);
     let input = pick(pick([pools, bred])[parser]);
     for (let n = 1 + below(3); n > 0; n--) input = mutate(input, pick(pools[pick([parser, 0])]), below);
     onInput?.(input);

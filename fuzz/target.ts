@@ -3,12 +3,16 @@ import { getHeapStatistics } from "node:v8";
 import { finish } from "../src/bytes/memory.ts";
 import { decode } from "../src/formats/bun/decode/payload.ts";
 import { encode } from "../src/formats/bun/encode/payload.ts";
-import { BUN_FORMAT } from "../src/formats/codec.ts";
+import { formatOf } from "../src/formats/codec.ts";
+import { decode as decodeCompact } from "../src/formats/compact/decode/payload.ts";
+import { tokenize as tokenizeCompact } from "../src/formats/compact/tokenizer.ts";
 import { decode as decodeV8 } from "../src/formats/v8/decode/payload.ts";
 import { encode as encodeV8 } from "../src/formats/v8/encode/payload.ts";
 import { tokenize } from "../src/formats/v8/tokenizer.ts";
 import { DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
-import { createCodec, type RichCodec } from "../src/rich.ts";
+import { RICH } from "../src/rich/codec.ts";
+import { richReaderOf } from "../src/rich/reading.ts";
+import { createCodec, type RichCodec, type RichCodecOptions } from "../src/rich.ts";
 import { LogError } from "../src/storage/log/errors.ts";
 import { sourceOf } from "../src/storage/log/file.ts";
 import { RecordCodec } from "../src/storage/log/records.ts";
@@ -19,14 +23,13 @@ import { objectsIn } from "../src/values/children.ts";
 import { TYPES } from "../test/support/rich-cases.mjs";
 
 /** The first byte of an input picks its parser. */
-export const PARSERS = ["payload", "annex", "keys", "frames", "log", "v8"] as const;
+export const PARSERS = ["payload", "annex", "keys", "frames", "log", "v8", "compact"] as const;
 
 /** Beyond this and a multiple of its own size, an input has allocated too much. The engine's own tables grow in steps. */
 const ALLOWED_BYTES = 24 * 2 ** 20;
 const MAX_BYTES = 2 ** 28;
-const codec: RichCodec = createCodec({
-  types: { ...TYPES, Point: { class: TYPES.Point, version: 3, migrate: Object } },
-});
+const options: RichCodecOptions = { types: { ...TYPES, Point: { class: TYPES.Point, version: 3, migrate: Object } } };
+const codec: RichCodec = createCodec(options);
 
 function attempt(read: () => unknown): { value?: unknown; error?: DecodeError } {
   try {
@@ -38,7 +41,11 @@ function attempt(read: () => unknown): { value?: unknown; error?: DecodeError } 
 
 function canonicalBytes(value: unknown, usesLane: boolean): Uint8Array | undefined {
   try {
-    return finish(encode(value, { backingStores: "whole" }, undefined, usesLane));
+    return finish(
+      encode(value, { backingStores: "whole" }, undefined, (encoder) => {
+        encoder.usesLane = usesLane;
+      }),
+    );
   } catch (error) {
     assert.equal((error as DecodeError).code, "NEEDS_ASYNC");
     return undefined;
@@ -76,13 +83,26 @@ function readV8(bytes: Uint8Array): void {
   assert.equal([...tokenize(canonical, String)].at(-1)?.end, canonical.length);
 }
 
+/** The same rules for the compact format. What it reads may be refused when written, as a RegExp with a field for its flags is. */
+function readCompact(bytes: Uint8Array): void {
+  const { settings, revivers } = richReaderOf(options);
+  const [fast, general] = [true, false].map((usesLane) =>
+    attempt(() => decodeCompact(bytes, settings, true, revivers.revive, undefined, usesLane).value),
+  );
+  assert.equal(fast.error?.message, general.error?.message);
+  if (fast.error !== undefined) throw fast.error;
+  assert.equal([...tokenizeCompact(bytes, String)].at(-1)?.end, bytes.length);
+  const write = (value: unknown): unknown => attempt(() => codec.serialize(value, { stacks: false })).value;
+  assert.deepEqual(write(fast.value), write(general.value));
+}
+
 function readFrames(bytes: Uint8Array): void {
   const parser = new FrameParser(MAX_BYTES);
   const step = 1 + (bytes.length % 97);
   for (let at = 0; at < bytes.length; at += step) {
     parser.push(bytes.subarray(at, at + step));
     for (let frame = parser.next(); frame !== undefined; frame = parser.next())
-      if (isMessage(frame)) decodeFrame(BUN_FORMAT, frame, {});
+      if (isMessage(frame)) decodeFrame(formatOf({ codec }), frame);
   }
   const fault = parser.unfinished();
   if (fault !== undefined) throw fault;
@@ -90,7 +110,7 @@ function readFrames(bytes: Uint8Array): void {
 
 async function readLog(bytes: Uint8Array): Promise<void> {
   const scanner = new Scanner(sourceOf(Buffer.from(bytes)), MAX_BYTES);
-  const codec = new RecordCodec({});
+  const codec = new RecordCodec({ codec: RICH });
   for await (const record of scanner) codec.read(record, scanner.start);
 }
 
@@ -101,6 +121,7 @@ const READERS: ((bytes: Uint8Array) => unknown)[] = [
   readFrames,
   readLog,
   readV8,
+  readCompact,
 ];
 
 function usedBytes(): number {

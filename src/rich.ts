@@ -8,7 +8,6 @@ export {
   serialize,
   stringify,
 } from "./rich/codec.ts";
-export type { RichSerializeOptions } from "./rich/format.ts";
-export type { OnUncloneable } from "./rich/policy.ts";
-export { type Class, type ClassType, type CustomType, customType, type TypeTable } from "./rich/registry.ts";
-export type { RichDeserializeOptions } from "./rich/resolver.ts";
+export type { RichDeserializeOptions } from "./rich/reading.ts";
+export type { OnUncloneable, RichSerializeOptions } from "./rich/rules.ts";
+export { type Class, type ClassType, type CustomType, customType, type TypeTable } from "./rich/types/registry.ts";

@@ -1,5 +1,5 @@
-import { deserializeAny } from "./formats/table.ts";
 import { deserialize, deserializeFrom, serialize } from "./formats/v8-codec.ts";
+import { deserialize as deserializeAny } from "./rich/codec.ts";
 
 export type { V8SerializeOptions } from "./formats/v8-codec.ts";
 export { deserialize, deserializeAny, deserializeFrom, serialize };

@@ -1,5 +1,7 @@
-import { DecodeError } from "../core/errors.ts";
+import { DataCloneError, DecodeError } from "../core/errors.ts";
+import type { Payload } from "../core/format.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { finish } from "./memory.ts";
 
 /** The language's own base64, which browsers have in place of Buffer. */
 interface Base64Bytes {
@@ -32,4 +34,15 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
     throw new TypeError(`parse takes the string that stringify made, not ${text === null ? text : typeof text}`);
   checkBase64(text);
   return NodeBuffer?.from(text, "base64") ?? (Uint8Array as unknown as Base64Bytes).fromBase64(text);
+}
+
+/** The longest string that V8 allows is this long, and holds three bytes in four characters. */
+const MAX_TEXT_BYTES = (0x1fff_ffe8 / 4) * 3;
+
+/** Assembles a payload as base64 text, and releases it. */
+export function payloadAsText(payload: Payload): string {
+  const bytes = finish(payload);
+  if (bytes.length <= MAX_TEXT_BYTES) return toBase64(bytes);
+  const reason = `a payload of over ${MAX_TEXT_BYTES} bytes does not fit a string: use serialize`;
+  throw new DataCloneError("LIMIT", reason, "value");
 }

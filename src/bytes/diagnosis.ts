@@ -1,24 +1,25 @@
 import { DecodeError, Refusal } from "../core/errors.ts";
-import type { Reader } from "./reader.ts";
 
 /** How much of an input is looked at. */
 const SAMPLE_BYTES = 4096;
 
-/** The error to throw for one that reading `input` ran into. It says what the input is, if that is not a payload at all. */
-export function explained(error: unknown, input: Reader): unknown {
-  if (error instanceof Refusal) return new DecodeError("LIMIT", error.reason, input.offset);
+/** The error to throw for one that reading ran into at `offset`. */
+export function explained(error: unknown, offset: number): unknown {
+  if (error instanceof Refusal) return new DecodeError("LIMIT", error.reason, offset);
   // The engine has limits of its own on strings, BigInts, collections and memory.
   if (error instanceof RangeError || (error as { code?: string })?.code === "ERR_STRING_TOO_LONG")
-    return new DecodeError("LIMIT", "a value is too large for this runtime", input.offset, { cause: error });
-  return error instanceof DecodeError ? withGuess(error, input.bytes.subarray(0, input.end)) : error;
+    return new DecodeError("LIMIT", "a value is too large for this runtime", offset, { cause: error });
+  return error;
 }
 
 const sampleOf = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, SAMPLE_BYTES));
 
 /** Decoding as UTF-8 puts U+FFFD in place of nearly every byte from 80 up, and encoding Latin-1 as UTF-8 doubles each. */
 export function looksConverted(bytes: Uint8Array): boolean {
-  return /\xef\xbf\xbd|\xc3\xbf\xc3\xbf|^\xc3\xbf/.test(sampleOf(bytes));
+  return /\xef\xbf\xbd|\xc3\xbf\xc3\xbf|^\xc3[\xbf\x81]/.test(sampleOf(bytes));
 }
+
+export const WRITTEN_BY_RICH = 'these bytes were written in rich mode: read them with "clonewire/rich"';
 
 /** What bytes are, by their first ones in hex, for a reader that cannot take them. */
 const KNOWN_STARTS: readonly (readonly [RegExp, string])[] = [
@@ -27,6 +28,7 @@ const KNOWN_STARTS: readonly (readonly [RegExp, string])[] = [
     /^(ff 42 55 4e|(0[d-f]|10) 00 00 00)/,
     "these are bytes in Bun's format, which clonewire's deserialize and deserializeAny read",
   ],
+  [/^c1 0/, WRITTEN_BY_RICH],
   [/^43 57 4c 4f/, "this is a log, which clonewire/log reads"],
   [/^43 57 4c 56/, "this is a live stream, which clonewire/live reads"],
   [
@@ -42,7 +44,9 @@ export function foreignBytes(bytes: Uint8Array, offset: number): DecodeError {
   return new DecodeError("FOREIGN_FORMAT", known ?? `this is not a clonewire payload: it starts with ${start}`, offset);
 }
 
-function withGuess(error: DecodeError, bytes: Uint8Array): DecodeError {
+/** Adds to a DecodeError what the input is, if that is text or has been taken for text. */
+export function withGuess(error: unknown, bytes: Uint8Array): unknown {
+  if (!(error instanceof DecodeError) || "cause" in error) return error;
   const isText = /^[\s -~\x80-\xfe]{2,}$/.test(sampleOf(bytes));
   const hint = isText
     ? "the input is text, such as JSON or base64"

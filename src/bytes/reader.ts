@@ -1,6 +1,6 @@
 import { DecodeError, type DecodeErrorCode } from "../core/errors.ts";
-import type { RecordInput } from "../core/hooks.ts";
 import type { BinaryInput } from "../core/options.ts";
+import { afterVarint, varintBetween } from "./varint.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;
@@ -21,7 +21,7 @@ export function isSteady({ buffer }: Uint8Array): boolean {
 }
 
 /** A cursor that never reads past the end of its input. Little-endian throughout. */
-export class Reader implements RecordInput {
+export class Reader {
   readonly #scratch = new Uint8Array(COPIED_MAX_BYTES);
   readonly #scratchView = new DataView(this.#scratch.buffer);
   /** The input, which may go on past `end` here. It is never a Buffer, so `slice` makes a copy. */
@@ -92,6 +92,15 @@ export class Reader implements RecordInput {
     const low = this.u32();
     const high = this.u32();
     return high === 0 ? low : low + high * 0x1_0000_0000;
+  }
+
+  varint(): number {
+    const { bytes, offset } = this;
+    const first = this.u8();
+    if (first < 0x80) return first;
+    this.take(afterVarint(bytes, offset, this.end) - this.offset);
+    const value = varintBetween(bytes, offset, this.offset);
+    return value <= Number.MAX_SAFE_INTEGER ? value : this.fail("MALFORMED", "a varint is too large", offset);
   }
 
   f64(): number {

@@ -8,13 +8,16 @@ import { isSteady } from "./reader.ts";
  */
 export const WINDOW_BYTES = 2048;
 
-/** Copies whole strings to and from the wire's two encodings. Only `readMasked` changes a code unit. */
+/** Copies whole strings to and from the wire's encodings. Only `readMasked` changes a code unit. */
 export interface TextCodec {
   /** Up to this length, copying a string by hand beats calling one of the methods that write. */
   readonly handMaxChars: number;
   /** Returns `false` if `text` has a code unit above 0xFF. */
   writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean;
   writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
+  /** For a text without lone surrogates. Returns the number of bytes, or 0 if the runtime cannot write them. */
+  writeUtf8(bytes: Uint8Array, offset: number, text: string, maxByteLength: number): number;
+  readUtf8(bytes: Uint8Array, start: number, end: number): string;
   /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
   readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
   readUtf16(bytes: Uint8Array, start: number, end: number): string;
@@ -39,6 +42,8 @@ export function isLatin1(text: string): boolean {
 interface BufferMethods {
   latin1Write(text: string, offset: number, byteLength: number): number;
   ucs2Write(text: string, offset: number, byteLength: number): number;
+  utf8Write(text: string, offset: number, byteLength: number): number;
+  utf8Slice(start: number, end: number): string;
   latin1Slice(start: number, end: number): string;
   ucs2Slice(start: number, end: number): string;
 }
@@ -49,12 +54,14 @@ export function bufferText(
   handMaxChars: number,
   fits: (text: string, length: number) => boolean,
 ): TextCodec {
-  const { latin1Write, ucs2Write, latin1Slice, ucs2Slice } = methods;
+  const { latin1Write, ucs2Write, utf8Write, utf8Slice, latin1Slice, ucs2Slice } = methods;
   return {
     handMaxChars,
     writeLatin1: (bytes, offset, text, length) =>
       fits(text, length) && latin1Write.call(bytes, text, offset, length) >= 0,
     writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
+    writeUtf8: (bytes, offset, text, maxByteLength) => utf8Write.call(bytes, text, offset, maxByteLength),
+    readUtf8: (bytes, start, end) => utf8Slice.call(bytes, start, end),
     readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
     readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
     readMasked: () => undefined,
@@ -101,6 +108,11 @@ function maskedReader(utf8: TextDecoder | undefined): TextCodec["readMasked"] {
   };
 }
 
+/** Browsers decode no shared or resizable memory, so such bytes are copied. */
+function steadyRange(bytes: Uint8Array, start: number, end: number): Uint8Array {
+  return isSteady(bytes) ? bytes.subarray(start, end) : bytes.slice(start, end);
+}
+
 /** `undefined` where the runtime has no such decoder, as React Native has none or only that for UTF-8. */
 function decoderFor(label: string): TextDecoder | undefined {
   try {
@@ -126,8 +138,7 @@ export function webText(): TextCodec {
     decoder: TextDecoder | undefined,
   ): string {
     if (decoder !== undefined && end - start >= WEB_CODEC_MIN_CHARS * width) {
-      // Browsers decode no shared or resizable memory, so such bytes are copied first.
-      const text = decoder.decode(isSteady(bytes) ? bytes.subarray(start, end) : bytes.slice(start, end));
+      const text = decoder.decode(steadyRange(bytes, start, end));
       if (text.length * width === end - start && !text.includes("\ufffd")) return text;
     }
     return fromCodeUnits(bytes, start, end, width);
@@ -148,6 +159,9 @@ export function webText(): TextCodec {
         bytes[at++] = unit >> 8;
       }
     },
+    writeUtf8: (bytes, offset, text, maxByteLength) =>
+      encoder?.encodeInto(text, bytes.subarray(offset, offset + maxByteLength)).written ?? 0,
+    readUtf8: (bytes, start, end) => (utf8 ?? new TextDecoder()).decode(steadyRange(bytes, start, end)),
     readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii ? utf8 : undefined),
     readUtf16: (bytes, start, end) => read(bytes, start, end, 2, utf16),
     readMasked: maskedReader(utf8),
@@ -163,8 +177,8 @@ function platformText(): TextCodec {
   // From Node 22 on, a native call costs a third of what it did.
   if (deno === undefined) return bufferText(methods, Number.parseInt(node, 10) >= 22 ? 16 : 40, isLatin1);
   // Deno's Buffer reads natively, but writes one character at a time.
-  const { writeLatin1, writeUtf16 } = webText();
-  return { ...bufferText(methods, 64, isLatin1), writeLatin1, writeUtf16 };
+  const { writeLatin1, writeUtf16, writeUtf8 } = webText();
+  return { ...bufferText(methods, 64, isLatin1), writeLatin1, writeUtf16, writeUtf8 };
 }
 
 export const textCodec: TextCodec = /* @__PURE__ */ platformText();

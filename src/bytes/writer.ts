@@ -1,6 +1,6 @@
 import { Refusal } from "../core/errors.ts";
-import type { RecordOutput } from "../core/hooks.ts";
 import { allocate, copyOf } from "./memory.ts";
+import { putVarint } from "./varint.ts";
 
 /** Bytes that wait outside the scratch buffer. */
 export interface Piece {
@@ -37,7 +37,7 @@ export const PIECE_BYTES = 0x80_0000;
 export const MAPPED_MIN_BYTES = 0x4_0000;
 
 /** A growing scratch buffer, reused between calls, and the insertions that complete it. Little-endian throughout. */
-export class Writer implements RecordOutput {
+export class Writer {
   bytes: Uint8Array = new Uint8Array(INITIAL_BYTES);
   view: DataView = new DataView(this.bytes.buffer);
   offset = 0;
@@ -81,6 +81,17 @@ export class Writer implements RecordOutput {
     return this.offset;
   }
 
+  /** Like `reserve`, for a write that may need far less than `byteLength`, which therefore does not count against the limit. */
+  makeRoom(byteLength: number): number {
+    const { offset } = this;
+    const needed = offset + byteLength + SLACK_BYTES;
+    this.checkSize(offset + this.#insertedBytes - GRACE_BYTES);
+    if (needed <= this.bytes.length) return offset;
+    const old = this.#replaceScratch(Math.max(needed, 2 * this.bytes.length));
+    this.bytes.set(old.subarray(0, offset));
+    return offset;
+  }
+
   /** Makes room up to the offset `needed`. */
   grow(needed: number): void {
     this.checkSize(needed + this.#insertedBytes - GRACE_BYTES);
@@ -110,6 +121,11 @@ export class Writer implements RecordOutput {
   tagged(tag: number, value: number): void {
     this.u8(tag);
     this.u32(value);
+  }
+
+  varint(value: number): void {
+    const at = this.reserve(0);
+    this.offset = putVarint(this.view, at, value);
   }
 
   u64(value: number): void {
@@ -152,9 +168,9 @@ export class Writer implements RecordOutput {
   }
 
   /** Puts `bytes`, which must not change, before the scratch byte at `at`. Nothing is moved or copied yet. */
-  insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): Insertion {
+  insert(at: number, bytes: Uint8Array, store?: ArrayBuffer): void {
     this.checkSize(this.#insertedBytes + bytes.length - GRACE_BYTES);
-    return this.#add({ at, bytes, store, replacedBytes: 0 });
+    this.#add({ at, bytes, store, replacedBytes: 0 });
   }
 
   /** Like `insert`, and leaves out the `replacedBytes` from `at` on. */
@@ -162,11 +178,10 @@ export class Writer implements RecordOutput {
     this.#add({ at, bytes, store: undefined, replacedBytes });
   }
 
-  #add(insertion: Insertion): Insertion {
+  #add(insertion: Insertion): void {
     this.#insertedBytes += insertion.bytes.length - insertion.replacedBytes;
     this.#setLimit();
     this.#insertions.add(insertion);
-    return insertion;
   }
 
   #sortedInsertions(): Insertion[] {
@@ -200,14 +215,6 @@ export class Writer implements RecordOutput {
   /** How much has been written, from the start of the scratch buffer. */
   get byteLength(): number {
     return this.offset + this.#insertedBytes;
-  }
-
-  /** How much has been written after the scratch offset `at`. */
-  bytesAfter(at: number): number {
-    let byteLength = this.offset - at;
-    for (const insertion of this.#insertions)
-      if (insertion.at > at) byteLength += insertion.bytes.length - insertion.replacedBytes;
-    return byteLength;
   }
 
   /** The size of the finished output. Refuses one that is too large. */

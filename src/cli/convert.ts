@@ -1,76 +1,93 @@
 import { writeFile } from "node:fs/promises";
-import { finish } from "../bytes/memory.ts";
+import { buffer } from "node:stream/consumers";
+import { ReadableStream } from "node:stream/web";
 import type { SerializeOptions } from "../core/options.ts";
-import { decodeAsync } from "../formats/bun/host/deserialize.ts";
-import { encodeAsync } from "../formats/bun/host/serialize.ts";
-import { Version } from "../formats/bun/tags.ts";
-import { FORMATS, formatFor } from "../formats/table.ts";
-import { noticingAnnex, withStandIns } from "../rich/stand-ins.ts";
-import { frameOf } from "../transport/frames.ts";
+import { CORE, serializeAsync } from "../formats/core.ts";
+import type { ReadAnnex } from "../formats/table.ts";
+import { sniff, Version } from "../formats/table.ts";
+import { serialize as serializeV8 } from "../formats/v8-codec.ts";
+import { createCodec, RICH } from "../rich/codec.ts";
+import { WITHOUT_CLASSES } from "../rich/reading.ts";
+import { SerializeStream } from "../transport/streams.ts";
 import { objectsIn } from "../values/children.ts";
 import type { Input } from "./input.ts";
 import { parseJson, parseJsonLines } from "./json-input.ts";
+import { valueIn } from "./reading.ts";
+import { StandIns } from "./stand-ins.ts";
 import { lossesInV8 } from "./survey.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;
 
+export const OUTPUT_FORMATS = ["bun", "v8", "rich"] as const;
+
 export interface ConvertOptions {
-  format: keyof typeof FORMATS;
+  /** By default, what rich mode has written stays in rich mode, and all else is written in Bun's format. */
+  format: (typeof OUTPUT_FORMATS)[number] | undefined;
   maxVersion: SerializeOptions["maxVersion"];
   form: (typeof OUTPUT_FORMS)[number];
   path: string | undefined;
 }
 
-/** What a reader without rich mode gets. */
-async function standardViewOf(bytes: Uint8Array): Promise<{ standardView: unknown; hasAnnex: boolean }> {
-  let hasAnnex = false;
-  const readStandardView = noticingAnnex(formatFor(bytes), () => {
-    hasAnnex = true;
-  });
-  const standardView = await decodeAsync(readStandardView, bytes, undefined);
-  return { standardView, hasAnnex };
+/** The value without its classes, and whether rich mode has written it. */
+async function plainValueOf(bytes: Buffer): Promise<{ value: unknown; isRich: boolean }> {
+  let isRich = sniff(bytes) === "compact";
+  const readAnnex: ReadAnnex = (version, input) => {
+    isRich = true;
+    return WITHOUT_CLASSES.readAnnex(version, input);
+  };
+  const value = await valueIn({ bytes }, { ...WITHOUT_CLASSES, readAnnex });
+  return { value, isRich };
 }
 
-async function rewriteForV8(bytes: Uint8Array): Promise<Uint8Array> {
-  const { standardView, hasAnnex } = await standardViewOf(bytes);
-  const output = finish(FORMATS.v8.encode(standardView, {}));
-  if (hasAnnex) warn("V8's format holds no annex: error properties and class names are dropped");
-  for (const [what, count] of lossesInV8(standardView)) warn(`V8's format holds no ${what}: ${count} dropped`);
+/** What is stored is kept as it is, so nothing is redacted or left out. */
+async function rewriteForRich(bytes: Buffer): Promise<Uint8Array> {
+  const { revivers, types } = new StandIns();
+  return createCodec({ types: types as never, redact: false }).serializeAsync(await valueIn({ bytes }, revivers));
+}
+
+function writeForV8(value: unknown): Uint8Array {
+  const output = serializeV8(value);
+  for (const [what, count] of lossesInV8(value)) warn(`V8's format holds no ${what}: ${count} dropped`);
   return output;
 }
 
-async function rewriteForBun(bytes: Uint8Array, maxVersion: SerializeOptions["maxVersion"]): Promise<Uint8Array> {
-  const { standardView, hasAnnex } = await standardViewOf(bytes);
+async function writeForBun(value: unknown, maxVersion: SerializeOptions["maxVersion"]): Promise<Uint8Array> {
   let causes = 0;
-  const options: SerializeOptions = { maxVersion, backingStores: "whole", onOmittedCause: () => causes++ };
-  const keepsAnnex = hasAnnex && maxVersion !== Version.Legacy;
-  const format = keepsAnnex ? withStandIns(FORMATS.bun) : FORMATS.bun;
-  const value = keepsAnnex ? await decodeAsync(format.decode, bytes, undefined) : standardView;
-  const output = await encodeAsync(format.encode, value, options);
-  const fate = keepsAnnex ? "moved to the annex, where only rich mode sees them" : "dropped";
-  if (causes > 0) warn(`version ${maxVersion} holds no causes: ${causes} ${fate}`);
-  if (maxVersion === Version.Legacy && [...objectsIn(standardView)].some(([object]) => Buffer.isBuffer(object)))
+  const output = await serializeAsync(value, { maxVersion, backingStores: "whole", onOmittedCause: () => causes++ });
+  if (causes > 0) warn(`version ${maxVersion} holds no causes: ${causes} dropped`);
+  if (maxVersion === Version.Legacy && [...objectsIn(value)].some(([object]) => Buffer.isBuffer(object)))
     warn("version 13 holds no Buffers: they become Uint8Arrays");
-  if (hasAnnex && !keepsAnnex) warn("version 13 holds no annex: error properties and class names are dropped");
   return output;
 }
 
-function encodeJson(text: string, hasLines: boolean, { format, maxVersion }: ConvertOptions): Uint8Array {
+async function rewrite(bytes: Buffer, { format, maxVersion }: ConvertOptions): Promise<Uint8Array> {
+  const { value, isRich } = await plainValueOf(bytes);
+  if (format === "rich" || (format === undefined && maxVersion === undefined && isRich)) return rewriteForRich(bytes);
+  const output = format === "v8" ? writeForV8(value) : await writeForBun(value, maxVersion);
+  if (isRich) warn("only rich mode holds class names, symbol keys and the properties of Errors: any are dropped");
+  return output;
+}
+
+function encodeJson(
+  text: string,
+  hasLines: boolean,
+  { format, maxVersion }: ConvertOptions,
+): Uint8Array | Promise<Uint8Array> {
+  const codec = format === "rich" ? RICH : CORE;
   if (hasLines) {
-    if (format === "v8") throw new UsageError("JSON Lines become frames, which hold only --format bun");
-    const frames: Uint8Array[] = [];
-    for (const value of parseJsonLines(text))
-      frames.push(frameOf(FORMATS.bun.encode(value, { maxVersion }), Buffer.allocUnsafe));
-    return Buffer.concat(frames);
+    if (format === "v8") throw new UsageError("JSON Lines become frames, which hold only --format bun or rich");
+    return buffer(
+      ReadableStream.from(parseJsonLines(text)).pipeThrough(new SerializeStream({ codec, maxVersion }) as never),
+    );
   }
   const value = parseJson(text, "the input is not a payload, and not JSON");
-  return finish(FORMATS[format].encode(value, { maxVersion }));
+  return format === "v8" ? serializeV8(value) : codec.serialize(value, { maxVersion });
 }
 
 /** Encodes JSON, or writes a payload again for a reader of another format or version. */
 export async function convert(input: Input, options: ConvertOptions): Promise<void> {
-  const { format, maxVersion, form, path } = options;
+  const { form, path } = options;
   if (input.kind === "log" || input.kind === "frames")
     throw new UsageError("convert takes one payload or JSON, not a log or stream");
   if (form === "raw" && path === undefined && process.stdout.isTTY) {
@@ -78,9 +95,7 @@ export async function convert(input: Input, options: ConvertOptions): Promise<vo
   }
   const bytes = await (input.kind === "json"
     ? encodeJson(input.text, input.hasLines, options)
-    : format === "v8"
-      ? rewriteForV8(input.bytes)
-      : rewriteForBun(input.bytes, maxVersion));
+    : rewrite(input.bytes, options));
   const output = form === "raw" ? bytes : `${Buffer.from(bytes).toString(form)}\n`;
   await (path === undefined ? print(output) : writeFile(path, output));
 }

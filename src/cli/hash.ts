@@ -1,11 +1,10 @@
 import { shifted } from "../core/errors.ts";
-import { fingerprint, fingerprintWith } from "../fingerprint/fingerprint.ts";
-import { decodeAsync } from "../formats/bun/host/deserialize.ts";
-import { formatFor } from "../formats/table.ts";
-import { withStandIns } from "../rich/stand-ins.ts";
+import { fingerprint } from "../fingerprint/fingerprint.ts";
 import type { Input } from "./input.ts";
 import { parseJson, parseJsonLines } from "./json-input.ts";
 import { payloadsOf } from "./payloads.ts";
+import { valueIn } from "./reading.ts";
+import { StandIns } from "./stand-ins.ts";
 import { print } from "./terminal.ts";
 
 /** Prints the fingerprint of each value, one to a line. A registered class counts by the name that is stored. */
@@ -17,11 +16,11 @@ export async function hash(input: Input): Promise<void> {
     for (const value of values) await print(`${fingerprint(value)}\n`);
     return;
   }
-  for await (const { bytes, offset } of payloadsOf(input)) {
-    const { decode, types } = withStandIns(formatFor(bytes));
-    const value = await decodeAsync(decode, bytes, undefined).catch((error: unknown) =>
-      Promise.reject(shifted(error, offset)),
+  for await (const payload of payloadsOf(input)) {
+    const { revivers, types } = new StandIns();
+    const value = await valueIn(payload, revivers).catch((error: unknown) =>
+      Promise.reject(shifted(error, payload.offset)),
     );
-    await print(`${fingerprintWith(value, { types, unregistered: "refuse" })}\n`);
+    await print(`${fingerprint(value, { types: types as never })}\n`);
   }
 }

@@ -10,7 +10,7 @@ import {
   LOG_MAGIC,
   RECORD_HEAD_BYTES,
 } from "../storage/log/records.ts";
-import { FrameType, HEADER_BYTES } from "../transport/frames.ts";
+import { FrameType, HEADER_BYTES, StreamMark } from "../transport/frames.ts";
 import { isJson, isJsonLines } from "./json-input.ts";
 import { faultIn } from "./reading.ts";
 
@@ -48,6 +48,7 @@ function isRecognised(bytes: Buffer): boolean {
   if (sniff(bytes) !== undefined || bytes.subarray(0, 3).equals(LOG_MAGIC.subarray(0, 3))) return true;
   // A hello has no body, so the first message comes after it.
   const message = bytes.subarray(bytes[0] === FrameType.Hello ? HEADER_BYTES : 0);
+  if (bytes[0] === FrameType.Hello && bytes.length >= HEADER_BYTES && bytes.readUInt32LE(1) in StreamMark) return true;
   return message[0] in FrameType && sniff(message.subarray(HEADER_BYTES)) !== undefined;
 }
 
@@ -55,7 +56,7 @@ function isRecognised(bytes: Buffer): boolean {
 function looksBinary(bytes: Buffer): boolean {
   const start = bytes.toString("latin1", 0, SAMPLE_BYTES);
   const isUtf16 = encodingOf(bytes) !== "utf-8" || /^(([\s!-~]\0){2}|(\0[\s!-~]){2})/.test(start);
-  return !isUtf16 && (bytes[0] === 0xff || /[^\s -~\x80-\xff]/.test(start));
+  return !isUtf16 && (bytes[0] === 0xff || sniff(bytes) === "compact" || /[^\s -~\x80-\xff]/.test(start));
 }
 
 /** The frames of another codec, and a payload that has been through a text conversion, still get a reader's verdict. */
@@ -118,21 +119,21 @@ function decoded(text: string, form: InputForm): Input {
 }
 
 /** JSON can start like hex or base64. It gives way only to a whole payload, and whole numbers not even to that. */
-function isMeantAsJson(text: string, guess: InputForm): boolean {
+async function isMeantAsJson(text: string, guess: InputForm): Promise<boolean> {
   if (!isJson(text) && !isJsonLines(text)) return false;
   if (/^[\d\s]+$/.test(text)) return true;
   try {
     const input = decoded(text, guess);
-    return input.kind !== "payload" || faultIn(input.bytes) !== undefined;
+    return input.kind !== "payload" || (await faultIn(input)) !== undefined;
   } catch {
     return true;
   }
 }
 
-function formOf(path: string, text: string, takesJson: boolean): InputForm {
+async function formOf(path: string, text: string, takesJson: boolean): Promise<InputForm> {
   if (/\.(jsonl|ndjson)$/i.test(path)) return "jsonl";
   const guess = /\.json$/i.test(path) ? "json" : guessForm(text);
-  if (guess !== "json" && !(takesJson && isMeantAsJson(text, guess))) return guess;
+  if (guess !== "json" && !(takesJson && (await isMeantAsJson(text, guess)))) return guess;
   return isJsonLines(text) ? "jsonl" : "json";
 }
 
@@ -154,7 +155,7 @@ export async function readInput(path: string, form: InputForm | undefined, takes
   if (form === undefined && looksBinary(bytes)) return classify(checkBinary(bytes));
   const text = textOf(bytes);
   if (text.trim() === "") throw new Error("the input is empty");
-  const actual = form ?? formOf(path, text, takesJson);
+  const actual = form ?? (await formOf(path, text, takesJson));
   return actual === "json" || actual === "jsonl"
     ? { kind: "json", text, hasLines: actual === "jsonl" }
     : decoded(text, actual);

@@ -1,8 +1,9 @@
 import util from "node:util";
 import { shifted } from "../core/errors.ts";
-import { formatFor } from "../formats/table.ts";
+import { tokenize } from "../formats/table.ts";
 import { headerOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
+import type { Located } from "./payloads.ts";
 import { payloadsOf } from "./payloads.ts";
 import { faultIn } from "./reading.ts";
 import { dim, escapeControls, print } from "./terminal.ts";
@@ -23,11 +24,12 @@ function line(offset: number, bytes: Buffer, depth: number, text: string): strin
 }
 
 /** Prints all that could be read, even if the rest could not. */
-async function listPayload(bytes: Buffer, offset: number, indent: number): Promise<void> {
-  const fault = faultIn(bytes);
+async function listPayload(payload: Located, indent: number): Promise<void> {
+  const { bytes, offset, shapes } = payload;
+  const fault = await faultIn(payload);
   let text = "";
   try {
-    for (const row of formatFor(bytes).tokenize(bytes, quote)) {
+    for (const row of tokenize(bytes, quote, shapes)) {
       if (fault !== undefined && row.start > fault.offset) break;
       text += line(offset + row.start, bytes.subarray(row.start, row.end), row.depth + indent, row.text);
       if (text.length < CHARS_PER_WRITE) continue;
@@ -44,9 +46,10 @@ async function listPayload(bytes: Buffer, offset: number, indent: number): Promi
 /** Prints offset, bytes and meaning side by side. */
 export async function inspect(input: Input): Promise<void> {
   let count = 0;
-  for await (const { bytes, offset, record, logVersion = 1 } of payloadsOf(input)) {
+  for await (const payload of payloadsOf(input)) {
+    const { bytes, offset, record, logVersion = 1 } = payload;
     if (record === undefined) {
-      await listPayload(bytes, offset, 0);
+      await listPayload(payload, 0);
       continue;
     }
     if (count === 0) await print(line(0, headerOf(logVersion), 0, `log, format ${logVersion}`));
@@ -58,7 +61,7 @@ export async function inspect(input: Input): Promise<void> {
         `record #${count++}, length ${bytes.length}`,
       ),
     );
-    await listPayload(bytes, offset, 1);
+    await listPayload(payload, 1);
     await print(line(offset + bytes.length, record.subarray(-4), 1, "checksum"));
   }
 }

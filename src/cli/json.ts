@@ -1,5 +1,5 @@
 import { typeName } from "../values/kinds.ts";
-import { isObject } from "../values/properties.ts";
+import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
 
 type OnLoss = (what: string, path: string) => void;
 
@@ -63,6 +63,7 @@ export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss)
       return replacement;
     };
     if (value === undefined) return lose("undefined, shown as null", null);
+    if (typeof value === "symbol") return lose("a symbol, shown as text", String(value));
     if (typeof value === "bigint") return lose("a BigInt, shown as text", `${value}`);
     if (Object.is(value, -0)) return lose("-0, shown as 0", 0);
     return typeof value === "number" && !Number.isFinite(value) ? lose(`${value}, shown as null`, null) : value;
@@ -81,6 +82,7 @@ export function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss)
     if (seen.size === seen.add(value).size) onLoss("a shared object, shown as a copy", path);
     depth = Math.max(depth, open.add(value).size);
     const [shown, loss] = isJsonContainer(value) ? [value] : nearest(value);
+    if (enumerableSymbolsOf(value).length > 0) onLoss("a symbol as a key, which is left out", path);
     if (loss !== undefined) onLoss(loss, path);
     const result = isObject(shown) ? convertParts(shown, path, value instanceof Map) : convert(shown, path);
     open.delete(value);

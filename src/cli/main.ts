@@ -1,9 +1,8 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DecodeError } from "../core/errors.ts";
-import { FORMATS } from "../formats/table.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
-import { type ConvertOptions, convert, OUTPUT_FORMS } from "./convert.ts";
+import { type ConvertOptions, convert, OUTPUT_FORMATS, OUTPUT_FORMS } from "./convert.ts";
 import { hash } from "./hash.ts";
 import { INPUT_FORMS, readInput } from "./input.ts";
 import { inspect } from "./inspect.ts";
@@ -14,8 +13,8 @@ import { print, UsageError, warn } from "./terminal.ts";
 
 const HELP = `Usage: clonewire <command> [file] [options]
 
-Reads the file, or standard input: a payload in Bun's or V8's format, a log or a stream of frames, as raw bytes,
-hex or base64.
+Reads the file, or standard input: a payload of the core, of rich mode or of V8, a log or a stream of frames, as
+raw bytes, hex or base64.
 
 Commands
   inspect   offset, bytes and meaning, side by side
@@ -29,7 +28,7 @@ Options
   --json            show: print JSON, with a warning for what it cannot hold
   --tail N          show: only the last N values
   --follow          show: wait for a log's later records, and print them as they come
-  --format NAME     convert: bun (default) or v8, with a warning for what is lost
+  --format NAME     convert: bun, v8 or rich (default: rich for rich mode's input, and otherwise bun)
   --max-version N   convert: 13, 14, 15 (default) or 16; 13 and 14 hold no causes
   --to FORM         convert: raw (default), hex or base64
   -o, --output FILE convert: write there instead of standard output
@@ -90,12 +89,12 @@ async function run(args: string[]): Promise<void> {
   }
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
-    format: oneOf("format", flags.format, Object.keys(FORMATS) as ConvertOptions["format"][]) ?? "bun",
-    maxVersion: Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"]) ?? 15) as 15,
+    format: oneOf("format", flags.format, OUTPUT_FORMATS),
+    maxVersion: (Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"])) || undefined) as 15,
     form: oneOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
     path: flags.output,
   };
-  if (options.format === "v8" && flags["max-version"] !== undefined)
+  if ((options.format ?? "bun") !== "bun" && flags["max-version"] !== undefined)
     throw new UsageError("--max-version is for --format bun");
   const input = await readInput(
     path ?? "-",

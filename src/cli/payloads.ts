@@ -8,11 +8,11 @@ import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
 import { Queue } from "../transport/queue.ts";
 import type { Input } from "./input.ts";
+import type { Encoded } from "./reading.ts";
 import { warn } from "./terminal.ts";
 
 /** A payload and where it starts in the input. In a log, also the record around it. */
-export interface Located {
-  bytes: Buffer;
+export interface Located extends Encoded {
   offset: number;
   record?: Buffer;
   logVersion?: number;
@@ -26,7 +26,8 @@ function* framesOf(stream: Buffer): Generator<Located> {
   const parser = new FrameParser(MAX_BYTES);
   parser.push(stream);
   for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-    if (isMessage(frame)) yield { bytes: Buffer.from(frame.payload), offset: frame.offset };
+    if (isMessage(frame))
+      yield { bytes: Buffer.from(frame.payload), offset: frame.offset, shapes: frame.shapes?.slice() };
   }
   const fault = parser.unfinished();
   if (fault !== undefined) throw fault;
@@ -76,5 +77,5 @@ export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerat
 export async function* followedPayloads(path: string, count: number | undefined): AsyncGenerator<Located> {
   const file = await openToRead(path);
   const from = await (count === undefined ? Promise.resolve(0) : startOfLast(count, file)).finally(file.close);
-  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, locatedIn);
+  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", locatedIn);
 }

@@ -1,18 +1,33 @@
 // Reads a payload of any format, without the classes that its writer had.
 
 import { DecodeError } from "../core/errors.ts";
-import { collectingKeys, decodeAsync } from "../formats/bun/host/deserialize.ts";
-import { formatFor } from "../formats/table.ts";
-import { withStandIns } from "../rich/stand-ins.ts";
+import type { ReceivedShapes } from "../core/format.ts";
+import { NO_CONTEXT } from "../core/format.ts";
+import type { Revivers } from "../formats/table.ts";
+import { decode, decodeAsync } from "../formats/table.ts";
+import { readSettingsOf } from "../walk/settings.ts";
+import { StandIns } from "./stand-ins.ts";
 
-export function valueIn(bytes: Buffer): Promise<unknown> {
-  return decodeAsync(withStandIns(formatFor(bytes)).decode, bytes, undefined);
+/** A payload, or a compact message of a stream with the shapes that it may use. */
+export interface Encoded {
+  bytes: Buffer;
+  shapes?: ReceivedShapes;
+}
+
+export async function valueIn(
+  { bytes, shapes }: Encoded,
+  revivers: Revivers = new StandIns().revivers,
+): Promise<unknown> {
+  const settings = readSettingsOf();
+  return shapes === undefined
+    ? decodeAsync(bytes, settings, revivers)
+    : decode(bytes, settings, revivers, { ...NO_CONTEXT, shapes });
 }
 
 /** What the real reader finds wrong with a payload. It checks more than the tokenizer does. */
-export function faultIn(bytes: Buffer): DecodeError | undefined {
+export async function faultIn(payload: Encoded): Promise<DecodeError | undefined> {
   try {
-    withStandIns(formatFor(bytes)).decode(bytes, {}, { ...collectingKeys(new Map()), hasStandIns: () => true });
+    await valueIn(payload);
     return undefined;
   } catch (error) {
     if (error instanceof DecodeError) return error;

@@ -53,8 +53,9 @@ export async function show(payloads: AsyncIterable<Located>, asJson: boolean, is
   const onLoss = (what: string, path: string): void => {
     if (asJson && reported.size < reported.add(what).size) warn(`JSON cannot hold ${what} (first at ${path})`);
   };
-  for await (const { bytes, offset } of payloads) {
-    const value = await valueIn(bytes).catch((error: unknown) => Promise.reject(shifted(error, offset)));
+  for await (const payload of payloads) {
+    const { bytes, offset } = payload;
+    const value = await valueIn(payload).catch((error: unknown) => Promise.reject(shifted(error, offset)));
     // Also when no JSON is wanted: this refuses a value that `util.inspect` would expand until memory runs out.
     const { json, depth } = toJsonValue(value, bytes.length, onLoss);
     await print(`${asJson ? escapeControls(JSON.stringify(json, null, isSingle ? 2 : 0)) : inspected(value, depth)}\n`);

@@ -1,12 +1,9 @@
-import type { ReadHooks, WriteHooks } from "./hooks.ts";
-import type { DeserializeOptions, SerializeOptions } from "./options.ts";
+import type { Place } from "./places.ts";
 
 /** A value that has been encoded but not yet assembled. Whoever gets a Payload must `release` it, once. */
 export interface Payload {
   /** Whether it opens with Bun's Buffer envelope, for which Bun's frames have a type of their own. */
   readonly hasEnvelope: boolean;
-  /** `false` if a codec of the user's made it without regard to the hooks or to `maxVersion`. */
-  readonly isObedient: boolean;
   /** Returns the size in bytes. Call it before `copyTo`. */
   measure(): number;
   /** Assembles the bytes in `target`, which must have room. Call it only once. */
@@ -14,10 +11,59 @@ export interface Payload {
   release(): void;
 }
 
-/** Turns values into bytes and back. Streams, ports, channels and logs each resolve one when they are opened. */
+/** Takes the objects that travel beside a payload, such as ports and the parts of a live value. */
+export interface Carrier {
+  /** `kind` is a `Kind` of `values/kinds.ts`. */
+  carries(object: object, kind: number): boolean;
+  /** Returns the number by which the payload refers to the object. */
+  add(object: object, place: Place): number;
+  /** Picks out the object literals and arrays that it may carry. Without this, it carries none. */
+  readonly wants: ((object: object) => boolean) | undefined;
+  /** Whether it also carries what is inside an Error. */
+  readonly reachesIntoErrors: boolean;
+}
+
+/** The lists of keys that the messages of one connection share, at the end that writes them. */
+export interface SentShapes {
+  /** The number of the shape with these keys, or -1 if there is no room for it. `name` is the same only for equal lists. */
+  idOf(name: string, keys: readonly string[]): number;
+}
+
+/** The same lists at the end that reads, by their number. */
+export type ReceivedShapes = readonly (readonly string[])[];
+
+/** What a port, channel or stream needs from the writing of one payload. */
+export interface WriteContext {
+  readonly carrier: Carrier | undefined;
+  /** Why the reader could not take this object, if it could not. Only Bun's format has readers that fussy. */
+  readonly objection: ((object: object, kind: number) => string | undefined) | undefined;
+  /** Makes a compact payload a message of a connection, which has no head and may use these shapes. */
+  readonly shapes: SentShapes | undefined;
+}
+
+export interface ReadContext {
+  /** The objects that have travelled beside the payload, by their number. */
+  readonly carried: readonly object[] | undefined;
+  /** Says that the payload is a compact message of a connection. */
+  readonly shapes: ReceivedShapes | undefined;
+}
+
+export const NO_CONTEXT: WriteContext & ReadContext = {
+  carrier: undefined,
+  objection: undefined,
+  shapes: undefined,
+  carried: undefined,
+};
+
+/** Which bytes a codec writes or reads. Of a `"foreign"` one nothing is known, and it is given no context. */
+export type FormatName = "bun" | "v8" | "compact" | "foreign";
+
+/** Turns values into bytes and back, under the options with which a stream, port, channel or log was opened. */
 export interface Format {
-  encode(value: unknown, options: SerializeOptions, hooks?: WriteHooks): Payload;
-  decode(bytes: Uint8Array, options: DeserializeOptions, hooks?: ReadHooks): unknown;
+  readonly writes: FormatName;
+  readonly reads: FormatName;
+  encode(value: unknown, context?: WriteContext): Payload;
+  decode(bytes: Uint8Array, context?: ReadContext): unknown;
 }
 
 /** A value that was read from bytes that may go on after its payload. */
@@ -33,16 +79,4 @@ export interface Row {
   end: number;
   depth: number;
   text: string;
-}
-
-/**
- * A `codec` takes only a value and options, so hooks are offered to it on the options, under this key. Our codecs take
- * them up, whether they were loaded by `import` or by `require`. Another codec may drop them, which `bun/format.ts`
- * notices and makes up for. The number changes with the shape of the hooks, so that other releases leave them alone.
- */
-export const OFFER: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.hooks.2");
-
-/** The hooks that came with a call's options, if any did. */
-export function offeredHooks<Hooks>(options: object | undefined): Hooks | undefined {
-  return (options as { [OFFER]?: () => Hooks } | undefined)?.[OFFER]?.();
 }

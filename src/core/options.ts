@@ -50,9 +50,22 @@ export interface Codec {
 }
 
 /** Options for streams, ports, channels and logs. */
-export interface CodecOptions extends SerializeOptions, DeserializeOptions {
-  /** Encodes and decodes in place of the core: `clonewire/rich`, what `createCodec` returns, or a pair of your own. */
+export interface CodecOptions extends SerializeOptions, DeserializeOptions, PassedOptions {
+  /** Encodes and decodes in place of the default: `clonewire/rich`, what `createCodec` returns, or a pair of your own. */
   codec?: Codec;
+}
+
+/** The options of rich mode, which count where that is the codec. `RichCodecOptions` describes them. */
+export interface PassedOptions {
+  types?: object;
+  unregistered?: "refuse" | "plain" | "toJSON";
+  onUncloneable?: (value: unknown, path: string) => unknown;
+  onOmitted?: (path: string) => void;
+  exact?: boolean;
+  stacks?: boolean;
+  redact?: boolean | readonly (string | RegExp | true)[];
+  unknownTypes?: "refuse" | "plain";
+  temporal?: object;
 }
 
 /** Anything that holds bytes. */
@@ -62,7 +75,7 @@ export const MAX_DEPTH = 1_000_000;
 export const MAX_BYTES = 0x7fffffff;
 
 /** Has no prototype, so that nothing added to `Object.prototype` is taken for an option. */
-export const NO_OPTIONS: CodecOptions = /* @__PURE__ */ Object.setPrototypeOf({}, null);
+export const NO_OPTIONS: Readonly<Record<never, never>> = /* @__PURE__ */ Object.setPrototypeOf({}, null);
 
 export function badOption(name: string, value: unknown, expected: string): never {
   throw new RangeError(`${name} must be ${expected}, not ${typeof value === "string" ? `"${value}"` : String(value)}`);
@@ -73,23 +86,20 @@ export function checkOffset(offset: number): void {
   if (!Number.isInteger(offset) || offset < 0) badOption("offset", offset, "a non-negative integer");
 }
 
-/** Checks a numeric limit. `Infinity` stands for the most that the format allows. */
-export function limitOption(name: string, value: number | undefined, fallback: number): number {
-  if (value === undefined) return fallback;
-  if (!(value > 0) || Math.floor(value) !== value) badOption(name, value, "a positive integer");
-  return Math.min(value, MAX_BYTES);
+/** A numeric limit, in which `Infinity` stands for the most that the format allows. */
+export function limitOf(value: number | undefined, fallback: number): number {
+  return Math.min(value ?? fallback, MAX_BYTES);
 }
 
-/** Checks an option with a few allowed values, of which the first is the default. */
-export function choiceOption<T>(name: string, value: T | undefined, choices: readonly T[]): T {
-  if (value === undefined) return choices[0];
-  return choices.includes(value) ? value : badOption(name, value, `one of ${choices.join(", ")}`);
+/** Resolved options with those of `overrides` in place of their own. */
+export function merged<A extends object, B extends object>(options: A, overrides: B): A & B {
+  return Object.assign(Object.create(NO_OPTIONS), options, overrides);
 }
 
 /** The default `maxBytes` of a frame or log record: 256 MiB. */
-const MAX_MESSAGE_BYTES = 0x1000_0000;
+export const MAX_MESSAGE_BYTES = 0x1000_0000;
 
 /** Fills in the default `maxBytes` for framed payloads. */
-export function withMessageLimit<T extends CodecOptions>(options: T): T & { maxBytes: number } {
-  return { ...options, maxBytes: limitOption("maxBytes", options.maxBytes, MAX_MESSAGE_BYTES) };
+export function withMessageLimit<T extends Limits>(options: T): T & { maxBytes: number } {
+  return merged(options, { maxBytes: limitOf(options.maxBytes, MAX_MESSAGE_BYTES) });
 }

@@ -1,15 +1,15 @@
 // Takes an object apart into what `util.isDeepStrictEqual` compares of it.
 import { Refusal } from "../core/errors.ts";
-import type { Step } from "../core/hooks.ts";
-import { NodeBuffer } from "../core/platform.ts";
-import { OWN_CONSTRUCTOR } from "../rich/annex.ts";
-import { classNameOf, nativeClassOf } from "../rich/own-class.ts";
-import { addedKeysOf, isDirectInstance } from "../rich/standard-types.ts";
-import type { Boxing, TypeFinder } from "../rich/type-finder.ts";
+import type { Step } from "../core/places.ts";
+import { addedTo } from "../rich/errors/parts.ts";
+import { builtinNameOf, classNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
+import { hiddenStateIn } from "../rich/types/hidden-state.ts";
+import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
+import type { Boxing, TypeFinder } from "../rich/types/type-finder.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
-import { describe, Kind, kindOfAny, realCollection } from "../values/kinds.ts";
-import { enumerableSymbolsOf } from "../values/properties.ts";
-import { contentOf, factsOf, namedKeysOfLeaf, rangeOf, VIEW_NAMES } from "../values/views.ts";
+import { describe, Kind, kindOfAny, realCollection, unboxed } from "../values/kinds.ts";
+import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
+import { contentOf, factsOf, namedKeysOfLeaf, rangeOf } from "../values/views.ts";
 import { Tag } from "./form.ts";
 
 export interface Anatomy {
@@ -32,38 +32,10 @@ export interface Anatomy {
 }
 
 const ERROR_STEPS: readonly Step[] = ["name", "message", "cause", "cause", "errors"];
-const BOX_TYPES: Partial<Record<Kind, { prototype: { valueOf(): unknown } }>> = {
-  [Kind.Boolean]: Boolean,
-  [Kind.Number]: Number,
-  [Kind.String]: String,
-  [Kind.BigInt]: BigInt,
-};
 
 export function refuse(value: unknown): never {
-  throw new Refusal("UNCLONEABLE", `cannot fingerprint ${describe(value)}`);
-}
-
-/** The name of the built-in class that `value` is an instance of, or that its class extends. */
-function builtinNameOf(value: object, kind: Kind): string {
-  if (Array.isArray(value)) return "Array";
-  if (kind === Kind.View) {
-    const { isBuffer, type } = factsOf(value as ArrayBufferView);
-    return isBuffer ? "Buffer" : VIEW_NAMES[type];
-  }
-  if (kind !== Kind.Error) return Kind[kind];
-  let link = Object.getPrototypeOf(value);
-  while (link !== null && nativeClassOf(link) === undefined) link = Object.getPrototypeOf(link);
-  return link === null ? "Error" : (nativeClassOf(link) as string);
-}
-
-/** Whether `value` is a direct instance of a built-in class of any realm, or a plain object without a prototype. */
-function hasBuiltinClass(value: object, name: string): boolean {
-  const prototype = Object.getPrototypeOf(value);
-  if (prototype === null) return name === "Object";
-  // Node writes these two classes in JavaScript.
-  if (name === "Buffer" || name === "DOMException")
-    return prototype === (name === "Buffer" ? NodeBuffer : DOMException)?.prototype;
-  return nativeClassOf(prototype) === name;
+  const advice = isObject(value) && kindOfAny(value) === Kind.Blob ? ": read its bytes, and fingerprint those" : "";
+  throw new Refusal("UNCLONEABLE", `cannot fingerprint ${describe(value)}${advice}`);
 }
 
 /** Whether `value` is an instance of a class that is neither built in nor registered. A subclass of either is such a class. */
@@ -73,7 +45,7 @@ export function isUnregistered(value: object, types: TypeFinder): boolean {
   const boxing = types.boxingOf(value, registered);
   if (boxing !== undefined) return !isDirectInstance(value, boxing.name);
   const kind = kindOfAny(value);
-  return !OPAQUE_KINDS.includes(kind) && !hasBuiltinClass(value, builtinNameOf(value, kind));
+  return !OPAQUE_KINDS.includes(kind) && !hasBuiltinClass(value, kind);
 }
 
 /** The content of these is out of reach, or is key material. */
@@ -106,12 +78,6 @@ function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
   };
 }
 
-/** Some runtimes keep the state of a DOMException in enumerable properties, which a new one then has too. */
-function addedTo(kind: Kind): (key: string | symbol) => boolean {
-  const fresh = kind === Kind.DOMException ? new DOMException() : undefined;
-  return (key) => fresh === undefined || !Object.prototype.propertyIsEnumerable.call(fresh, key);
-}
-
 /** What an object of a built-in kind holds beside its properties. */
 function contentsOf(value: object, kind: Kind): Pick<Anatomy, "parts" | "steps" | "partsPerMember" | "bytes" | "keys"> {
   if (kind === Kind.Map || kind === Kind.Set) {
@@ -138,10 +104,10 @@ function contentsOf(value: object, kind: Kind): Pick<Anatomy, "parts" | "steps" 
     const { store, byteOffset, byteLength } = factsOf(value as ArrayBufferView);
     return { bytes: rangeOf(store, byteOffset, byteLength), keys };
   }
-  const Box = BOX_TYPES[kind];
-  return Box === undefined
+  const primitive = unboxed(value, kind);
+  return primitive === undefined
     ? { bytes: contentOf(value as ArrayBuffer, kind), keys }
-    : { parts: [Box.prototype.valueOf.call(value)], keys };
+    : { parts: [primitive], keys };
 }
 
 /** An instance of an unregistered class is taken for one of its nearest registered or built-in class. */
@@ -151,6 +117,8 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   if (boxing !== undefined) return encodedAnatomy(value, boxing);
   const ownKind = kindOfAny(value);
   if (OPAQUE_KINDS.includes(ownKind)) refuse(value);
+  const hiddenState = registered && hiddenStateIn(value, registered);
+  if (hiddenState !== undefined) throw new Refusal("UNCLONEABLE", hiddenState);
   // Libraries older than classes make errors that only inherit from Error.
   const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;
   const common = { className: registered?.name, symbols: enumerableSymbolsOf(value).filter(addedTo(kind)) };
@@ -162,7 +130,7 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   }
   // Some classes keep themselves in each instance, which says no more than the class's name.
   const keys = Object.keys(value).filter(
-    (key) => key !== OWN_CONSTRUCTOR || registered === undefined || value.constructor !== registered.class,
+    (key) => key !== "constructor" || registered === undefined || value.constructor !== registered.class,
   );
   return Object.getPrototypeOf(value) === null
     ? { ...common, tag: Tag.Builtin, name: "null", keys }

@@ -1,8 +1,8 @@
-import { choiceOption } from "../core/options.ts";
-import type { TypeTable } from "../rich/registry.ts";
-import { finderOf } from "../rich/type-finder.ts";
+import { resolveOptions, TYPES, UNREGISTERED } from "../core/resolver.ts";
+import type { TypeTable } from "../rich/types/registry.ts";
+import { finderOf } from "../rich/types/type-finder.ts";
 import { Reusable } from "../walk/reusable.ts";
-import { Scratch, type Settings, Walker } from "./walker.ts";
+import { Scratch, Walker } from "./walker.ts";
 
 /** Options for `fingerprint`. `Types` is inferred. */
 export interface FingerprintOptions<Types = Record<string, unknown>> {
@@ -15,17 +15,7 @@ export interface FingerprintOptions<Types = Record<string, unknown>> {
   unregistered?: "refuse" | "plain" | "toJSON";
 }
 
-const UNREGISTERED_RULES = ["refuse", "plain", "toJSON"] as const;
 const scratches: Reusable<Scratch> = /* @__PURE__ */ new Reusable(() => new Scratch());
-
-export function fingerprintWith(value: unknown, settings: Settings): string {
-  const scratch = scratches.take();
-  try {
-    return new Walker(scratch, settings).fingerprint(value);
-  } finally {
-    scratches.giveBack(scratch);
-  }
-}
 
 /**
  * 64 hex digits that are the same for deeply equal values, and differ for all others. They are the same on every runtime
@@ -34,8 +24,11 @@ export function fingerprintWith(value: unknown, settings: Settings): string {
  * @throws {DataCloneError} with its path, for a part whose state cannot be seen, or `LIMIT` for a graph too dense to walk.
  */
 export function fingerprint<Types>(value: unknown, options?: FingerprintOptions<Types>): string {
-  return fingerprintWith(value, {
-    types: finderOf(options?.types),
-    unregistered: choiceOption("unregistered", options?.unregistered, UNREGISTERED_RULES),
-  });
+  const { types, unregistered = "refuse" } = resolveOptions(options, "fingerprint", [TYPES, UNREGISTERED]);
+  const scratch = scratches.take();
+  try {
+    return new Walker(scratch, { types: finderOf(types), unregistered }).fingerprint(value);
+  } finally {
+    scratches.giveBack(scratch);
+  }
 }

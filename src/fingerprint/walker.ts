@@ -1,11 +1,11 @@
 import { Writer } from "../bytes/writer.ts";
 import { hasOwn } from "../core/intrinsics.ts";
 import { MAX_BYTES, MAX_DEPTH } from "../core/options.ts";
-import type { Policy } from "../rich/policy.ts";
-import type { TypeFinder } from "../rich/type-finder.ts";
+import type { Rules } from "../rich/rules.ts";
+import type { TypeFinder } from "../rich/types/type-finder.ts";
 import { elementIndices, namedKeysOf } from "../values/array-keys.ts";
 import { looksOrdinary } from "../values/kinds.ts";
-import { type Level, located, ROOT, routeToValue, Trail } from "../values/paths.ts";
+import { type Level, located, routeToValue, Trail } from "../values/paths.ts";
 import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
 import { type Anatomy, anatomyOf, isUnregistered, refuse, refuseClass } from "./anatomy.ts";
 import { DigestCache } from "./digest-cache.ts";
@@ -44,7 +44,7 @@ interface Frame extends Level {
 
 export interface Settings {
   readonly types: TypeFinder;
-  readonly unregistered: Policy["unregistered"];
+  readonly unregistered: Rules["unregistered"];
 }
 
 /** What is kept from one call to the next. */
@@ -77,7 +77,7 @@ export class Walker {
   fingerprint(root: unknown): string {
     const { out, trail } = this;
     out.begin(0, MAX_BYTES);
-    trail.begin(ROOT, MAX_DEPTH);
+    trail.begin(MAX_DEPTH);
     try {
       this.#value(root);
       while (trail.depth > 0) this.#advance(trail.top);

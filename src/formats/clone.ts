@@ -1,8 +1,10 @@
 import { type CodecOptions, NO_OPTIONS } from "../core/options.ts";
+import { TRANSFER } from "../core/resolver.ts";
 import { copyGraph } from "../values/copier.ts";
 import { typeName } from "../values/kinds.ts";
-import { formatOf } from "./codec.ts";
-import { pack, unpack } from "./parcel.ts";
+import { resolveWithCodec } from "./codec.ts";
+import { CORE } from "./core.ts";
+import { Packer } from "./parcel.ts";
 
 /** Options for `clone`. */
 export interface CloneOptions extends CodecOptions {
@@ -10,10 +12,11 @@ export interface CloneOptions extends CodecOptions {
   transfer?: readonly object[];
 }
 
-function copyThroughBytes(value: unknown, options: CloneOptions): unknown {
-  const format = formatOf(options.codec);
+function copyThroughBytes(value: unknown, given: CloneOptions): unknown {
+  const options = resolveWithCodec(given, "clone", CORE, [TRANSFER]);
+  const packer = new Packer(options);
   const transfer = [...(options.transfer ?? [])];
-  const parcel = pack(format, value, transfer, options);
+  const parcel = packer.pack(value, transfer);
   if (parcel.carried.length + transfer.length > 0) {
     const copies = structuredClone(parcel.carried, { transfer: transfer as Transferable[] });
     // Bun 1.3 turns shared memory into a plain copy. The original serves as well.
@@ -21,7 +24,7 @@ function copyThroughBytes(value: unknown, options: CloneOptions): unknown {
       typeName(original) === "SharedArrayBuffer" && typeName(copies[i]) === "ArrayBuffer" ? original : copies[i],
     );
   }
-  return unpack(format, parcel, options);
+  return packer.unpack(parcel);
 }
 
 /**

@@ -1,64 +1,105 @@
+// The one place where the `codec` option becomes a Format.
+
 import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
-import { type Format, OFFER, type Payload } from "../core/format.ts";
-import type { ReadHooks, WriteHooks } from "../core/hooks.ts";
+import type { Format, FormatName, Payload } from "../core/format.ts";
+import type { Codec, CodecOptions } from "../core/options.ts";
+import { badOption, MAX_BYTES, merged } from "../core/options.ts";
+import type { Family } from "../core/resolver.ts";
 import {
-  type Codec,
-  type CodecOptions,
-  type DeserializeOptions,
-  MAX_BYTES,
-  type SerializeOptions,
-} from "../core/options.ts";
-import { readSettingsOf, writeSettingsOf } from "../walk/settings.ts";
-import { decode } from "./bun/decode/payload.ts";
-import { encode } from "./bun/encode/payload.ts";
-import { formatSettingsOf } from "./bun/encode/settings.ts";
-import { ENVELOPE_MAGIC, hasMagic, versionOf } from "./bun/layout.ts";
-import { Version } from "./bun/tags.ts";
+  BUN_WRITING,
+  CODEC,
+  LIMITS,
+  optionsIn,
+  READING,
+  RICH_READING,
+  RICH_WRITING,
+  resolveOptions,
+  TYPES,
+  UNREGISTERED,
+  V8_WRITING,
+  WRITING,
+} from "../core/resolver.ts";
+import { ENVELOPE_MAGIC, hasMagic } from "./bun/layout.ts";
 
-export const BUN_FORMAT: Format = { encode, decode };
+/** What one of our own functions can do beyond its signature, for the stream, port, channel or log whose codec it is in. */
+interface Side<Run> {
+  readonly format: FormatName;
+  /** The options that it takes. */
+  readonly families: readonly Family[];
+  open(options: CodecOptions): Run;
+}
+
+export type WritingSide = Side<Format["encode"]>;
+export type ReadingSide = Side<Format["decode"]>;
+
+/**
+ * A codec may be a module, so its functions are all that can show it to be ours. The key is the same whether they were
+ * loaded by `import` or by `require`. Its number changes with `Side`, so that another release counts as foreign.
+ */
+const SIDE: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.side.1");
+
+export function withSide<F extends object>(action: F, side: WritingSide | ReadingSide): F {
+  return Object.defineProperty(action, SIDE, { value: side });
+}
 
 /** Bytes that are finished already. */
-export function payloadOf(bytes: Uint8Array, isObedient: boolean = true): Payload {
+export function payloadOf(bytes: Uint8Array): Payload {
   return {
     hasEnvelope: hasMagic(bytes, 0, ENVELOPE_MAGIC),
-    isObedient,
     measure: (): number => bytes.length,
     copyTo: (target, offset): void => target.set(bytes, offset),
     release(): void {},
   };
 }
 
-function encodeWith(codec: Codec, value: unknown, options: SerializeOptions, hooks: WriteHooks | undefined): Payload {
-  let isTaken = hooks === undefined;
-  const offer = (): WriteHooks | undefined => {
-    isTaken = true;
-    return hooks;
-  };
-  const bytes = bytesOf(
-    codec.serialize(value, isTaken ? options : ({ ...options, [OFFER]: offer } as SerializeOptions)),
-  );
-  const { maxBytes = MAX_BYTES, maxVersion = Version.CauseTag } = options;
-  // The reader holds the codec to this limit, whether or not the codec knows of it.
-  if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", `the payload exceeds ${maxBytes} bytes`, "value");
-  return payloadOf(bytes, isTaken && versionOf(bytes) <= maxVersion);
+/** A foreign codec may wrap any of ours, so it is given whichever of their options the user has passed. */
+function foreignWriter(codec: Codec): WritingSide {
+  const families = [LIMITS, WRITING, BUN_WRITING, V8_WRITING, TYPES, UNREGISTERED, RICH_WRITING];
+  function open(options: CodecOptions): Format["encode"] {
+    const { maxBytes = MAX_BYTES } = options;
+    const passed = optionsIn(options, families);
+    return (value) => {
+      const bytes = bytesOf(codec.serialize(value, passed));
+      // The reader holds the codec to this limit, whether or not the codec knows of it.
+      if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", `the payload exceeds ${maxBytes} bytes`, "value");
+      return payloadOf(bytes);
+    };
+  }
+  return { format: "foreign", families, open };
 }
 
-/** Refuses a bad option for writing or reading now, rather than at the first value. */
-export function checkOptions(options: CodecOptions): void {
-  if (!options.codec && (options as { types?: unknown }).types !== undefined)
-    throw new TypeError("types is not an option here: pass codec: createCodec({ types })");
-  formatSettingsOf(options);
-  writeSettingsOf(options);
-  readSettingsOf(options);
+function foreignReader(codec: Codec): ReadingSide {
+  const families = [LIMITS, READING, TYPES, RICH_READING];
+  function open(options: CodecOptions): Format["decode"] {
+    const passed = optionsIn(options, families);
+    return (bytes) => codec.deserialize(bytes, passed);
+  }
+  return { format: "foreign", families, open };
 }
 
-/** The one place where the `codec` option is resolved. Without a codec, the format is Bun's. */
-export function formatOf(codec: Codec | undefined): Format {
-  if (codec === undefined || codec === null) return BUN_FORMAT;
-  return {
-    encode: (value, options, hooks?: WriteHooks): Payload => encodeWith(codec, value, options, hooks),
-    decode: (bytes, options, hooks?: ReadHooks): unknown =>
-      codec.deserialize(bytes, hooks ? ({ ...options, [OFFER]: () => hooks } as DeserializeOptions) : options),
-  };
+function sidesOf(codec: Codec): [WritingSide, ReadingSide] {
+  const sideOf = (action: unknown): never | undefined => (action as { [SIDE]?: never } | undefined)?.[SIDE];
+  if (typeof codec.serialize !== "function" && typeof codec.deserialize !== "function")
+    badOption("codec", typeof codec, "an object with the functions serialize and deserialize");
+  return [sideOf(codec.serialize) ?? foreignWriter(codec), sideOf(codec.deserialize) ?? foreignReader(codec)];
+}
+
+/** Resolves the options of `taker`, which are those of its `own` families and of its codec. The result names that codec. */
+export function resolveWithCodec<T extends CodecOptions>(
+  options: T | null | undefined,
+  taker: string,
+  fallback: Codec,
+  own: readonly Family[] = [],
+): T & { codec: Codec } {
+  const given = options?.codec;
+  const codec = (given === (Object.prototype as CodecOptions).codec ? undefined : given) ?? fallback;
+  const families = [CODEC, ...own, ...sidesOf(codec).flatMap((side) => side.families)];
+  return merged(resolveOptions(options, taker, families), { codec });
+}
+
+/** The codec in some resolved options, bound to them. */
+export function formatOf(options: CodecOptions & { codec: Codec }): Format {
+  const [writer, reader] = sidesOf(options.codec);
+  return { writes: writer.format, reads: reader.format, encode: writer.open(options), decode: reader.open(options) };
 }

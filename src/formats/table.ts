@@ -1,54 +1,98 @@
-import { bytesOf } from "../bytes/reader.ts";
-import type { Format, Row } from "../core/format.ts";
-import { type BinaryInput, type DeserializeOptions, NO_OPTIONS } from "../core/options.ts";
-import { decode as decodeBun } from "./bun/decode/payload.ts";
-import { encode as encodeBun } from "./bun/encode/payload.ts";
+// All that the rest of the package knows of the formats. It imports nothing from their folders but through this file.
+
+import type { Decoded, FormatName, Payload, ReadContext, ReceivedShapes, Row } from "../core/format.ts";
+import { NO_CONTEXT } from "../core/format.ts";
+import type { DeserializeOptions, SerializeOptions } from "../core/options.ts";
+import type { Revive } from "../walk/policy.ts";
+import type { ReadSettings } from "../walk/settings.ts";
+import { NO_EXTRAS, type ReadAnnex } from "./bun/decode/extras.ts";
+import { decode as decodeBun, decodeFirst as decodeFirstBun } from "./bun/decode/payload.ts";
+import { decodeAsync as decodeBunAsync } from "./bun/host/deserialize.ts";
 import { looksLikeBun } from "./bun/layout.ts";
 import { tokenize as tokenizeBun } from "./bun/tokenizer.ts";
-import { decode as decodeV8 } from "./v8/decode/payload.ts";
+import { decode as decodeCompact, decodeAsync as decodeCompactAsync } from "./compact/decode/payload.ts";
+import { looksCompact } from "./compact/layout.ts";
+import { tokenize as tokenizeCompact } from "./compact/tokenizer.ts";
+import { decodeFirst as decodeFirstV8, decode as decodeV8 } from "./v8/decode/payload.ts";
 import { encode as encodeV8 } from "./v8/encode/payload.ts";
 import { looksLikeV8 } from "./v8/layout.ts";
 import { tokenize as tokenizeV8 } from "./v8/tokenizer.ts";
 
-/** A format that can be told by its first bytes. */
-export interface KnownFormat extends Format {
-  /** Whether `bytes` open like a payload of this format, be it of a version that we do not read. */
-  sniff(bytes: Uint8Array): boolean;
-  /**
-   * Lists a payload's bytes in order and without gaps. `quote` gives the form in which a string of the payload is shown.
-   *
-   * @throws {DecodeError} where the next row cannot be found, after all those before it.
-   */
-  tokenize(bytes: Uint8Array, quote: (text: string) => string): Iterable<Row>;
+export type { AnnexInput, ReadAnnex } from "./bun/decode/extras.ts";
+export { ENVELOPE_MAGIC } from "./bun/layout.ts";
+export { Fact, Version } from "./bun/tags.ts";
+export { encode as encodeCompact } from "./compact/encode/payload.ts";
+export { MAX_DECLARATION_BYTES, ShapeReceiver, ShapeSender } from "./compact/shared-shapes.ts";
+
+/** What a reader makes of the classes in a payload, be it a compact one or one with an annex. */
+export interface Revivers {
+  readonly revive: Revive;
+  readonly readAnnex: ReadAnnex;
 }
 
-/** Every format, by the name that the command gives it. V8's format has no place for what hooks add, and ignores them. */
-export const FORMATS: Readonly<Record<"bun" | "v8", KnownFormat>> = {
-  bun: { sniff: looksLikeBun, encode: encodeBun, decode: decodeBun, tokenize: tokenizeBun },
-  v8: {
-    sniff: looksLikeV8,
-    encode: (value, options) => encodeV8(value, options),
-    decode: (bytes, options) => decodeV8(bytes, options),
-    tokenize: tokenizeV8,
-  },
-};
-
-/** The format that `bytes` look like, if they look like any. */
-export function sniff(bytes: Uint8Array): KnownFormat | undefined {
-  return Object.values(FORMATS).find((format) => format.sniff(bytes));
+/** The format that `bytes` open like, be it of a version that we do not read. */
+export function sniff(bytes: Uint8Array): Exclude<FormatName, "foreign"> | undefined {
+  if (looksCompact(bytes)) return "compact";
+  if (looksLikeV8(bytes)) return "v8";
+  return looksLikeBun(bytes) ? "bun" : undefined;
 }
 
-/** The format to read `bytes` with. For bytes that are no payload at all, that is Bun's, whose reader says what they are. */
-export function formatFor(bytes: Uint8Array): KnownFormat {
-  return sniff(bytes) ?? FORMATS.bun;
+/** Reads a payload in the compact format or in Bun's, whose reader also says what bytes are that are neither. */
+export function decodeOwn(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  revivers: Revivers,
+  context: ReadContext = NO_CONTEXT,
+): unknown {
+  if (context.shapes !== undefined || looksCompact(bytes))
+    return decodeCompact(bytes, settings, true, revivers.revive, context).value;
+  return decodeBun(bytes, settings, { ...NO_EXTRAS, readAnnex: revivers.readAnnex, carried: context.carried });
+}
+
+/** Reads a payload of any format. */
+export function decode(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  revivers: Revivers,
+  context: ReadContext = NO_CONTEXT,
+): unknown {
+  const isV8 = context.shapes === undefined && looksLikeV8(bytes);
+  return isV8 ? decodeV8(bytes, settings) : decodeOwn(bytes, settings, revivers, context);
+}
+
+/** Reads the payload at the start of `bytes`, which other bytes may follow. */
+export function decodeFirst(bytes: Uint8Array, settings: ReadSettings, { revive, readAnnex }: Revivers): Decoded {
+  if (looksCompact(bytes)) return decodeCompact(bytes, settings, false, revive);
+  return looksLikeV8(bytes)
+    ? decodeFirstV8(bytes, settings)
+    : decodeFirstBun(bytes, settings, { ...NO_EXTRAS, readAnnex });
+}
+
+/** Like `decode`, and also reads CryptoKeys. The input is captured at the call. */
+export async function decodeAsync(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  { revive, readAnnex }: Revivers,
+): Promise<unknown> {
+  if (looksCompact(bytes)) return decodeCompactAsync(bytes, settings, revive);
+  return looksLikeV8(bytes) ? decodeV8(bytes, settings) : decodeBunAsync(bytes, settings, readAnnex);
 }
 
 /**
- * Decodes a payload in V8's format or in clonewire's own, which it tells by the first bytes.
+ * Lists a payload's bytes in order and without gaps. `quote` gives the form in which a string of the payload is shown.
  *
- * @throws {DecodeError} for bytes that are not exactly one valid payload of either.
+ * @throws {DecodeError} where the next row cannot be found, after all those before it.
  */
-export function deserializeAny<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  const bytes = bytesOf(input);
-  return formatFor(bytes).decode(bytes, options ?? NO_OPTIONS) as T;
+export function tokenize(bytes: Uint8Array, quote: (text: string) => string, shapes?: ReceivedShapes): Iterable<Row> {
+  if (shapes !== undefined || looksCompact(bytes)) return tokenizeCompact(bytes, quote, shapes);
+  return looksLikeV8(bytes) ? tokenizeV8(bytes, quote) : tokenizeBun(bytes, quote);
+}
+
+/** Writes a message of Node's advanced IPC, which has V8's format with host objects of its own. */
+export function encodeNodeMessage(value: unknown, options: SerializeOptions): Payload {
+  return encodeV8(value, options, true);
+}
+
+export function decodeNodeMessage(bytes: Uint8Array, options: DeserializeOptions): unknown {
+  return decodeV8(bytes, options, true);
 }

@@ -1,118 +1,143 @@
-import { fromBase64, toBase64 } from "../bytes/base64.ts";
+// The functions of `clonewire/rich`.
+
+import { fromBase64, payloadAsText } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
-import { type Decoded, type Format, offeredHooks } from "../core/format.ts";
-import { NO_READ_HOOKS, type ReadHooks } from "../core/hooks.ts";
-import { type BinaryInput, type Codec, NO_OPTIONS } from "../core/options.ts";
+import type { Decoded, Format, ReadContext } from "../core/format.ts";
+import { NO_CONTEXT } from "../core/format.ts";
+import type { BinaryInput, Codec } from "../core/options.ts";
+import { merged, NO_OPTIONS } from "../core/options.ts";
 import type { Bytes } from "../core/platform.ts";
-import { decode, decodeAt } from "../formats/bun/decode/payload.ts";
-import { encode } from "../formats/bun/encode/payload.ts";
-import { decodeAsync } from "../formats/bun/host/deserialize.ts";
-import { encodeAsync } from "../formats/bun/host/serialize.ts";
-import { readingAnnex } from "./annex-reader.ts";
-import { type RichSerializeOptions, richEncoder, rulesReader } from "./format.ts";
-import { POLICY_KEYS, type Policy } from "./policy.ts";
-import { Registry, type TypeTable } from "./registry.ts";
-import { READ_POLICY_KEYS, type ReadPolicy, type RichDeserializeOptions, resolverOf } from "./resolver.ts";
-import { TypeFinder } from "./type-finder.ts";
+import type { Family } from "../core/resolver.ts";
+import { resolveOptions } from "../core/resolver.ts";
+import type { ReadingSide, WritingSide } from "../formats/codec.ts";
+import { withSide } from "../formats/codec.ts";
+import { decode, decodeAsync, decodeFirst } from "../formats/table.ts";
+import { finishWithGaps } from "../walk/gaps.ts";
+import { decodeFrom } from "../walk/payload-reader.ts";
+import type { RichDeserializeOptions, RichReader } from "./reading.ts";
+import { RICH_READ_FAMILIES, richReaderOf } from "./reading.ts";
+import type { RichSerializeOptions } from "./rules.ts";
+import { registryOf } from "./types/registry.ts";
+import { RICH_WRITE_FAMILIES, richWriterOf } from "./writing.ts";
 
 /** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
-export interface RichCodecOptions<Types> extends Policy, ReadPolicy {
-  /** By the name that is stored: a class to restore by its prototype, or an object with the class and more about it. */
-  types?: TypeTable<Types>;
-}
+export interface RichCodecOptions<Types = Record<string, unknown>>
+  extends RichSerializeOptions<Types>,
+    RichDeserializeOptions<Types> {}
 
-/** The core's functions, with whole errors and registered types. Each works detached from this object. */
-export interface RichCodec extends Codec {
-  /** Returns bytes that the caller owns. */
-  serialize(value: unknown, options?: RichSerializeOptions): Bytes;
-  /** Returns a value that shares no memory with `input`, unless `binary` is `"view"`. */
+/** Rich mode's functions, with their options set once. Each works detached from this object. */
+export interface RichCodec {
+  /** Returns bytes that fill an ArrayBuffer of their own. */
+  serialize<Types>(value: unknown, options?: RichSerializeOptions<Types>): Bytes;
+  /** Reads a payload of any of clonewire's formats. Its result shares no memory with `input`, unless `binary` is `"view"`. */
   deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T;
   /** Reads the payload at `offset`, which other bytes may follow. */
   deserializeFrom<T = unknown>(input: BinaryInput, offset?: number, options?: RichDeserializeOptions): Decoded<T>;
   /** The same payload as base64 text. */
-  stringify(value: unknown, options?: RichSerializeOptions): string;
+  stringify<Types>(value: unknown, options?: RichSerializeOptions<Types>): string;
   /** Decodes the text that `stringify` made. */
   parse<T = unknown>(text: string, options?: RichDeserializeOptions): T;
   /** Also writes Blobs, Files and CryptoKeys. */
-  serializeAsync(value: unknown, options?: RichSerializeOptions): Promise<Bytes>;
+  serializeAsync<Types>(value: unknown, options?: RichSerializeOptions<Types>): Promise<Bytes>;
   /** Also reads CryptoKeys. */
   deserializeAsync<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): Promise<T>;
 }
 
-type Writer = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
-type Reader = Omit<RichCodec, keyof Writer>;
+type Writing = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
+type Reading = Omit<RichCodec, keyof Writing>;
 
-function writerWith(registry: Registry, policy: Policy): Writer {
-  const write = richEncoder(encode, new TypeFinder(registry), rulesReader(policy));
-  const serialize: Writer["serialize"] = (value, options) =>
-    finish(write(value, options ?? NO_OPTIONS, offeredHooks(options)));
-  return {
-    serialize,
-    stringify: (value, options) => toBase64(serialize(value, options)),
-    serializeAsync: (value, options) => encodeAsync(write, value, options),
+/** Makes the function that gives a call its writer or reader. All the calls without options share one. */
+function binder<Bound>(
+  own: object,
+  families: readonly Family[],
+  bind: (options: object) => Bound,
+): (options: object | undefined, name: string) => Bound {
+  const usual = bind(own);
+  return (options, name) => {
+    if (options === undefined) return usual;
+    return bind(merged(own, resolveOptions(options, `rich mode's ${name}`, families)));
   };
 }
 
-type HooksMaker = (options: RichDeserializeOptions | undefined, outer: ReadHooks | undefined) => ReadHooks;
-
-function hooksMakerFor(registry: Registry | undefined, policy: ReadPolicy): HooksMaker {
-  const usual = readingAnnex(resolverOf(registry, policy, {}), NO_READ_HOOKS);
-  return (options, outer) =>
-    options || outer ? readingAnnex(resolverOf(registry, policy, options ?? {}), outer ?? NO_READ_HOOKS) : usual;
-}
-
-function readerWith(hooksFor: HooksMaker): Reader {
-  const read: Format["decode"] = (bytes, options, outer) => decode(bytes, options, hooksFor(options, outer));
-  const deserialize: Reader["deserialize"] = (input, options) =>
-    decode(bytesOf(input), options, hooksFor(options, offeredHooks(options))) as never;
+function writingWith(own: RichSerializeOptions): Writing {
+  const writerFor = binder(own, RICH_WRITE_FAMILIES, richWriterOf);
+  const side: WritingSide = {
+    format: "compact",
+    families: RICH_WRITE_FAMILIES,
+    open: (options) => richWriterOf(merged(own, options)),
+  };
   return {
-    deserialize,
-    deserializeFrom: (input, offset = 0, options) => decodeAt(input, offset, options, hooksFor(options, undefined)),
-    parse: (text, options) => deserialize(fromBase64(text), options),
-    deserializeAsync: (input, options) => decodeAsync(read, input, options) as Promise<never>,
+    serialize: withSide<Writing["serialize"]>((value, options) => finish(writerFor(options, "serialize")(value)), side),
+    stringify: (value, options) => payloadAsText(writerFor(options, "stringify")(value)),
+    serializeAsync: (value, options) =>
+      finishWithGaps((gaps) => writerFor(options, "serializeAsync")(value, NO_CONTEXT, gaps)),
   };
 }
 
-/** Makes a codec that keeps whole errors and restores the given classes. Nothing else is ever constructed by name. */
-export function createCodec<Types>({ types, ...policy }: RichCodecOptions<Types> = {}): RichCodec {
-  const known: readonly string[] = [...POLICY_KEYS, ...READ_POLICY_KEYS];
-  const stray = Object.keys(policy).find((key) => !known.includes(key));
-  if (stray !== undefined) throw new TypeError(`createCodec takes types, ${known.join(", ")}, not ${stray}`);
-  const registry = new Registry(types ?? {});
-  return { ...writerWith(registry, policy), ...readerWith(hooksMakerFor(registry, policy)) };
+function readingWith(own: RichDeserializeOptions): Reading {
+  const readerFor = binder(own, RICH_READ_FAMILIES, richReaderOf);
+  const read = (bytes: Uint8Array, { settings, revivers }: RichReader, context?: ReadContext): never =>
+    decode(bytes, settings, revivers, context) as never;
+  const side: ReadingSide = {
+    format: "compact",
+    families: RICH_READ_FAMILIES,
+    open(options): Format["decode"] {
+      const reader = richReaderOf(merged(own, options));
+      return (bytes, context) => read(bytes, reader, context);
+    },
+  };
+  return {
+    deserialize: withSide<Reading["deserialize"]>(
+      (input, options) => read(bytesOf(input), readerFor(options, "deserialize")),
+      side,
+    ),
+    parse: (text, options) => read(fromBase64(text), readerFor(options, "parse")),
+    deserializeFrom(input, offset = 0, options) {
+      const { settings, revivers } = readerFor(options, "deserializeFrom");
+      return decodeFrom(input, offset, settings, (bytes) => decodeFirst(bytes, settings, revivers));
+    },
+    async deserializeAsync(input, options) {
+      const { settings, revivers } = readerFor(options, "deserializeAsync");
+      return decodeAsync(bytesOf(input), settings, revivers) as Promise<never>;
+    },
+  };
 }
 
-// The functions below that read use no codec, so that a bundle that only reads holds no writer.
-const plainHooksFor: HooksMaker = /* @__PURE__ */ hooksMakerFor(undefined, {});
-
-export const wholeErrors: RichCodec = /* @__PURE__ */ createCodec();
-
-/** Like the core's `serialize`, and keeps whole errors, in an annex that other readers pass over. */
-export function serialize(value: unknown, options?: RichSerializeOptions): Bytes {
-  return wholeErrors.serialize(value, options);
+/** Makes a codec that restores the given classes, and has the given options in each call. */
+export function createCodec<Types>(options?: RichCodecOptions<Types>): RichCodec {
+  const resolved = resolveOptions(options, "createCodec", [...RICH_WRITE_FAMILIES, ...RICH_READ_FAMILIES]);
+  const own: object = resolved.types === undefined ? resolved : merged(resolved, { types: registryOf(resolved.types) });
+  return { ...writingWith(own), ...readingWith(own) };
 }
 
-/** Like the core's `deserialize`, and restores whole errors from the annex. */
-export function deserialize<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): T {
-  return decode(bytesOf(input), options, plainHooksFor(options, offeredHooks(options))) as T;
-}
+// The module's functions are made apart, so that a bundle that only reads holds no writer.
+const plainWriting: Writing = /* @__PURE__ */ writingWith(NO_OPTIONS);
+const plainReading: Reading = /* @__PURE__ */ readingWith(NO_OPTIONS);
+const member = <T, Name extends keyof T>(object: T, name: Name): T[Name] => object[name];
 
-/** Like the core's `deserializeFrom`, and restores whole errors from the annex. */
-export function deserializeFrom<T = unknown>(
-  input: BinaryInput,
-  offset: number = 0,
-  options?: RichDeserializeOptions,
-): Decoded<T> {
-  return decodeAt(input, offset, options, plainHooksFor(options, undefined));
-}
+/**
+ * Encodes a value so that it comes back equal. An Error always gets through, without its credentials.
+ *
+ * @throws {DataCloneError} with the path of a part that would not come back equal, and what to do about it.
+ */
+export const serialize: RichCodec["serialize"] = /* @__PURE__ */ member(plainWriting, "serialize");
 
 /** The payload of `serialize` as base64 text. */
-export function stringify(value: unknown, options?: RichSerializeOptions): string {
-  return wholeErrors.stringify(value, options);
-}
+export const stringify: RichCodec["stringify"] = /* @__PURE__ */ member(plainWriting, "stringify");
+
+/**
+ * Decodes a payload of rich mode, of the core or of `v8.serialize`, which it tells apart by the first bytes.
+ *
+ * @throws {DecodeError} for bytes that are not exactly one valid payload.
+ */
+export const deserialize: RichCodec["deserialize"] = /* @__PURE__ */ member(plainReading, "deserialize");
+
+/** Like `deserialize`, for the payload at `offset`, which other bytes may follow. */
+export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ member(plainReading, "deserializeFrom");
 
 /** Decodes the text that `stringify` made. */
-export function parse<T = unknown>(text: string, options?: RichDeserializeOptions): T {
-  return deserialize<T>(fromBase64(text), options);
-}
+export const parse: RichCodec["parse"] = /* @__PURE__ */ member(plainReading, "parse");
+
+/** The default codec of logs and journals. */
+export const RICH: Codec = { serialize, deserialize };

@@ -1,13 +1,13 @@
 // Outside Errors, a function is left out only if `onUncloneable` says so. What holds such a function is then treated as
 // it is inside an Error. That has to be known before the holder is written, so the callback is sometimes asked early.
-import type { Place, Walk } from "../core/hooks.ts";
+import type { Place } from "../core/places.ts";
 import { forEachChild } from "../values/children.ts";
-import { kindOfAny } from "../values/kinds.ts";
+import { isContainer, kindOfAny } from "../values/kinds.ts";
 import { pathOf, placeBelow } from "../values/paths.ts";
-import type { OnUncloneable } from "./policy.ts";
-import { Search, Verdict } from "./search.ts";
-import { isContainer } from "./snapshot.ts";
-import type { TypeFinder } from "./type-finder.ts";
+import type { Walk } from "../walk/policy.ts";
+import { Search, Verdict } from "./errors/search.ts";
+import type { OnUncloneable } from "./rules.ts";
+import type { TypeFinder } from "./types/type-finder.ts";
 
 export class DroppedFunctions {
   readonly #onUncloneable: OnUncloneable;
@@ -46,17 +46,17 @@ export class DroppedFunctions {
 
   /** Whether the value in hand holds a function that is left out, at any depth. */
   areIn(value: object, walk: Walk): boolean {
-    return this.#search.holds(value, walk.place());
+    return this.#search.holds(value, walk.trail.place());
   }
 
   /** Whether one of the containers around the value in hand directly holds a function that is left out. */
-  areAround(walk: Walk): boolean {
-    let depth = walk.depth;
-    while (depth > 0 && !this.#isNearOne.has(walk.containerAt(depth - 1) as object)) depth--;
-    let isNear = depth > 0 && this.#isNearOne.get(walk.containerAt(depth - 1) as object) === true;
-    for (; depth < walk.depth; depth++) {
-      const container = walk.containerAt(depth) as object;
-      const place = walk.place(depth);
+  areAround({ trail }: Walk): boolean {
+    let depth = trail.depth;
+    while (depth > 0 && !this.#isNearOne.has(trail.levels[depth - 1].source)) depth--;
+    let isNear = depth > 0 && this.#isNearOne.get(trail.levels[depth - 1].source) === true;
+    for (; depth < trail.depth; depth++) {
+      const container = trail.levels[depth].source;
+      const place = trail.place(depth);
       forEachChild(container, kindOfAny(container), (child, step) => {
         isNear ||= typeof child === "function" && this.#isDropped(child, placeBelow(place, step));
       });

@@ -1,56 +1,24 @@
-import { Refusal } from "../core/errors.ts";
-import type { OuterHooks } from "../core/hooks.ts";
-import type { SerializeOptions } from "../core/options.ts";
-import { Version } from "../formats/bun/tags.ts";
-import { Kind, kindOfAny } from "../values/kinds.ts";
-import { isObject } from "../values/properties.ts";
-import { ErrorScope } from "./error-scope.ts";
-import { Facts } from "./facts.ts";
-import { Machinery } from "./machinery.ts";
-import type { Rules } from "./policy.ts";
-import type { TypeFinder } from "./type-finder.ts";
+// Rich mode's writer, bound to its options.
 
-/** Kinds that the synchronous walker refuses, unless other hooks claim them. */
-const REFUSED_KINDS: readonly Kind[] = [Kind.Uncloneable, Kind.Blob, Kind.CryptoKey];
+import type { Payload, WriteContext } from "../core/format.ts";
+import type { Family } from "../core/resolver.ts";
+import { LIMITS, RICH_WRITING, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
+import { encodeCompact } from "../formats/table.ts";
+import type { Gaps } from "../walk/gaps.ts";
+import { writeSettingsOf } from "../walk/settings.ts";
+import { Planner } from "./planner.ts";
+import type { RichSerializeOptions } from "./rules.ts";
+import { rulesOf } from "./rules.ts";
 
-/** What the parts of rich mode share while one payload is written. Most is made on first use, since most values need none. */
-export class Writing {
-  readonly types: TypeFinder;
-  readonly rules: Rules;
-  readonly options: SerializeOptions;
-  /** The hooks of whoever called the codec. */
-  readonly outer: OuterHooks;
-  readonly scope: ErrorScope;
-  /** The facts so far, if there are any. */
-  found: Facts | undefined;
-  #machinery: Machinery | undefined;
+export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, UNREGISTERED, RICH_WRITING];
 
-  constructor(types: TypeFinder, rules: Rules, options: SerializeOptions, outer: OuterHooks) {
-    this.types = types;
-    this.rules = rules;
-    this.options = options;
-    this.outer = outer;
-    this.scope = new ErrorScope(rules.exact);
-  }
+/** With `gaps`, the value may hold Blobs and keys, and the payload is whole only once those are filled. */
+export type RichWrite = (value: unknown, context?: WriteContext, gaps?: Gaps) => Payload;
 
-  /** Use it only to add a fact, since asking for it gives the payload an annex. */
-  get facts(): Facts {
-    if (this.rules.exact && this.options.maxVersion === Version.Legacy)
-      throw new Refusal("UNSAFE_FOR_VERSION", "exact: version 13 has no annex, which this value needs");
-    this.found ??= new Facts(this.rules.exact);
-    return this.found;
-  }
-
-  /** Whether the core would refuse `value`. */
-  isRefused(value: unknown): boolean {
-    if (!isObject(value)) return typeof value === "function" || typeof value === "symbol";
-    if (this.types.registry.of(value)?.custom) return false;
-    const kind = kindOfAny(value);
-    return REFUSED_KINDS.includes(kind) && !this.outer.claims(value, kind);
-  }
-
-  get machinery(): Machinery {
-    this.#machinery ??= new Machinery(this.types, this.rules.isSecret);
-    return this.#machinery;
-  }
+/** `options` are resolved. */
+export function richWriterOf(options: RichSerializeOptions): RichWrite {
+  const settings = writeSettingsOf(options);
+  const rules = rulesOf(options);
+  return (value, context, gaps) =>
+    encodeCompact(value, settings, new Planner(rules, settings.tree, context?.carrier), context, gaps);
 }

@@ -1,8 +1,6 @@
 import { allocate } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
 
-/** Every kind of frame has at least this many bytes, which give its size. */
-const HEADER_BYTES = 5;
 const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);
 
 /** Cuts a byte stream into frames, however it is chunked, in linear time. */
@@ -14,8 +12,11 @@ export abstract class FrameCutter<Frame> {
   #partialLength = 0;
   #offset = 0;
 
-  /** Checks the first `HEADER_BYTES` of the frame at `at`, which is `offset` bytes into the stream. Returns its size. */
-  protected abstract sizeOf(bytes: Uint8Array, at: number, offset: number): number;
+  /**
+   * Checks the header of the frame at `at`, which is `offset` bytes into the stream, and returns the frame's size. If the
+   * bytes up to `end` do not show that yet, it returns a size that the frame has at least, and that reaches past `end`.
+   */
+  protected abstract sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number;
 
   /** `isBorrowed` says that `bytes` are part of a chunk, which is not ours to write to. */
   protected abstract frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): Frame;
@@ -31,16 +32,18 @@ export abstract class FrameCutter<Frame> {
   next(): Frame | undefined {
     const at = this.#cursor;
     const left = this.#chunk.length - at;
-    if (this.#partialLength === 0 && left >= HEADER_BYTES) {
-      const size = this.sizeOf(this.#chunk, at, this.#offset);
+    if (this.#partialLength === 0 && left > 0) {
+      const size = this.sizeOf(this.#chunk, at, this.#chunk.length, this.#offset);
       if (size <= left) {
         this.#cursor += size;
         return this.#frame(this.#chunk, at, size);
       }
     }
-    if (!this.#gather(HEADER_BYTES)) return undefined;
-    const size = this.sizeOf(this.#partial, 0, this.#offset);
-    if (!this.#gather(size)) return undefined;
+    let size = Math.max(this.#partialLength, 1);
+    for (let known = 0; known !== size; size = this.sizeOf(this.#partial, 0, known, this.#offset)) {
+      if (!this.#gather(size)) return undefined;
+      known = size;
+    }
     const frame = this.#frame(this.#partial, 0, size);
     this.#partial = EMPTY;
     this.#partialLength = 0;

@@ -1,6 +1,7 @@
 import { copyOf } from "../bytes/memory.ts";
+import { afterVarint, varintBetween } from "../bytes/varint.ts";
 import { DecodeError } from "../core/errors.ts";
-import { ENVELOPE_MAGIC } from "../formats/bun/layout.ts";
+import { ENVELOPE_MAGIC, MAX_DECLARATION_BYTES, ShapeReceiver } from "../formats/table.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "./frame-cutter.ts";
 import { FrameType, HEADER_BYTES, StreamMark, type WireFrame } from "./frames.ts";
 
@@ -15,9 +16,10 @@ function cutShort(offset: number): DecodeError {
   return new DecodeError("TRUNCATED", "the stream stops between two frames, before its writer had closed it", offset);
 }
 
-/** Cuts a byte stream into Bun's frames. */
+/** Cuts a byte stream into Bun's frames and rich mode's. */
 export class FrameParser extends FrameCutter<WireFrame> {
   readonly #maxBytes: number;
+  readonly #shapes = new ShapeReceiver();
   /** Whether a stream has marked its start, and not yet its end. */
   #awaitsEnd = false;
 
@@ -26,24 +28,32 @@ export class FrameParser extends FrameCutter<WireFrame> {
     this.#maxBytes = maxBytes;
   }
 
-  protected sizeOf(bytes: Uint8Array, at: number, offset: number): number {
+  protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
     const type = bytes[at];
-    if (type === FrameType.Hello) return HEADER_BYTES;
     if (!(type in FrameType)) throw badType(type, offset);
-    const length = wordAt(bytes, at + 1);
-    checkFrameSize(type === FrameType.MessageWithBuffers ? HEADER_BYTES + length : length, this.#maxBytes, offset);
-    return HEADER_BYTES + length;
+    const isCompact = type >= FrameType.CompactMessage;
+    const bodyAt = isCompact ? afterVarint(bytes, at + 1, end) : at + HEADER_BYTES;
+    if (bodyAt > end || type === FrameType.Hello) return bodyAt - at;
+    const length = isCompact ? varintBetween(bytes, at + 1, bodyAt) : wordAt(bytes, at + 1);
+    const limit = type === FrameType.Shapes ? MAX_DECLARATION_BYTES : this.#maxBytes;
+    checkFrameSize(type === FrameType.MessageWithBuffers ? HEADER_BYTES + length : length, limit, offset);
+    return bodyAt - at + length;
   }
 
   protected frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): WireFrame {
     const type: FrameType = bytes[0];
-    const word = wordAt(bytes, 1);
+    const isCompact = type >= FrameType.CompactMessage;
+    const word = isCompact ? 0 : wordAt(bytes, 1);
+    if (type === FrameType.MessageWithBuffers) {
+      const payload = isBorrowed ? copyOf(bytes) : bytes;
+      payload.set(ENVELOPE_MAGIC);
+      return { type, word, payload, offset, shapes: undefined };
+    }
+    const bodyAt = isCompact ? afterVarint(bytes, 1, bytes.length) : HEADER_BYTES;
+    const payload = bytes.subarray(bodyAt);
     if (type === FrameType.Hello && word in StreamMark) this.#mark(word, offset);
-    if (type !== FrameType.MessageWithBuffers)
-      return { type, word, payload: bytes.subarray(HEADER_BYTES), offset: offset + HEADER_BYTES };
-    const payload = isBorrowed ? copyOf(bytes) : bytes;
-    payload.set(ENVELOPE_MAGIC);
-    return { type, word, payload, offset };
+    if (type === FrameType.Shapes) this.#shapes.declare(payload, offset);
+    return { type, word, payload, offset: offset + bodyAt, shapes: isCompact ? this.#shapes.shapes : undefined };
   }
 
   /** Several streams may follow one another, as in a file that is appended to. */

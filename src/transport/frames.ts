@@ -1,10 +1,13 @@
-import { allocateOutput } from "../bytes/memory.ts";
-import { shifted } from "../core/errors.ts";
-import type { Format, Payload } from "../core/format.ts";
-import type { DeserializeOptions } from "../core/options.ts";
+import { allocateOutput, joined } from "../bytes/memory.ts";
+import { storeVarint, varintLength } from "../bytes/varint.ts";
+import { DecodeError, shifted } from "../core/errors.ts";
+import type { Format, Payload, ReceivedShapes, WriteContext } from "../core/format.ts";
+import { NO_CONTEXT } from "../core/format.ts";
+import { payloadOf } from "../formats/codec.ts";
+import { ShapeSender } from "../formats/table.ts";
 import { putWord } from "./frame-cutter.ts";
 
-/** The first byte of a frame. A `u32` follows: the body's length, or for a hello the version word. */
+/** The first byte of a frame. In Bun's four a `u32` follows: the body's length, or for a hello the version word. */
 export enum FrameType {
   Hello = 1,
   Message = 2,
@@ -12,6 +15,10 @@ export enum FrameType {
   Internal = 3,
   /** The body is an enveloped payload without its magic. */
   MessageWithBuffers = 4,
+  // In rich mode's two, the length is a varint.
+  /** The body is a compact payload without its head, which may use the shapes that have been declared. */
+  CompactMessage = 0x11,
+  Shapes = 0x12,
 }
 
 /**
@@ -23,7 +30,7 @@ export enum StreamMark {
   End = 0x0200_0002,
 }
 
-/** As long as the envelope's magic, so one can overwrite the other in place. */
+/** The header of Bun's frames. It is as long as the envelope's magic, so one can overwrite the other in place. */
 export const HEADER_BYTES = 5;
 
 export interface WireFrame {
@@ -33,11 +40,11 @@ export interface WireFrame {
   payload: Uint8Array;
   /** Where that payload starts in the stream. */
   offset: number;
+  /** For a compact message: the shapes that it may use. They hold until the next frame is cut. */
+  shapes: ReceivedShapes | undefined;
 }
 
-export function helloFrame(word: number): Uint8Array {
-  return writeHeader(allocateOutput(HEADER_BYTES), FrameType.Hello, word);
-}
+type Allocate = (byteLength: number) => Uint8Array;
 
 function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Array {
   frame[0] = type;
@@ -45,8 +52,12 @@ function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Arr
   return frame;
 }
 
-/** Assembles a payload as one frame, in memory from `allocate`, and releases it. */
-export function frameOf(payload: Payload, allocate: (byteLength: number) => Uint8Array): Uint8Array {
+export function helloFrame(word: number): Uint8Array {
+  return writeHeader(allocateOutput(HEADER_BYTES), FrameType.Hello, word);
+}
+
+/** Assembles a payload as one of Bun's frames, in memory from `allocate`, and releases it. */
+export function frameOf(payload: Payload, allocate: Allocate): Uint8Array {
   try {
     const start = payload.hasEnvelope ? 0 : HEADER_BYTES;
     const frame = allocate(start + payload.measure());
@@ -61,18 +72,48 @@ export function frameOf(payload: Payload, allocate: (byteLength: number) => Uint
   }
 }
 
+function compactFrameOf(type: FrameType, payload: Payload, allocate: Allocate): Uint8Array {
+  try {
+    const length = payload.measure();
+    const start = 1 + varintLength(length);
+    const frame = allocate(start + length);
+    frame[0] = type;
+    storeVarint(frame, 1, length);
+    payload.copyTo(frame, start);
+    return frame;
+  } finally {
+    payload.release();
+  }
+}
+
+/** Frames the values of one stream or channel in the compact format, in which each shape is sent once. */
+export class CompactFramer {
+  readonly #shapes = new ShapeSender();
+  readonly #context: WriteContext = { ...NO_CONTEXT, shapes: this.#shapes };
+
+  /** The bytes of a message, after those of any new shapes. All that this returns must be sent, in order. */
+  frame(format: Format, value: unknown, allocate: Allocate): Uint8Array {
+    this.#shapes.restartIfFull();
+    const message = compactFrameOf(FrameType.CompactMessage, format.encode(value, this.#context), allocate);
+    const declaration = this.#shapes.takeDeclaration();
+    if (declaration === undefined) return message;
+    return joined([compactFrameOf(FrameType.Shapes, payloadOf(declaration), allocate), message]);
+  }
+}
+
 export function isMessage({ type }: WireFrame): boolean {
-  return type === FrameType.Message || type === FrameType.MessageWithBuffers;
+  return type === FrameType.Message || type === FrameType.MessageWithBuffers || type === FrameType.CompactMessage;
 }
 
 /** A fault's offset counts from the start of the stream. */
-export function decodeFrame(
-  format: Format,
-  { payload, offset }: Pick<WireFrame, "payload" | "offset">,
-  options: DeserializeOptions,
-): unknown {
+export function decodeFrame(format: Format, { payload, offset, shapes }: WireFrame): unknown {
+  if (shapes !== undefined && format.reads !== "compact") {
+    const reason =
+      'this message was written in rich mode: pass "clonewire/rich" or one of its codecs as the codec, unwrapped';
+    throw new DecodeError("FOREIGN_FORMAT", reason, offset);
+  }
   try {
-    return format.decode(payload, options);
+    return format.decode(payload, shapes && { carried: undefined, shapes });
   } catch (error) {
     throw shifted(error, offset);
   }

@@ -1,6 +1,8 @@
 import type { CodecOptions } from "../core/options.ts";
-import { checkOptions, formatOf } from "../formats/codec.ts";
-import { type Parcel, pack, unpack } from "../formats/parcel.ts";
+import { resolveWithCodec } from "../formats/codec.ts";
+import { CORE } from "../formats/core.ts";
+import type { Parcel } from "../formats/parcel.ts";
+import { Packer } from "../formats/parcel.ts";
 import { Inbox } from "./inbox.ts";
 
 /** A Worker, MessagePort, BroadcastChannel or worker scope, from Node or the web. */
@@ -73,14 +75,11 @@ function eventsOf(inbox: Inbox): EventTarget {
 
 /** Wraps one end of a port and starts listening. Wrap both ends; a message from an unwrapped end arrives as it is. */
 export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPort {
-  checkOptions(options);
-  const format = formatOf(options.codec);
+  const packer = new Packer(resolveWithCodec(options, "wrapPort", CORE));
   const inbox = new Inbox();
   const canTransfer = !(typeof BroadcastChannel === "function" && port instanceof BroadcastChannel);
   const stops = [
-    listen(port, "message", (message) =>
-      inbox.push(() => (isParcel(message) ? unpack(format, message, options) : message)),
-    ),
+    listen(port, "message", (message) => inbox.push(() => (isParcel(message) ? packer.unpack(message) : message))),
     listen(port, "messageerror", (cause) =>
       inbox.push(() => {
         throw new Error("the platform could not deliver a message", { cause });
@@ -102,7 +101,7 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     postMessage(value: unknown, listed: Parameters<WrappedPort["postMessage"]>[1] = []): void {
       const transfer: readonly object[] = Symbol.iterator in listed ? listed : (listed.transfer ?? []);
       if (!canTransfer && transfer.length > 0) throw new TypeError("a BroadcastChannel cannot transfer objects");
-      const parcel = pack(format, value, transfer, options);
+      const parcel = packer.pack(value, transfer);
       if (canTransfer) port.postMessage(parcel, [parcel.clonewire.buffer, ...transfer] as never);
       else port.postMessage(parcel);
     },

@@ -1,17 +1,18 @@
 import { allocateOutput, copyOf, joined } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/options.ts";
-import { checkOptions, formatOf } from "../formats/codec.ts";
-import { readSettingsOf } from "../walk/settings.ts";
+import { formatOf, resolveWithCodec } from "../formats/codec.ts";
+import { CORE } from "../formats/core.ts";
 import { FrameParser } from "./frame-parser.ts";
-import { decodeFrame, frameOf, helloFrame, isMessage, StreamMark } from "./frames.ts";
+import { CompactFramer, decodeFrame, frameOf, helloFrame, isMessage, StreamMark } from "./frames.ts";
 
 /** Turns values into frames, one chunk each, and marks its end when it is closed. A value that cannot be cloned errors the stream. */
 export class SerializeStream extends TransformStream<unknown, Uint8Array> {
   constructor(options: CodecOptions = {}) {
-    checkOptions(options);
-    const settings = withMessageLimit(options);
-    const format = formatOf(options.codec);
+    const format = formatOf(withMessageLimit(resolveWithCodec(options, "SerializeStream", CORE)));
+    const compact = format.writes === "compact" ? new CompactFramer() : undefined;
+    const framed = (value: unknown): Uint8Array =>
+      compact?.frame(format, value, allocateOutput) ?? frameOf(format.encode(value), allocateOutput);
     let start: Uint8Array | undefined = helloFrame(StreamMark.Start);
     // The start shares a chunk with what follows it, so that each value is still one chunk.
     const send = (frame: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void => {
@@ -19,20 +20,20 @@ export class SerializeStream extends TransformStream<unknown, Uint8Array> {
       start = undefined;
     };
     super({
-      transform: (value, controller) => send(frameOf(format.encode(value, settings), allocateOutput), controller),
+      transform: (value, controller) => send(framed(value), controller),
       flush: (controller) => send(helloFrame(StreamMark.End), controller),
     });
   }
 }
 
 function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: CodecOptions): ReadableStream<unknown> {
-  const settings = { ...options, ...readSettingsOf(withMessageLimit(options)) };
-  const format = formatOf(options.codec);
+  const settings = withMessageLimit(resolveWithCodec(options, "DeserializeStream", CORE));
+  const format = formatOf(settings);
   const parser = new FrameParser(settings.maxBytes);
   async function deliver(controller: ReadableStreamDefaultController<unknown>): Promise<void> {
     for (;;) {
       for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-        if (isMessage(frame)) return controller.enqueue(decodeFrame(format, frame, settings));
+        if (isMessage(frame)) return controller.enqueue(decodeFrame(format, frame));
       }
       const { done, value } = await chunks.read();
       if (done) break;

@@ -68,3 +68,10 @@ export function* elementIndices(array: object, from: number, length: number): Ge
     if (isIndex(key) && +key >= index && +key < length && Object.hasOwn(array, key)) yield +key;
   }
 }
+
+/** Whether an array has an element that is not enumerable. */
+export function hasHiddenElement(array: object): boolean {
+  return Object.getOwnPropertyNames(array).some(
+    (key) => isIndex(key) && !Object.prototype.propertyIsEnumerable.call(array, key),
+  );
+}

@@ -1,10 +1,11 @@
-// What an object holds, for the searches that look at a value without writing it. Nothing here runs a getter.
-import type { Place, Step } from "../core/hooks.ts";
+// What an object holds, for all that looks at a value without writing it. Nothing here runs a getter.
+
 import { hasOwn } from "../core/intrinsics.ts";
+import type { Place, Step } from "../core/places.ts";
 import { elementIndices, namedKeysOf } from "./array-keys.ts";
 import { Kind, kindOfAny, realCollection } from "./kinds.ts";
 import { placeBelow, ROOT, routeToValue } from "./paths.ts";
-import { isObject } from "./properties.ts";
+import { enumerableSymbolsOf, isObject } from "./properties.ts";
 
 /** How a container holds a child. */
 export enum Role {
@@ -12,7 +13,7 @@ export enum Role {
   Member,
   /** An enumerable property or element. */
   Property,
-  /** An element, or a property of an Error such as its cause, that is not enumerable. */
+  /** A property under a symbol, or one that is not enumerable, such as the cause of an Error. */
   Hidden,
 }
 
@@ -22,10 +23,10 @@ function isObjectOrFunction(value: unknown): value is object {
   return typeof value === "object" ? value !== null : typeof value === "function";
 }
 
-function visitProperty(object: object, key: string | number, visit: ChildVisitor): void {
+function visitProperty(object: object, key: PropertyKey, visit: ChildVisitor): void {
   const descriptor = Object.getOwnPropertyDescriptor(object, key);
   if (descriptor !== undefined && hasOwn(descriptor, "value") && isObjectOrFunction(descriptor.value))
-    visit(descriptor.value, key, descriptor.enumerable ? Role.Property : Role.Hidden);
+    visit(descriptor.value, key, descriptor.enumerable && typeof key !== "symbol" ? Role.Property : Role.Hidden);
 }
 
 function visitMembers(collection: object, kind: Kind, visit: ChildVisitor): void {
@@ -44,7 +45,8 @@ export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): v
   let holder = object;
   if (Array.isArray(object)) {
     for (const index of elementIndices(object, 0, object.length)) visitProperty(object, index, visit);
-    for (const key of namedKeysOf(object, object.length)) visitProperty(object, key, visit);
+    for (const key of [...namedKeysOf(object, object.length), ...enumerableSymbolsOf(object)])
+      visitProperty(object, key, visit);
     return;
   }
   // A typed array or a boxed string has a key for each of its elements, and those are all primitives.
@@ -54,7 +56,26 @@ export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): v
     visitMembers(holder, kind, visit);
   }
   const keys = kind === Kind.Error ? Object.getOwnPropertyNames(holder) : Object.keys(holder);
-  for (const key of keys) visitProperty(holder, key, visit);
+  for (const key of [...keys, ...enumerableSymbolsOf(holder)]) visitProperty(holder, key, visit);
+}
+
+/** Puts what `replacementOf` returns in place of each child. It uses no method of the object's own, and runs no setter. */
+export function replaceChildren(object: object, kind: Kind, replacementOf: (child: unknown) => unknown): void {
+  let hasNewMember = false;
+  forEachChild(object, kind, (child, step, role) => {
+    const value = replacementOf(child);
+    if (value === child) return;
+    if (role === Role.Member) hasNewMember = true;
+    else Reflect.defineProperty(object, step as PropertyKey, { __proto__: null, value } as PropertyDescriptor);
+  });
+  if (!hasNewMember) return;
+  const { entries, clear } = (kind === Kind.Map ? Map : Set).prototype as Map<unknown, unknown>;
+  const members = [...entries.call(object)];
+  clear.call(object);
+  for (const [key, value] of members) {
+    if (kind === Kind.Map) Map.prototype.set.call(object, replacementOf(key), replacementOf(value));
+    else Set.prototype.add.call(object, replacementOf(value));
+  }
 }
 
 /** Every object that `root` leads to, itself included, once each and nearest first, with its place. */

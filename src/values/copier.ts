@@ -1,8 +1,8 @@
 // Copies a graph without going through bytes. The result is that of a round trip, which a property test holds it to.
 import { copyOf } from "../bytes/memory.ts";
-import type { Step } from "../core/hooks.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { MAX_DEPTH } from "../core/options.ts";
+import type { Step } from "../core/places.ts";
 import { globals } from "../core/platform.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
 import { fillingOf, makeSparse, markAsBuffer, trackingView, type ViewConstructor } from "./construct.ts";
@@ -10,7 +10,7 @@ import { causeOf, ERROR_TYPES, errorFrom, errorType, fieldsOf, setCause } from "
 import { checkObjectCount } from "./identity.ts";
 import { Inheritance } from "./inheritance.ts";
 import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
-import { type Level, located, ROOT, routeToValue, Trail } from "./paths.ts";
+import { type Level, located, routeToValue, Trail } from "./paths.ts";
 import { ABSENT } from "./properties.ts";
 import {
   contentOf,
@@ -237,7 +237,7 @@ class Copier {
 
 export function copyGraph(root: unknown, copyLeaf: CopyLeaf): unknown {
   const trail = new Trail<Frame>();
-  trail.begin(ROOT, MAX_DEPTH);
+  trail.begin(MAX_DEPTH);
   try {
     return new Copier(trail, copyLeaf).run(root);
   } catch (error) {

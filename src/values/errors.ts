@@ -1,5 +1,6 @@
 // What an Error consists of, for every walk that writes, reads or copies one.
 import { define } from "../core/intrinsics.ts";
+import { globals } from "../core/platform.ts";
 import { ABSENT, ownData } from "./properties.ts";
 
 /** The Error classes that every format has a record for. */
@@ -13,7 +14,10 @@ export const ERROR_TYPES: readonly ErrorConstructor[] = [
   URIError,
 ];
 
-const ERROR_NAMES: readonly string[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name);
+/** Error classes that only rich mode keeps. */
+export const COMPOSITE_ERRORS: readonly string[] = ["AggregateError", "SuppressedError"];
+
+export const ERROR_NAMES: readonly string[] = /* @__PURE__ */ ERROR_TYPES.map(({ name }) => name);
 
 /** The fields of an Error that a record holds, apart from its class and its cause. */
 export interface ErrorFields {
@@ -27,6 +31,9 @@ export interface ErrorFields {
 
 /** The properties that say where an Error was made, apart from its stack. A record holds the first three. */
 export const POSITION_KEYS: readonly string[] = ["line", "column", "sourceURL", "originalLine", "originalColumn"];
+
+/** Firefox says where an Error was made in these properties. */
+export const FIREFOX_POSITION_KEYS: readonly string[] = ["fileName", "lineNumber", "columnNumber"];
 
 /** The position in `ERROR_TYPES` of the class with exactly this name, or 0, which is that of plain Error. */
 export function errorTypeNamed(name: string): number {
@@ -67,15 +74,6 @@ export function fieldsOf(error: Error): ErrorFields {
   };
 }
 
-/** Whether an Error's record brings this own property back just as it is. The cause is not judged here. */
-export function isErrorField(key: string, descriptor: PropertyDescriptor): boolean {
-  if (descriptor.enumerable) return false;
-  // Newer versions of V8 make `stack` an accessor.
-  if (!Object.hasOwn(descriptor, "value")) return key === "stack";
-  if (key === "message" || key === "stack" || key === "sourceURL") return typeof descriptor.value === "string";
-  return POSITION_KEYS.includes(key) && typeof descriptor.value === "number";
-}
-
 /** Makes an Error without capturing a stack, which would be most of the cost of decoding it. */
 export function createError(Type: ErrorConstructor, message: string | undefined): Error {
   const limit = Error.stackTraceLimit;
@@ -85,6 +83,13 @@ export function createError(Type: ErrorConstructor, message: string | undefined)
   } finally {
     if (isSuspended) Error.stackTraceLimit = limit;
   }
+}
+
+/** Where the runtime lacks the class, the error keeps its name and members all the same. */
+export function makeComposite(error: Error, name: string): void {
+  const type = globals[name] as ErrorConstructor | undefined;
+  if (type === undefined) define(error, "name", name, false);
+  else Object.setPrototypeOf(error, type.prototype);
 }
 
 export function setStack(error: Error, stack: string | undefined): void {

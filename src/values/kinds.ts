@@ -31,6 +31,28 @@ export function isPlainData(kind: Kind): boolean {
   return kind === Kind.Object || kind === Kind.Map || kind === Kind.Set || kind === Kind.Date;
 }
 
+const BOX_TYPES: ReadonlyMap<Kind, { prototype: { valueOf(): unknown } }> = /* @__PURE__ */ new Map<Kind, never>([
+  [Kind.Boolean, Boolean as never],
+  [Kind.Number, Number as never],
+  [Kind.String, String as never],
+  [Kind.BigInt, BigInt as never],
+]);
+
+/** The primitive in a box of this kind, or `undefined` if the kind is no box. */
+export function unboxed(box: object, kind: Kind): unknown {
+  return BOX_TYPES.get(kind)?.prototype.valueOf.call(box);
+}
+
+/** Whether the runtime keeps the content of this kind out of reach, in classes of its own. */
+export function isHostKind(kind: Kind): boolean {
+  return kind >= Kind.Blob && kind <= Kind.X509Certificate;
+}
+
+/** Whether this kind has fields or members. An array is of `Kind.Object` here. */
+export function isContainer(kind: Kind): boolean {
+  return kind === Kind.Object || kind === Kind.Map || kind === Kind.Set;
+}
+
 /** Runs a built-in getter on `value`, whatever its class overrides. Throws if `value` is not of that type. */
 export function slot<T>(type: { prototype: object }, name: string, value: object): T {
   return Reflect.get(type.prototype, name, value);
@@ -189,6 +211,11 @@ function kindOfKeyless(value: object): Kind {
 
 export function refuse(value: unknown): never {
   throw new Refusal("UNCLONEABLE", `cannot clone ${describe(value)}`);
+}
+
+/** For a Blob or CryptoKey, where the caller cannot wait for its bytes. */
+export function refuseUnfetched(value: object): never {
+  throw new Refusal("NEEDS_ASYNC", `use serializeAsync to write ${describe(value)}`);
 }
 
 /** Names an uncloneable value for a message. */

@@ -1,6 +1,6 @@
 import { DataCloneError, Refusal } from "../core/errors.ts";
-import type { Place, Route, Step } from "../core/hooks.ts";
 import { type List, newList } from "../core/intrinsics.ts";
+import type { Place, Route, Step } from "../core/places.ts";
 
 /** A longer path keeps only its end, so making one takes constant time. */
 const MAX_PATH_STEPS = 64;
@@ -9,6 +9,7 @@ export const ROOT: Place = { depth: 0, steps: [] };
 
 function textOf(step: Step): string {
   if (typeof step === "string" && /^[A-Za-z_$][\w$]*$/.test(step)) return `.${step}`;
+  if (typeof step === "symbol") return `[${String(step)}]`;
   if (typeof step !== "object") return `[${JSON.stringify(step)}]`;
   return step[0] === "get" ? `.get(${JSON.stringify(step[1])})` : `.${step[0]}()[${step[1]}]`;
 }
@@ -33,6 +34,10 @@ export function located(error: unknown, place: Place): unknown {
   return error instanceof Refusal ? new DataCloneError(error.code, error.reason, pathOf(place)) : error;
 }
 
+export function tooDeep(maxDepth: number): Refusal {
+  return new Refusal("LIMIT", `nesting exceeds ${maxDepth} levels (maxDepth)`);
+}
+
 /** An open container, and the step to the child that is being walked. */
 export interface Level {
   readonly source: object;
@@ -43,24 +48,17 @@ export interface Level {
 export class Trail<L extends Level> {
   levels: List<L> = newList();
   depth = 0;
-  /** Where the walk's root sits. */
-  base: Place = ROOT;
   /** How many levels may be open. */
   room = 0;
 
-  begin(base: Place, maxDepth: number): void {
-    this.base = base;
-    this.room = maxDepth - base.depth;
+  begin(maxDepth: number): void {
+    this.room = maxDepth;
   }
 
   push(level: L): L {
-    if (this.depth >= this.room) throw this.#tooDeep();
+    if (this.depth >= this.room) throw tooDeep(this.room);
     this.levels[this.depth++] = level;
     return level;
-  }
-
-  #tooDeep(): Refusal {
-    return new Refusal("LIMIT", `nesting exceeds ${this.room + this.base.depth} levels`);
   }
 
   /** The innermost open level. */
@@ -80,10 +78,9 @@ export class Trail<L extends Level> {
 
   /** The place of the value that has `depth` of the open containers around it. */
   place(depth: number = this.depth): Place {
-    const { base, levels } = this;
+    const { levels } = this;
     const count = Math.min(depth, MAX_PATH_STEPS);
-    const own = Array.from({ length: count }, (_, i) => levels[depth - count + i].step);
-    return { depth: base.depth + depth, steps: base.steps.concat(own).slice(-MAX_PATH_STEPS) };
+    return { depth, steps: Array.from({ length: count }, (_, i) => levels[depth - count + i].step) };
   }
 
   /**
@@ -109,6 +106,5 @@ export class Trail<L extends Level> {
   reset(): void {
     if (this.depth > 0 || this.levels.length > 1024) this.levels = newList();
     this.depth = 0;
-    this.base = ROOT;
   }
 }

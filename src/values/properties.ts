@@ -19,3 +19,15 @@ export function enumerableSymbolsOf(object: object): symbol[] {
 export function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
+
+/** Stands for a value that is left out, or could not be had. */
+export const OMIT: unique symbol = /* @__PURE__ */ Symbol();
+
+/** What `read` returns, or `OMIT` if it throws. */
+export function attempt<T>(read: () => T): T | typeof OMIT {
+  try {
+    return read();
+  } catch {
+    return OMIT;
+  }
+}

@@ -1,12 +1,15 @@
 import { SLACK_BYTES, Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
-import type { Payload } from "../core/format.ts";
-import { MAX_BYTES, type SerializeOptions } from "../core/options.ts";
+import type { Payload, WriteContext } from "../core/format.ts";
+import { NO_CONTEXT } from "../core/format.ts";
+import { MAX_BYTES } from "../core/options.ts";
 import { ObjectPool } from "../values/identity.ts";
 import { Inheritance } from "../values/inheritance.ts";
+import type { Kind } from "../values/kinds.ts";
 import { type Level, located, ROOT, Trail } from "../values/paths.ts";
 import type { ViewFacts } from "../values/views.ts";
 import { isTrimmed, rangeOf } from "../values/views.ts";
+import type { Gaps } from "./gaps.ts";
 import type { Excerpt } from "./partial-views.ts";
 import { PartialViews } from "./partial-views.ts";
 import type { References } from "./references.ts";
@@ -22,7 +25,6 @@ const TREE_STRETCH_BYTES = 0x1_0000;
  */
 export abstract class PayloadWriter<Frame extends Level> implements Payload {
   hasEnvelope = false;
-  readonly isObedient = true;
   readonly out = new Writer();
   readonly objects = new ObjectPool();
   readonly inheritance = new Inheritance();
@@ -33,16 +35,18 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
   /** Made at the first reference, by a format that may have to change its references. */
   references: References | undefined;
   settings: WriteSettings = writeSettingsOf();
+  /** Set if the caller can wait for Blobs and keys. */
+  gaps: Gaps | undefined;
+  context: WriteContext = NO_CONTEXT;
   readonly #reservations = new Reservations();
   /** The size of the output at which to look for a cycle again. */
   #nextCycleCheck = 0;
 
   /** The output starts at `offset` in the scratch buffer. */
-  protected start(options: SerializeOptions | undefined, offset: number): void {
-    const settings = writeSettingsOf(options);
+  protected start(settings: WriteSettings, offset: number): void {
     this.settings = settings;
     this.out.begin(offset, settings.maxBytes);
-    this.trail.begin(ROOT, settings.maxDepth);
+    this.trail.begin(settings.maxDepth);
     this.#nextCycleCheck = 0;
     if (settings.tree) this.objects.allowGaps();
   }
@@ -66,6 +70,11 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     if (tree) this.trail.checkForCycle(object);
     this.writeReference(index, object);
     return false;
+  }
+
+  /** Whether `object` travels beside the bytes. */
+  isCarried(object: object, kind: Kind): boolean {
+    return this.context.carrier?.carries(object, kind) === true;
   }
 
   isWritten(object: object): boolean {
@@ -149,6 +158,7 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     this.trail.reset();
     this.inheritance.reset();
     this.#reservations.reset();
-    this.partialViews = this.references = undefined;
+    this.context = NO_CONTEXT;
+    this.partialViews = this.references = this.gaps = undefined;
   }
 }

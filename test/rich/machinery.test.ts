@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import * as core from "../../src/index.ts";
-import { USUAL_SECRETS } from "../../src/rich/redaction.ts";
+import { USUAL_SECRETS } from "../../src/rich/errors/secrets.ts";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { thrown } from "../support/bytes.mjs";
 import { ROOT } from "../support/programs.mjs";

@@ -11,7 +11,8 @@ import * as rich from "../../src/rich.ts";
 export const LANE = { name: "fast lane", serialize: core.serialize, deserialize: core.deserialize };
 export const GENERAL = {
   name: "general walker",
-  serialize: (value, options) => finish(encode(value, options, undefined, false)),
+  serialize: (value, options) =>
+    finish(encode(value, options, undefined, (encoder) => Object.assign(encoder, { usesLane: false }))),
   deserialize: (bytes, options) => decode(bytes, options, undefined, false),
 };
 export const WALKERS = [LANE, GENERAL];

@@ -57,7 +57,7 @@ export enum Mark {
   Latin1 = -0x8000_0000,
 }
 
-/** The byte that opens each fact of the annex. A reference to the object that it is about follows. `docs/rich.md` has the layout. */
+/** The byte that opens each fact of the annex. A reference to the object that it is about follows. `docs/formats/annex.md` has the layout. */
 export enum Fact {
   /** Own properties that the standard view lacks. */
   Properties = 1,

@@ -229,7 +229,7 @@ class Tokenizer {
   }
 }
 
-/** The rows of a payload, as `KnownFormat` in formats/table.ts describes them. They end where the value or its annex does. */
+/** The rows of a payload, as `tokenize` in formats/table.ts describes them. They end where the value or its annex does. */
 export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
   const stack = [new Tokenizer(bytes, quote).payload()];
   while (stack.length > 0) {

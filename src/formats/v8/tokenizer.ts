@@ -106,7 +106,7 @@ function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string }
   }
 }
 
-/** The rows of a payload, as `KnownFormat` in formats/table.ts describes them. */
+/** The rows of a payload, as `tokenize` in formats/table.ts describes them. */
 export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
   const decoder = new WalkingDecoder();
   const { input } = decoder;

@@ -1,11 +1,14 @@
 import type { Buffer } from "node:buffer";
-import { decode } from "../../formats/bun/decode/payload.ts";
-import { wholeErrors } from "../../rich/codec.ts";
-import { attempt } from "../../rich/snapshot.ts";
+import type { Codec } from "../../core/options.ts";
+import { merged } from "../../core/options.ts";
+import { decodeOwn } from "../../formats/table.ts";
+import { WITHOUT_CLASSES } from "../../rich/reading.ts";
+import { attempt } from "../../values/properties.ts";
+import { readSettingsOf } from "../../walk/settings.ts";
 import { isUnreadable } from "../log/errors.ts";
 import { HEADER_BYTES, payloadOf, RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
-import { LogWriter, type OpenHooks, type OpenLogOptions } from "../log/writer.ts";
+import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
 import type { Journal, Keep } from "./api.ts";
 import {
   type CallEntry,
@@ -26,7 +29,7 @@ import { Call, detached, Turn, Turns } from "./turns.ts";
 
 export class FileJournal implements Journal {
   #log!: LogWriter;
-  readonly #options: OpenLogOptions;
+  readonly #options: OpenLogOptions & { codec: Codec };
   readonly #codec: RecordCodec;
   readonly #turns = new Turns();
   readonly #requests = new Set<Promise<void>>();
@@ -38,7 +41,7 @@ export class FileJournal implements Journal {
   #isClosed = false;
 
   private constructor(options: OpenLogOptions) {
-    this.#options = { ...options, codec: options.codec ?? wholeErrors, binary: "copy" };
+    this.#options = merged(openingOptionsOf(options, "openJournal"), { binary: "copy" as const });
     this.#codec = new RecordCodec(this.#options);
   }
 
@@ -54,12 +57,13 @@ export class FileJournal implements Journal {
     return this.#log.tornTail;
   }
 
-  /** A record that the codec cannot read, as when it holds a class that is gone, is given in its standard view. That has its ids. */
+  /** A record that the codec cannot read, as when it holds a class that is gone, is given without its classes. That has its ids. */
   #outline(record: Buffer, offset: number): JournalRecord {
     try {
       return this.#codec.read(record, offset) as JournalRecord;
     } catch (error) {
-      const standard = isUnreadable(error) && attempt(() => decode(payloadOf(record), undefined));
+      const standard =
+        isUnreadable(error) && attempt(() => decodeOwn(payloadOf(record), readSettingsOf(), WITHOUT_CLASSES));
       if (isJournalRecord(standard)) return standard;
       throw error;
     }
@@ -281,7 +285,6 @@ export class FileJournal implements Journal {
 
 /**
  * Opens a journal, creating it if need be, and rebuilds the state of every call from the file.
- * The codec defaults to `clonewire/rich`, so that errors are stored whole.
  */
 export function openJournal<Input = unknown, Result = unknown>(
   path: string | URL,

@@ -1,4 +1,6 @@
-import { wholeErrors } from "../../rich/codec.ts";
+import { LOG_READING } from "../../core/resolver.ts";
+import { resolveWithCodec } from "../../formats/codec.ts";
+import { RICH } from "../../rich/codec.ts";
 import { type ReadLogOptions, readRecords } from "../log/reader.ts";
 import { type Entry, entriesOf } from "./entries.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
@@ -12,7 +14,7 @@ export async function readJournal<Input = unknown, Result = unknown>(
   path: string | URL,
   options: ReadJournalOptions = {},
 ): Promise<Transcript<Input, Result>> {
-  const whole = { ...options, codec: options.codec ?? wholeErrors, from: 0, follow: false, signal: undefined };
+  const whole = resolveWithCodec(options, "readJournal", RICH, [LOG_READING]);
   const turns = new Set<string>();
   const entries: Entry[][] = [];
   for await (const { value, offset } of readRecords(path, whole)) {

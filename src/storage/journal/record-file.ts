@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
-import { OMIT } from "../../core/hooks.ts";
-import { attempt } from "../../rich/snapshot.ts";
+import { attempt, OMIT } from "../../values/properties.ts";
 import { LogError } from "../log/errors.ts";
 import { markOf } from "../log/file.ts";
 import { Head, headAt, isIntact, RECORD_HEAD_BYTES, recordSize } from "../log/records.ts";

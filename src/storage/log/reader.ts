@@ -1,7 +1,9 @@
 import { Buffer } from "node:buffer";
 import { copyOf } from "../../bytes/memory.ts";
-import { NO_READ_HOOKS, type ReadHooks } from "../../core/hooks.ts";
-import { badOption, type CodecOptions, choiceOption } from "../../core/options.ts";
+import type { CodecOptions } from "../../core/options.ts";
+import { FOLLOWING, LOG_READING, SIGNAL } from "../../core/resolver.ts";
+import { resolveWithCodec } from "../../formats/codec.ts";
+import { RICH } from "../../rich/codec.ts";
 import { openToRead } from "./file.ts";
 import { Follower } from "./follower.ts";
 import { RecordCodec, type RecordPosition } from "./records.ts";
@@ -28,16 +30,16 @@ export interface LogRecord<T = unknown> extends RecordPosition {
 /** Yields what `take` makes of each record. The record's bytes are valid only until the next. */
 export async function* scan<T>(
   path: string | URL,
-  options: ReadLogOptions,
+  given: ReadLogOptions,
+  taker: string,
   take: (record: Buffer, scanner: Scanner, codec: RecordCodec) => T,
 ): AsyncGenerator<T, void, undefined> {
-  const codec = new RecordCodec(options, options.codec ? undefined : warningOfAnnex(path));
+  const options = resolveWithCodec(given, taker, RICH, [LOG_READING, FOLLOWING, SIGNAL]);
+  const codec = new RecordCodec(options);
   const { maxBytes } = codec;
   const { from = 0, signal } = options;
-  if (!Number.isSafeInteger(from) || from < 0) badOption("from", from, "the offset of a record");
-  const isFollowing = choiceOption("follow", options.follow, [false, true]);
   const file = await openToRead(path);
-  const follower = isFollowing ? new Follower(path, file, signal) : undefined;
+  const follower = options.follow ? new Follower(path, file, signal) : undefined;
   const scanner = new Scanner(follower ?? file, maxBytes, from);
   try {
     await checkStart(file, from, maxBytes);
@@ -65,20 +67,6 @@ export async function* scan<T>(
   }
 }
 
-/** The core passes over what rich mode has added. Whoever has chosen no codec may not know that, and hears of it once. */
-function warningOfAnnex(path: string | URL): ReadHooks {
-  let hasWarned = false;
-  return {
-    ...NO_READ_HOOKS,
-    readAnnex(root: unknown): unknown {
-      const loss = "was written in rich mode, and is being read without its classes and its Errors' own properties";
-      if (!hasWarned) process.emitWarning(`${path} ${loss}: pass clonewire/rich as the codec, also to copy it`);
-      hasWarned = true;
-      return root;
-    },
-  };
-}
-
 function valueIn<T>(record: Buffer, { start }: Scanner, codec: RecordCodec, { binary }: ReadLogOptions): T {
   // The scanner reuses its memory, so views need a copy of the record to be views of.
   return codec.read(binary === "view" ? Buffer.from(copyOf(record).buffer) : record, start) as T;
@@ -93,7 +81,7 @@ export function readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<T, void, undefined> {
-  return scan(path, options, (record, scanner, codec) => valueIn<T>(record, scanner, codec, options));
+  return scan(path, options, "readLog", (record, scanner, codec) => valueIn<T>(record, scanner, codec, options));
 }
 
 /** Like `readLog`, and gives each value with its place in the file. To resume after a record, pass its `next` as `from`. */
@@ -101,7 +89,7 @@ export function readRecords<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<LogRecord<T>, void, undefined> {
-  return scan(path, options, (record, scanner, codec) => ({
+  return scan(path, options, "readRecords", (record, scanner, codec) => ({
     value: valueIn<T>(record, scanner, codec, options),
     offset: scanner.start,
     next: scanner.end,

@@ -2,10 +2,9 @@ import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { DecodeError } from "../../core/errors.ts";
 import type { Format } from "../../core/format.ts";
-import type { ReadHooks } from "../../core/hooks.ts";
+import type { Codec } from "../../core/options.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { formatOf } from "../../formats/codec.ts";
-import { readSettingsOf } from "../../walk/settings.ts";
 import { LogError, messageOf } from "./errors.ts";
 
 /** The line ending and the Ctrl-Z show up a transfer in text mode. */
@@ -42,20 +41,16 @@ export interface RecordPosition {
 export class RecordCodec {
   readonly maxBytes: number;
   readonly #format: Format;
-  readonly #options: CodecOptions;
 
-  readonly #hooks: ReadHooks | undefined;
-
-  constructor(options: CodecOptions, hooks?: ReadHooks) {
-    this.#hooks = hooks;
+  /** `options` are resolved. */
+  constructor(options: CodecOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
-    this.maxBytes = readSettingsOf(settings).maxBytes;
-    this.#format = formatOf(options.codec);
-    this.#options = settings;
+    this.maxBytes = settings.maxBytes;
+    this.#format = formatOf(settings);
   }
 
   encode(value: unknown): Buffer {
-    const payload = this.#format.encode(value, this.#options);
+    const payload = this.#format.encode(value);
     try {
       const length = payload.measure();
       // The memory is not from Node's pool, of which a record that is kept would pin a whole slab.
@@ -71,7 +66,7 @@ export class RecordCodec {
   }
 
   decode(record: Buffer): unknown {
-    return this.#format.decode(payloadOf(record), this.#options, this.#hooks);
+    return this.#format.decode(payloadOf(record));
   }
 
   /** Decodes the record that a log has at `offset`. */
@@ -135,9 +130,7 @@ export function isIntact(record: Buffer): boolean {
 function undecodable(cause: unknown, offset: number): LogError {
   // An error with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
   const isDamage =
-    cause instanceof DecodeError &&
-    !("cause" in cause) &&
-    ["MALFORMED", "TRUNCATED", "FOREIGN_FORMAT"].includes(cause.code);
+    cause instanceof DecodeError && !("cause" in cause) && ["MALFORMED", "TRUNCATED"].includes(cause.code);
   const advice = isDamage ? "" : "; open the log with the codec and limits that wrote it";
   const message = `the record at byte ${offset} cannot be decoded (${messageOf(cause)} of its payload)${advice}`;
   return new LogError(isDamage ? "CORRUPT" : "UNREADABLE", message, { cause, offset });

@@ -1,6 +1,8 @@
 import { realpath, rename, rm } from "node:fs/promises";
-import { type CodecOptions, choiceOption } from "../../core/options.ts";
-import { checkOptions } from "../../formats/codec.ts";
+import type { Codec, CodecOptions } from "../../core/options.ts";
+import { LOCKING, NEW_FILE } from "../../core/resolver.ts";
+import { resolveWithCodec } from "../../formats/codec.ts";
+import { RICH } from "../../rich/codec.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { LogCopy } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
@@ -10,7 +12,7 @@ import { headerOf, LogVersion, RecordCodec, type RecordPosition } from "./record
 import { Scanner, type TornTail } from "./scanner.ts";
 import { saveTail } from "./torn-tail.ts";
 
-/** Options for `openLog` and `openJournal`. */
+/** Options for `openLog` and `openJournal`. Without a `codec` they write in rich mode, and take its options. */
 export interface OpenLogOptions extends CodecOptions {
   /** Vouches that the lock's holder is gone, where that cannot be proved. One that is seen to be alive still wins. */
   takeOver?: boolean;
@@ -52,6 +54,10 @@ export interface Rewrite {
 /** Where a rewritten log is made. Only the lock's holder uses this name, so one that is found at opening is left over. */
 const draftOf = (realPath: string): string => `${realPath}.clonewire-draft`;
 
+export function openingOptionsOf(options: OpenLogOptions, taker: string): OpenLogOptions & { codec: Codec } {
+  return resolveWithCodec(options, taker, RICH, [LOCKING, NEW_FILE]);
+}
+
 export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
   file: LogFile;
@@ -66,10 +72,10 @@ export class LogWriter implements Log {
     this.#codec = codec;
   }
 
-  static async open(path: string | URL, options: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
-    checkOptions(options);
+  static async open(path: string | URL, given: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
+    const options = openingOptionsOf(given, "openLog");
     const codec = new RecordCodec(options);
-    const takeOver = choiceOption("takeOver", options.takeOver, [false, true]);
+    const { takeOver = false } = options;
     const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path, options.mode ?? PRIVATE_MODE), codec);
     try {
       // The real path, so that a symbolic link leads to the same lock.

@@ -2,17 +2,21 @@ import { Buffer } from "node:buffer";
 import { debuglog } from "node:util";
 import { finish } from "../../bytes/memory.ts";
 import { DataCloneError, DecodeError } from "../../core/errors.ts";
-import type { Format, Payload } from "../../core/format.ts";
-import type { WriteHooks } from "../../core/hooks.ts";
-import { type CodecOptions, choiceOption, withMessageLimit } from "../../core/options.ts";
-import { Version } from "../../formats/bun/tags.ts";
-import { BUN_FORMAT, formatOf, payloadOf } from "../../formats/codec.ts";
+import type { Format, Payload, WriteContext } from "../../core/format.ts";
+import { NO_CONTEXT } from "../../core/format.ts";
+import type { Codec } from "../../core/options.ts";
+import { type CodecOptions, merged, withMessageLimit } from "../../core/options.ts";
+import { formatOf, payloadOf } from "../../formats/codec.ts";
+import { CORE } from "../../formats/core.ts";
+import { sniff, Version } from "../../formats/table.ts";
+import { attempt } from "../../values/properties.ts";
 import { FrameParser } from "../frame-parser.ts";
-import { decodeFrame, FrameType, frameOf, helloFrame, isMessage, type WireFrame } from "../frames.ts";
+import { CompactFramer, decodeFrame, FrameType, frameOf, helloFrame, isMessage, type WireFrame } from "../frames.ts";
+import type { ChannelOptions } from "./api.ts";
 import { ChannelError } from "./errors.ts";
-import { Hello, negotiate } from "./negotiation.ts";
+import { announces, Hello, helloFor, negotiate } from "./negotiation.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
-import { restate, STOCK_HOOKS, withinStockLimits } from "./stock-limits.ts";
+import { FOR_STOCK_BUN, withinStockLimits } from "./stock-limits.ts";
 
 const allocate = (byteLength: number): Uint8Array => Buffer.allocUnsafe(byteLength);
 
@@ -28,80 +32,99 @@ function checkNotReserved(message: unknown): void {
     throw new ChannelError("RESERVED_MESSAGE", `cmd "${command}" is reserved for passing handles`);
 }
 
+function notAnnounced(): DataCloneError {
+  const advice = "the peer must be clonewire 0.4 or later, and have the same codec";
+  return new DataCloneError("UNSAFE_FOR_VERSION", `the peer has not said that it reads rich mode: ${advice}`, "value");
+}
+
 /** Bun's advanced IPC, which clonewire's own peers speak too. Any peer but one of ours may be Bun's native reader. */
 export class BunProtocol implements Protocol {
-  readonly greeting = helloFrame(Hello.Ours);
+  readonly greeting: Uint8Array;
+  readonly #options: CodecOptions & { codec: Codec };
   readonly #format: Format;
-  readonly #options: CodecOptions;
   readonly #parser: FrameParser;
+  readonly #compact: CompactFramer | undefined;
   /** `"presumed"` is a stock Bun until a hello says otherwise. */
   #peer: "unknown" | "presumed" | "stock" | "ours" = "unknown";
-  #peerOptions: CodecOptions;
+  #hello: number = Hello.Ours;
+  /** Writes Bun's format in the version, and within the limits, that the peer reads. */
+  #coreForPeer: Format;
 
-  constructor(options: CodecOptions & { beforeHello?: "wait" | "send" }) {
+  /** `options` are resolved. */
+  constructor(options: ChannelOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
-    this.#format = formatOf(options.codec);
     this.#options = settings;
+    this.#format = formatOf(settings);
     this.#parser = new FrameParser(settings.maxBytes);
-    this.#peerOptions = this.#optionsFor(negotiate(Hello.Ours, settings).version);
-    if (choiceOption("beforeHello", options.beforeHello, ["wait", "send"]) === "send")
-      this.#meet("presumed", Hello.Bun);
+    this.#compact = this.#format.writes === "compact" ? new CompactFramer() : undefined;
+    this.greeting = helloFrame(helloFor(this.#format.reads));
+    this.#coreForPeer = this.#coreFor(false);
+    // Rich mode's frames would kill a stock Bun, so they always wait for the hello.
+    if (options.beforeHello === "send" && this.#compact === undefined) this.#meet("presumed", Hello.Bun);
   }
 
   get knowsPeer(): boolean {
     return this.#peer !== "unknown";
   }
 
-  #optionsFor(version: Version): CodecOptions {
+  #coreFor(isStock: boolean): Format {
+    const { version } = negotiate(this.#hello, this.#options);
     const onOmittedCause = (error: Error): void => {
       debuglog("clonewire")("omitted an Error's cause: the peer reads version %d", version);
       this.#options.onOmittedCause?.(error);
     };
-    return { ...this.#options, maxVersion: version, onOmittedCause };
+    const options = merged(this.#options, { codec: CORE, maxVersion: version, onOmittedCause });
+    return formatOf(isStock ? withinStockLimits(options) : options);
   }
 
   #meet(peer: "presumed" | "stock" | "ours", hello: number): void {
-    const options = this.#optionsFor(negotiate(hello, this.#options).version);
     this.#peer = peer;
-    this.#peerOptions = peer === "ours" ? options : withinStockLimits(options);
+    this.#hello = hello;
+    this.#coreForPeer = this.#coreFor(peer !== "ours");
   }
 
   /** Refuses a message that the peer would consume instead of delivering it. */
-  #encode(value: unknown, hooks?: WriteHooks): Payload {
+  #encode(value: unknown, context?: WriteContext): Payload {
     checkNotReserved(value);
-    if (!mayHideCommand(value)) return this.#format.encode(value, this.#peerOptions, hooks);
-    const payload = this.#format.encode(value, this.#peerOptions, hooks);
-    const { isObedient } = payload;
+    const payload = (this.#format.writes === "bun" ? this.#coreForPeer : this.#format).encode(value, context);
+    if (!mayHideCommand(value)) return payload;
     const bytes = finish(payload);
-    checkNotReserved(this.#readBack(bytes));
-    return payloadOf(bytes, isObedient);
-  }
-
-  /** A codec need not be able to read all that it writes, so a failure here is no reason to refuse the message. */
-  #readBack(bytes: Uint8Array): unknown {
-    try {
-      return this.#format.decode(bytes, this.#options);
-    } catch {
-      return undefined;
-    }
+    // A codec need not be able to read all that it writes, so a failure here is no reason to refuse the message.
+    checkNotReserved(attempt(() => this.#format.decode(bytes)));
+    return payloadOf(bytes);
   }
 
   frame(value: unknown): Uint8Array {
-    const isOurs = this.#peer === "ours";
-    const payload = this.#encode(value, isOurs ? undefined : STOCK_HOOKS);
-    return frameOf(isOurs || payload.isObedient ? payload : this.#forStockBun(finish(payload)), allocate);
+    if (this.#format.writes === "bun")
+      return frameOf(this.#encode(value, this.#peer === "ours" ? NO_CONTEXT : FOR_STOCK_BUN), allocate);
+    // Nothing may be framed that is not then sent.
+    if (this.#compact !== undefined) this.#checkAnnounced(Hello.ReadsShapes);
+    return this.hold(value)();
   }
 
   /** The message is captured in the form that our own peers read. */
   hold(value: unknown): () => Uint8Array {
-    const bytes = finish(this.#encode(value));
-    return () => frameOf(this.#peer === "ours" ? payloadOf(bytes) : this.#forStockBun(bytes), allocate);
+    if (this.#compact === undefined) {
+      const bytes = finish(this.#encode(value));
+      return () => frameOf(this.#forPeer(bytes), allocate);
+    }
+    const frames = this.#compact.frame(this.#format, value, allocate);
+    return () => {
+      this.#checkAnnounced(Hello.ReadsShapes);
+      return frames;
+    };
   }
 
-  /** Makes bytes that were written without regard to the peer fit for a stock Bun. */
-  #forStockBun(bytes: Uint8Array): Payload {
+  #checkAnnounced(flag: Hello): void {
+    if (!announces(this.#hello, flag)) throw notAnnounced();
+  }
+
+  /** Makes bytes that were written without regard to the peer fit for it. For a stock Bun, they are written again. */
+  #forPeer(bytes: Uint8Array): Payload {
+    if (sniff(bytes) === "compact") this.#checkAnnounced(Hello.ReadsCompact);
+    if (this.#peer === "ours") return payloadOf(bytes);
     try {
-      return restate(bytes, this.#format, this.#peerOptions);
+      return this.#coreForPeer.encode(CORE.deserialize(bytes, { maxDepth: Infinity }), FOR_STOCK_BUN);
     } catch (cause) {
       if (!(cause instanceof DecodeError)) throw cause;
       // Whoever sends another format before the hello knows that the peer is not Bun.
@@ -115,22 +138,22 @@ export class BunProtocol implements Protocol {
     for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) {
       if (isMessage(frame)) this.#readMessage(frame, listener);
       else if (frame.type === FrameType.Hello) {
-        this.#meet(frame.word === Hello.Ours ? "ours" : "stock", frame.word);
+        this.#meet(announces(frame.word, Hello.Ours) ? "ours" : "stock", frame.word);
         listener.onHello(negotiate(frame.word, this.#options));
       }
     }
   }
 
   #readMessage(frame: WireFrame, listener: ProtocolListener): void {
-    const message = decodeFrame(this.#format, frame, this.#options);
-    const command = reservedCommandOf(message);
+    const message = decodeFrame(this.#format, frame);
+    // Bun's own messages never come in rich mode's frames.
+    const command = frame.shapes === undefined ? reservedCommandOf(message) : undefined;
     if (command === undefined) listener.onMessage(message, frame.payload.length);
     // Tells Bun that its handle was not received. In version 13, which every Bun reads.
-    else if (command === "NODE_HANDLE") {
+    else if (command === "NODE_HANDLE")
       listener.onReply(
-        frameOf(BUN_FORMAT.encode({ cmd: "NODE_HANDLE_NACK" }, { maxVersion: Version.Legacy }), allocate),
+        frameOf(payloadOf(CORE.serialize({ cmd: "NODE_HANDLE_NACK" }, { maxVersion: Version.Legacy })), allocate),
       );
-    }
   }
 
   unfinished(): DecodeError | undefined {

@@ -9,7 +9,7 @@ import type { Negotiated } from "./negotiation.ts";
 import { isHangUp } from "./outbox.ts";
 import type { ProtocolListener } from "./protocol.ts";
 import { Sender } from "./sender.ts";
-import { type Settings, settingsOf } from "./settings.ts";
+import { channelOptionsOf, type Settings, settingsOf } from "./settings.ts";
 
 /** What a channel knows of the other end, beyond its stream. */
 export interface Peer {
@@ -285,5 +285,8 @@ export function openChannel<In = unknown, Out = unknown>(
   stream: Duplex,
   options: ChannelOptions = {},
 ): Channel<In, Out> {
-  return new StreamChannel(stream, settingsOf(options), UNKNOWN_PEER) as Channel<In, Out>;
+  return new StreamChannel(stream, settingsOf(channelOptionsOf(options, "openChannel")), UNKNOWN_PEER) as Channel<
+    In,
+    Out
+  >;
 }

@@ -1,5 +1,6 @@
+import type { FormatName } from "../../core/format.ts";
 import type { CodecOptions } from "../../core/options.ts";
-import { Version } from "../../formats/bun/tags.ts";
+import { Version } from "../../formats/table.ts";
 
 /** What the peer's hello allows this side to send. */
 export interface Negotiated {
@@ -19,7 +20,22 @@ export enum Hello {
   Bun = 2,
   ReadsV15 = 0x1_0000,
   ReadsV16 = 0x2_0000,
+  /** A whole payload in the compact format, in a frame of Bun's. */
+  ReadsCompact = 0x4_0000,
+  /** Rich mode's own frames. */
+  ReadsShapes = 0x8_0000,
   Ours = Bun | ReadsV15 | ReadsV16,
+}
+
+/** The hello of a channel whose codec reads this format. A foreign codec may wrap rich mode. */
+export function helloFor(reads: FormatName): number {
+  if (reads === "compact") return Hello.Ours | Hello.ReadsCompact | Hello.ReadsShapes;
+  return reads === "foreign" ? Hello.Ours | Hello.ReadsCompact : Hello.Ours;
+}
+
+/** Whether a hello is clonewire's, and has this flag. */
+export function announces(hello: number, flag: Hello): boolean {
+  return (hello & 0x3_ffff) === Hello.Ours && (hello & flag) === flag;
 }
 
 function newestVersion(hello: number): Negotiated["version"] {

@@ -1,9 +1,7 @@
 import { Buffer } from "node:buffer";
 import { DecodeError, shifted } from "../../core/errors.ts";
-import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
-import { decode } from "../../formats/v8/decode/payload.ts";
-import { encode } from "../../formats/v8/encode/payload.ts";
-import { Tag } from "../../formats/v8/tags.ts";
+import { type CodecOptions, merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
+import { decodeNodeMessage, encodeNodeMessage } from "../../formats/table.ts";
 import { checkFrameSize, FrameCutter } from "../frame-cutter.ts";
 import { ChannelError } from "./errors.ts";
 import type { Negotiated } from "./negotiation.ts";
@@ -11,6 +9,8 @@ import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from 
 
 /** A frame is a big-endian `u32` length and a payload in V8's format. */
 const LENGTH_BYTES = 4;
+/** The byte that opens every such payload. */
+const V8_HEADER = 0xff;
 /** Node reads by recursion, and dies when its stack ends: Node 22 at about 1,600 objects. */
 const MAX_DEPTH = 1000;
 
@@ -27,9 +27,10 @@ class NodeFrameParser extends FrameCutter<NodeFrame> {
     this.#maxBytes = maxBytes;
   }
 
-  protected sizeOf(bytes: Uint8Array, at: number, offset: number): number {
+  protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
+    if (end - at <= LENGTH_BYTES) return LENGTH_BYTES + 1;
     const length = ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 0;
-    if (length === 0 || bytes[at + LENGTH_BYTES] !== Tag.Header) {
+    if (length === 0 || bytes[at + LENGTH_BYTES] !== V8_HEADER) {
       if (offset > 0) throw new DecodeError("MALFORMED", "a frame holds no payload", offset);
       const guess = 'a Node peer needs serialization: "advanced", and a Bun or clonewire peer protocol: "bun"';
       throw new DecodeError("FOREIGN_FORMAT", `not Node's advanced IPC (${guess})`, 0);
@@ -66,16 +67,14 @@ export class NodeProtocol implements Protocol {
   readonly #parser: NodeFrameParser;
 
   constructor(options: CodecOptions) {
-    if (options.codec !== undefined)
-      throw new TypeError('protocol "node" takes no codec: its peer reads only V8\'s format');
-    const { maxBytes, maxDepth = Infinity, tree } = withMessageLimit(options);
-    this.#options = { ...options, maxBytes };
-    this.#sendOptions = { maxBytes, tree, maxDepth: Math.min(maxDepth, MAX_DEPTH) };
+    const { maxBytes, maxDepth = Infinity } = withMessageLimit(options);
+    this.#options = merged(options, { maxBytes });
+    this.#sendOptions = merged(this.#options, { maxDepth: Math.min(maxDepth, MAX_DEPTH) });
     this.#parser = new NodeFrameParser(maxBytes);
   }
 
   #frameOf(value: unknown): Buffer {
-    const payload = encode(value, this.#sendOptions, true);
+    const payload = encodeNodeMessage(value, this.#sendOptions);
     try {
       const frame = Buffer.allocUnsafe(LENGTH_BYTES + payload.measure());
       frame.writeUInt32BE(frame.length - LENGTH_BYTES);
@@ -90,7 +89,7 @@ export class NodeProtocol implements Protocol {
     const frame = this.#frameOf(value);
     // Only what the peer will read counts: V8's format drops an Error's `cmd`, such as that of a failed `exec`.
     const isInDoubt = mayHideCommand(value) || isInternal(commandOf(value));
-    const command = isInDoubt ? commandOf(decode(frame.subarray(LENGTH_BYTES), {}, true)) : undefined;
+    const command = isInDoubt ? commandOf(decodeNodeMessage(frame.subarray(LENGTH_BYTES), NO_OPTIONS)) : undefined;
     if (isInternal(command))
       throw new ChannelError("RESERVED_MESSAGE", `cmd ${JSON.stringify(command)} is reserved for Node's own use`);
     return frame;
@@ -113,7 +112,7 @@ export class NodeProtocol implements Protocol {
 
   #decode({ payload, offset }: NodeFrame): unknown {
     try {
-      return decode(payload, this.#options, true);
+      return decodeNodeMessage(payload, this.#options);
     } catch (error) {
       throw shifted(error, offset);
     }

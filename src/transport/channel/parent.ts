@@ -2,11 +2,13 @@ import { Buffer } from "node:buffer";
 import cluster from "node:cluster";
 import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
+import { isDeepStrictEqual } from "node:util";
+import { CORE } from "../../formats/core.ts";
 import { FrameType, HEADER_BYTES } from "../frames.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { type Peer, StreamChannel, UNKNOWN_PEER } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
-import { type Settings, settingsOf } from "./settings.ts";
+import { channelOptionsOf, type Settings, settingsOf } from "./settings.ts";
 
 /** Names the channel's descriptor in a way that neither Node nor Bun acts on. */
 export const CHANNEL_FD_VARIABLE = "CLONEWIRE_CHANNEL_FD";
@@ -31,6 +33,8 @@ interface NodeHandle {
 type Start = (socket: Socket, descriptor: number, hasBeenRead: boolean) => StreamChannel;
 
 let opened: StreamChannel | undefined;
+/** The options of the call that opened it. */
+let openedWith: ChannelOptions = {};
 
 function symbolOn(owner: object, description: string): symbol {
   return Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description) ?? Symbol();
@@ -163,21 +167,29 @@ function open(settings: Settings, start: Start): StreamChannel {
 /**
  * The channel to the process that started this one: through `spawnChannel`, a stock Bun with `ipc`, or with
  * `protocol: "node"` a stock Node with `serialization: "advanced"`.
- * Call it at start-up. Later calls return the same channel, and ignore `options`.
+ * Call it at start-up. Later calls return the same channel, and may only repeat its options.
  *
  * @throws {ChannelError} `NO_CHANNEL` where there is none.
  */
 export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptions = {}): Channel<In, Out> {
+  const resolved = channelOptionsOf(options, "parentChannel");
   if (opened === undefined) {
-    const settings = settingsOf(options, Infinity);
+    const settings = settingsOf(resolved, Infinity);
     opened = open(settings, (socket) => new StreamChannel(socket, settings, PARENT));
+    openedWith = resolved;
   }
+  const given = Object.entries(resolved).filter(([name]) => name !== "codec" || resolved.codec !== CORE);
+  const changed = given.find(([name, value]) => !isDeepStrictEqual(value, Reflect.get(openedWith, name)));
+  if (changed !== undefined)
+    throw new TypeError(
+      `the channel to the parent is open already, with another ${changed[0]}: pass that to the first call`,
+    );
   return opened as Channel<In, Out>;
 }
 
 /** The same channel, set up so that a send has left the process when it returns, as with Node's `process.send`. */
 export function eagerParentChannel(protocol: ChannelOptions["protocol"]): StreamChannel {
-  const settings = settingsOf({ protocol }, Infinity);
+  const settings = settingsOf(channelOptionsOf({ protocol }, "register"), Infinity);
   opened ??= open(settings, (socket, descriptor, hasBeenRead) => {
     const channel = new StreamChannel(socket, settings, { ...PARENT, descriptor });
     // Sends wait for the hello, which the parent wrote as it started this process.

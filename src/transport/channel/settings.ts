@@ -1,5 +1,9 @@
-import { badOption, choiceOption, limitOption } from "../../core/options.ts";
-import { checkOptions } from "../../formats/codec.ts";
+import type { Codec } from "../../core/options.ts";
+import { limitOf, merged } from "../../core/options.ts";
+import type { Family } from "../../core/resolver.ts";
+import { CHANNEL, LIMITS, READING, resolveOptions, WRITING } from "../../core/resolver.ts";
+import { resolveWithCodec } from "../../formats/codec.ts";
+import { CORE } from "../../formats/core.ts";
 import type { ChannelOptions } from "./api.ts";
 import { BunProtocol } from "./bun-protocol.ts";
 import { NodeProtocol } from "./node-protocol.ts";
@@ -16,21 +20,26 @@ export interface Settings {
 /** A timer can wait no longer. */
 const MAX_TIMEOUT_MS = 0x7fff_ffff;
 
-function timeoutOption(name: string, value: number | undefined, fallback: number): number {
-  if (value === undefined) return fallback;
-  if (typeof value !== "number" || !(value >= 0)) badOption(name, value, "a number of milliseconds");
-  return value > MAX_TIMEOUT_MS ? Infinity : value;
+const timeoutOf = (milliseconds: number): number => (milliseconds > MAX_TIMEOUT_MS ? Infinity : milliseconds);
+
+/** Resolves the options of `taker`, which has the families in `more` beside those of every channel. */
+export function channelOptionsOf<T extends ChannelOptions>(
+  options: T,
+  taker: string,
+  more: readonly Family[] = [],
+): T & { codec: Codec } {
+  if (options?.protocol !== "node") return resolveWithCodec(options, taker, CORE, [CHANNEL, ...more]);
+  // The peer reads only V8's format, so no codec and no option of Bun's format applies.
+  const families = [CHANNEL, LIMITS, WRITING, READING, ...more];
+  return merged(resolveOptions(options, `${taker} with protocol "node"`, families), { codec: CORE });
 }
 
-export function settingsOf(options: ChannelOptions, defaultLinger: number = 1000): Settings {
-  checkOptions(options);
+/** `options` are resolved. */
+export function settingsOf(options: ChannelOptions & { codec: Codec }, defaultLinger: number = 1000): Settings {
   return {
-    protocol:
-      choiceOption("protocol", options.protocol, ["bun", "node"]) === "node"
-        ? new NodeProtocol(options)
-        : new BunProtocol(options),
-    helloTimeout: timeoutOption("helloTimeout", options.helloTimeout, Infinity),
-    lingerTimeout: timeoutOption("lingerTimeout", options.lingerTimeout, defaultLinger),
-    maxUnreadBytes: limitOption("maxUnreadBytes", options.maxUnreadBytes, 0x800_0000),
+    protocol: options.protocol === "node" ? new NodeProtocol(options) : new BunProtocol(options),
+    helloTimeout: timeoutOf(options.helloTimeout ?? Infinity),
+    lingerTimeout: timeoutOf(options.lingerTimeout ?? defaultLinger),
+    maxUnreadBytes: limitOf(options.maxUnreadBytes, 0x800_0000),
   };
 }

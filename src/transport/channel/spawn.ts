@@ -2,11 +2,12 @@ import { type ChildProcess, type IOType, type SpawnOptions, spawn } from "node:c
 import { basename } from "node:path";
 import { Duplex } from "node:stream";
 import { clearTimeout, setTimeout } from "node:timers";
+import { SIGNAL, SPAWNING } from "../../core/resolver.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { type Peer, StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
 import { CHANNEL_COMMAND_VARIABLE, CHANNEL_FD_VARIABLE } from "./parent.ts";
-import { settingsOf } from "./settings.ts";
+import { channelOptionsOf, settingsOf } from "./settings.ts";
 
 /** The options of `child_process.spawn` and of a channel. `stdio` defaults to `"inherit"`; the channel is added to it. */
 export interface SpawnChannelOptions extends Omit<SpawnOptions, "serialization">, ChannelOptions {}
@@ -59,7 +60,7 @@ export function spawnChannel<In = unknown, Out = unknown>(
   options: SpawnChannelOptions = {},
 ): { child: ChildProcess; channel: Channel<In, Out> } {
   if (!Array.isArray(args)) throw new TypeError("args must be an array: call spawnChannel(command, [], options)");
-  const settings = settingsOf(options);
+  const settings = settingsOf(channelOptionsOf(options, "spawnChannel", [SPAWNING, SIGNAL]));
   if (options.protocol === "node" && process.platform === "win32") {
     const reason = 'protocol: "node" cannot start a child on Windows, where Node frames its own channel in another way';
     throw new ChannelError(

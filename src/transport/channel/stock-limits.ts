@@ -1,9 +1,8 @@
 import type { KeyObject } from "node:crypto";
-import type { Format, Payload } from "../../core/format.ts";
-import { NO_WRITE_HOOKS, type WriteHooks } from "../../core/hooks.ts";
+import type { WriteContext } from "../../core/format.ts";
+import { NO_CONTEXT } from "../../core/format.ts";
 import type { CodecOptions } from "../../core/options.ts";
-import { BUN_FORMAT } from "../../formats/codec.ts";
-import { withStandIns } from "../../rich/stand-ins.ts";
+import { merged } from "../../core/options.ts";
 import { Kind } from "../../values/kinds.ts";
 
 // Bun exits on a message that it cannot read. These are the limits of its reader, found by trying it.
@@ -37,24 +36,12 @@ function objection(value: object, kind: Kind): string | undefined {
     : undefined;
 }
 
-/** With these hooks and `withinStockLimits`, a value that would kill a stock Bun is refused instead. */
-export const STOCK_HOOKS: WriteHooks = { ...NO_WRITE_HOOKS, objection };
+/** With this context and `withinStockLimits`, a value that would kill a stock Bun is refused instead. */
+export const FOR_STOCK_BUN: WriteContext = { ...NO_CONTEXT, objection };
 
-export function withinStockLimits(options: CodecOptions): CodecOptions {
-  return {
-    ...options,
+export function withinStockLimits<T extends CodecOptions>(options: T): T {
+  return merged(options, {
     maxDepth: Math.min(options.maxDepth ?? Infinity, MAX_DEPTH),
     maxBigIntWords: Math.min(options.maxBigIntWords ?? Infinity, MAX_BIGINT_WORDS),
-  };
-}
-
-/**
- * Writes a finished payload again under `options`. Unless `writer` is the core, it may have been rich mode, so the annex
- * is kept and causes move there.
- *
- * @throws {DecodeError} if it is not in Bun's format.
- */
-export function restate(bytes: Uint8Array, writer: Format, options: CodecOptions): Payload {
-  const format = writer === BUN_FORMAT ? writer : withStandIns(BUN_FORMAT);
-  return format.encode(format.decode(bytes, { maxDepth: Infinity }), options, STOCK_HOOKS);
+  });
 }

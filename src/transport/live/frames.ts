@@ -1,12 +1,17 @@
-// The frames of a live stream, which `docs/live.md` specifies.
+// The frames of a live stream, which `docs/formats/live.md` specifies.
+
+import { afterVarint, MAX_VARINT_BYTES, storeVarint, varintBetween } from "../../bytes/varint.ts";
 import { DecodeError } from "../../core/errors.ts";
-import { checkFrameSize, FrameCutter, putWord, wordAt } from "../frame-cutter.ts";
+import type { ReceivedShapes } from "../../core/format.ts";
+import { MAX_DECLARATION_BYTES, ShapeReceiver } from "../../formats/table.ts";
+import { checkFrameSize, FrameCutter, wordAt } from "../frame-cutter.ts";
 
 /** "CWLV", and the version of the stream. */
-export const HEAD: readonly number[] = [0x43, 0x57, 0x4c, 0x56, 1];
+export const HEAD: readonly number[] = [0x43, 0x57, 0x4c, 0x56, 2];
 
-/** Layout: `u8` type, `u32` length of the payload, `u32` id of the part. */
-export const HEADER_BYTES = 9;
+/** In version 1, a frame's header is a `u8` type, the `u32` length of its payload and the `u32` id of its part. */
+const FIRST_VERSION = 1;
+const FIRST_HEADER_BYTES = 9;
 
 export enum LiveFrameType {
   // These three have a payload.
@@ -19,6 +24,10 @@ export enum LiveFrameType {
   Promise = 4,
   Iterable = 5,
   Stream = 6,
+  // These two belong to no part.
+  Shapes = 7,
+  /** It is empty, and only shows that the writer is still there. */
+  KeepAlive = 8,
 }
 
 export type PartKind = LiveFrameType.Promise | LiveFrameType.Iterable | LiveFrameType.Stream;
@@ -26,59 +35,76 @@ export type PartKind = LiveFrameType.Promise | LiveFrameType.Iterable | LiveFram
 /** The root value is delivered as if by a promise with this id. */
 export const ROOT_ID = 0;
 
-/** The name of the type that a FormData is written as. Its data is the array of its entries. */
-export const FORM_DATA = "FormData";
-
 export interface LiveFrame {
-  /** `undefined` for the head. */
-  readonly type: LiveFrameType | undefined;
+  /** The head, and a declaration of shapes once it is taken in, say no more than a `KeepAlive`. */
+  readonly type: LiveFrameType;
   readonly id: number;
   /** It may be a view of the chunk that it came in. */
   readonly payload: Uint8Array;
-  /** Where the frame starts in the stream. */
+  /** Where the frame starts in the stream, and where its payload does. */
   readonly offset: number;
+  readonly payloadOffset: number;
+  /** The shapes that the payload may use, which hold until the next frame is cut. Version 1 has whole payloads instead. */
+  readonly shapes: ReceivedShapes | undefined;
 }
 
-export function writeHeader(bytes: Uint8Array, at: number, type: LiveFrameType, length: number, id: number): void {
+/** Layout: `u8` type, varint id of the part, varint length of the payload. Returns the offset after it. */
+export function writeHeader(bytes: Uint8Array, at: number, type: LiveFrameType, id: number, length: number): number {
   bytes[at] = type;
-  putWord(bytes, at + 1, length);
-  putWord(bytes, at + 5, id);
+  return storeVarint(bytes, storeVarint(bytes, at + 1, id), length);
 }
 
-function checkHead(head: Uint8Array): void {
+export const MAX_HEADER_BYTES: number = 1 + 2 * MAX_VARINT_BYTES;
+
+function versionIn(head: Uint8Array): number {
   if (HEAD.slice(0, -1).some((byte, i) => head[i] !== byte)) {
     const start = JSON.stringify(String.fromCharCode(...head));
     throw new DecodeError("FOREIGN_FORMAT", `not from serializeLive (an error page?): the stream starts ${start}`, 0);
   }
-  if (head[4] !== HEAD[4])
-    throw new DecodeError("UNSUPPORTED_VERSION", `expected live stream version ${HEAD[4]}, found ${head[4]}`, 4);
+  if (head[4] === FIRST_VERSION || head[4] === HEAD[4]) return head[4];
+  throw new DecodeError("UNSUPPORTED_VERSION", `expected live stream version 1 or 2, found ${head[4]}`, 4);
 }
 
 export class LiveFrameParser extends FrameCutter<LiveFrame> {
   readonly #maxBytes: number;
+  readonly #shapes = new ShapeReceiver();
+  #isFirstVersion = false;
+  /** What the header that was checked last has said. */
+  #id = 0;
+  #headerBytes = 0;
 
   constructor(maxBytes: number) {
     super();
     this.#maxBytes = maxBytes;
   }
 
-  protected sizeOf(bytes: Uint8Array, at: number, offset: number): number {
+  protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
     if (offset === 0) {
-      checkHead(bytes.subarray(at, at + HEAD.length));
+      if (end - at >= HEAD.length)
+        this.#isFirstVersion = versionIn(bytes.subarray(at, at + HEAD.length)) === FIRST_VERSION;
       return HEAD.length;
     }
     const type = bytes[at];
-    const length = wordAt(bytes, at + 1);
-    if (type < LiveFrameType.Item || type > LiveFrameType.Stream)
+    const isOld = this.#isFirstVersion;
+    if (type < LiveFrameType.Item || type > (isOld ? LiveFrameType.Stream : LiveFrameType.KeepAlive))
       throw new DecodeError("MALFORMED", `invalid frame type 0x${type.toString(16)}`, offset);
-    if (type >= LiveFrameType.Promise && length > 0)
+    const lengthAt = afterVarint(bytes, at + 1, end);
+    const bodyAt = isOld ? at + FIRST_HEADER_BYTES : afterVarint(bytes, lengthAt, end);
+    if (bodyAt > end) return bodyAt - at;
+    const length = isOld ? wordAt(bytes, at + 1) : varintBetween(bytes, lengthAt, bodyAt);
+    this.#id = isOld ? wordAt(bytes, at + 5) : varintBetween(bytes, at + 1, lengthAt);
+    this.#headerBytes = bodyAt - at;
+    if (type > LiveFrameType.Throw && type !== LiveFrameType.Shapes && length > 0)
       throw new DecodeError("MALFORMED", "a frame that names a part has a payload", offset);
-    checkFrameSize(length, this.#maxBytes, offset);
-    return HEADER_BYTES + length;
+    checkFrameSize(length, type === LiveFrameType.Shapes ? MAX_DECLARATION_BYTES : this.#maxBytes, offset);
+    return this.#headerBytes + length;
   }
 
   protected frameOf(bytes: Uint8Array, offset: number): LiveFrame {
-    const type = offset === 0 ? undefined : bytes[0];
-    return { type, id: wordAt(bytes, 5), payload: bytes.subarray(HEADER_BYTES), offset };
+    const payload = bytes.subarray(this.#headerBytes);
+    if (bytes[0] === LiveFrameType.Shapes) this.#shapes.declare(payload, offset);
+    const type = offset === 0 || bytes[0] === LiveFrameType.Shapes ? LiveFrameType.KeepAlive : bytes[0];
+    const shapes = this.#isFirstVersion ? undefined : this.#shapes.shapes;
+    return { type, id: this.#id, payload, offset, payloadOffset: offset + this.#headerBytes, shapes };
   }
 }

@@ -1,20 +1,27 @@
-import type { Payload } from "../../core/format.ts";
-import { NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
-import { encode } from "../../formats/bun/encode/payload.ts";
-import { Gaps } from "../../formats/bun/host/serialize.ts";
-import { checkOptions } from "../../formats/codec.ts";
-import type { RichSerializeOptions } from "../../rich/format.ts";
-import { type Rules, rulesOf } from "../../rich/policy.ts";
-import { attempt } from "../../rich/snapshot.ts";
-import { finderOf, type TypeFinder } from "../../rich/type-finder.ts";
-import { Writing } from "../../rich/writing.ts";
+import type { Carrier, Payload } from "../../core/format.ts";
+import { NO_CONTEXT } from "../../core/format.ts";
+import { merged, withMessageLimit } from "../../core/options.ts";
+import type { Place } from "../../core/places.ts";
+import type { ShapeSender } from "../../formats/table.ts";
+import type { RichSerializeOptions } from "../../rich/rules.ts";
+import type { Registry } from "../../rich/types/registry.ts";
+import { registryOf } from "../../rich/types/registry.ts";
+import type { RichWrite } from "../../rich/writing.ts";
+import { richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
-import { type FoundPart, ItemHooks } from "./item-hooks.ts";
-import { refuseCodec } from "./options.ts";
+import { attempt } from "../../values/properties.ts";
+import { Gaps } from "../../walk/gaps.ts";
+import type { PartKind } from "./frames.ts";
+import { mayBePart, partKindOf } from "./producers.ts";
 
-/** What a response may show of an Error, unless the caller says otherwise. */
-const DISCREET = { stacks: false, redact: true };
 const HOST_KINDS: readonly Kind[] = [Kind.Blob];
+
+/** A part that a payload holds. */
+export interface FoundPart {
+  readonly source: object;
+  readonly kind: PartKind;
+  readonly place: Place;
+}
 
 export interface Item {
   /** A promise if the bytes of a Blob must be read first. */
@@ -22,42 +29,61 @@ export interface Item {
   readonly parts: readonly FoundPart[];
 }
 
+/** Picks out the parts of one item. The payload refers to each by its index in `parts`. */
+class PartCarrier implements Carrier {
+  readonly parts: FoundPart[] = [];
+  readonly wants = mayBePart;
+  // A stream inside an Error is the socket or response that failed, and must not be drained.
+  readonly reachesIntoErrors = false;
+  readonly #registry: Registry;
+
+  constructor(registry: Registry) {
+    this.#registry = registry;
+  }
+
+  carries(object: object): boolean {
+    return partKindOf(object) !== undefined && this.#registry.of(object) === undefined;
+  }
+
+  add(source: object, place: Place): number {
+    return this.parts.push({ source, kind: partKindOf(source) as PartKind, place }) - 1;
+  }
+}
+
 /** Encodes the values of one stream. */
 export class ItemWriter {
-  readonly #options: RichSerializeOptions;
-  readonly #types: TypeFinder;
-  readonly #rules: Rules;
+  readonly #write: RichWrite;
+  readonly #search: RichWrite;
+  readonly #registry: Registry;
+  readonly #shapes: ShapeSender;
 
-  constructor({ types, ...options }: RichSerializeOptions & { types?: object }) {
-    refuseCodec(options);
-    checkOptions(options);
-    this.#options = withMessageLimit(options);
-    this.#types = finderOf(types);
-    this.#rules = rulesOf(DISCREET, options);
+  /** `options` are resolved. */
+  constructor(options: RichSerializeOptions, shapes: ShapeSender) {
+    const types = registryOf(options.types ?? {});
+    this.#registry = types;
+    this.#shapes = shapes;
+    // A response usually leaves our hands, so it shows no file names unless the caller says so.
+    this.#write = richWriterOf(withMessageLimit(merged(options, { types, stacks: options.stacks ?? false })) as object);
+    this.#search = richWriterOf({ types: types as never, unregistered: "plain", onUncloneable: () => undefined });
   }
 
   /** Captures `value` at once. If that fails, its parts go to `onLost`. */
   write(value: unknown, onLost: (parts: readonly FoundPart[]) => void): Item {
-    // A stream's chunks are often slices of one large buffer.
-    const options: RichSerializeOptions = ArrayBuffer.isView(value)
-      ? { ...this.#options, backingStores: this.#options.backingStores ?? "trim" }
-      : this.#options;
-    const gaps = new Gaps(HOST_KINDS, options);
-    const hooks = new ItemHooks(new Writing(this.#types, this.#rules, options, gaps));
+    const carrier = new PartCarrier(this.#registry);
+    const gaps = new Gaps(HOST_KINDS);
     try {
-      const payload = encode(value, options, hooks);
-      return { payload: gaps.hasLaterWork() ? gaps.fill(payload) : payload, parts: hooks.parts };
+      const payload = this.#write(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
+      return { payload: gaps.isEmpty ? payload : gaps.fill(payload), parts: carrier.parts };
     } catch (error) {
-      onLost([...hooks.parts, ...this.partsOf(value)]);
+      onLost([...carrier.parts, ...this.partsOf(value)]);
       throw error;
     }
   }
 
   /** The parts of a value that is not being sent, whatever else it holds. Writing it is the way to find them. */
   partsOf(value: unknown): readonly FoundPart[] {
-    const rules = rulesOf({}, { onUncloneable: () => undefined });
-    const hooks = new ItemHooks(new Writing(this.#types, rules, NO_OPTIONS, new Gaps(HOST_KINDS, NO_OPTIONS)));
-    attempt(() => encode(value, NO_OPTIONS, hooks).release());
-    return hooks.parts;
+    const carrier = new PartCarrier(this.#registry);
+    attempt(() => this.#search(value, { ...NO_CONTEXT, carrier }, new Gaps(HOST_KINDS)).release());
+    return carrier.parts;
   }
 }

@@ -1,5 +1,5 @@
 import type { Payload } from "../../core/format.ts";
-import { HEAD, HEADER_BYTES, type LiveFrameType, writeHeader } from "./frames.ts";
+import { HEAD, type LiveFrameType, MAX_HEADER_BYTES, writeHeader } from "./frames.ts";
 
 const FIRST_BYTES = 512;
 /** Larger memory is handed on with the chunk. Smaller memory is kept, and the chunk is a copy. */
@@ -18,12 +18,11 @@ export class Outbox {
   add(type: LiveFrameType, id: number, payload?: Payload): void {
     try {
       const size = payload?.measure() ?? 0;
-      const at = this.length;
-      const end = at + HEADER_BYTES + size;
-      if (end > this.#bytes.length) this.#grow(Math.max(end, 2 * this.#bytes.length));
-      writeHeader(this.#bytes, at, type, size, id);
-      payload?.copyTo(this.#bytes, at + HEADER_BYTES);
-      this.length = end;
+      const needed = this.length + MAX_HEADER_BYTES + size;
+      if (needed > this.#bytes.length) this.#grow(Math.max(needed, 2 * this.#bytes.length));
+      const at = writeHeader(this.#bytes, this.length, type, id, size);
+      payload?.copyTo(this.#bytes, at);
+      this.length = at + size;
     } finally {
       payload?.release();
     }

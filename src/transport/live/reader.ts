@@ -1,20 +1,20 @@
 import { bytesOf } from "../../bytes/reader.ts";
-import { DecodeError } from "../../core/errors.ts";
-import { type BinaryInput, limitOption } from "../../core/options.ts";
-import type { TypeTable } from "../../rich/registry.ts";
-import type { RichDeserializeOptions } from "../../rich/resolver.ts";
+import { DecodeError, shifted } from "../../core/errors.ts";
+import type { BinaryInput } from "../../core/options.ts";
+import { limitOf, withMessageLimit } from "../../core/options.ts";
+import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
+import { decodeOwn } from "../../formats/table.ts";
+import type { RichDeserializeOptions, RichReader } from "../../rich/reading.ts";
+import { RICH_READ_FAMILIES, richReaderOf } from "../../rich/reading.ts";
 import { isObject } from "../../values/properties.ts";
 import { arrivalOf } from "./arrivals.ts";
-import { HEADER_BYTES, type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
-import { ItemReader } from "./item-reader.ts";
+import { type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
 import { type Delivery, type Demand, failure, Part, type Tally } from "./part.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
 import { nextTask, type Producer, partKindOf, producerOf } from "./producers.ts";
 
 /** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
-export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions {
-  /** Your classes by name, as `createCodec` takes them. */
-  types?: TypeTable<Types>;
+export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions<Types> {
   /** Cancels the source, and rejects all that is pending with the signal's reason. */
   signal?: AbortSignal;
   /** How many bytes of items may queue while another part is waited for. Default 16 MiB. */
@@ -43,7 +43,7 @@ class LiveReader implements Demand {
   readonly unbegun: Tally = { bytes: 0 };
   readonly root = new Part(LiveFrameType.Promise, this, undefined);
   readonly #source: Producer<BinaryInput>;
-  readonly #items: ItemReader;
+  readonly #items: RichReader;
   readonly #parser: LiveFrameParser;
   readonly #maxBufferedBytes: number;
   readonly #signal: AbortSignal | undefined;
@@ -57,9 +57,9 @@ class LiveReader implements Demand {
 
   constructor(source: Producer<BinaryInput>, options: DeserializeLiveOptions) {
     this.#source = source;
-    this.#items = new ItemReader(options, options.types);
+    this.#items = richReaderOf(withMessageLimit(options));
     this.#parser = new LiveFrameParser(this.#items.settings.maxBytes);
-    this.#maxBufferedBytes = limitOption("maxBufferedBytes", options.maxBufferedBytes, MAX_BUFFERED_BYTES);
+    this.#maxBufferedBytes = limitOf(options.maxBufferedBytes, MAX_BUFFERED_BYTES);
     this.#table.open({ part: this.root, arrival: this.root }, new Family());
     this.#signal = options.signal;
     if (this.#signal?.aborted) this.#onAbort();
@@ -120,7 +120,7 @@ class LiveReader implements Demand {
   /** Returns the part that the frame had something for, if it had. */
   #take(frame: LiveFrame): Part | undefined {
     const { type, id, offset } = frame;
-    if (type === undefined) return undefined;
+    if (type === LiveFrameType.KeepAlive) return undefined;
     if (type >= LiveFrameType.Promise) {
       if (this.#named.push(frame) + this.#table.openCount <= MAX_OPEN_PARTS + 1) return undefined;
       throw new DecodeError("LIMIT", `more than ${MAX_OPEN_PARTS} parts are open at once`, offset);
@@ -159,14 +159,23 @@ class LiveReader implements Demand {
     if (!part.isOpen) return void Part.discard(parts);
     let delivery: Delivery;
     try {
-      const value = this.#items.read(frame, held.length === 0 ? NONE : held.map(({ arrival }) => arrival));
-      const byteLength = HEADER_BYTES + frame.payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
+      const value = this.#decode(frame, held.length === 0 ? NONE : held.map(({ arrival }) => arrival));
+      const byteLength = frame.payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
       delivery = { type: frame.type as LiveFrameType, value, byteLength, parts };
     } catch (error) {
       delivery = failure(error);
     }
     part.deliver(delivery);
     if (!isWanted || delivery.parts !== parts) Part.discard(parts);
+  }
+
+  /** `carried` stand for the parts that the frames before this one have named. */
+  #decode({ payload, payloadOffset, shapes }: LiveFrame, carried: readonly object[]): unknown {
+    try {
+      return decodeOwn(payload, this.#items.settings, this.#items.revivers, { carried, shapes });
+    } catch (error) {
+      throw shifted(error, payloadOffset);
+    }
   }
 
   /** Lets go of the source, and returns the parts that it had not finished. */
@@ -198,9 +207,14 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
   source: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
   options: DeserializeLiveOptions<Types> = {},
 ): Promise<T> {
+  const resolved = resolveOptions(options as DeserializeLiveOptions, "deserializeLive", [
+    ...RICH_READ_FAMILIES,
+    SIGNAL,
+    LIVE_READING,
+  ]);
   const kind = isObject(source) ? partKindOf(source) : undefined;
   if (kind === undefined || kind === LiveFrameType.Promise)
     throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
   const producer = producerOf(source as object, kind) as Producer<BinaryInput>;
-  return (await new LiveReader(producer, options as DeserializeLiveOptions).root.read()).value;
+  return (await new LiveReader(producer, resolved).root.read()).value;
 }

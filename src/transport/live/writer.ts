@@ -1,21 +1,22 @@
 import { DataCloneError } from "../../core/errors.ts";
 import type { Payload } from "../../core/format.ts";
-import type { RichSerializeOptions } from "../../rich/format.ts";
-import type { TypeTable } from "../../rich/registry.ts";
+import { resolveOptions, SIGNAL } from "../../core/resolver.ts";
+import { payloadOf } from "../../formats/codec.ts";
+import { ShapeSender } from "../../formats/table.ts";
+import type { RichSerializeOptions } from "../../rich/rules.ts";
+import { RICH_WRITE_FAMILIES } from "../../rich/writing.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
 import { isObject } from "../../values/properties.ts";
 import { Queue } from "../queue.ts";
 import { LiveFrameType } from "./frames.ts";
-import type { FoundPart } from "./item-hooks.ts";
+import type { FoundPart } from "./item-writer.ts";
 import { ItemWriter } from "./item-writer.ts";
 import { Outbox } from "./outbox.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
 import { isRealPromise, nextTask, type Producer, producerOf, STOPPED } from "./producers.ts";
 
-/** Options for `serializeLive`. Unlike in rich mode, `stacks` defaults to `false` and `redact` to `true`. */
-export interface SerializeLiveOptions<Types = Record<string, unknown>> extends RichSerializeOptions {
-  /** Your classes by name, as `createCodec` takes them. */
-  types?: TypeTable<Types>;
+/** Options for `serializeLive`. Unlike in rich mode, `stacks` defaults to `false`. */
+export interface SerializeLiveOptions<Types = Record<string, unknown>> extends RichSerializeOptions<Types> {
   /** Cancels every producer, and errors the stream with the signal's reason. */
   signal?: AbortSignal;
 }
@@ -42,6 +43,7 @@ const NO_PRODUCER: Producer = { next: () => Promise.resolve({ done: true }), can
 class LiveWriter {
   readonly #options: SerializeLiveOptions;
   readonly #items: ItemWriter;
+  readonly #shapes = new ShapeSender();
   readonly #table = new PartTable<Part>();
   readonly #ids = new WeakMap<object, number>();
   readonly #stopped = new WeakSet<object>();
@@ -58,7 +60,7 @@ class LiveWriter {
 
   constructor(root: unknown, options: SerializeLiveOptions) {
     this.#options = options;
-    this.#items = new ItemWriter(options);
+    this.#items = new ItemWriter(options, this.#shapes);
     const part: Part = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
     this.#write(this.#table.open(part, new Family()), LiveFrameType.Return, root, this.#items);
   }
@@ -135,6 +137,8 @@ class LiveWriter {
       throw error;
     }
     const family = type === LiveFrameType.Item && parts.length > 0 ? new Family() : slot.family;
+    const declaration = this.#shapes.takeDeclaration();
+    if (declaration !== undefined) this.#outbox.add(LiveFrameType.Shapes, 0, payloadOf(declaration));
     for (const found of parts) this.#outbox.add(found.kind, this.#idOf(found, family));
     this.#outbox.add(type, slot.id, payload);
     slot.part.itemCount++;
@@ -192,7 +196,7 @@ class LiveWriter {
     const where = `${kind === LiveFrameType.Promise ? "the result" : `item ${itemCount}`} of ${pathOf(place)}`;
     if (error instanceof DataCloneError) error.message += `, in ${where}`;
     // The caller's limits and rules may be the very reason, so only those that keep secrets apply here.
-    const lenient = new ItemWriter({ stacks: this.#options.stacks, redact: this.#options.redact });
+    const lenient = new ItemWriter({ stacks: this.#options.stacks, redact: this.#options.redact }, this.#shapes);
     try {
       this.#write(slot, LiveFrameType.Throw, error, lenient);
     } catch {
@@ -229,8 +233,9 @@ export function serializeLive<Types>(
   value: unknown,
   options: SerializeLiveOptions<Types> = {},
 ): ReadableStream<Uint8Array<ArrayBuffer>> {
-  const { signal } = options;
-  const writer = new LiveWriter(value, options as SerializeLiveOptions);
+  const resolved = resolveOptions(options as SerializeLiveOptions, "serializeLive", [...RICH_WRITE_FAMILIES, SIGNAL]);
+  const { signal } = resolved;
+  const writer = new LiveWriter(value, resolved);
   let onAbort: () => void;
   const end = (reason?: unknown): void => {
     signal?.removeEventListener("abort", onAbort);

@@ -60,9 +60,9 @@ const copied = Object.entries({ ...cases, ...causeCases }).filter(
   ([name]) => isDue(name) && !/unlisted|sharedarray|own-prop/.test(name),
 );
 
-test.each(copied)("%s is copied", (_, make) => {
+test.each(copied)("%s is copied", (id, make) => {
   const expected = snapshot(make());
-  for (const { name, copy } of COPIERS) expect(snapshot(copy(make(), optionsFor(name))), name).toBe(expected);
+  for (const { name, copy } of COPIERS) expect(snapshot(copy(make(), optionsFor(id))), name).toBe(expected);
 });
 
 test("the default is version 14 without a cause and 15 with one", () => {

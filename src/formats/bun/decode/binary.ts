@@ -1,9 +1,9 @@
 import { copyOf } from "../../../bytes/memory.ts";
 import { trackingView, type ViewConstructor } from "../../../values/construct.ts";
+import { globalType } from "../../../values/keys.ts";
 import { ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../../values/views.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import { globalType } from "./host.ts";
 
 export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
   const { input } = decoder;
@@ -50,7 +50,7 @@ export function readView(decoder: Decoder): ArrayBufferView {
   // All 64 bits are set for a view that follows its buffer's length.
   const isUnbounded = byteLength > Number.MAX_SAFE_INTEGER && input.view.getBigInt64(input.offset - 8) === -1n;
   const store = readStore(decoder);
-  const View = globalType<ViewConstructor>(input, VIEW_NAMES[kind], at);
+  const View = globalType<ViewConstructor>(VIEW_NAMES[kind], at);
   const step = ELEMENT_BYTES[kind];
   const tracks = isUnbounded && (store.resizable || (store as { growable?: boolean }).growable);
   const fixedLength = tracks ? 0 : byteLength;

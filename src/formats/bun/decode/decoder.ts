@@ -1,6 +1,8 @@
-import { NO_READ_HOOKS, type ReadHooks } from "../../../core/hooks.ts";
-import { PayloadReader } from "../../../walk/payload-reader.ts";
+import { OneGoReader } from "../../../walk/one-go-reader.ts";
+import { carriedObject, KEY_NEEDS_ASYNC } from "../../../walk/payload-reader.ts";
 import { Tag, Version } from "../tags.ts";
+import type { Extras } from "./extras.ts";
+import { NO_EXTRAS } from "./extras.ts";
 import type { Phase } from "./phase.ts";
 import { readIndex, StringReader } from "./strings.ts";
 
@@ -10,21 +12,23 @@ import { readIndex, StringReader } from "./strings.ts";
  */
 export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
 
+const CARRIED_TAGS: readonly Tag[] = [Tag.CarriedObject, Tag.TransferredBuffer, Tag.SharedBuffer];
+
 /**
  * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
  * view that comes next, which is made only if something refers to it.
  */
-export abstract class Decoder extends PayloadReader<object | undefined, Phase> {
+export abstract class Decoder extends OneGoReader<object | undefined, Phase> {
   readonly strings: StringReader = new StringReader(this.input);
-  hooks: ReadHooks = NO_READ_HOOKS;
+  extras: Extras = NO_EXTRAS;
   version = 0;
   /** The total length of the RegExp patterns so far. */
   patternChars = 0;
 
-  protected override reset(): void {
+  override reset(): void {
     super.reset();
     this.strings.reset();
-    this.hooks = NO_READ_HOOKS;
+    this.extras = NO_EXTRAS;
     this.patternChars = 0;
   }
 
@@ -36,14 +40,16 @@ export abstract class Decoder extends PayloadReader<object | undefined, Phase> {
     return (items[index + 1] as Uint8Array).buffer;
   }
 
-  /** Asks the hooks about a tag that the walker does not know. */
+  /** Reads a record that only the caller's extras can make something of. */
   delegate(tag: Tag): object {
-    const at = this.input.offset - 1;
-    const value = this.hooks.readClaimed(tag, this.input);
-    const isStore = tag !== Tag.CryptoKey;
-    if (value !== undefined) return isStore ? this.objects.add(value) : this.rememberSince14(value);
-    if (tag === Tag.CryptoKey) this.input.fail("NEEDS_ASYNC", "use deserializeAsync to read a CryptoKey", at);
-    return this.input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
+    const { input } = this;
+    const { carried, readKey } = this.extras;
+    const at = input.offset - 1;
+    if (tag === Tag.CryptoKey)
+      return this.rememberSince14(readKey?.(input) ?? input.fail("NEEDS_ASYNC", KEY_NEEDS_ASYNC, at));
+    if (carried === undefined || !CARRIED_TAGS.includes(tag))
+      return input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
+    return this.objects.add(carriedObject(carried, input.u32(), at + 1));
   }
 
   /** Pools an object of a type that version 13 keeps out of the pool. */

@@ -1,15 +1,15 @@
-import { foreignBytes } from "../../../bytes/diagnosis.ts";
-import { bytesOf, type Reader } from "../../../bytes/reader.ts";
-import { type Decoded, offeredHooks } from "../../../core/format.ts";
-import { type AnnexInput, NO_READ_HOOKS, type ReadHooks } from "../../../core/hooks.ts";
-import type { BinaryInput, DeserializeOptions } from "../../../core/options.ts";
-import { decodeFrom } from "../../../walk/payload-reader.ts";
+import { foreignBytes, WRITTEN_BY_RICH } from "../../../bytes/diagnosis.ts";
+import type { Reader } from "../../../bytes/reader.ts";
+import type { Decoded } from "../../../core/format.ts";
+import type { DeserializeOptions } from "../../../core/options.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
-import { Version } from "../tags.ts";
+import { Tag, Version } from "../tags.ts";
 import { type Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
+import type { AnnexInput, Extras } from "./extras.ts";
+import { NO_EXTRAS } from "./extras.ts";
 import { WalkingDecoder } from "./walking-decoder.ts";
 
 const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new WalkingDecoder());
@@ -33,10 +33,11 @@ function annexInput(decoder: Decoder): AnnexInput {
   const { input } = decoder;
   return {
     offset: () => input.offset,
-    peek: () => input.peek(),
+    isAtEnd: () => input.peek() === undefined,
     choice: (what, max) => input.choice(what, max),
     text: () => decoder.strings.read(),
     value: () => decoder.walk(),
+    valueIf: (form) => ((input.peek() ?? Tag[form]) === Tag[form] ? (decoder.walk() as object) : undefined),
   };
 }
 
@@ -51,9 +52,10 @@ function takeAnnexMagic({ input, isWhole }: Decoder): boolean {
   return input.takeMagic(ANNEX_MAGIC);
 }
 
-/** Without hooks that read the annex, `root` stands as it is. */
 function readAnnex(decoder: Decoder, root: unknown): Decoded {
   const { input } = decoder;
+  const read =
+    decoder.extras.readAnnex ?? input.fail("FOREIGN_FORMAT", WRITTEN_BY_RICH, input.offset - ANNEX_MAGIC.length);
   const version = input.u8();
   const body = input.take(input.u32());
   checkEnd(decoder);
@@ -61,7 +63,7 @@ function readAnnex(decoder: Decoder, root: unknown): Decoded {
   input.offset = body;
   input.end = end;
   decoder.version = Version.CauseTag;
-  return { value: decoder.hooks.readAnnex(root, version, annexInput(decoder)), end };
+  return { value: read(version, annexInput(decoder))(root), end };
 }
 
 function readPayload(decoder: Decoder): Decoded {
@@ -74,20 +76,14 @@ function readPayload(decoder: Decoder): Decoded {
   return { value, end: input.offset };
 }
 
-function read(
-  bytes: Uint8Array,
-  settings: ReadSettings,
-  isWhole: boolean,
-  hooks: ReadHooks,
-  usesLane: boolean,
-): Decoded {
+function read(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean, extras: Extras, usesLane: boolean): Decoded {
   const decoder = decoders.take();
   try {
-    decoder.hooks = hooks;
+    decoder.extras = extras;
     return decoder.read(bytes, settings, isWhole, usesLane, readPayload);
   } catch (error) {
     if (error !== STORE_IS_SHARED) throw error;
-    return read(bytes, { ...settings, binary: "copy" }, isWhole, hooks, usesLane);
+    return read(bytes, { ...settings, binary: "copy" }, isWhole, extras, usesLane);
   } finally {
     decoders.giveBack(decoder);
   }
@@ -97,42 +93,13 @@ function read(
 export function decode(
   bytes: Uint8Array,
   options: DeserializeOptions | undefined,
-  hooks: ReadHooks = NO_READ_HOOKS,
+  extras: Extras = NO_EXTRAS,
   usesLane: boolean = true,
 ): unknown {
-  return read(bytes, readSettingsOf(options), true, hooks, usesLane).value;
+  return read(bytes, readSettingsOf(options), true, extras, usesLane).value;
 }
 
-/** Reads the payload at `offset`, which other bytes may follow. */
-export function decodeAt<T>(
-  input: BinaryInput,
-  offset: number,
-  options: DeserializeOptions | undefined,
-  hooks: ReadHooks,
-): Decoded<T> {
-  return decodeFrom(input, offset, options, (bytes, settings) => read(bytes, settings, false, hooks, true));
-}
-
-/**
- * Decodes a payload of version 13 to 16, bare or in the Buffer envelope.
- *
- * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
- * @throws {DecodeError} for bytes that are not exactly one valid payload.
- */
-export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  return decode(bytesOf(input), options, offeredHooks(options)) as T;
-}
-
-/**
- * Decodes the payload that starts at `offset`, which other bytes may follow. It is the counterpart of `serializeInto`.
- *
- * @returns the value, and the offset after the payload's last byte.
- * @throws {DecodeError} if no valid payload starts there. Its offset counts from the start of `input`.
- */
-export function deserializeFrom<T = unknown>(
-  input: BinaryInput,
-  offset: number = 0,
-  options?: DeserializeOptions,
-): Decoded<T> {
-  return decodeAt(input, offset, options, NO_READ_HOOKS);
+/** Reads the payload at the start of `bytes`, which other bytes may follow. */
+export function decodeFirst(bytes: Uint8Array, settings: ReadSettings, extras: Extras = NO_EXTRAS): Decoded {
+  return read(bytes, settings, false, extras, true);
 }

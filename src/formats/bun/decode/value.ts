@@ -73,7 +73,7 @@ export function readValue(decoder: Decoder): unknown {
       return decoder.rememberSince14(readBlob(input));
     case Tag.KeyObject:
     case Tag.X509Certificate:
-      return decoder.rememberSince14(readNodeKey(input, tag === Tag.KeyObject ? "KeyObject" : "X509Certificate"));
+      return decoder.rememberSince14(readNodeKey(input, tag === Tag.X509Certificate));
     default:
       return decoder.delegate(tag);
   }

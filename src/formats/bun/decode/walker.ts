@@ -1,8 +1,9 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
+
 import { define } from "../../../core/intrinsics.ts";
 import { makeSparse, store } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
-import type { Frame } from "../../../walk/payload-reader.ts";
+import type { Frame } from "../../../walk/one-go-reader.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { Phase } from "./phase.ts";

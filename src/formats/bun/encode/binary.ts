@@ -43,7 +43,7 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   const facts = factsOf(view);
   const { store, byteOffset, byteLength } = facts;
   const kind = kindOf(store);
-  const isCutOut = encoder.isCutOut(view, facts) && !encoder.hooks.claims(store, kind);
+  const isCutOut = encoder.isCutOut(view, facts) && !encoder.isCarried(store, kind);
   const maxByteLength = maxByteLengthOf(store, kind);
   const mayTrack = maxByteLength !== undefined && (!isCutOut || encoder.settings.backingStores === "shown");
   const tracks = mayTrack && tracksLength(view, facts);

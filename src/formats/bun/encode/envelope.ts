@@ -26,10 +26,10 @@ export class Envelope {
   }
 
   /** The pool indices of the Buffers that Bun would list, in its order. */
-  list(root: object, { hooks, hasCause, settings, references }: Encoder): number[] {
+  list(root: object, { context, hasCause, settings, references }: Encoder): number[] {
     const { buffers } = this;
     // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
-    const listsAll = hooks.keepsEveryBuffer || hasCause;
+    const listsAll = context.carrier !== undefined || hasCause;
     const isInReverseOrder = this.isInReverseOrder && references === undefined;
     // A tree's bytes are not Bun's anyway, so any order will do.
     if (settings.tree || isInReverseOrder || (listsAll && buffers.size === 1)) return [...buffers.values()].reverse();

@@ -1,4 +1,3 @@
-import { OMIT } from "../../../core/hooks.ts";
 import { causeOf, errorType, fieldsOf } from "../../../values/errors.ts";
 import { domExceptionField } from "../../../values/kinds.ts";
 import { ABSENT } from "../../../values/properties.ts";
@@ -12,19 +11,17 @@ function takeCause(encoder: Encoder, error: Error): Frame | undefined {
   const cause = causeOf(error);
   if (cause === ABSENT) return undefined;
   if (!encoder.keepsCauses) return void encoder.format.onOmittedCause?.(error);
-  const frame = encoder.trail.push(newFrame(error, Phase.Cause));
+  const frame = newFrame(error, Phase.Cause);
   frame.step = "cause";
-  frame.waiting = encoder.hooks.replace(cause, encoder);
-  encoder.trail.pop();
-  return frame.waiting === OMIT ? undefined : frame;
+  frame.waiting = cause;
+  return frame;
 }
 
 /** Layout: tag, `u8` type, message?, `u32` line, `u32` column, sourceURL?, stack?, then the cause as the version has it. */
 export function writeError(encoder: Encoder, error: Error): void {
   const { out, strings, version } = encoder;
   const cause = takeCause(encoder, error);
-  const { name } = error;
-  const type = errorType(name);
+  const type = errorType(error.name);
   const { message, line, column, sourceURL, stack } = fieldsOf(error);
   out.u8(cause !== undefined && version === Version.CauseTag ? Tag.ErrorWithCause : Tag.Error);
   out.u8(type);
@@ -37,7 +34,6 @@ export function writeError(encoder: Encoder, error: Error): void {
     encoder.causeMarkers ??= new CauseMarkers();
     encoder.causeMarkers.write(out, cause !== undefined);
   }
-  encoder.hooks.onError(error, name, encoder);
   if (cause === undefined) return;
   encoder.hasCause = true;
   encoder.trail.push(cause);
@@ -48,5 +44,4 @@ export function writeDOMException(encoder: Encoder, error: DOMException): void {
   encoder.out.u8(Tag.DOMException);
   encoder.strings.write(domExceptionField(error, "message"));
   encoder.strings.write(domExceptionField(error, "name"));
-  encoder.hooks.onError(error, undefined, encoder);
 }

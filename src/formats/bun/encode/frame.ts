@@ -1,4 +1,4 @@
-import type { Step } from "../../../core/hooks.ts";
+import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
 import type { Level } from "../../../values/paths.ts";
 import type { WriterShape } from "./strings.ts";
@@ -25,8 +25,6 @@ export interface Frame extends Level {
   index: number;
   /** An array's length when it was opened. */
   readonly length: number;
-  /** Where the current child's key or index starts in the output, so that it can be taken back. */
-  labelStart: number;
   /** A Map's entries, a Set's members or a sparse array's indices. */
   iterator: Iterator<unknown> | undefined;
   /** The child that waits for its turn: a cause, or a Map's value while its key is written. */
@@ -48,7 +46,6 @@ export function newFrame(source: object, phase: Phase, keys: readonly string[] =
     keys,
     index: 0,
     length,
-    labelStart: 0,
     iterator: undefined,
     waiting: undefined,
     waitingStep: 0,

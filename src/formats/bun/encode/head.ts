@@ -47,6 +47,4 @@ export function writeHead(encoder: Encoder, root: unknown): void {
   if (buffers === undefined || !encoder.hasEnvelope) return void out.view.setUint32(out.start, version, true);
   const indices = buffers.map((index) => (joined?.indexOf(index) ?? index) + 1);
   wrap(out, version, indices, (joined?.countOf(objects.size) ?? objects.size) + 1);
-  objects.skip();
-  encoder.entriesBeforeRoot = 1;
 }

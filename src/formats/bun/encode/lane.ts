@@ -31,7 +31,6 @@ export class Lane {
   declare private readonly inheritance: Encoder["inheritance"];
   readonly #shapes = new Shapes(WriterShape);
   #isTree = false;
-  #wants: ((object: object) => boolean) | undefined;
   /** A container at this depth is left to the general walker. */
   #depthLimit = 0;
   /** The lane pauses past this offset. */
@@ -50,7 +49,7 @@ export class Lane {
   /** Call it after each payload. */
   reset(): void {
     this.#shapes.tidy();
-    this.#wants = this.child = undefined;
+    this.child = undefined;
   }
 
   /** Writes the root value, as far as the lane can. At a root that the lane does not take, it stops with an empty trail. */
@@ -66,7 +65,6 @@ export class Lane {
     if (phase !== Phase.Properties && phase !== Phase.Elements) return LaneStop.BetweenChildren;
     const { offset } = this.out;
     const depth = trail.depth - 1;
-    // What the hooks want may depend on this container, so they are asked while it is still on the trail.
     this.#prepare(depth);
     if (offset > this.#offsetLimit) return LaneStop.BetweenChildren;
     trail.pop();
@@ -80,7 +78,6 @@ export class Lane {
   #prepare(depth: number): void {
     const { encoder } = this;
     this.child = undefined;
-    this.#wants = encoder.hooks.wants;
     this.#isTree = encoder.settings.tree;
     this.#depthLimit = Math.min(depth + LANE_DEPTH, encoder.trail.room);
     this.#offsetLimit = encoder.laneLimit();
@@ -102,16 +99,15 @@ export class Lane {
   /** Pauses between two children of the container of `frame`, of which `index` were started. */
   #pauseBetween(frame: Frame, index: number, shape: WriterShape, at: number, depth: number): number {
     this.out.offset = at;
-    return this.#leave(frame, index, shape, at, depth);
+    return this.#leave(frame, index, shape, depth);
   }
 
-  /** Puts the frame of an unfinished container on the trail. The label of its last started child is at `labelStart`. */
-  #leave(frame: Frame, index: number, shape: WriterShape, labelStart: number, depth: number): number {
+  /** Puts the frame of an unfinished container on the trail. */
+  #leave(frame: Frame, index: number, shape: WriterShape, depth: number): number {
     const last = Math.max(index - 1, 0);
     frame.step = last < frame.keys.length ? frame.keys[last] : last;
     frame.index = index;
     frame.shape = shape;
-    frame.labelStart = labelStart;
     this.encoder.trail.put(frame, depth);
     return PAUSED;
   }
@@ -155,7 +151,7 @@ export class Lane {
   }
 
   #object(value: object, at: number, owner: WriterShape, depth: number): number {
-    if (depth >= this.#depthLimit || this.#wants?.(value) === true) return this.#pauseAt(value, at);
+    if (depth >= this.#depthLimit) return this.#pauseAt(value, at);
     if (Array.isArray(value)) return this.#referTo(value, at) || this.#array(value, at, owner, depth);
     if (ArrayBuffer.isView(value)) return this.#pauseAt(value, at);
     if (looksOrdinary(value)) return this.#referTo(value, at) || this.#record(value, at, owner, depth);
@@ -217,7 +213,7 @@ export class Lane {
       if (typeof child === "string") end = this.#string(child, end, shape);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);
       else end = this.#other(child, end, shape, depth + 1);
-      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
+      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, depth);
       at = end | 0;
     }
   }
@@ -248,7 +244,7 @@ export class Lane {
       if (typeof child === "string") end = this.#string(child, end, shape);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);
       else end = this.#other(child, end, shape, depth + 1);
-      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, at, depth);
+      if (end < 0) return this.#leave(newFrame(object, Phase.Properties, keys), i + 1, shape, depth);
       at = end | 0;
     }
   }
@@ -279,7 +275,7 @@ export class Lane {
       if (typeof child === "number") end = putNumber(view, at + 4, child);
       else if (typeof child === "string") end = this.#string(child, at + 4, owner);
       else end = this.#other(child, at + 4, owner, depth + 1);
-      if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, at, depth);
+      if (end < 0) return this.#leave(newFrame(array, Phase.Elements, NO_KEYS, length), i + 1, owner, depth);
       at = end | 0;
     }
   }

@@ -1,23 +1,24 @@
-import type { Payload } from "../../../core/format.ts";
-import { NO_WRITE_HOOKS, type WriteHooks } from "../../../core/hooks.ts";
+import type { Payload, WriteContext } from "../../../core/format.ts";
+import { NO_CONTEXT } from "../../../core/format.ts";
 import type { SerializeOptions } from "../../../core/options.ts";
-import { writeAnnex } from "./annex.ts";
+import type { Encoder } from "./encoder.ts";
 import { encoders } from "./encoder.ts";
 import { writeHead } from "./head.ts";
 import { walk } from "./walker.ts";
 
-/** Walks a value. Tests turn `usesLane` off, to compare the fast lane with the general walker. */
+/** Walks a value, under options that are resolved. `prepare` sees the encoder first, and tests turn its lane off there. */
 export function encode(
   value: unknown,
   options: SerializeOptions | undefined,
-  hooks: WriteHooks = NO_WRITE_HOOKS,
-  usesLane: boolean = true,
+  context: WriteContext = NO_CONTEXT,
+  prepare?: (encoder: Encoder) => void,
 ): Payload {
   const encoder = encoders.take();
   try {
-    encoder.begin(options, hooks, usesLane);
-    writeHead(encoder, walk(encoder, value));
-    if (hooks.hasAnnex()) writeAnnex(encoder);
+    encoder.begin(options, context);
+    prepare?.(encoder);
+    walk(encoder, value);
+    writeHead(encoder, value);
     return encoder;
   } catch (error) {
     throw encoder.abandon(error);

@@ -147,11 +147,6 @@ export class StringPool extends Pool<string | undefined> {
     return -1;
   }
 
-  /** Takes back the string that was added last. */
-  dropLast(): void {
-    this.items[--this.size] = undefined;
-  }
-
   /** Forgets every string. */
   override reset(): void {
     this.#base += this.size + 1;

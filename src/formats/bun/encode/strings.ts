@@ -66,14 +66,6 @@ export class StringWriter extends StringPool {
     if (present) this.write(text);
   }
 
-  /** Takes back the string at `at`, which is the last thing written. */
-  retract(at: number): void {
-    this.out.offset = at;
-    if (this.out.view.getInt32(at, true) === Mark.StringReference) return;
-    this.dropLast();
-    this.#poolNumber++;
-  }
-
   /**
    * A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. A value under the key
    * `owner` is often the string that was repeated there last, and is then not even read.

@@ -1,6 +1,13 @@
-import { Refusal } from "../../../core/errors.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
-import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../../values/kinds.ts";
+import {
+  isPlainData,
+  Kind,
+  kindOf,
+  looksOrdinary,
+  realCollection,
+  refuse,
+  refuseUnfetched,
+} from "../../../values/kinds.ts";
 import { Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import type { Encoder } from "./encoder.ts";
@@ -47,10 +54,7 @@ function writeKind(encoder: Encoder, value: object, kind: Kind): void {
   const { extraEntries } = encoder;
   // Bun 1.3's reader makes its extra entry before that of the box.
   if (kind === Kind.BigInt && !encoder.isWritten(value)) extraEntries?.note(encoder.objects.size);
-  const isPooled =
-    extraEntries === undefined ||
-    !UNPOOLED_IN_13.includes(kind) ||
-    (encoder.hooks.keepsEveryBuffer && encoder.hooks.claims(value, kind));
+  const isPooled = extraEntries === undefined || !UNPOOLED_IN_13.includes(kind) || encoder.isCarried(value, kind);
   if (isPooled && !encoder.enter(value, isPlainData(kind))) return;
   if (!delegate(encoder, value, kind)) writeBody(encoder, value, kind);
 }
@@ -80,7 +84,7 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
       return void writeCertificate(encoder, value);
     case Kind.Blob:
     case Kind.CryptoKey:
-      throw new Refusal("NEEDS_ASYNC", `use serializeAsync to write ${describe(value)}`);
+      return void (encoder.writeHost ?? refuseUnfetched(value))(encoder, value, kind);
     case Kind.Uncloneable:
       return void refuse(value);
     default:

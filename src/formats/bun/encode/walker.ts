@@ -1,5 +1,4 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
-import { OMIT } from "../../../core/hooks.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { routeToValue } from "../../../values/paths.ts";
@@ -11,29 +10,17 @@ import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { writeValue } from "./value.ts";
 
-/** Comparing with a symbol is slow when the other side can be of any type; asking for its type is not. */
-function isOmitted(value: unknown): boolean {
-  return typeof value === "symbol" && value === OMIT;
-}
-
-/** Writes `root` and all it holds. Returns what the hooks made of `root`. */
-export function walk(encoder: Encoder, root: unknown): unknown {
+/** Writes `root` and all it holds. */
+export function walk(encoder: Encoder, root: unknown): void {
   const { trail, lane } = encoder;
-  const value = encoder.hooks.replace(root, encoder);
-  // What the hooks want inside a replacement may depend on its being open, so only the general walker opens one.
-  if (!encoder.usesLane || value !== root || !isObject(value))
-    writeValue(encoder, isOmitted(value) ? undefined : value);
-  else if (lane.start(value) === LaneStop.AtChild) {
-    if (trail.depth === 0) writeValue(encoder, value);
-    else writeChild(encoder, lane.child);
-  }
+  if (!encoder.usesLane || !isObject(root)) writeValue(encoder, root);
+  else if (lane.start(root) === LaneStop.AtChild) writeValue(encoder, lane.child);
   while (trail.depth > 0) {
     encoder.watchForCycle();
     const stop = encoder.usesLane ? lane.resume() : LaneStop.BetweenChildren;
-    if (stop === LaneStop.AtChild) writeChild(encoder, lane.child);
+    if (stop === LaneStop.AtChild) writeValue(encoder, lane.child);
     else if (stop === LaneStop.BetweenChildren) advance(encoder, trail.top);
   }
-  return value;
 }
 
 /** Writes the next child of the innermost container, or its end. */
@@ -59,15 +46,6 @@ function advance(encoder: Encoder, frame: Frame): void {
   }
 }
 
-/** Writes the value of the key or index that was written last. If the hooks leave it out, that is taken back. */
-function writeChild(encoder: Encoder, child: unknown): void {
-  const value = encoder.hooks.replace(child, encoder);
-  if (!isOmitted(value)) return void writeValue(encoder, value);
-  const { step, labelStart } = encoder.trail.top;
-  if (typeof step === "string") encoder.strings.retract(labelStart);
-  else encoder.out.offset = labelStart;
-}
-
 /** Layout: (key, value)…, end mark. */
 function writeProperty(encoder: Encoder, frame: Frame): void {
   const { source, keys } = frame;
@@ -80,9 +58,8 @@ function writeProperty(encoder: Encoder, frame: Frame): void {
   if (frame.index > 1 && !hasOwn(source, key)) return;
   const child = (source as Record<string, unknown>)[key];
   frame.step = key;
-  frame.labelStart = encoder.out.offset;
   encoder.strings.write(key, !encoder.settings.tree || keys.length <= RECORD_MAX_KEYS);
-  writeChild(encoder, child);
+  writeValue(encoder, child);
 }
 
 function writeElement(encoder: Encoder, frame: Frame): void {
@@ -97,9 +74,8 @@ function writeElement(encoder: Encoder, frame: Frame): void {
     return void startProperties(encoder, frame, keys);
   }
   frame.step = index;
-  frame.labelStart = out.offset;
   out.u32(index);
-  writeChild(encoder, array[index]);
+  writeValue(encoder, array[index]);
 }
 
 /** The index of an array's next element. It counts up to the first hole, and from there on searches. */
@@ -121,19 +97,14 @@ function startProperties(encoder: Encoder, frame: Frame, keys: readonly string[]
   writeProperty(encoder, frame);
 }
 
-/** The hooks see both halves of an entry before either is written, since leaving one out leaves out the entry. */
 function writeEntryKey(encoder: Encoder, frame: Frame): void {
   const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
   if (done === true) return void endCollection(encoder, frame, Tag.MapEnd);
-  const index = frame.index++;
-  frame.step = frame.waitingStep = routeToValue(entry[0], index);
-  frame.waiting = encoder.hooks.replace(entry[1], encoder);
-  if (isOmitted(frame.waiting)) return;
-  frame.step = ["keys", index];
-  const key = encoder.hooks.replace(entry[0], encoder);
-  if (isOmitted(key)) return;
+  frame.waitingStep = routeToValue(entry[0], frame.index);
+  frame.waiting = entry[1];
+  frame.step = ["keys", frame.index++];
   frame.phase = Phase.EntryValue;
-  writeValue(encoder, key);
+  writeValue(encoder, entry[0]);
 }
 
 /** Goes on until a member is a container that has to be opened. */
@@ -143,8 +114,7 @@ function writeMembers(encoder: Encoder, frame: Frame): void {
     const { done, value: member } = (frame.iterator as Iterator<unknown>).next();
     if (done === true) return void endCollection(encoder, frame, Tag.SetEnd);
     frame.step = ["values", frame.index++];
-    const value = encoder.hooks.replace(member, encoder);
-    if (!isOmitted(value)) writeValue(encoder, value);
+    writeValue(encoder, member);
   }
 }
 

@@ -1,5 +1,6 @@
 import { Reader } from "../../../bytes/reader.ts";
-import { DecodeError, shifted } from "../../../core/errors.ts";
+import { shifted } from "../../../core/errors.ts";
+import { cryptoKeyFrom } from "../../../values/keys.ts";
 import { StringReader } from "../decode/strings.ts";
 import { ALGORITHMS, HASHES, KeyClass, keyFormatOf, RSA_PRIME_FIELDS, toBase64Url, USAGES } from "./key-format.ts";
 
@@ -80,19 +81,8 @@ async function importRecord(record: Uint8Array): Promise<CryptoKey> {
   const usages = Array.from(input.sized(), (usage) => USAGES[usage]) as KeyUsage[];
   const { algorithm, type, data } = readKeyData(input, usages);
   if (input.offset < input.end) input.fail("MALFORMED", "stray bytes follow a CryptoKey", input.offset);
-  const subtle = globalThis.crypto?.subtle ?? input.fail("UNSUPPORTED_TYPE", "this runtime has no CryptoKey", 0);
-  try {
-    const format = data instanceof Uint8Array ? keyFormatOf(algorithm.name, type) : "jwk";
-    return await subtle.importKey(format as "raw", data as Uint8Array<ArrayBuffer>, algorithm, extractable, usages);
-  } catch (cause) {
-    // An older runtime answers a format or usage that it has never heard of with a TypeError.
-    const isUnknown =
-      (cause as Error).name === "NotSupportedError" ||
-      (cause instanceof TypeError && !usages.includes(undefined as never));
-    if (isUnknown)
-      throw new DecodeError("UNSUPPORTED_TYPE", `this runtime has no such ${algorithm.name} CryptoKey`, 0, { cause });
-    throw new DecodeError("MALFORMED", `invalid ${algorithm.name} CryptoKey`, 0, { cause });
-  }
+  const format = data instanceof Uint8Array ? keyFormatOf(algorithm.name, type) : "jwk";
+  return cryptoKeyFrom({ format, data, algorithm, extractable, usages }, 0);
 }
 
 /** Makes a key of the record that starts at `offset` in its payload. */

@@ -1,4 +1,5 @@
 import { fromBase64, toBase64 } from "../../../bytes/base64.ts";
+import { rawFormatOf } from "../../../values/keys.ts";
 
 /** The byte that says how the rest of a CryptoKey record is laid out. */
 export enum KeyClass {
@@ -71,10 +72,9 @@ export const HASHES: readonly (readonly [name: string, id: number])[] = [
 /** The JWK fields that follow an RSA private key's prime count, in order. */
 export const RSA_PRIME_FIELDS = ["p", "dp", "q", "dq", "qi"] as const;
 
-/** The WebCrypto format of a key's bytes. Newer algorithms name their raw formats by side. */
+/** The WebCrypto format of a key's bytes. */
 export function keyFormatOf(name: string, type: KeyType): "raw" {
-  if (type === "private") return "pkcs8" as "raw";
-  return (/^(ML|ChaCha)/.test(name) ? `raw-${type}` : "raw") as "raw";
+  return type === "private" ? ("pkcs8" as "raw") : rawFormatOf(name, type);
 }
 
 export function fromBase64Url(text: string | undefined): Uint8Array<ArrayBuffer> {

@@ -1,5 +1,5 @@
 import { TextReader } from "../../../bytes/text-reader.ts";
-import { PayloadReader } from "../../../walk/payload-reader.ts";
+import { OneGoReader } from "../../../walk/one-go-reader.ts";
 import { Tag } from "../tags.ts";
 import type { Phase } from "./phase.ts";
 import { readTag, readVarint } from "./scalars.ts";
@@ -15,7 +15,7 @@ export interface Dialect {
 }
 
 /** The state of reading one payload in V8's format. */
-export abstract class Decoder extends PayloadReader<object, Phase> {
+export abstract class Decoder extends OneGoReader<object, Phase> {
   readonly text: TextReader = new TextReader(this.input);
   host: Host = "v8.serialize";
   viewsHaveFlags = true;
@@ -31,7 +31,7 @@ export abstract class Decoder extends PayloadReader<object, Phase> {
     this.hasMetHostObject = false;
   }
 
-  protected override reset(): void {
+  override reset(): void {
     super.reset();
     this.text.reset();
     this.#denseElementCount = 0;

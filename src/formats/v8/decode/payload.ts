@@ -1,8 +1,6 @@
-import { bytesOf } from "../../../bytes/reader.ts";
 import { DecodeError } from "../../../core/errors.ts";
 import type { Decoded } from "../../../core/format.ts";
-import type { BinaryInput, DeserializeOptions } from "../../../core/options.ts";
-import { decodeFrom } from "../../../walk/payload-reader.ts";
+import type { DeserializeOptions } from "../../../core/options.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
 import { Tag, Version } from "../tags.ts";
@@ -85,26 +83,7 @@ export function decode(
   return read(bytes, readSettingsOf(options), true, isMessage ? MESSAGE : NODE, usesLane).value;
 }
 
-/**
- * Decodes V8's format in versions 13 to 16, as Node, Deno, Deno KV, workerd or Chromium wrote it.
- *
- * @returns a value that shares no memory with `input`, unless `binary` is `"view"`.
- * @throws {DecodeError} for bytes that are not exactly one valid payload.
- */
-export function deserialize<T = unknown>(input: BinaryInput, options?: DeserializeOptions): T {
-  return decode(bytesOf(input), options) as T;
-}
-
-/**
- * Decodes the payload in V8's format that starts at `offset`, which other bytes may follow.
- *
- * @returns the value, and the offset after the payload's last byte.
- * @throws {DecodeError} if no valid payload starts there. Its offset counts from the start of `input`.
- */
-export function deserializeFrom<T = unknown>(
-  input: BinaryInput,
-  offset: number = 0,
-  options?: DeserializeOptions,
-): Decoded<T> {
-  return decodeFrom(input, offset, options, (bytes, settings) => read(bytes, settings, false, NODE, true));
+/** Reads the payload at the start of `bytes`, which other bytes may follow. */
+export function decodeFirst(bytes: Uint8Array, settings: ReadSettings): Decoded {
+  return read(bytes, settings, false, NODE, true);
 }

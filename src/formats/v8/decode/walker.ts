@@ -1,9 +1,10 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
+
 import type { Reader } from "../../../bytes/reader.ts";
 import { define, hasOwn } from "../../../core/intrinsics.ts";
 import { store } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
-import type { Frame } from "../../../walk/payload-reader.ts";
+import type { Frame } from "../../../walk/one-go-reader.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { readErrorParts } from "./errors.ts";

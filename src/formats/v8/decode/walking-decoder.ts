@@ -1,4 +1,4 @@
-import type { Frame } from "../../../walk/payload-reader.ts";
+import type { Frame } from "../../../walk/one-go-reader.ts";
 import { Decoder } from "./decoder.ts";
 import { Lane } from "./lane.ts";
 import type { Phase } from "./phase.ts";
@@ -21,7 +21,7 @@ export class WalkingDecoder extends Decoder {
     advance(this, frame);
   }
 
-  protected override reset(): void {
+  override reset(): void {
     super.reset();
     this.#lane.reset();
   }

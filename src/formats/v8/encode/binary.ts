@@ -1,4 +1,4 @@
-import type { Writer } from "../../../bytes/writer.ts";
+import { afterVarint, varintBytes } from "../../../bytes/varint.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { Kind, kindOf } from "../../../values/kinds.ts";
 import {
@@ -18,7 +18,7 @@ import { excerptOf, replaceStore } from "../../../walk/partial-views.ts";
 import { HOST_VIEW_TYPES, VIEW_KINDS } from "../layout.ts";
 import { HostType, IpcSelector, Tag, ViewFlag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
-import { putVarint, writeTagged, writeVarint } from "./scalars.ts";
+import { writeTagged, writeVarint } from "./scalars.ts";
 
 /** Layout: tag, varint byteLength, varint maxByteLength if resizable, bytes. `excerpt` is all or part of `store`. */
 function writeStore(encoder: Encoder, store: ArrayBuffer, excerpt: Excerpt, isWhole: boolean): void {
@@ -89,18 +89,6 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   encoder.objects.intern(view);
 }
 
-function varintBytes(value: number): Uint8Array {
-  const bytes = new Uint8Array(5);
-  return bytes.subarray(0, putVarint(new DataView(bytes.buffer), 0, value));
-}
-
-/** The offset after the varint at `at`. */
-function afterVarint({ bytes }: Writer, at: number): number {
-  let end = at;
-  while (bytes[end] > 0x7f) end++;
-  return end + 1;
-}
-
 /** Call it after the walk. It lets native views that overlap share a store. */
 export function joinViews({ out, partialViews, references }: Encoder): void {
   const joined = partialViews?.join(out, {
@@ -111,12 +99,13 @@ export function joinViews({ out, partialViews, references }: Encoder): void {
     moveView(offsetAt, byteOffset, isResizable): void {
       out.replace(offsetAt, 1, varintBytes(byteOffset));
       // The flags follow the length.
-      if (isResizable) out.bytes[afterVarint(out, offsetAt + 1)] |= ViewFlag.IsResizable;
+      if (isResizable) out.bytes[afterVarint(out.bytes, offsetAt + 1, out.offset)] |= ViewFlag.IsResizable;
     },
   });
   if (joined === undefined) return;
   references?.forEach((at, id) => {
-    if (joined.indexOf(id) !== id) out.replace(at, afterVarint(out, at) - at, varintBytes(joined.indexOf(id)));
+    if (joined.indexOf(id) !== id)
+      out.replace(at, afterVarint(out.bytes, at, out.offset) - at, varintBytes(joined.indexOf(id)));
   });
   for (const excerpt of joined.dropped)
     replaceStore(out, excerpt, Uint8Array.of(Tag.Reference, ...varintBytes(joined.indexOf(excerpt.index))));

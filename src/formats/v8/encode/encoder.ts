@@ -1,8 +1,9 @@
 import { Refusal } from "../../../core/errors.ts";
-import { choiceOption, type Limits, type SerializeOptions } from "../../../core/options.ts";
+import type { Limits, SerializeOptions } from "../../../core/options.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
 import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
+import { writeSettingsOf } from "../../../walk/settings.ts";
 import { Tag } from "../tags.ts";
 import type { Frame } from "./frame.ts";
 import { Lane } from "./lane.ts";
@@ -18,8 +19,6 @@ export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree
   views?: "host" | "native";
 }
 
-const VIEW_RULES = ["host", "native"] as const;
-
 /** The state of writing one payload in V8's format. */
 export class Encoder extends PayloadWriter<Frame> {
   readonly lane: Lane = new Lane(this);
@@ -31,8 +30,8 @@ export class Encoder extends PayloadWriter<Frame> {
   isMessage = false;
 
   begin(options: V8SerializeOptions | undefined, isMessage: boolean, usesLane: boolean): void {
-    this.start(options, 0);
-    this.views = choiceOption("views", options?.views, VIEW_RULES);
+    this.start(writeSettingsOf(options), 0);
+    this.views = options?.views ?? "host";
     // Only native views can be joined, which changes the ids of later objects.
     if (this.views === "native") this.references = new References();
     this.isMessage = isMessage;

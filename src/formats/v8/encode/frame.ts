@@ -1,4 +1,4 @@
-import type { Step } from "../../../core/hooks.ts";
+import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
 import type { Level } from "../../../values/paths.ts";
 import type { Shape } from "../../../values/shapes.ts";

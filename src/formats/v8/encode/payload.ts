@@ -1,6 +1,4 @@
-import { finish } from "../../../bytes/memory.ts";
 import type { Payload } from "../../../core/format.ts";
-import type { Bytes } from "../../../core/platform.ts";
 import { Tag, Version } from "../tags.ts";
 import { joinViews } from "./binary.ts";
 import { encoders, type V8SerializeOptions } from "./encoder.ts";
@@ -24,14 +22,4 @@ export function encode(
   } catch (error) {
     throw encoder.abandon(error);
   }
-}
-
-/**
- * Encodes a value in version 15 of V8's format, which `v8.deserialize` reads in Node and Deno.
- *
- * @returns bytes that fill an ArrayBuffer of their own, so they can be kept or transferred.
- * @throws {DataCloneError} for a value that the format cannot hold, or that is past a limit.
- */
-export function serialize(value: unknown, options?: V8SerializeOptions): Bytes {
-  return finish(encode(value, options));
 }

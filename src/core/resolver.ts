@@ -1,0 +1,158 @@
+// Every option of the package, with where it belongs and which values it allows. All options pass through here.
+import { badOption, NO_OPTIONS } from "./options.ts";
+
+/** Returns what the value must be, if it is not that. */
+type Check = (value: unknown) => string | undefined;
+
+/** Options that are taken together. */
+export interface Family {
+  /** Where they belong, for a message. */
+  readonly home: string;
+  readonly checks: ReadonlyMap<string, Check>;
+}
+
+const must =
+  (expected: string, test: (value: never) => boolean): Check =>
+  (value) =>
+    test(value as never) ? undefined : expected;
+const oneOf = (...choices: unknown[]): Check =>
+  must(`one of ${choices.join(", ")}`, (value) => choices.includes(value));
+const FLAG: Check = oneOf(false, true);
+const CALLBACK: Check = must("a function", (value) => typeof value === "function");
+const OBJECT: Check = must("an object", (value) => Object(value) === value);
+const LIMIT: Check = must("a positive integer", (value: number) => value > 0 && Math.floor(value) === value);
+const DURATION: Check = must("a number of milliseconds", (value) => typeof value === "number" && value >= 0);
+const ANYTHING: Check = () => undefined;
+
+const isRedactItem = (item: unknown): boolean =>
+  typeof item === "string" || item === true || Object.prototype.toString.call(item) === "[object RegExp]";
+
+const FAMILIES: Family[] = [];
+
+function family(home: string, checks: Record<string, Check>): Family {
+  const made = { home, checks: new Map(Object.entries(checks)) };
+  FAMILIES.push(made);
+  return made;
+}
+
+export const LIMITS: Family = family("the functions that write or read a payload", {
+  maxBytes: LIMIT,
+  maxDepth: LIMIT,
+});
+export const WRITING: Family = family("the functions that write a payload", {
+  tree: FLAG,
+  backingStores: oneOf("shown", "trim-buffers", "trim", "whole"),
+});
+export const READING: Family = family("the functions that read a payload", { binary: oneOf("copy", "view") });
+export const BUN_WRITING: Family = family("writing Bun's format, with the core's serialize or the core as a codec", {
+  maxVersion: oneOf(15, 16, 14, 13),
+  envelope: FLAG,
+  maxBigIntWords: LIMIT,
+  onOmittedCause: CALLBACK,
+});
+export const V8_WRITING: Family = family("serialize from clonewire/v8", { views: oneOf("host", "native") });
+export const TYPES: Family = family("clonewire/rich, fingerprints, live values, logs and journals", { types: OBJECT });
+export const UNREGISTERED: Family = family("writing with clonewire/rich, and fingerprints", {
+  unregistered: oneOf("refuse", "plain", "toJSON"),
+});
+export const RICH_WRITING: Family = family("writing with clonewire/rich, also as a codec", {
+  exact: FLAG,
+  stacks: FLAG,
+  redact: must(
+    "a boolean, or an array of strings, RegExps and true",
+    (value: unknown) => typeof value === "boolean" || (Array.isArray(value) && value.every(isRedactItem)),
+  ),
+  onUncloneable: CALLBACK,
+  onOmitted: CALLBACK,
+});
+export const RICH_READING: Family = family("reading with clonewire/rich, also as a codec", {
+  unknownTypes: oneOf("refuse", "plain"),
+  temporal: must("the Temporal object of a polyfill", (value) => "Instant" in Object(value)),
+});
+export const CODEC: Family = family(
+  "clone, streams, ports, channels, logs and journals; elsewhere, pass the codec's own options, such as types",
+  { codec: OBJECT },
+);
+export const TRANSFER: Family = family("clone", { transfer: OBJECT });
+export const SIGNAL: Family = family("live values, readLog, readRecords and spawnChannel", { signal: OBJECT });
+export const CHANNEL: Family = family("the channels of clonewire/ipc", {
+  protocol: oneOf("bun", "node"),
+  beforeHello: oneOf("wait", "send"),
+  helloTimeout: DURATION,
+  lingerTimeout: DURATION,
+  maxUnreadBytes: LIMIT,
+});
+/** `child_process.spawn` checks these itself. */
+export const SPAWNING: Family = family(
+  "spawnChannel",
+  Object.fromEntries(
+    "cwd env argv0 stdio detached uid gid shell timeout killSignal serialization windowsHide windowsVerbatimArguments"
+      .split(" ")
+      .map((name) => [name, ANYTHING]),
+  ),
+);
+export const LOCKING: Family = family("openLog and openJournal", { takeOver: FLAG });
+export const NEW_FILE: Family = family("openLog and openJournal", {
+  mode: must("permissions such as 0o600", (value: number) => Number.isInteger(value) && value >= 0 && value <= 0o777),
+});
+export const LOG_READING: Family = family("readLog, readRecords and readJournal", { onTornTail: CALLBACK });
+export const FOLLOWING: Family = family("readLog and readRecords", {
+  from: must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
+  follow: FLAG,
+});
+export const LIVE_READING: Family = family("deserializeLive", { maxBufferedBytes: LIMIT });
+
+/** What every function takes that reads a payload. */
+export const READ_FAMILIES: readonly Family[] = [LIMITS, READING];
+
+const namesIn = (families: readonly Family[]): string[] => [
+  ...new Set(families.flatMap(({ checks }) => [...checks.keys()])),
+];
+
+function checkFor(name: string, taker: string, families: readonly Family[]): Check {
+  for (let i = 0; i < families.length; i++) {
+    const check = families[i].checks.get(name);
+    if (check !== undefined) return check;
+  }
+  const home = FAMILIES.find(({ checks }) => checks.has(name))?.home;
+  const advice = home === undefined ? `it takes ${namesIn(families).join(", ")}` : `that belongs to ${home}`;
+  throw new TypeError(`${taker} has no option ${JSON.stringify(name)}: ${advice}`);
+}
+
+/** The names of the options in an object, be they its own or those of its class. What all objects inherit is none. */
+function givenNames(options: object): string[] {
+  const prototype = Object.getPrototypeOf(options);
+  const own = Object.keys(options);
+  if (prototype === Object.prototype || prototype === NO_OPTIONS || prototype === null) return own;
+  return [...own, ...namesIn(FAMILIES).filter((name) => name in options && !(name in Object.prototype))];
+}
+
+/**
+ * Checks the options that `taker` was given, and returns a copy without those that are `undefined` or `null`.
+ *
+ * @throws {TypeError} for an option that is in none of `families`, or a RangeError for a value that it does not allow.
+ */
+export function resolveOptions<T extends object>(
+  options: T | null | undefined,
+  taker: string,
+  families: readonly Family[],
+): T {
+  // `values.map(serialize)` passes an index.
+  if (options === undefined || options === null || typeof options === "number") return NO_OPTIONS as T;
+  if (typeof options !== "object") throw new TypeError(`the options of ${taker} must be an object`);
+  const resolved = Object.create(NO_OPTIONS);
+  for (const name of givenNames(options)) {
+    const value = (options as Record<string, unknown>)[name];
+    if (value === undefined || value === null) continue;
+    const expected = checkFor(name, taker, families)(value);
+    resolved[name] = expected === undefined ? value : badOption(name, value, expected);
+  }
+  return resolved;
+}
+
+/** Those of some resolved options that are in `families`, as a plain object. */
+export function optionsIn<T extends object>(options: T, families: readonly Family[]): T {
+  return Object.fromEntries(
+    Object.entries(options).filter(([name]) => families.some(({ checks }) => checks.has(name))),
+  ) as T;
+}

@@ -1,0 +1,228 @@
+import { lengthOf } from "../../../bytes/text.ts";
+import { textCodec } from "../../../bytes/text-codecs.ts";
+import type { ReadContext } from "../../../core/format.ts";
+import { NO_CONTEXT } from "../../../core/format.ts";
+import type { List } from "../../../core/intrinsics.ts";
+import { hasOwn, newList, Pool } from "../../../core/intrinsics.ts";
+import { isIndex } from "../../../values/array-keys.ts";
+import type { KeyParts } from "../../../values/keys.ts";
+import { PayloadReader } from "../../../walk/payload-reader.ts";
+import type { Revival, Revive, StoredType } from "../../../walk/policy.ts";
+import { cycleWithoutCreate } from "../../../walk/policy.ts";
+import {
+  BLANK_TEXTS,
+  FIRST_DECLARED_TYPE,
+  MAX_BLOCK_CHARS,
+  MAX_SENT_SHAPES,
+  SHAPE_MAX_KEYS,
+  STANDARD_TYPES,
+} from "../layout.ts";
+import { TextEncoding } from "../tags.ts";
+import { type Frame, newFrame, Phase, type Shape } from "./frame.ts";
+import type { Member } from "./shared-store.ts";
+
+/** A leaf and the parts of a compound have frames, but are no nesting of the user's. They add at most this many. */
+const LEAF_FRAMES = 3;
+
+interface KnownType extends StoredType {
+  /** How it was revived last, and for what form and base. */
+  last: { readonly isEncoded: boolean; readonly base: object; readonly revival: Revival | undefined } | undefined;
+}
+
+const STANDARD: readonly StoredType[] = /* @__PURE__ */ STANDARD_TYPES.map((name) => ({ name, version: 1 }));
+
+/**
+ * The state of reading one payload in the compact format. Its input ends where the tokens of the open block do. In its
+ * pool of objects, `undefined` stands for a compound whose parts are still being read.
+ */
+export abstract class Decoder extends PayloadReader<unknown> {
+  /** The first is that of the root, which is no container. */
+  frames: List<Frame> = newList();
+  depth = 0;
+  context: ReadContext = NO_CONTEXT;
+  revive!: Revive;
+  /** Where the open block ends, and where all the input does. */
+  blockEnd = 0;
+  inputEnd = 0;
+  #text = "";
+  #textAt = 0;
+  /** The parts so far of a string that goes on. */
+  partialText: string | undefined;
+  /** Whether the last token has announced bytes that follow the block. */
+  wantsData = false;
+  /** A key that must be imported before the walk can go on. */
+  awaitedKey: KeyParts | undefined;
+  /** Whether an Error is open, with nothing open inside it that a restorer will finish. */
+  isInError = false;
+  /** The open objects that a restorer will replace, with the names of their types. */
+  unfinished: Map<unknown, string> | undefined;
+  /** What is to take the place of objects that containers hold already. */
+  replacements: Map<unknown, unknown> | undefined;
+  /** The stores that views share, by the numbers of those views. */
+  members: Map<number, Member> | undefined;
+  readonly #shapes = new Pool<Shape>();
+  #firstOwnShape = 0;
+  #sharedShapes: Map<number, Shape> | undefined;
+  #types: Map<number, KnownType> | undefined;
+  #declaredTypeCount = 0;
+
+  /** Call it after `begin`. */
+  start(revive: Revive, context: ReadContext): void {
+    this.revive = revive;
+    this.context = context;
+    this.#firstOwnShape = context.shapes === undefined ? 0 : MAX_SENT_SHAPES;
+    this.inputEnd = this.input.end;
+    this.frames[0] = newFrame({ value: undefined }, Phase.Data, 1);
+    this.depth = 1;
+  }
+
+  override reset(): void {
+    super.reset();
+    if (this.depth > 1 || this.frames.length > 1024) this.frames = newList();
+    else this.frames[0] = undefined as never;
+    this.#shapes.reset();
+    this.context = NO_CONTEXT;
+    this.#text = "";
+    this.depth = this.#textAt = this.blockEnd = this.#declaredTypeCount = 0;
+    this.wantsData = this.isInError = false;
+    this.partialText = this.awaitedKey = this.unfinished = this.replacements = this.members = undefined;
+    this.#sharedShapes = this.#types = this.revive = undefined as never;
+  }
+
+  get top(): Frame {
+    return this.frames[this.depth - 1];
+  }
+
+  get isFinished(): boolean {
+    return this.depth === 1 && this.frames[0].index === 1;
+  }
+
+  /** `isLeaf` says that the frame is no container's. */
+  push(frame: Frame, isLeaf: boolean): Frame {
+    if (this.depth > this.maxDepth + (isLeaf ? LEAF_FRAMES : 0))
+      this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    this.frames[this.depth++] = frame;
+    return frame;
+  }
+
+  pop(): void {
+    this.frames[--this.depth] = undefined as never;
+  }
+
+  malformed(reason: string, at: number = this.input.offset - 1): never {
+    return this.input.fail("MALFORMED", reason, at);
+  }
+
+  /** Moves the input to what follows the open block, all of which must have been used. */
+  leaveBlock(): void {
+    const { input } = this;
+    if (input.offset < input.end || this.#textAt < this.#text.length)
+      this.malformed("a block holds more than its values use", input.offset);
+    input.offset = this.blockEnd;
+    input.end = this.inputEnd;
+  }
+
+  /** Reads the text of the block at the input, and leaves the input at its first token. */
+  enterBlock(): void {
+    const { input } = this;
+    const tokenBytes = input.view.getUint16(input.take(2), true);
+    const start = input.take(tokenBytes || this.malformed("a block is empty", input.offset - 2));
+    const head = input.varint();
+    const byteLength = Math.floor(head / 4);
+    const encoding: TextEncoding = head % 4;
+    const isValid = encoding < TextEncoding.Utf16 || (encoding === TextEncoding.Utf16 && byteLength % 2 === 0);
+    if (!isValid || byteLength > 3 * MAX_BLOCK_CHARS) this.malformed("invalid text in a block", start + tokenBytes);
+    this.#text = byteLength === 0 ? "" : readBlockText(input.bytes, input.take(byteLength), input.offset, encoding);
+    if (this.#text.length > MAX_BLOCK_CHARS) this.malformed("a block has too much text", start + tokenBytes);
+    this.#textAt = 0;
+    this.blockEnd = input.offset;
+    input.offset = start;
+    input.end = start + tokenBytes;
+  }
+
+  /** The next `length` characters of the block's text. */
+  text(length: number): string {
+    const from = this.#textAt;
+    const text = this.#text;
+    if (length > lengthOf(text) - from) this.malformed("a string runs past the text of its block");
+    this.#textAt = from + length;
+    return String.prototype.slice.call(text, from, from + length);
+  }
+
+  /** Layout: `u8` count, and the `u8` length of each key. */
+  readNewShape(): Shape {
+    const { input } = this;
+    const count = input.choice("number of keys", SHAPE_MAX_KEYS);
+    const at = input.take(count);
+    const keys = BLANK_TEXTS.slice(0, count);
+    for (let i = 0; i < count; i++) keys[i] = this.text(input.bytes[at + i]);
+    return this.#shapes.add(shapeOf(keys));
+  }
+
+  shapeAt(id: number): Shape {
+    const index = id - this.#firstOwnShape;
+    return index >= 0 && index < this.#shapes.size ? this.#shapes.items[index] : this.#sharedShapeAt(id);
+  }
+
+  #sharedShapeAt(id: number): Shape {
+    this.#sharedShapes ??= new Map();
+    const known = this.#sharedShapes.get(id);
+    if (known !== undefined) return known;
+    const shape = shapeOf(this.context.shapes?.at(id) ?? this.malformed(`shape #${id} has not been declared`));
+    this.#sharedShapes.set(id, shape);
+    return shape;
+  }
+
+  /** Layout: varint version, varint length of the name. */
+  readNewType(): string {
+    const version = this.input.varint() || this.malformed("a type has the version 0");
+    const name = this.text(this.input.varint());
+    this.#types ??= new Map();
+    this.#types.set(FIRST_DECLARED_TYPE + this.#declaredTypeCount++, { name, version, last: undefined });
+    return name;
+  }
+
+  typeAt(id: number): KnownType {
+    this.#types ??= new Map();
+    const standard = this.#types.has(id) ? undefined : STANDARD.at(id);
+    if (standard !== undefined) this.#types.set(id, { ...standard, last: undefined });
+    return this.#types.get(id) ?? this.malformed(`type #${id} has not been declared`);
+  }
+
+  /** How an object of this type becomes a value, if it does not stay as it is. */
+  revivalOf(id: number, isEncoded: boolean, base: object, offset: number): Revival | undefined {
+    const type = this.typeAt(id);
+    const { name, version, last } = type;
+    if (last?.isEncoded === isEncoded && last.base === base) return last.revival;
+    type.last = { isEncoded, base, revival: this.revive({ name, version, isEncoded, base, offset }) };
+    return type.last.revival;
+  }
+
+  /** Layout: varint number of the object. */
+  readReference(): unknown {
+    const { items, size } = this.objects;
+    const at = this.input.offset;
+    const index = this.input.varint();
+    const object = index < size ? items[index] : undefined;
+    if (object === undefined) this.malformed(`object #${index} is referenced before it is read`, at);
+    const name = this.unfinished?.get(object);
+    if (name === undefined) return object;
+    if (!this.isInError) throw cycleWithoutCreate(name, at);
+    this.replacements ??= new Map();
+    this.replacements.set(object, object);
+    return object;
+  }
+}
+
+function readBlockText(bytes: Uint8Array, start: number, end: number, encoding: TextEncoding): string {
+  if (encoding === TextEncoding.Latin1) return textCodec.readLatin1(bytes, start, end, true);
+  return encoding === TextEncoding.Utf8
+    ? textCodec.readUtf8(bytes, start, end)
+    : textCodec.readUtf16(bytes, start, end);
+}
+
+function shapeOf(keys: readonly string[]): Shape {
+  let isPlain = true;
+  for (let i = 0; i < keys.length; i++) isPlain &&= !(isIndex(keys[i]) || hasOwn(Object.prototype, keys[i]));
+  return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain };
+}

@@ -1,0 +1,148 @@
+// Views that overlap. Each is made when it is read, with all its bytes, so that it is right for whoever looks at it. If a
+// later one makes their store grow, the earlier ones are made again at the end of the payload, and put in their places.
+
+import { copyOf } from "../../../bytes/memory.ts";
+import { define } from "../../../core/intrinsics.ts";
+import { enumerableSymbolsOf, isObject, ownData } from "../../../values/properties.ts";
+import { borrowedViews, factsOf, namedKeysOfLeaf, rangeOf } from "../../../values/views.ts";
+import { BinaryKind } from "../tags.ts";
+import type { Decoder } from "./decoder.ts";
+import type { Special } from "./frame.ts";
+import { binaryOf, viewOf } from "./scalars.ts";
+import { type Member, SharedStore } from "./shared-store.ts";
+
+/** Bytes that are a part of a compound. */
+export class Data {
+  readonly bytes: Uint8Array;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+  }
+}
+
+/** New bytes or an earlier store, and where that starts, counted from the start of the range that is being read. */
+interface Piece {
+  readonly start: number;
+  readonly bytes: Uint8Array;
+  readonly store: SharedStore | undefined;
+}
+
+export const isSize = (part: unknown): part is number => Number.isSafeInteger(part) && (part as number) >= 0;
+
+/** The place of an earlier object in its store. One that has shared nothing so far gets a store now. */
+function memberAt(decoder: Decoder, index: number): Member | undefined {
+  decoder.members ??= new Map();
+  const object = index < decoder.objects.size ? decoder.objects.items[index] : undefined;
+  if (decoder.members.has(index) || !isObject(object)) return decoder.members.get(index);
+  const facts = ArrayBuffer.isView(object) ? factsOf(object) : undefined;
+  if (facts === undefined && !(object instanceof ArrayBuffer)) return undefined;
+  const bytes = facts
+    ? rangeOf(facts.store, facts.byteOffset, facts.byteLength)
+    : new Uint8Array(object as ArrayBuffer);
+  const isAlone = bytes.length === bytes.buffer.byteLength && !borrowedViews.has(object);
+  const store = new SharedStore((isAlone ? bytes : copyOf(bytes)).buffer as ArrayBuffer);
+  const kind = facts === undefined ? BinaryKind.ArrayBuffer : facts.isBuffer ? BinaryKind.Buffer : facts.type;
+  const member = { index, kind, byteLength: bytes.length, tracksLength: false, store, start: 0 };
+  store.add(member);
+  decoder.members.set(index, member);
+  return member;
+}
+
+/** Returns `undefined` unless the pieces cover the range without a gap, each at most once. */
+function piecesOf(decoder: Decoder, parts: readonly unknown[], byteLength: number): Piece[] | undefined {
+  const pieces = new Map<unknown, Piece>();
+  let end = 0;
+  for (let i = 0; i < parts.length; i++) {
+    const part = parts[i];
+    const member = isSize(part) && Number.isSafeInteger(parts[++i]) ? memberAt(decoder, part) : undefined;
+    const store = member?.store;
+    const bytes = part instanceof Data ? part.bytes : store?.bytes;
+    if (bytes === undefined || pieces.has(store ?? part)) return undefined;
+    const start = member === undefined ? end : (parts[i] as number) - (member.start - member.store.start);
+    const isInPlace =
+      bytes.length === 0 ? start >= 0 && start <= byteLength : start === end || (pieces.size === 0 && start < 0);
+    if (!isInPlace || start + bytes.length < 0) return undefined;
+    pieces.set(store ?? part, { start, bytes, store });
+    if (bytes.length > 0) end = start + bytes.length;
+  }
+  return end >= byteLength ? [...pieces.values()] : undefined;
+}
+
+/** Puts all `pieces` into the store of the largest, so that no byte is moved often. Returns where the range starts in it. */
+function join(pieces: readonly Piece[], member: Member): number {
+  const stores = pieces.filter(({ store }) => store !== undefined);
+  const weight = ({ bytes, store }: Piece): number => bytes.length + (store as SharedStore).members.length;
+  const base = stores.length === 0 ? undefined : stores.reduce((a, b) => (weight(b) > weight(a) ? b : a));
+  const store = base?.store ?? member.store;
+  const shift = store.start - (base?.start ?? 0);
+  member.start = shift;
+  store.add(member);
+  const others = pieces.filter((piece) => piece !== base);
+  for (const { start, store: other } of others) {
+    if (other === undefined) continue;
+    const distance = shift + start - other.start;
+    if (other.maxEnd !== undefined) store.maxEnd = other.maxEnd + distance;
+    for (const each of other.members) {
+      each.start += distance;
+      store.add(each);
+    }
+  }
+  const first = pieces.reduce((least, { start }) => Math.min(least, start), 0);
+  const last = pieces.reduce((most, { start, bytes }) => Math.max(most, start + bytes.length), 0);
+  store.extend(shift + first, shift + last, member.kind !== BinaryKind.ArrayBuffer);
+  for (const { start, bytes } of others) store.bytes.set(bytes, start - first);
+  return shift;
+}
+
+function objectOf({ kind, store, start, byteLength, tracksLength }: Member, at: number): object {
+  const { memory, origin } = store;
+  if (kind === BinaryKind.ArrayBuffer) return memory;
+  return viewOf(kind, memory, start - origin, tracksLength && memory.resizable ? undefined : byteLength, at);
+}
+
+/** Parts: kind, length, how long it can grow, whether it tracks its store's length, and then its pieces. */
+export function rangeFrom(decoder: Decoder, parts: readonly unknown[], { index, offset }: Special): object | undefined {
+  const [kind, byteLength, room, tracksLength, ...rest] = parts;
+  if (!isSize(kind) || kind > BinaryKind.ArrayBuffer || !isSize(byteLength)) return undefined;
+  if (typeof tracksLength !== "boolean" || !(room === undefined || isSize(room))) return undefined;
+  const [only] = rest;
+  if (room === undefined && rest.length === 1 && only instanceof Data && only.bytes.length === byteLength)
+    return binaryOf(kind, only.bytes, offset);
+  const pieces = piecesOf(decoder, rest, byteLength);
+  if (pieces === undefined) return undefined;
+  const isStore = kind === BinaryKind.ArrayBuffer;
+  if (pieces.filter(({ store }) => store?.hasArrayBuffer).length + Number(isStore) > 1) return undefined;
+  const member = { index, kind, byteLength, tracksLength, store: new SharedStore(new ArrayBuffer(0)), start: 0 };
+  const start = join(pieces, member);
+  const { store } = member;
+  if (room !== undefined) {
+    decoder.reserveAddressSpace(room, offset);
+    store.maxEnd = start + room;
+  }
+  if (store.end > (store.maxEnd ?? Infinity)) return undefined;
+  if (isStore || store.members.length === 1) store.settle();
+  decoder.members ??= new Map();
+  decoder.members.set(index, member);
+  return objectOf(member, offset);
+}
+
+function copyProperties(from: object, to: object): void {
+  Object.setPrototypeOf(to, Object.getPrototypeOf(from));
+  for (const key of [...namedKeysOfLeaf(from), ...enumerableSymbolsOf(from)]) define(to, key, ownData(from, key), true);
+}
+
+/** Call it at the end of the payload. It notes a replacement for each object that is not on its final store. */
+export function settleStores(decoder: Decoder, members: ReadonlyMap<number, Member>): void {
+  for (const member of members.values()) {
+    const { store, index } = member;
+    store.settle();
+    const old = decoder.objects.items[index];
+    const memory = ArrayBuffer.isView(old) ? factsOf(old).store : old;
+    // A migration may have put something else in its place.
+    if (memory === store.memory || (!(memory instanceof ArrayBuffer) && !ArrayBuffer.isView(old))) continue;
+    const object = objectOf(member, decoder.input.offset);
+    copyProperties(old as object, object);
+    decoder.replacements ??= new Map();
+    decoder.replacements.set(old, decoder.objects.add(object));
+  }
+}

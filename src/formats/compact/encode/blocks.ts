@@ -1,0 +1,140 @@
+// Layout of a block: `u16` length of its tokens, the tokens, a varint for the size and encoding of its text, the text.
+// A string's token holds only its length. Its characters join the block's text, which is converted in one native call.
+
+import { lengthOf, putLatin1, putUtf16 } from "../../../bytes/text.ts";
+import { textCodec } from "../../../bytes/text-codecs.ts";
+import { putVarint, varintLength } from "../../../bytes/varint.ts";
+import type { Writer } from "../../../bytes/writer.ts";
+import { MAX_BLOCK_CHARS, SHORT_COUNT } from "../layout.ts";
+import { Tag, TextEncoding } from "../tags.ts";
+
+/** A block ends at the first value after it has this many bytes of tokens, or this many characters of text. */
+export const FULL_TOKEN_BYTES = 0x8000;
+export const FULL_CHARS = 0x2000;
+/** A longer string gets blocks to itself, which saves joining it to others. */
+export const JOINED_MAX_CHARS = 0x1000;
+/** This many characters, spread over a text, stand for all of it when its encoding is chosen. */
+const SAMPLED_CHARS = 32;
+
+/** Whether UTF-8 would be clearly the smaller. It is slower than UTF-16, and most of all on text that is mostly not ASCII. */
+function isMostlyAscii(text: string, length: number): boolean {
+  const count = Math.min(length, SAMPLED_CHARS);
+  let ascii = 0;
+  for (let i = 0; i < count; i++) if (String.prototype.charCodeAt.call(text, (i * length) / count) < 0x80) ascii++;
+  return 2 * ascii > count;
+}
+
+const textHead = (byteLength: number, encoding: TextEncoding): number => byteLength * 4 + encoding;
+
+/** Returns whether it could. The size is known only afterwards, so its varint is padded to fit the largest that it may be. */
+function writeUtf8(out: Writer, text: string, length: number): boolean {
+  const width = varintLength(textHead(3 * length, TextEncoding.Utf8));
+  const at = out.makeRoom(3 * length);
+  const byteLength = textCodec.writeUtf8(out.bytes, at + width, text, 3 * length);
+  if (byteLength === 0) return false;
+  const head = textHead(byteLength, TextEncoding.Utf8);
+  for (let i = 0; i < width; i++) out.bytes[at + i] = ((head >> (7 * i)) & 0x7f) | (i < width - 1 ? 0x80 : 0);
+  out.offset = at + width + byteLength;
+  return true;
+}
+
+function writeBlockText(out: Writer, text: string, length: number): void {
+  const at = out.makeRoom(2 * length);
+  let start = putVarint(out.view, at, textHead(length, TextEncoding.Latin1));
+  if (putLatin1(out, start, text, length)) out.offset = start + length;
+  else if (!(isMostlyAscii(text, length) && text.isWellFormed() && writeUtf8(out, text, length))) {
+    start = putVarint(out.view, at, textHead(2 * length, TextEncoding.Utf16));
+    putUtf16(out, start, text, length);
+    out.offset = start + 2 * length;
+  }
+}
+
+export class BlockWriter {
+  // Only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare private readonly out: Writer;
+  /** Where the tokens of the open block start. */
+  start = 0;
+  /** The text of the open block so far. */
+  text = "";
+  charCount = 0;
+
+  constructor(out: Writer) {
+    this.out = out;
+  }
+
+  open(): void {
+    this.start = this.out.offset = this.out.reserve(0) + 2;
+  }
+
+  /** A block without tokens is taken back. */
+  close(): void {
+    const { out, start, text, charCount } = this;
+    this.reset();
+    if (out.offset === start) out.offset -= 2;
+    else {
+      out.view.setUint16(start - 2, out.offset - start, true);
+      writeBlockText(out, text, charCount);
+    }
+  }
+
+  reset(): void {
+    this.text = "";
+    this.charCount = 0;
+  }
+
+  /** Call it before each value, and before any other token that may come again and again. */
+  openIfFull(): void {
+    if (this.out.offset - this.start > FULL_TOKEN_BYTES || this.charCount > FULL_CHARS) this.#next();
+  }
+
+  #next(): void {
+    this.close();
+    this.open();
+  }
+
+  addText(text: string, length: number): void {
+    this.text += text;
+    this.charCount += length;
+  }
+
+  /** Stores the token of a string that fits the open block, and returns the offset after it. */
+  putText(text: string, length: number, at: number): number {
+    const { view } = this.out;
+    this.addText(text, length);
+    if (length < SHORT_COUNT) {
+      view.setUint8(at, Tag.ShortText + length);
+      return at + 1;
+    }
+    view.setUint8(at, Tag.Text);
+    return putVarint(view, at + 1, length);
+  }
+
+  writeText(text: string): void {
+    const { out } = this;
+    const length = lengthOf(text);
+    if (length <= JOINED_MAX_CHARS) out.offset = this.putText(text, length, out.reserve(0));
+    else for (let from = 0; from < length; ) from = this.writePiece(text, from);
+  }
+
+  /** Writes as much of a long string as one block holds, and returns where the rest starts. */
+  writePiece(text: string, from: number): number {
+    const { out } = this;
+    let to = Math.min(from + MAX_BLOCK_CHARS, text.length);
+    // Half of a surrogate pair would keep both blocks from being UTF-8.
+    if (to < text.length && (text.charCodeAt(to) & 0xfc00) === 0xdc00) to--;
+    if (this.charCount > 0) this.#next();
+    out.u8(to < text.length ? Tag.TextPart : Tag.Text);
+    out.varint(to - from);
+    this.addText(text.slice(from, to), to - from);
+    this.#next();
+    return to;
+  }
+
+  /** Ends the block with a token that announces binary data, and lets `write` put that and its length after the block. */
+  writeDataBlock(write: () => void): void {
+    this.out.u8(Tag.DataBlock);
+    this.close();
+    write();
+    this.open();
+  }
+}

@@ -1,0 +1,62 @@
+// Primitives, and the compounds that are made of them.
+
+import { LARGE_BYTES } from "../../../bytes/writer.ts";
+import { canRunNoMoreCode, keysLeftIn, LOOKAHEAD } from "../../../walk/borrow.ts";
+import { Compound, Tag } from "../tags.ts";
+import type { Encoder } from "./encoder.ts";
+import { type Frame, Phase } from "./frame.ts";
+import { putBigInt64, putNumber } from "./numbers.ts";
+
+/** Longer binary data follows its block, where it is in one piece however long it is. */
+export const INLINE_MAX_BYTES = 1024;
+
+/** Writes any primitive but a symbol that `Symbol.for` did not make. */
+export function writePrimitive(encoder: Encoder, value: unknown): void {
+  const { out } = encoder;
+  const at = out.reserve(0);
+  if (typeof value === "string") encoder.blocks.writeText(value);
+  else if (typeof value === "number") out.offset = putNumber(out.view, at, value);
+  else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
+  else if (typeof value === "symbol") writeCompound(encoder, Compound.Symbol, [Symbol.keyFor(value)]);
+  else if (typeof value !== "bigint") out.u8(value === null ? Tag.Null : Tag.Undefined);
+  else {
+    out.offset = putBigInt64(out.view, at, value) || at;
+    if (out.offset === at) writeCompound(encoder, Compound.BigInt, [value.toString(16)]);
+  }
+}
+
+function keysLeft({ source, phase, keys, index, length, plan }: Frame): readonly string[] | undefined {
+  if (plan !== undefined && plan.properties.length > 0) return undefined;
+  if (phase === Phase.Elements) return keysLeftIn(source, index, length);
+  return phase === Phase.Fields && keys.length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
+}
+
+function writeData({ out, blocks, trail, gaps }: Encoder, bytes: Uint8Array): void {
+  if (bytes.length <= INLINE_MAX_BYTES) {
+    out.u8(Tag.Data);
+    out.varint(bytes.length);
+    return void out.raw(bytes);
+  }
+  blocks.writeDataBlock(() => {
+    out.varint(bytes.length);
+    const mayBorrow = bytes.length >= LARGE_BYTES && gaps?.isEmpty !== false;
+    if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
+    else out.raw(bytes);
+  });
+}
+
+/** Layout: tag, `u8` kind, varint count, the parts. Each is a primitive or bytes. The caller writes `laterCount` more. */
+export function writeCompound(
+  encoder: Encoder,
+  kind: Compound,
+  parts: readonly unknown[],
+  laterCount: number = 0,
+): void {
+  encoder.out.u8(Tag.Compound);
+  encoder.tagged(kind as number, parts.length + laterCount);
+  for (const part of parts) {
+    encoder.blocks.openIfFull();
+    if (ArrayBuffer.isView(part)) writeData(encoder, part as Uint8Array);
+    else writePrimitive(encoder, part);
+  }
+}

@@ -1,0 +1,31 @@
+import { append } from "../../../core/intrinsics.ts";
+import type { Extent } from "../../../values/coverage.ts";
+import { Coverage, unionOf } from "../../../values/coverage.ts";
+
+/** Bytes of a store that a reader has in one piece, and an object by which it finds them. */
+export interface Written extends Extent {
+  /** That object's number, and where in the store it starts. */
+  readonly index: number;
+  readonly objectStart: number;
+}
+
+/** What the views of one store have shown so far. */
+export class WrittenRanges {
+  readonly #coverage = new Coverage<Written>();
+  /** An empty view shares the store only if the value shows all of that. */
+  readonly #empties: Written[] = [];
+  #whole: Written | undefined;
+
+  /** Notes the object with the number `index`. Returns, in order, the earlier ranges that it overlaps, and any empty ones. */
+  add(extent: Extent, index: number, isWhole: boolean): { overlaps: Written[]; empties: Written[] } {
+    const isEmpty = extent.start === extent.end;
+    const overlaps = isEmpty ? [] : this.#coverage.takeOverlaps(extent);
+    const { start, end } = unionOf(extent, overlaps);
+    const written = { start, end, index, objectStart: extent.start };
+    if (!isEmpty) this.#coverage.add(written);
+    else if (this.#whole !== undefined) return { overlaps: [this.#whole], empties: [] };
+    else if (!isWhole) append(this.#empties, written);
+    if (isWhole) this.#whole = written;
+    return { overlaps, empties: isWhole ? this.#empties.splice(0) : [] };
+  }
+}

@@ -1,0 +1,65 @@
+// The shapes that the messages of one stream, channel or live response share. They are declared apart from the messages,
+// so a message that cannot be written, or that the reader passes over, takes nothing with it that later ones need.
+// A declaration is the JSON text of an array: the number of its first shape, and then the keys of each.
+
+import { DecodeError } from "../../core/errors.ts";
+import type { SentShapes } from "../../core/format.ts";
+import { attempt } from "../../values/properties.ts";
+import { KEY_MAX_CHARS, MAX_SENT_KEYS, MAX_SENT_SHAPES, SHAPE_MAX_KEYS } from "./layout.ts";
+
+/** JSON takes at most six bytes for a character, and three around a key. */
+export const MAX_DECLARATION_BYTES: number = MAX_SENT_KEYS * (6 * KEY_MAX_CHARS + 3) + 3 * MAX_SENT_SHAPES + 8;
+
+export class ShapeSender implements SentShapes {
+  readonly #ids = new Map<string, number>();
+  #undeclared: string[] = [];
+  #keyCount = 0;
+  #isFull = false;
+
+  idOf(name: string, keys: readonly string[]): number {
+    const known = this.#ids.get(name);
+    if (known !== undefined) return known;
+    this.#isFull ||= this.#ids.size === MAX_SENT_SHAPES || this.#keyCount + keys.length > MAX_SENT_KEYS;
+    if (this.#isFull) return -1;
+    this.#keyCount += keys.length;
+    this.#undeclared.push(name);
+    return this.#ids.set(name, this.#ids.size).size - 1;
+  }
+
+  /** Empties a table that has run out of room, so that it fits today's messages. No written message may still be unsent. */
+  restartIfFull(): void {
+    if (!this.#isFull) return;
+    this.#ids.clear();
+    this.#undeclared = [];
+    this.#keyCount = 0;
+    this.#isFull = false;
+  }
+
+  /** The declaration that must be sent before the messages written so far, if they need one. */
+  takeDeclaration(): Uint8Array | undefined {
+    if (this.#undeclared.length === 0) return undefined;
+    const first = this.#ids.size - this.#undeclared.length;
+    return new TextEncoder().encode(`[${first},${this.#undeclared.splice(0).join()}]`);
+  }
+}
+
+function isShape(keys: unknown): keys is string[] {
+  const isKey = (key: unknown): boolean => typeof key === "string" && key.length <= KEY_MAX_CHARS;
+  return Array.isArray(keys) && keys.length <= SHAPE_MAX_KEYS && keys.every(isKey);
+}
+
+export class ShapeReceiver {
+  readonly shapes: string[][] = [];
+  #keyCount = 0;
+
+  /** Takes in a declaration that is at `offset` in its stream. One that starts at 0 takes the place of all before it. */
+  declare(bytes: Uint8Array, offset: number): void {
+    const parsed = attempt((): unknown => JSON.parse(new TextDecoder().decode(bytes.slice())));
+    const [first, ...added]: unknown[] = Array.isArray(parsed) ? parsed : [];
+    if (first === 0) this.shapes.length = this.#keyCount = 0;
+    const fits = first === this.shapes.length && first + added.length <= MAX_SENT_SHAPES && added.every(isShape);
+    this.#keyCount += fits ? added.reduce((sum, { length }) => sum + length, 0) : Infinity;
+    if (this.#keyCount > MAX_SENT_KEYS) throw new DecodeError("MALFORMED", "invalid declaration of shapes", offset);
+    this.shapes.push(...(added as string[][]));
+  }
+}

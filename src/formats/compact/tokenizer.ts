@@ -1,0 +1,85 @@
+// Cuts a payload into labelled runs of bytes, for the inspector. It lets the real reader take one token at a time.
+
+import { varintBetween } from "../../bytes/varint.ts";
+import type { ReceivedShapes, Row } from "../../core/format.ts";
+import { NO_CONTEXT } from "../../core/format.ts";
+import { typeName } from "../../values/kinds.ts";
+import { readSettingsOf } from "../../walk/settings.ts";
+import { type Frame, Phase } from "./decode/frame.ts";
+import { WalkingDecoder } from "./decode/payload.ts";
+import { Data } from "./decode/ranges.ts";
+import { closeFrames, endParts, step } from "./decode/walker.ts";
+import { Compound, Tag } from "./tags.ts";
+
+type Quote = (text: string) => string;
+
+function nameOf(tag: number): string {
+  if (tag < Tag.ShortShape) return tag < Tag.ShortText ? "Integer" : "Text";
+  return tag < Tag.Uint8 ? (tag < Tag.ShortArray ? "Shape" : "Array") : Tag[tag];
+}
+
+function labelOf({ phase, shape, index }: Frame, quote: Quote): string {
+  if (phase === Phase.Fields) return `${quote(shape?.keys[index] ?? "")}: `;
+  return phase === Phase.Elements ? `[${index}] ` : "";
+}
+
+/** What there is to say of a token that has opened `frame`. */
+function detailOfFrame(
+  decoder: WalkingDecoder,
+  { special, shape, phase, length, target }: Frame,
+  quote: Quote,
+): string {
+  const type =
+    special !== undefined && special.typeId >= 0 ? ` of type ${quote(decoder.typeAt(special.typeId).name)}` : "";
+  if (special?.compound !== undefined) return ` ${Compound[special.compound]}${type}`;
+  if (shape !== undefined) return ` {${shape.keys.map(quote).join(", ")}}${type}`;
+  if (phase === Phase.Elements || phase === Phase.Pairs) return ` length ${length}${type}`;
+  return special === undefined || phase === Phase.Data
+    ? type
+    : ` ${target instanceof Error ? target.name : typeName(target)}${type}`;
+}
+
+function detailOf(tag: Tag, value: unknown, quote: Quote): string {
+  if (typeof value === "string") return ` ${quote(value)}`;
+  if (typeof value === "number" || typeof value === "bigint") return ` ${Object.is(value, -0) ? "-0" : value}`;
+  if (value instanceof Data) return ` (${value.bytes.length} bytes)`;
+  if (tag === Tag.Date) return ` ${(value as Date).getTime()}`;
+  return tag === Tag.Binary ? ` ${typeName(value as object)} (${(value as Uint8Array).byteLength} bytes)` : "";
+}
+
+function tokenRow(decoder: WalkingDecoder, quote: Quote): Row {
+  const { input, objects, depth, top } = decoder;
+  const { offset: start } = input;
+  const tag = input.bytes[start];
+  const label = labelOf(top, quote);
+  const count = objects.size;
+  const value = step(decoder);
+  let detail = decoder.depth > depth ? detailOfFrame(decoder, decoder.top, quote) : detailOf(tag, value, quote);
+  if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
+  const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;
+  return { start, end: input.offset, depth: depth - 1, text };
+}
+
+/** The rows of a payload, as `tokenize` in formats/table.ts describes them. With `shapes`, it is a message of a connection. */
+export function* tokenize(bytes: Uint8Array, quote: Quote, shapes?: ReceivedShapes): Generator<Row, void> {
+  const decoder = new WalkingDecoder();
+  const { input } = decoder;
+  decoder.begin(bytes, { ...readSettingsOf(), maxDepth: Infinity }, true);
+  decoder.start(() => undefined, { ...NO_CONTEXT, shapes });
+  decoder.readHead();
+  if (shapes === undefined) yield { start: 0, end: input.offset, depth: 0, text: `compact format ${bytes[1]}` };
+  while (!decoder.isFinished) {
+    decoder.leaveBlock();
+    const { offset: start } = input;
+    const text = decoder.wantsData ? "data block" : "block";
+    decoder.readNext();
+    yield { start, end: input.offset, depth: 0, text };
+    for (closeFrames(decoder); !decoder.isFinished; closeFrames(decoder)) {
+      if (decoder.awaitedKey !== undefined) endParts(decoder, {});
+      else if (input.offset < input.end) yield tokenRow(decoder, quote);
+      else break;
+    }
+    if (input.end < decoder.blockEnd)
+      yield { start: input.end, end: decoder.blockEnd, depth: 0, text: "text of the block" };
+  }
+}

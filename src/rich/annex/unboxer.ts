@@ -1,0 +1,113 @@
+import { define } from "../../core/intrinsics.ts";
+import { forEachChild, replaceChildren } from "../../values/children.ts";
+import { Kind } from "../../values/kinds.ts";
+import type { Restorer, Stored } from "../../walk/policy.ts";
+import { cycleWithoutCreate } from "../../walk/policy.ts";
+import { dependencyRanks, finishingOrder } from "./order.ts";
+
+/** A decoded object, and what it was made as: the annex may since have changed its prototype. */
+interface Container {
+  target: object;
+  kind: Kind;
+  /** The objects that it holds, in the order of the stream. */
+  children: unknown[];
+}
+
+/** Properties that the annex adds to `target`. */
+export interface PropertiesFact {
+  target: object;
+  values: object;
+  /** The keys that are not enumerable. Without this, the keys are those of symbols, and all are enumerable. */
+  hidden: Set<unknown> | undefined;
+}
+
+/** An object of the standard view that another value is to replace. */
+interface Pending {
+  stored: Stored;
+  restorer: Restorer;
+  /** Set by `create`, and then by `finish`. */
+  value?: unknown;
+}
+
+/** The kind of an object of the standard view. `Kind.View` stands for any that has no children there. */
+function standardKindOf(value: object): Kind {
+  if (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) return Kind.Object;
+  return value instanceof Map
+    ? Kind.Map
+    : value instanceof Set
+      ? Kind.Set
+      : value instanceof Error
+        ? Kind.Error
+        : Kind.View;
+}
+
+function containerOf(target: object): Container {
+  const kind = standardKindOf(target);
+  const children: unknown[] = [];
+  if (kind !== Kind.View) forEachChild(target, kind, (child) => define(children, children.length, child, true));
+  return { target, kind, children };
+}
+
+/** Replaces boxes, and instances of earlier versions, with the values that they stand for, wherever in a decoded graph they are. */
+export class Unboxer {
+  readonly #pending = new Map<unknown, Pending>();
+  #containers: Container[] = [];
+
+  add(target: object, stored: Stored, restorer: Restorer): void {
+    this.#pending.set(target, { stored, restorer });
+  }
+
+  /** What stands in place of `value` so far. */
+  resolve(value: unknown): unknown {
+    return this.#pending.get(value)?.value ?? value;
+  }
+
+  /** Works out the order of decoding. Call it while the graph is still the standard view. */
+  plan(root: unknown, facts: readonly PropertiesFact[]): void {
+    if (this.#pending.size === 0) return;
+    const added = new Map<unknown, unknown[]>();
+    for (const { target, values } of facts) {
+      const list = added.get(target) ?? [];
+      define(list, list.length, values, true);
+      added.set(target, list);
+    }
+    const withAdded = ({ target, children }: Container): unknown[] => children.concat(added.get(target) ?? []);
+    const starts = [root, ...facts.map(({ values }) => values), ...this.#pending.keys()];
+    const containers = finishingOrder(starts, (value): Container | undefined => {
+      if (value === null) return undefined;
+      const container = containerOf(value as object);
+      // What the annex adds to an instance is part of the data that `migrate` gets, so it is finished first even in a cycle.
+      return this.#pending.has(value) ? { ...container, children: withAdded(container) } : container;
+    });
+    const ranks = dependencyRanks(new Map(containers.map((each) => [each.target, withAdded(each)])));
+    // Within a cycle, the stream's order stands: it is the one in which the writer checked for `create`.
+    this.#containers = containers.sort((a, b) => (ranks.get(a.target) as number) - (ranks.get(b.target) as number));
+  }
+
+  /** Finishes each pending value after all that its data holds. `redefine` is called when a fact's values have changed. */
+  run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void): void {
+    for (const pending of this.#pending.values()) pending.value = pending.restorer.create();
+    const factsByValues = new Map(this.#pending.size === 0 ? [] : facts.map((fact) => [fact.values, fact]));
+    const patch = (container: Container, isDue: (child: unknown) => boolean): void => {
+      if (!container.children.some(isDue)) return;
+      replaceChildren(container.target, container.kind, (child) => (isDue(child) ? this.#unbox(child) : child));
+      const fact = factsByValues.get(container.target);
+      if (fact !== undefined) redefine(fact);
+    };
+    // In a cycle, `decode` can be handed a container that is not finished. It must already hold the created values.
+    const created = new Set([...this.#pending].flatMap(([key, { value }]) => (value === undefined ? [] : [key])));
+    if (created.size > 0) for (const container of this.#containers) patch(container, (child) => created.has(child));
+    for (const container of this.#containers) {
+      patch(container, (child) => this.#pending.has(child) && !created.has(child));
+      const pending = this.#pending.get(container.target);
+      if (pending !== undefined) pending.value = pending.restorer.finish(pending.value as object | undefined);
+    }
+  }
+
+  #unbox(value: unknown): unknown {
+    const pending = this.#pending.get(value);
+    if (pending === undefined) return value;
+    if (pending.value !== undefined) return pending.value;
+    throw cycleWithoutCreate(pending.stored.name, pending.stored.offset);
+  }
+}

@@ -1,0 +1,296 @@
+// An Error always gets through, without its credentials. So all that it holds is planned before any of it is written,
+// by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
+
+import { Refusal } from "../../core/errors.ts";
+import type { Place, Step } from "../../core/places.ts";
+import { hasHiddenElement } from "../../values/array-keys.ts";
+import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
+import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
+import { isObject, OMIT, ownData } from "../../values/properties.ts";
+import type { Property, Walk } from "../../walk/policy.ts";
+import { Plan } from "../../walk/policy.ts";
+import type { Outline } from "../objects.ts";
+import {
+  carriedPlan,
+  classRefusal,
+  encodedPlan,
+  isLocalSymbol,
+  isUncloneable,
+  losesClass,
+  objectionTo,
+  objectionToEncoded,
+  outlineOf,
+  refusal,
+  symbolRefusal,
+} from "../objects.ts";
+import type { Rules } from "../rules.ts";
+import { hiddenStateIn, usesPrivateMembers } from "../types/hidden-state.ts";
+import type { Registered } from "../types/registry.ts";
+import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
+import { jsonKeyOf, shownAs } from "../types/to-json.ts";
+import type { Boxing } from "../types/type-finder.ts";
+import { isError } from "../types/type-finder.ts";
+import { type Children, fillError, fillObject, standardDataOf } from "./contents.ts";
+import { isLive, Machinery } from "./machinery.ts";
+import { partsOf } from "./parts.ts";
+import { isMadeUp } from "./search.ts";
+import { REDACTED } from "./secret-text.ts";
+import { ListRole } from "./secrets.ts";
+import { Sketch } from "./sketch.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { checkReadable, snapshotOf } from "./snapshot.ts";
+
+/** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
+const MAX_MADE_UP = 1_000_000;
+
+/** Where a part of an Error is. */
+interface Spot {
+  readonly place: Place;
+  /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
+  readonly isData: boolean;
+  readonly role: ListRole;
+}
+
+/** Plans the Errors of one payload. */
+export class ErrorPlanner {
+  readonly #rules: Rules;
+  readonly #walk: Walk;
+  readonly #machinery: Machinery;
+  readonly #snapshots = new Map<object, Snapshot>();
+  readonly #errors = new Map<object, Sketch>();
+  /** What has become of each other object, for each sort of spot. */
+  readonly #known = new Map<number, Map<object, unknown>>();
+  /** The sketches whose children are yet to be planned. */
+  readonly #unfilled = new Map<Sketch, [Spot, (children: Children) => void]>();
+  #madeUpCount = 0;
+
+  constructor(rules: Rules, walk: Walk) {
+    this.#rules = rules;
+    this.#walk = walk;
+    this.#machinery = new Machinery(rules.types, (container) => this.#snapshotOf(this.#outlineOf(container)));
+  }
+
+  /** The plan for an Error that the walk has come to. */
+  planFor(error: object): Plan {
+    const { maxDepth } = this.#walk.settings;
+    const { plan } = this.#errorSketch(error, { place: this.#walk.trail.place(), isData: false, role: ListRole.None });
+    // A Map's iterator also reaches the entries that are added on the way.
+    for (const [sketch, [spot, fill]] of this.#unfilled) {
+      this.#unfilled.delete(sketch);
+      const hasChildren = isContainer(sketch.plan.kind) || sketch.plan.kind === Kind.Error;
+      if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
+      fill(this.#childrenOf(sketch, spot));
+    }
+    return plan;
+  }
+
+  #outlineOf(object: object): Outline {
+    return outlineOf(object, kindOfAny(object), this.#rules.types.registry.of(object), this.#rules, this.#walk);
+  }
+
+  #snapshotOf(outline: Outline): Snapshot {
+    const { identity } = outline.plan;
+    const snapshot = this.#snapshots.get(identity) ?? snapshotOf(outline, !this.#rules.exact);
+    this.#snapshots.set(identity, snapshot);
+    return snapshot;
+  }
+
+  #childrenOf(holder: Sketch, { place, isData }: Spot): Children {
+    const { onOmitted, exact } = this.#rules;
+    const secrets = isData ? this.#rules.namedSecrets : this.#rules.secrets;
+    const change = (step: Step): void => {
+      holder.alter();
+      onOmitted?.(pathOf(placeBelow(place, step)));
+    };
+    const take = (value: unknown, step: Step, name?: string, role: ListRole = ListRole.None): unknown => {
+      let result = value;
+      if (name !== undefined && secrets?.hides(name, value)) result = REDACTED;
+      else if (typeof value === "string") result = secrets?.scrubbed(value) ?? value;
+      else if (Object(value) === value || typeof value === "symbol") {
+        if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
+        return this.#adopt(holder, value, { place: placeBelow(place, step), isData, role });
+      }
+      if (!Object.is(result, value)) change(step);
+      return result;
+    };
+    const lose = (step: Step): void => {
+      if (exact) throw located(symbolRefusal(step as symbol), place);
+      change(step);
+    };
+    return { secrets, take, lose };
+  }
+
+  /** What to write for a child of `holder` that is no plain primitive. Under `exact`, what would be left out is refused. */
+  #adopt(holder: Sketch, value: unknown, spot: Spot): unknown {
+    let result: unknown = OMIT;
+    try {
+      result = this.#resultFor(this.#askIfUncloneable(value, spot), spot, !spot.isData);
+    } catch (error) {
+      if (this.#rules.exact) throw located(error, spot.place);
+    }
+    if (result === OMIT) this.#rules.onOmitted?.(pathOf(spot.place));
+    if ((result instanceof Sketch ? result.original : result) !== value) holder.alter();
+    if (!(result instanceof Sketch)) return result;
+    result.addHolder(holder);
+    return result.plan;
+  }
+
+  #askIfUncloneable(value: unknown, { place }: Spot): unknown {
+    const { onUncloneable } = this.#rules;
+    if (onUncloneable === undefined || !isUncloneable(value, this.#rules, this.#walk)) return value;
+    const replacement = onUncloneable(value, pathOf(place));
+    return replacement === undefined ? value : replacement;
+  }
+
+  /** Returns a Sketch, or what the walker can take as it is. It throws for what cannot be written. */
+  #resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): unknown {
+    if (typeof value === "string") return (spot.isData ? undefined : this.#rules.secrets?.scrubbed(value)) ?? value;
+    if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
+    if (this.#walk.isWritten(value)) return value;
+    if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
+    if (isError(value)) return this.#errorSketch(value, spot);
+    const sort = 2 * (Array.isArray(value) ? spot.role : ListRole.None) + Number(spot.isData);
+    const known = this.#known.get(sort) ?? new Map<object, unknown>();
+    this.#known.set(sort, known);
+    if (known.has(value)) return known.get(value);
+    const shown = mayAskToJSON && !this.#rules.exact ? this.#shownOf(value, spot) : value;
+    const result = shown === value ? this.#objectSketch(value, spot) : this.#resultFor(shown, spot, false);
+    known.set(value, result);
+    return result;
+  }
+
+  #shownOf(value: object, { place }: Spot): unknown {
+    const { types } = this.#rules;
+    const isMasked =
+      types.registry.of(value) === undefined && types.boxingOf(value) !== undefined && overridesToJSON(value);
+    const shown = isMasked ? (value as URL).toJSON() : shownAs(value, jsonKeyOf(place), types.toJSONOf);
+    if (shown !== value && isObject(shown)) this.#madeUpCount++;
+    return shown;
+  }
+
+  /** Under `exact`, refuses an object for `reason`. Otherwise its copy is allowed to differ. */
+  #tolerate(sketch: Sketch, reason: Refusal | string | undefined): void {
+    if (reason === undefined) return;
+    if (this.#rules.exact) throw typeof reason === "string" ? refusal(reason) : reason;
+    sketch.alter();
+  }
+
+  #errorSketch(error: object, spot: Spot): Sketch {
+    const known = this.#errors.get(error);
+    if (known !== undefined) return known;
+    const rules = this.#rules;
+    const registered = rules.types.registry.of(error);
+    const boxing = rules.types.boxingOf(error, registered);
+    const kind = kindOfAny(error);
+    if (rules.exact) checkExactError(error, kind, registered, boxing, rules);
+    const sketch =
+      boxing === undefined
+        ? this.#plainErrorSketch(error, kind, registered, spot)
+        : this.#encodedSketch(error, boxing, spot, true);
+    this.#errors.set(error, sketch);
+    return sketch;
+  }
+
+  #plainErrorSketch(error: object, kind: Kind, registered: Registered | undefined, { place }: Spot): Sketch {
+    const rules = this.#rules;
+    if (registered !== undefined && usesPrivateMembers(registered.prototype))
+      throw refusal(hiddenStateIn(error, registered) as string);
+    const plan = new Plan(error, kind === Kind.DOMException ? kind : Kind.Error);
+    plan.type = registered;
+    const parts = partsOf(error, plan.kind, registered, rules);
+    const leadsToLive = ({ key, value }: Property): boolean =>
+      !rules.exact && this.#machinery.leadsToLive(value, placeBelow(place, key));
+    const sketch = new Sketch(plan, true);
+    this.#unfilled.set(sketch, [
+      { place, isData: false, role: ListRole.None },
+      (children) => fillError(plan, parts, children, leadsToLive),
+    ]);
+    return sketch;
+  }
+
+  #encodedSketch(value: object, boxing: Boxing, spot: Spot, isAnError: boolean): Sketch {
+    const plan = encodedPlan(value, boxing);
+    const { encoding } = plan;
+    const { standard } = boxing;
+    const sketch = new Sketch(plan, isAnError);
+    if (standard !== undefined) {
+      // A look-alike of a standard type may give data from which no reader can make the real one.
+      standardTypeNamed(standard, undefined)?.custom?.decode(encoding.data, {});
+      this.#unfilled.set(sketch, [
+        spot,
+        (children) => (encoding.data = standardDataOf(encoding.data, standard === "URLSearchParams", children)),
+      ]);
+      return sketch;
+    }
+    // A reader could not make the value without its data.
+    const hasNoData =
+      isUncloneable(encoding.data, this.#rules, this.#walk) &&
+      !(isObject(encoding.data) && this.#rules.types.boxingOf(encoding.data));
+    if (hasNoData) refuse(encoding.data);
+    if (isAnError && !this.#rules.stacks && isObject(encoding.data) && Object.hasOwn(encoding.data, "stack")) {
+      encoding.data = { ...encoding.data, stack: undefined };
+      sketch.alter();
+    }
+    this.#unfilled.set(sketch, [
+      { ...spot, isData: true },
+      (children) => (encoding.data = children.take(encoding.data, "value")),
+    ]);
+    return sketch;
+  }
+
+  #objectSketch(value: object, spot: Spot): Sketch | typeof OMIT {
+    const rules = this.#rules;
+    const { carrier } = this.#walk.context;
+    const kind = kindOfAny(value);
+    const registered = rules.types.registry.of(value);
+    const boxing = rules.types.boxingOf(value, registered);
+    if (boxing === undefined && carrier?.carries(value, kind))
+      return carrier.reachesIntoErrors || rules.exact ? new Sketch(carriedPlan(value, kind, registered), false) : OMIT;
+    if (boxing === undefined && isUncloneable(value, rules, this.#walk))
+      (kind === Kind.Uncloneable ? refuse : refuseUnfetched)(value);
+    const isUnregistered = losesClass(value, kind, registered, boxing);
+    if (boxing === undefined && registered === undefined && !rules.exact) {
+      if (isLive(value) || (isUnregistered && this.#machinery.isMachinery(value, spot.place))) return OMIT;
+    }
+    const sketch =
+      boxing === undefined ? this.#plainSketch(value, spot) : this.#encodedSketch(value, boxing, spot, false);
+    if (isUnregistered) this.#tolerate(sketch, classRefusal(value, registered));
+    this.#tolerate(sketch, boxing === undefined ? objectionTo(value, kind, rules) : objectionToEncoded(value, boxing));
+    if (Array.isArray(value) && hasHiddenElement(value)) this.#tolerate(sketch, "an element is not enumerable");
+    return sketch;
+  }
+
+  #plainSketch(value: object, spot: Spot): Sketch {
+    const outline = this.#outlineOf(value);
+    const { plan, registered } = outline;
+    checkReadable(value, plan.kind);
+    const hiddenState = registered && hiddenStateIn(value, registered);
+    if (hiddenState !== undefined) throw refusal(hiddenState);
+    const snapshot = this.#snapshotOf(outline);
+    const sketch = new Sketch(plan, false);
+    this.#unfilled.set(sketch, [spot, (children) => fillObject(plan, snapshot, children, spot.role)]);
+    return sketch;
+  }
+}
+
+/** Refuses an Error whose copy deep equality would tell from it. */
+function checkExactError(
+  error: object,
+  kind: Kind,
+  registered: Registered | undefined,
+  boxing: Boxing | undefined,
+  rules: Rules,
+): void {
+  if (losesClass(error, kind, registered, boxing)) throw classRefusal(error, registered);
+  if (boxing !== undefined) return;
+  if (kind !== Kind.Error && kind !== Kind.DOMException)
+    throw refusal(
+      "this object only inherits from Error, and would come back as a real one: give its class encode and decode in types",
+    );
+  // Deep equality compares these two with `===`.
+  const isComparable = (part: unknown): boolean => Object(part) !== part && !Number.isNaN(part);
+  if (!(isComparable(ownData(error, "name")) && isComparable(ownData(error, "message"))))
+    throw refusal("the name or message of an Error is an object or NaN, which no copy equals");
+  const objection = objectionTo(error, kind, rules);
+  if (objection !== undefined) throw refusal(objection);
+}

@@ -1,0 +1,44 @@
+// Inside an Error, each getter runs once, although an object is first searched and then written.
+
+import { elementIndices } from "../../values/array-keys.ts";
+import { Kind, refuse } from "../../values/kinds.ts";
+import { ABSENT, attempt, OMIT } from "../../values/properties.ts";
+import { extentOfStore, factsOf } from "../../values/views.ts";
+import type { Outline } from "../objects.ts";
+import { isLocalSymbol } from "../objects.ts";
+
+/** What an object held when it was read. */
+export interface Snapshot {
+  /** Its elements by their index, its fields, and the properties that follow its contents. */
+  readonly properties: ReadonlyMap<PropertyKey, unknown>;
+  /** The entries of a Map, or each member of a Set twice. */
+  readonly entries: readonly (readonly [unknown, unknown])[];
+  /** An array's length. */
+  readonly length: number;
+  /** The keys that are left out, because they are local symbols or could not be read. */
+  readonly lost: readonly (string | number | symbol)[];
+}
+
+/** With `isLenient`, a property that cannot be read is lost. Otherwise its exception passes. */
+export function snapshotOf({ plan: { source, kind, keys }, extraKeys }: Outline, isLenient: boolean): Snapshot {
+  const length = Array.isArray(source) ? source.length : 0;
+  const properties = new Map<PropertyKey, unknown>();
+  const lost = new Set<string | number | symbol>();
+  for (const key of [...elementIndices(source, 0, length), ...keys, ...extraKeys]) {
+    // An earlier getter may have deleted this key.
+    const read = (): unknown => (Object.hasOwn(source, key) ? Reflect.get(source, key) : ABSENT);
+    const value = isLocalSymbol(key) ? OMIT : isLenient ? attempt(read) : read();
+    if (value === OMIT) lost.add(key);
+    else if (value !== ABSENT) properties.set(key, value);
+  }
+  const Type = kind === Kind.Map ? Map : kind === Kind.Set ? Set : undefined;
+  return { properties, entries: [...(Type?.prototype.entries.call(source) ?? [])], length, lost: [...lost] };
+}
+
+/** Throws if writing this leaf would, as for a detached buffer or a view outside its bounds. */
+export function checkReadable(leaf: object, kind: Kind): void {
+  if (kind === Kind.ArrayBuffer) extentOfStore(leaf as ArrayBuffer, kind);
+  else if (kind === Kind.RegExp) new RegExp(leaf as RegExp);
+  else if (kind === Kind.View) factsOf(leaf as ArrayBufferView);
+  else if (kind === Kind.CryptoKey && !(leaf as CryptoKey).extractable) refuse(leaf);
+}

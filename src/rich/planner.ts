@@ -1,0 +1,150 @@
+import type { Carrier } from "../core/format.ts";
+import { Kind, kindOfAny, refuse } from "../values/kinds.ts";
+import { pathOf, placeBelow } from "../values/paths.ts";
+import { isObject, OMIT } from "../values/properties.ts";
+import type { Plan, Policy, Walk } from "../walk/policy.ts";
+import { DroppedFunctions } from "./dropped-functions.ts";
+import { ErrorPlanner } from "./errors/error-planner.ts";
+import type { Outline } from "./objects.ts";
+import {
+  carriedPlan,
+  classRefusal,
+  encodedPlan,
+  isLocalSymbol,
+  isUncloneable,
+  losesClass,
+  objectionTo,
+  objectionToEncoded,
+  outlineOf,
+  refusal,
+  symbolRefusal,
+} from "./objects.ts";
+import type { Rules } from "./rules.ts";
+import { hiddenStateIn } from "./types/hidden-state.ts";
+import { jsonKeyOf, shownAs } from "./types/to-json.ts";
+import { isError } from "./types/type-finder.ts";
+
+type Wants = (object: object) => boolean;
+
+/** The object literals, arrays and Dates to which a rule or the carrier may apply. Usually there are none. */
+function wantsOf(
+  { types: { registry }, onUncloneable, exact }: Rules,
+  isTree: boolean,
+  carrier: Carrier | undefined,
+): Wants | undefined {
+  const isRegistered = !registry.isEmpty && (registry.has(Array.prototype) || registry.has(Date.prototype));
+  if (onUncloneable === undefined && !isRegistered && !(exact && isTree)) return carrier?.wants;
+  return (object) =>
+    (onUncloneable !== undefined && "toJSON" in object) ||
+    (isRegistered && registry.of(object) !== undefined) ||
+    (exact && isTree && Array.isArray(object)) ||
+    carrier?.wants?.(object) === true;
+}
+
+function refuseFor(reason: string | undefined): void {
+  if (reason !== undefined) throw refusal(reason);
+}
+
+/** Rich mode's Policy for one payload. Outside Errors, each value comes back equal or is refused, unless an option says otherwise. */
+export class Planner implements Policy {
+  readonly wants: Wants | undefined;
+  readonly #rules: Rules;
+  readonly #dropped: DroppedFunctions | undefined;
+  // These are made on first use, since most values need neither.
+  #errors: ErrorPlanner | undefined;
+  /** What each `toJSON` has returned. It is asked only once, so that a shared object stays one and a cycle closes. */
+  #shown: Map<object, unknown> | undefined;
+
+  constructor(rules: Rules, isTree: boolean, carrier: Carrier | undefined) {
+    this.#rules = rules;
+    this.#dropped = rules.onUncloneable && new DroppedFunctions(rules.onUncloneable, rules.types);
+    this.wants = wantsOf(rules, isTree, carrier);
+  }
+
+  planFor(value: unknown, walk: Walk): unknown {
+    return this.#plan(this.#askIfUncloneable(value, walk), walk, true);
+  }
+
+  #askIfUncloneable(value: unknown, walk: Walk): unknown {
+    if (this.#dropped === undefined || !isUncloneable(value, this.#rules, walk)) return value;
+    const replacement = this.#dropped.replacementFor(value, walk.trail.place());
+    if (replacement !== undefined) return replacement;
+    return isObject(value) && this.#rules.types.boxingOf(value) !== undefined ? value : OMIT;
+  }
+
+  /** `mayAskToJSON` is `false` for what a `toJSON` has returned. */
+  #plan(value: unknown, walk: Walk, mayAskToJSON: boolean): unknown {
+    if (!isObject(value))
+      return value !== OMIT && (typeof value === "function" || isLocalSymbol(value)) ? refuse(value) : value;
+    if (walk.isWritten(value)) return value;
+    const rules = this.#rules;
+    const kind = kindOfAny(value);
+    const registered = rules.types.registry.of(value);
+    if (registered?.custom === undefined && walk.context.carrier?.carries(value, kind))
+      return carriedPlan(value, kind, registered);
+    if (isError(value, kind)) {
+      this.#errors ??= new ErrorPlanner(rules, walk);
+      return this.#errors.planFor(value);
+    }
+    const boxing = rules.types.boxingOf(value, registered);
+    if (boxing === undefined && kind === Kind.Uncloneable) refuse(value);
+    const isUnregistered = losesClass(value, kind, registered, boxing);
+    if (isUnregistered && rules.unregistered === "refuse") throw classRefusal(value, registered);
+    if (boxing !== undefined) {
+      if (!isUnregistered) refuseFor(objectionToEncoded(value, boxing));
+      return encodedPlan(value, boxing);
+    }
+    const shown = mayAskToJSON ? this.#shownOf(value, isUnregistered && registered === undefined, walk) : value;
+    if (shown !== value) return this.#plan(shown, walk, false);
+    return this.#planAsItIs(outlineOf(value, kind, registered, rules, walk), isUnregistered, walk);
+  }
+
+  /** What is shown of `value`: itself, the result of its `toJSON`, or `OMIT`. */
+  #shownOf(value: object, isInstance: boolean, walk: Walk): unknown {
+    const dropped = this.#dropped;
+    const { types, unregistered, onOmitted } = this.#rules;
+    const isAsked = isInstance && unregistered === "toJSON";
+    if (dropped === undefined && !isAsked) return value;
+    if (this.#shown?.has(value)) return this.#shown.get(value);
+    const toJSON = types.toJSONOf(value);
+    const key = jsonKeyOf(walk.trail.place());
+    let shown: unknown = value;
+    // An own `toJSON` is a function that cannot be written, and the object must not be written without it.
+    if (
+      toJSON !== undefined &&
+      dropped !== undefined &&
+      (Object.hasOwn(value, "toJSON") || dropped.areIn(value, walk) || dropped.areAround(walk))
+    )
+      shown = shownAs(value, key, types.toJSONOf);
+    else if (toJSON !== undefined && isAsked) shown = toJSON.call(value, key);
+    else if (isInstance && dropped?.areIn(value, walk)) {
+      onOmitted?.(pathOf(walk.trail.place()));
+      shown = OMIT;
+    }
+    this.#shown ??= new Map();
+    if (shown !== value) this.#shown.set(value, shown);
+    return shown;
+  }
+
+  /** An instance that the caller lets lose its class may lose all else that is not in its fields too. */
+  #planAsItIs({ plan, extraKeys, registered }: Outline, isUnregistered: boolean, walk: Walk): Plan {
+    const { identity: value, kind } = plan;
+    if (!isUnregistered) refuseFor(objectionTo(value, kind, this.#rules));
+    if (registered !== undefined) refuseFor(hiddenStateIn(value, registered));
+    if (extraKeys.length === 0) return plan;
+    const isKept = (key: string | symbol): boolean => {
+      if (!isLocalSymbol(key)) return true;
+      if (isUnregistered) return false;
+      if (
+        this.#dropped !== undefined &&
+        this.#dropped.replacementFor(key, placeBelow(walk.trail.place(), key)) === undefined
+      )
+        return false;
+      throw key === Symbol.asyncIterator
+        ? refusal("an async iterable would lose its items: collect them, or use clonewire/live")
+        : symbolRefusal(key);
+    };
+    plan.properties = extraKeys.filter(isKept).map((key) => ({ key, value: Reflect.get(value, key), isHidden: false }));
+    return plan;
+  }
+}

@@ -1,0 +1,67 @@
+import type { SerializeOptions } from "../core/options.ts";
+import { Secrets } from "./errors/secrets.ts";
+import type { TypeTable } from "./types/registry.ts";
+import type { TypeFinder } from "./types/type-finder.ts";
+import { finderOf } from "./types/type-finder.ts";
+
+/** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
+export type OnUncloneable = (value: unknown, path: string) => unknown;
+
+/** Options for writing in rich mode. One given with a call overrides the codec's own. */
+export interface RichSerializeOptions<Types = Record<string, unknown>>
+  extends Pick<SerializeOptions, "maxBytes" | "maxDepth" | "tree" | "backingStores"> {
+  /** By the name that is stored: a class to restore by its prototype, or an object with the class and more about it. */
+  types?: TypeTable<Types>;
+  /**
+   * What becomes of an instance of a class that is not registered, other than an Error: a `DataCloneError` (the default),
+   * an object of the nearest class that is built in or registered, or the result of its `toJSON` if it has one.
+   */
+  unregistered?: "refuse" | "plain" | "toJSON";
+  /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
+  onUncloneable?: OnUncloneable;
+  /** Hears of each part of an Error that was left out or redacted, and of each instance that was left out whole. */
+  onOmitted?: (path: string) => void;
+  /**
+   * With `true`, an Error too comes back equal or is refused, and only what `redact` names is redacted. It overrules
+   * `unregistered` and `onUncloneable`. Default `false`.
+   */
+  exact?: boolean;
+  /** With `false`, no Error's stack, file name or line is written. Default `true`. */
+  stacks?: boolean;
+  /**
+   * Inside an Error, credentials become `"[redacted]"` unless this is `false`. A list adds names of your own, as strings that
+   * ignore case or as RegExps. Under `exact`, the usual credentials are redacted only if this is `true` or lists `true`.
+   */
+  redact?: boolean | readonly (string | RegExp | true)[];
+}
+
+/** The options for writing, with their defaults filled in. */
+export interface Rules {
+  readonly types: TypeFinder;
+  readonly unregistered: "refuse" | "plain" | "toJSON";
+  readonly onUncloneable: OnUncloneable | undefined;
+  readonly onOmitted: ((path: string) => void) | undefined;
+  readonly exact: boolean;
+  readonly stacks: boolean;
+  /** All that is redacted, and the part of it that the caller has named. `undefined` if that is nothing. */
+  readonly secrets: Secrets | undefined;
+  readonly namedSecrets: Secrets | undefined;
+}
+
+/** `options` are resolved. */
+export function rulesOf(options: RichSerializeOptions): Rules {
+  const { exact = false, redact = !exact } = options;
+  const listed = typeof redact === "boolean" ? [] : redact;
+  const names = listed.filter((item) => item !== true);
+  const hasUsual = redact === true || (redact !== false && (!exact || listed.includes(true)));
+  return {
+    types: finderOf(options.types),
+    unregistered: exact ? "refuse" : (options.unregistered ?? "refuse"),
+    onUncloneable: exact ? undefined : options.onUncloneable,
+    onOmitted: options.onOmitted,
+    exact,
+    stacks: options.stacks ?? true,
+    secrets: hasUsual || names.length > 0 ? new Secrets(hasUsual, names) : undefined,
+    namedSecrets: names.length > 0 ? new Secrets(false, names) : undefined,
+  };
+}

@@ -1,0 +1,72 @@
+import { globals, NodeBuffer } from "../../core/platform.ts";
+import { isHostKind, Kind, kindOf, realCollection } from "../../values/kinds.ts";
+import { ownData } from "../../values/properties.ts";
+import { factsOf, VIEW_NAMES } from "../../values/views.ts";
+import type { Class } from "./registry.ts";
+
+/** How many prototypes `value` has, counting no further than three. */
+function ancestryOf(value: object): number {
+  let count = 0;
+  for (let link = Object.getPrototypeOf(value); link !== null && count < 3; link = Object.getPrototypeOf(link)) count++;
+  return count;
+}
+
+/** Whether `value` is an instance of a program's own class that has fields or members, or is a Date or RegExp. */
+export function hasOwnClass(value: object): boolean {
+  const ancestry = ancestryOf(value);
+  if (ancestry < 2 || Array.isArray(value)) return ancestry > 2;
+  const kind = kindOf(value);
+  if (kind === Kind.Object) return true;
+  if (ancestry === 2) return false;
+  // A draft collection is a subclass too, but stands for a plain one.
+  if (kind === Kind.Map || kind === Kind.Set) return realCollection(value, kind === Kind.Map ? Map : Set) === value;
+  return kind === Kind.Date || kind === Kind.RegExp;
+}
+
+/** The name of an object's class, for a message. */
+export function classNameOf(value: object): string {
+  return Object.getPrototypeOf(value)?.constructor?.name || "(anonymous)";
+}
+
+/** The name of the class whose prototype this is, if the runtime implements that class natively, in any realm. */
+export function nativeClassOf(prototype: object): string | undefined {
+  const type = ownData(prototype, "constructor");
+  if (typeof type !== "function" || type.prototype !== prototype) return undefined;
+  return /\[native code]\s*}$/.test(Function.prototype.toString.call(type)) ? type.name : undefined;
+}
+
+/** Runtimes give keys and Blobs hidden classes of their own, such as Node's SecretKeyObject. */
+const HOST_CLASSES = /^(Cloned|Internal|Secret|Public|Private)?(Blob|File|CryptoKey|KeyObject|X509Certificate)$/;
+
+/** The name of the built-in class that `value` is an instance of, or that its class extends. */
+export function builtinNameOf(value: object, kind: Kind): string {
+  if (Array.isArray(value)) return "Array";
+  if (kind === Kind.View) {
+    const { isBuffer, type } = factsOf(value as ArrayBufferView);
+    return isBuffer ? "Buffer" : VIEW_NAMES[type];
+  }
+  if (kind !== Kind.Error) return Kind[kind];
+  let link = Object.getPrototypeOf(value);
+  while (link !== null && nativeClassOf(link) === undefined) link = Object.getPrototypeOf(link);
+  return link === null ? "Error" : (nativeClassOf(link) as string);
+}
+
+/** Whether `value` is a direct instance of a built-in class of any realm, or an ordinary object without a prototype. */
+export function hasBuiltinClass(value: object, kind: Kind): boolean {
+  if (isHostKind(kind)) return HOST_CLASSES.test(classNameOf(value));
+  const name = builtinNameOf(value, kind);
+  let prototype = Object.getPrototypeOf(value);
+  // Runtimes give their own Errors a prototype for each code, which is no class that a program could register.
+  while (kind === Kind.Error && prototype !== null && typeof ownData(prototype, "constructor") !== "function")
+    prototype = Object.getPrototypeOf(prototype);
+  if (prototype === null) return name === "Object";
+  const Own = name === "Buffer" ? NodeBuffer : (globals[name] as Class<unknown> | undefined);
+  return prototype === Own?.prototype || nativeClassOf(prototype) === name;
+}
+
+/** Whether `value`, which is of a built-in class, has that class from an iframe, `node:vm` or a test runner's sandbox. */
+export function isOfOtherRealm(value: object, kind: Kind): boolean {
+  const prototype = Object.getPrototypeOf(value);
+  const isNodes = prototype === NodeBuffer?.prototype || isHostKind(kind) || kind === Kind.DOMException;
+  return prototype !== null && !isNodes && !(value instanceof Object);
+}

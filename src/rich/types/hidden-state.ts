@@ -1,0 +1,56 @@
+// A class that is registered without `encode` is restored from its enumerable properties. These are the signs that it has
+// more state than that, without which its copy would be broken and two unequal instances would look alike.
+
+import { globals } from "../../core/platform.ts";
+import { isObject, ownData } from "../../values/properties.ts";
+import type { Registered } from "./registry.ts";
+
+/** Comments and the three kinds of string, in which a `#` means nothing. */
+const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`/g;
+/** The declaration of a private member, which belongs to the class itself if it starts with `static`. */
+const PRIVATE_MEMBER =
+  /[{;}\n]\s*(static\s*)?(?:(?:get|set|async|accessor)\s*)?\*?\s*#[\p{ID_Start}$_][\p{ID_Continue}$]*\s*[=;(}\n]/gu;
+/** What esbuild, TypeScript, Babel and SWC call in place of private members, when they compile for an older runtime. */
+const COMPILED_PRIVATE = /\b_\w*private(?!_?static)\w*(?:\.\w+\)?|\))?\(\s*this\b/i;
+
+const verdicts: WeakMap<object, boolean> = /* @__PURE__ */ new WeakMap();
+
+function declaresPrivate(type: unknown): boolean {
+  if (typeof type !== "function") return false;
+  // The separator is doubled, since one declaration's end is the next one's start.
+  const code = Function.prototype.toString
+    .call(type)
+    .replace(NOT_CODE, '""')
+    .replace(/[;}\n]/g, "$&$&");
+  return (
+    COMPILED_PRIVATE.test(code) || [...code.matchAll(PRIVATE_MEMBER)].some(([, isStatic]) => isStatic === undefined)
+  );
+}
+
+function findPrivateMembers(prototype: object): boolean {
+  for (let link: object | null = prototype; link !== null; link = Object.getPrototypeOf(link)) {
+    const type = ownData(link, "constructor") as { name?: string };
+    // The runtime's own classes are restored by their kind, whatever they are made of.
+    if (type === globals[type?.name as string]) return false;
+    if (declaresPrivate(type)) return true;
+  }
+  return false;
+}
+
+/** Whether the source of a class, or of one that it extends, shows `#private` members of its instances. */
+export function usesPrivateMembers(prototype: object): boolean {
+  const verdict = verdicts.get(prototype) ?? findPrivateMembers(prototype);
+  verdicts.set(prototype, verdict);
+  return verdict;
+}
+
+/** Why `instance` would not be whole if only its properties were written, if that is so. */
+export function hiddenStateIn(instance: object, { prototype, name }: Registered): string | undefined {
+  const advice = "give it encode and decode in types";
+  if (usesPrivateMembers(prototype)) return `class ${name} has #private members, which a copy would lack: ${advice}`;
+  // This is where a library for observable state keeps what makes an instance observable.
+  const key = Object.getOwnPropertySymbols(instance).find(
+    (symbol) => !Object.prototype.propertyIsEnumerable.call(instance, symbol) && isObject(ownData(instance, symbol)),
+  );
+  return key && `class ${name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${advice}`;
+}

@@ -1,0 +1,77 @@
+import { Kind, kindOfAny } from "../../values/kinds.ts";
+import { type Registered, Registry, registryOf } from "./registry.ts";
+import { standardTypeOf } from "./standard-types.ts";
+import { type ToJSON, toJSONOf } from "./to-json.ts";
+
+/** How a value is written as the data that its type's `encode` returns. */
+export interface Boxing {
+  readonly name: string;
+  readonly version: number;
+  /** The name of the standard type, if the value is of one. */
+  readonly standard?: string;
+  encode(value: object): unknown;
+  /** Whether a reader can make the value before its data, which may then lead back to it. */
+  readonly allowsCycles: boolean;
+}
+
+/** Libraries older than classes make errors that only inherit from Error, and those count too. */
+export function isError(value: object, kind: Kind = kindOfAny(value)): boolean {
+  return kind === Kind.Error || kind === Kind.DOMException || value instanceof Error;
+}
+
+/** Says what a codec knows about the type of an object that is to be written. */
+export class TypeFinder {
+  readonly registry: Registry;
+
+  constructor(registry: Registry) {
+    this.registry = registry;
+  }
+
+  /** `registered` is the nearest registered class of `value`. */
+  boxingOf(value: object, registered: Registered | undefined = this.registry.of(value)): Boxing | undefined {
+    const custom = registered?.custom;
+    if (registered !== undefined && custom !== undefined)
+      return {
+        name: registered.name,
+        version: registered.version,
+        encode: (each) => custom.encode(each),
+        allowsCycles: custom.create !== undefined,
+      };
+    const standard = standardTypeOf(value);
+    if (standard === undefined) return undefined;
+    // A standard type has its state where setting a prototype cannot bring it back, so registering its class only names it.
+    // But a look-alike has fields of its own, and the standard name may be taken by another class.
+    const isBoxed =
+      registered === undefined
+        ? this.registry.named(standard.name) === undefined
+        : Object.keys(value).length === 0 && kindOfAny(value) === Kind.Uncloneable;
+    if (!isBoxed) return undefined;
+    return {
+      name: registered?.name ?? standard.name,
+      version: registered?.version ?? 1,
+      standard: standard.name,
+      encode: standard.encode,
+      allowsCycles: false,
+    };
+  }
+
+  isErrorOrBoxed(value: object): boolean {
+    return isError(value) || this.boxingOf(value) !== undefined;
+  }
+
+  /** The `toJSON` that decides what is shown of `value`. An Error, a built-in and a registered class have none that counts. */
+  readonly toJSONOf = (value: object): ToJSON | undefined =>
+    this.isErrorOrBoxed(value) ? undefined : toJSONOf(value, this.registry.of(value)?.prototype);
+
+  /** Whether somebody has said what is written of `value`: by registering its class, or with a `toJSON`. */
+  speaksForItself(value: object): boolean {
+    return this.registry.of(value) !== undefined || this.toJSONOf(value) !== undefined;
+  }
+}
+
+const NO_TYPES: TypeFinder = /* @__PURE__ */ new TypeFinder(/* @__PURE__ */ new Registry());
+
+/** For the option `types`. */
+export function finderOf(types: object | undefined): TypeFinder {
+  return types === undefined ? NO_TYPES : new TypeFinder(registryOf(types));
+}

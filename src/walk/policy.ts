@@ -1,0 +1,126 @@
+// The compact format knows kinds of value. About all else, such as classes and Errors, it asks a Policy when it writes
+// and a Revive function when it reads. Rich mode provides both.
+
+import { DecodeError } from "../core/errors.ts";
+import type { WriteContext } from "../core/format.ts";
+import { NO_KEYS } from "../values/array-keys.ts";
+import type { Kind } from "../values/kinds.ts";
+import type { Level, Trail } from "../values/paths.ts";
+import type { WriteSettings } from "./settings.ts";
+
+/** A class as it is stored. */
+export interface StoredType {
+  readonly name: string;
+  readonly version: number;
+}
+
+/** An own property that is written after an object's contents. */
+export interface Property {
+  readonly key: string | symbol;
+  readonly value: unknown;
+  readonly isHidden: boolean;
+}
+
+export const NO_PROPERTIES: readonly Property[] = [];
+
+/** How a value is written that its type's `encode` has turned into other data. */
+export interface Encoding {
+  data: unknown;
+  /** Whether a reader can make the value before its data, which may then lead back to it. */
+  readonly allowsCycles: boolean;
+  /** Whether the data lacks something. If `decode` then fails, the reader gives the data as it is. */
+  isPartial: boolean;
+}
+
+/** What is written for one object. A Plan may stand wherever a value can, inside another Plan too. */
+export class Plan {
+  /** Two plans or values with the same identity are written once, and come back as one object. */
+  identity: object;
+  /** An array is of `Kind.Object`. */
+  readonly kind: Kind;
+  /** The object whose elements, members, time or bytes are written. */
+  source: object;
+  /** For an ordinary object: the keys of its fields in `source`. */
+  keys: readonly string[] = NO_KEYS;
+  properties: readonly Property[] = NO_PROPERTIES;
+  type: StoredType | undefined = undefined;
+  /** Set if only `type` and this are written. */
+  encoding: Encoding | undefined = undefined;
+  /** For an Error: the name of its built-in class. For a DOMException: its name and message. */
+  texts: readonly string[] = NO_KEYS;
+  hasNullPrototype = false;
+  /** Whether the instance keeps its class in an own property `constructor`. */
+  hasOwnConstructor = false;
+  /** Whether it travels beside the bytes. */
+  isCarried = false;
+
+  constructor(object: object, kind: Kind) {
+    this.identity = this.source = object;
+    this.kind = kind;
+  }
+}
+
+/** What a Policy may ask about the walk that calls it. */
+export interface Walk {
+  readonly settings: WriteSettings;
+  readonly context: WriteContext;
+  /** The containers that are open around the value in hand. */
+  readonly trail: Pick<Trail<Level>, "depth" | "levels" | "place">;
+  /** Whether the payload has `object` already. */
+  isWritten(object: object): boolean;
+  /** Whether a Blob or CryptoKey can be written, since the caller waits for its bytes. */
+  canFetch(kind: Kind): boolean;
+}
+
+/** Decides about the values of one payload. */
+export interface Policy {
+  /**
+   * Picks out the object literals, arrays and Dates that `planFor` must see. Any other of those may be written without it,
+   * if it is of this realm and has no property that its kind would not keep.
+   */
+  readonly wants: ((object: object) => boolean) | undefined;
+  /** Returns a Plan, or a primitive, a symbol of the global registry, an object that is written already, or `OMIT`. */
+  planFor(value: object | symbol, walk: Walk): unknown;
+}
+
+/** A stored object of some type, as a reader finds it. */
+export interface Stored extends StoredType {
+  /** Whether it is a `Box`, rather than an instance with its fields. */
+  readonly isEncoded: boolean;
+  /** The prototype that it has without its class. */
+  readonly base: object;
+  /** Where it is in the payload. */
+  readonly offset: number;
+}
+
+/** The data of an encoded value, as a reader without its type gives it. */
+export interface Box {
+  $type: string;
+  value: unknown;
+  partial?: true;
+}
+
+/** Turns one stored object into today's value. Its methods run the user's code, and throw only DecodeErrors. */
+export interface Restorer {
+  /** Makes the empty value ahead of its data, if that can be done, so that a cycle can lead back to it. */
+  create(): object | undefined;
+  /** Makes or fills in the value. All that the stored object holds is finished by then, unless it is part of a cycle. */
+  finish(created: object | undefined): unknown;
+}
+
+/** How the stored objects of one type become values. */
+export interface Revival {
+  /** The class, if it is restored by its prototype. */
+  readonly class: { readonly prototype: unknown } | undefined;
+  /** Absent if an object needs no more than that prototype. */
+  readonly restorerFor: ((target: object, offset: number) => Restorer) | undefined;
+}
+
+/** Returns `undefined` for an object that is to stay as it is. */
+export type Revive = (stored: Stored) => Revival | undefined;
+
+/** The error for a cycle that leads to a value before it can be made. */
+export function cycleWithoutCreate(name: string, offset: number): DecodeError {
+  const reason = `the data of a ${JSON.stringify(name)} leads back to it, but its type has no create function`;
+  return new DecodeError("MALFORMED", reason, offset);
+}
