@@ -3,7 +3,7 @@ import { Refusal } from "../core/errors.ts";
 import type { Step } from "../core/places.ts";
 import { addedTo } from "../rich/errors/parts.ts";
 import { builtinNameOf, classNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
-import { hiddenStateIn } from "../rich/types/hidden-state.ts";
+import { privateStateIn } from "../rich/types/hidden-state.ts";
 import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
 import type { Boxing, TypeFinder } from "../rich/types/type-finder.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
@@ -117,7 +117,7 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   if (boxing !== undefined) return encodedAnatomy(value, boxing);
   const ownKind = kindOfAny(value);
   if (OPAQUE_KINDS.includes(ownKind)) refuse(value);
-  const hiddenState = registered && hiddenStateIn(value, registered);
+  const hiddenState = registered && privateStateIn(registered);
   if (hiddenState !== undefined) throw new Refusal("UNCLONEABLE", hiddenState);
   // Libraries older than classes make errors that only inherit from Error.
   const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;

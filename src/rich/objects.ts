@@ -134,6 +134,8 @@ export function classRefusal(value: object, registered: Registered | undefined):
 }
 
 export function symbolRefusal(key: symbol): Refusal {
+  if (key === Symbol.asyncIterator)
+    return refusal("an async iterable would lose its items: collect them, or use clonewire/live");
   const advice =
     "make it with Symbol.for, leave it out with onUncloneable, or give its class encode and decode in types";
   return refusal(`the key ${String(key)} would be lost: ${advice}`);

@@ -140,9 +140,7 @@ export class Planner implements Policy {
         this.#dropped.replacementFor(key, placeBelow(walk.trail.place(), key)) === undefined
       )
         return false;
-      throw key === Symbol.asyncIterator
-        ? refusal("an async iterable would lose its items: collect them, or use clonewire/live")
-        : symbolRefusal(key);
+      throw symbolRefusal(key);
     };
     plan.properties = extraKeys.filter(isKept).map((key) => ({ key, value: Reflect.get(value, key), isHidden: false }));
     return plan;

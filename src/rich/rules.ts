@@ -30,7 +30,8 @@ export interface RichSerializeOptions<Types = Record<string, unknown>>
   stacks?: boolean;
   /**
    * Inside an Error, credentials become `"[redacted]"` unless this is `false`. A list adds names of your own, as strings that
-   * ignore case or as RegExps. Under `exact`, the usual credentials are redacted only if this is `true` or lists `true`.
+   * ignore case or as RegExps. `true`, alone or in the list, names the usual credentials, which are then redacted under
+   * `exact` and in the data of a type's `encode` too.
    */
   redact?: boolean | readonly (string | RegExp | true)[];
 }
@@ -50,10 +51,11 @@ export interface Rules {
 
 /** `options` are resolved. */
 export function rulesOf(options: RichSerializeOptions): Rules {
-  const { exact = false, redact = !exact } = options;
+  const { exact = false, redact = [] } = options;
   const listed = typeof redact === "boolean" ? [] : redact;
   const names = listed.filter((item) => item !== true);
-  const hasUsual = redact === true || (redact !== false && (!exact || listed.includes(true)));
+  const namesUsual = redact === true || listed.includes(true);
+  const hasUsual = namesUsual || (redact !== false && !exact);
   return {
     types: finderOf(options.types),
     unregistered: exact ? "refuse" : (options.unregistered ?? "refuse"),
@@ -62,6 +64,6 @@ export function rulesOf(options: RichSerializeOptions): Rules {
     exact,
     stacks: options.stacks ?? true,
     secrets: hasUsual || names.length > 0 ? new Secrets(hasUsual, names) : undefined,
-    namedSecrets: names.length > 0 ? new Secrets(false, names) : undefined,
+    namedSecrets: namesUsual || names.length > 0 ? new Secrets(namesUsual, names) : undefined,
   };
 }

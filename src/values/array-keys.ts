@@ -71,7 +71,7 @@ export function* elementIndices(array: object, from: number, length: number): Ge
 
 /** Whether an array has an element that is not enumerable. */
 export function hasHiddenElement(array: object): boolean {
-  return Object.getOwnPropertyNames(array).some(
-    (key) => isIndex(key) && !Object.prototype.propertyIsEnumerable.call(array, key),
-  );
+  for (const index of elementIndices(array, 0, (array as unknown[]).length))
+    if (!Object.prototype.propertyIsEnumerable.call(array, index)) return true;
+  return false;
 }

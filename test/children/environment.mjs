@@ -53,7 +53,7 @@ class Cell {}
 const codec = rich.createCodec({ types: { Cell: { class: Cell, encode: () => [[1]], decode: () => new Cell() } } });
 const shared = { user: 1 };
 const value = {
-  shared: [shared, shared, new (class {})()],
+  shared: [shared, shared],
   lists: [[1.5, 2, 3], Object.assign(new Array(4), { 2: "a" }), Array.from({ length: 80 }, (_, i) => `${i}`)],
   errors: [new Error("a"), Object.assign(new Error("b", { cause: new Map([[1, new Set([2])]]) }), { code: 1 })],
   bytes: [NodeBuffer.from(new ArrayBuffer(1)), NodeBuffer.from(new ArrayBuffer(5000))],

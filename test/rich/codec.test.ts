@@ -1,19 +1,15 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import * as core from "../../src/index.ts";
 import { openChannel, spawnChannel } from "../../src/ipc.ts";
 import { wrapPort } from "../../src/port.ts";
 import * as rich from "../../src/rich.ts";
 import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
-import { dump, golden, thrown } from "../support/bytes.mjs";
+import { thrown } from "../support/bytes.mjs";
 import { bareError } from "../support/cases.mjs";
-import { graphs } from "../support/graphs.mjs";
 import { first } from "../support/iterables.mjs";
 import { LARGE } from "../support/large.mjs";
 import { BUN } from "../support/programs.mjs";
-import { Point, richCases, TYPES } from "../support/rich-cases.mjs";
-import { snapshot } from "../support/snapshot.mjs";
+import { Point, TYPES } from "../support/rich-cases.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
 const codec = rich.createCodec({ types: TYPES });
@@ -21,53 +17,10 @@ const copy = (value, pair = rich, options = {}) => pair.deserialize(pair.seriali
 const own = (value) =>
   Object.getOwnPropertyNames(value).map((key) => [key, value[key], Object.keys(value).includes(key)]);
 
-describe.each(Object.keys(richCases))("golden %s", (name) => {
-  const bytes = golden(`annex-1/${name}`);
-
-  test("is written and read", () => {
-    expect(dump(codec.serialize(richCases[name]()))).toBe(dump(bytes));
-    const value = codec.deserialize(bytes);
-    expect(Object.getPrototypeOf(value)).toBe(Object.getPrototypeOf(richCases[name]()));
-    expect(own(value)).toStrictEqual(own(richCases[name]()));
-  });
-
-  test("a cut is noticed everywhere but at the annex's start", () => {
-    const start = Buffer.from(bytes).indexOf("CWAX");
-    for (const { deserialize } of [core, codec]) {
-      expect(snapshot(deserialize(bytes.subarray(0, start)))).toBe(snapshot(core.deserialize(bytes)));
-      for (let length = start + 1; length < bytes.length; length++) {
-        expect(thrown(() => deserialize(bytes.subarray(0, length))).code).toBe("TRUNCATED");
-      }
-      expect(thrown(() => deserialize(Uint8Array.of(...bytes, 0))).code).toBe("MALFORMED");
-    }
-  });
-});
-
-test("a value that needs no annex has the core's bytes, and one that does starts with them", () => {
-  const property = fc.property(graphs({ causes: true }), (value) => {
-    const plain = [value, new Error("m")];
-    expect(dump(rich.serialize(plain))).toBe(dump(core.serialize(plain)));
-    const coded = [value, Object.assign(new Error("m"), { value })];
-    const [standard, bytes] = [core.serialize(coded), rich.serialize(coded)];
-    expect(dump(bytes.subarray(0, standard.length))).toBe(dump(standard));
-    const [result, error] = rich.deserialize(bytes);
-    expect(snapshot(result)).toEqual(snapshot(value));
-    expect(error.value).toBe(result);
-  });
-  fc.assert(property, { seed: 5, numRuns: 200 });
-});
-
-test("a newer annex is passed over by the core and refused by name in rich mode", () => {
-  const bytes = golden("annex-1/error-code");
-  bytes[Buffer.from(bytes).indexOf("CWAX") + 4] = 3;
-  expect(core.deserialize(bytes)).toBeInstanceOf(Error);
-  expect(thrown(() => rich.deserialize(bytes)).code).toBe("UNSUPPORTED_VERSION");
-});
-
 describe("whole errors", () => {
   test("a system error, with hidden, odd and circular properties", () => {
     const error = thrown(() => readFileSync("/no/such/file"));
-    Object.defineProperties(error, { secret: { value: 1 }, ["__proto__"]: { value: 2, enumerable: true } });
+    Object.defineProperties(error, { hidden: { value: 1 }, ["__proto__"]: { value: 2, enumerable: true } });
     Object.assign(error, { self: error, cause: "assigned", data: Buffer.from("a") });
     const result = copy(error);
     expect(own(result)).toEqual(own(error));
@@ -129,15 +82,6 @@ describe("whole errors", () => {
     expect(result.code).toBe(20);
     expect(result.stack).toEqual(error.stack);
     expect(result.cause).toEqual([1]);
-  });
-
-  test("at maxVersion 14 causes move to the annex, and at 13 there is none", () => {
-    const error = Object.assign(new Error("m", { cause: new Error("n", { cause: 1 }) }), { code: 1 });
-    const bytes = rich.serialize(error, { maxVersion: 14 });
-    expect(bytes[0]).toBe(14);
-    expect(core.deserialize(bytes).cause).toBeUndefined();
-    expect(rich.deserialize(bytes).cause.cause).toBe(1);
-    expect(dump(rich.serialize(error, { maxVersion: 13 }))).toBe(dump(core.serialize(error, { maxVersion: 13 })));
   });
 
   test("a long chain through properties, and an endless one", LARGE, () => {
@@ -254,12 +198,12 @@ describe("registered types", () => {
         code: "UNKNOWN_TYPE",
         message: expect.stringContaining(name),
       });
-      expect(core.deserialize(bytes)).toStrictEqual({ x: 1 });
+      expect(rich.deserialize(bytes, { unknownTypes: "plain" })).toStrictEqual({ x: 1 });
     }
   });
 
   test("a misplaced option and an async decode are refused", () => {
-    expect(() => rich.createCodec({ Point })).toThrow("not Point");
+    expect(() => rich.createCodec({ Point })).toThrow('no option "Point"');
     const slow = rich.createCodec({ types: { URL: { ...TYPES.URL, decode: async (href) => new URL(href) } } });
     expect(() => copy(new URL("a:b"), slow)).toThrow("must not be async");
   });
@@ -294,7 +238,7 @@ describe("onUncloneable", () => {
   });
 
   test("replaces, and is told the path", () => {
-    const result = copy(value(), rich.createCodec({ onUncloneable: (_, path) => path }));
+    const result = copy(value(), rich.createCodec({ types: TYPES, onUncloneable: (_, path) => path }));
     expect([
       result.list[1],
       [...result.map.keys()][0],
@@ -375,16 +319,12 @@ describe("the codec option", () => {
     expectWhole(await first(peer));
   });
 
-  test("a stock Bun sees the standard view", async () => {
-    const { channel } = spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m))"], { codec });
-    for (const value of [message(), message(), [error()]]) {
-      // Only this codec can write a URL outside an Error, or turns one into a box.
-      await channel.send([value[0], new URL("a:b"), ...value.slice(1)]);
-      const [result, box] = await first(channel);
-      expect(result.message).toBe("m");
-      expect(result.url).toBeUndefined();
-      expect(box).toEqual({ $type: "URL", value: "a:b" });
-    }
+  test("a stock Bun is sent nothing, and the send says why", async () => {
+    const { channel } = spawnChannel(BUN, ["-e", "process.on('message', () => process.exit(9)); process.send(1)"], {
+      codec,
+    });
+    expect(await first(channel)).toBe(1);
+    await expect(channel.send(message())).rejects.toThrow("has not said that it reads rich mode");
     await channel.close();
   });
 });

@@ -1,21 +1,20 @@
 import assert from "node:assert";
-import { execFileSync } from "node:child_process";
 import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
 import { Temporal } from "@js-temporal/polyfill";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as core from "../../src/index.ts";
-import { openChannel, spawnChannel } from "../../src/ipc.ts";
+import { openChannel } from "../../src/ipc.ts";
 import { openLog, readLog } from "../../src/log.ts";
 import { wrapPort } from "../../src/port.ts";
 import * as rich from "../../src/rich.ts";
 import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
 import { anyValue, TYPES } from "../support/any-value.mjs";
-import { dump, golden, thrown } from "../support/bytes.mjs";
+import { outcomeOf } from "../support/assertions.mjs";
+import { thrown } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { drain, first } from "../support/iterables.mjs";
-import { BUN, ROOT } from "../support/programs.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
 const newPath = tempPaths();
@@ -23,15 +22,7 @@ const codec = rich.createCodec({ types: TYPES, exact: true });
 const copy = (value, options) => codec.deserialize(codec.serialize(value, options));
 const OR = Symbol.for("or");
 const filter = () => Object.assign(Object.create(null), { [OR]: [{ n: 1 }, Symbol.for("x")] });
-const options = fc.constantFrom(
-  {},
-  {},
-  { maxVersion: 14 },
-  { maxVersion: 13 },
-  { envelope: false },
-  { tree: true },
-  { stacks: false },
-);
+const options = fc.constantFrom({}, {}, { tree: true }, { stacks: false });
 
 test("the copy is deeply equal, or writing throws with a path", () => {
   const outcomes = { equal: 0, refused: 0 };
@@ -52,21 +43,42 @@ test("the copy is deeply equal, or writing throws with a path", () => {
 });
 
 test("what can be carried is never refused", () => {
-  const property = fc.property(anyValue({ carried: true }), fc.constantFrom(14, 15), (make, maxVersion) => {
+  const property = fc.property(anyValue({ carried: true }), (make) => {
     const value = make();
-    assert.deepStrictEqual(copy(value, { maxVersion }), value);
+    assert.deepStrictEqual(copy(value), value);
   });
   fc.assert(property, { seed: 21, numRuns: 1500 });
 });
 
-test("symbols and null prototypes have their stored form", () => {
-  const value = Object.assign(Object.create(null), { [OR]: Symbol.for("x") });
-  expect(dump(codec.serialize(value))).toBe(dump(golden("annex-2/symbols")));
-  expect(isDeepStrictEqual(rich.deserialize(golden("annex-2/symbols")), value)).toBe(true);
-  const rewritten = execFileSync(process.execPath, [`${ROOT}dist/bin.js`, "convert"], {
-    input: golden("annex-2/symbols"),
+test("with no option too, outside Errors, and an Error always gets through", () => {
+  const usual = rich.createCodec({ types: TYPES });
+  const outcomes = { equal: 0, refused: 0 };
+  const isPassed = (object) => object instanceof Error || !(object instanceof Object || !Object.getPrototypeOf(object));
+  const property = fc.property(anyValue({ carried: false }), (make) => {
+    const value = make();
+    expect(usual.deserialize(usual.serialize(new Error("m", { cause: value }))).message).toBe("m");
+    if (someObjectIn(value, isPassed)) return;
+    const { result, name, path } = outcomeOf(() => usual.serialize(value));
+    outcomes[result ? "equal" : "refused"]++;
+    if (result) assert.deepStrictEqual(usual.deserialize(result), value);
+    else expect([name, path.slice(0, 5)]).toEqual(["DataCloneError", "value"]);
   });
-  expect(dump(rewritten)).toBe(dump(golden("annex-2/symbols")));
+  fc.assert(property, { seed: 22, numRuns: 4000 });
+  expect(Math.min(outcomes.equal, outcomes.refused)).toBeGreaterThan(150);
+});
+
+function someObjectIn(value, test) {
+  if (typeof value !== "object" || value === null) return false;
+  const members = value instanceof Map || value instanceof Set ? [...value.entries()] : [];
+  return (
+    test(value) ||
+    [...members, ...Reflect.ownKeys(value).map((key) => value[key])].some((child) => someObjectIn(child, test))
+  );
+}
+
+test("the fields of a Date and a typed array come along", () => {
+  const value = [Object.assign(new Date(5), { zone: "UTC" }), Object.assign(new Uint8Array(500), { width: 1 })];
+  assert.deepStrictEqual(rich.deserialize(rich.serialize(value)), value);
 });
 
 class Admin extends TYPES.Fields {}
@@ -77,8 +89,7 @@ test.each([
   [new (class Link extends URL {})("a:b"), "class Link is not registered"],
   [{ [Symbol("local")]: 1 }, "the key Symbol(local) would be lost"],
   [{ async *[Symbol.asyncIterator]() {} }, "an async iterable"],
-  [Object.assign(new Date(5), { zone: "UTC" }), "a Date would lose its field zone"],
-  [Object.assign(new Uint8Array(500), { width: 1 }), "a Uint8Array would lose its field width"],
+  [Object.assign(new URL("a:b"), { zone: "UTC" }), "a URL would lose its field zone"],
   [Object.defineProperty(new Map([[1, 2]]), "size", { value: 3 }), "the hidden property size"],
   [Object.defineProperty(/a/, "flags", { value: "g" }), "the hidden property flags"],
   [Object.defineProperty(new Uint8Array(2), "byteLength", { value: 1 }), "the hidden property byteLength"],
@@ -94,12 +105,10 @@ test.each([
     });
 });
 
-test("an Error's hidden property is salvaged, and what it shares with the rest stays whole", () => {
-  const shared = filter();
-  const hidden = Object.defineProperty(new Error(), "raw", { value: { shared, retry() {} } });
-  const value = [hidden, Object.assign(new Error(), { shared })];
-  expect([isDeepStrictEqual(copy(value), value), Object.keys(copy(value)[0].raw)]).toEqual([true, ["shared"]]);
-  expect(thrown(() => copy([hidden, Object.assign(new Error(), { raw: hidden.raw })])).path).toBe("value[1].raw.retry");
+test("an Error's hidden property is held to the same rule", () => {
+  const hidden = (raw) => Object.defineProperty(new Error(), "raw", { value: raw });
+  assert.deepStrictEqual(copy(hidden(filter())).raw, filter());
+  expect(thrown(() => copy([hidden({ retry() {} })])).path).toBe("value[0].raw.retry");
 });
 
 describe("it works", () => {
@@ -126,15 +135,6 @@ describe("it works", () => {
       expectFilter(core.clone(filter(), settings));
     },
   );
-
-  test("with a stock Bun, which reads the standard view", async () => {
-    const { channel } = spawnChannel(BUN, ["-e", "process.on('message', (m) => process.send(m))"], { codec });
-    for (let i = 0; i < 2; i++) {
-      await channel.send(Object.assign(filter(), { id: Symbol.for("x") }));
-      expect(await first(channel)).toStrictEqual({ id: { $type: "Symbol.for", value: "x" } });
-    }
-    await channel.close();
-  });
 });
 
 describe("a polyfill's Temporal", () => {

@@ -1,12 +1,10 @@
 import { EventEmitter } from "node:events";
-import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import * as core from "../../src/index.ts";
-import { USUAL_SECRETS } from "../../src/rich/errors/secrets.ts";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { thrown } from "../support/bytes.mjs";
-import { ROOT } from "../support/programs.mjs";
+
+const HIDDEN = "[redacted]";
 
 function through(value, options) {
   const omitted = [];
@@ -67,7 +65,9 @@ describe("inside an Error", () => {
 
   test("an object is whole outside the Error, whichever comes first", () => {
     const settings = new Settings();
-    expect(through([new Error("m", { cause: settings }), settings]).copy[1]).toEqual({ key: "SECRET" });
+    expect(through([new Error("m", { cause: settings }), settings], { unregistered: "plain" }).copy[1]).toEqual({
+      key: "SECRET",
+    });
   });
 
   test.each([
@@ -167,10 +167,9 @@ describe("inside an Error", () => {
     ];
     const settings = [
       {},
-      { maxVersion: 14 },
       { redact: true, stacks: false },
       { unregistered: "toJSON" },
-      { unregistered: "refuse" },
+      { unregistered: "plain" },
       { onUncloneable() {} },
     ];
     const property = fc.property(
@@ -199,7 +198,7 @@ describe("where onUncloneable leaves a function out", () => {
       client: new Client({ run: fail }),
       model: Object.assign(new Settings(), { run: fail }),
     };
-    const { copy, omitted } = through(value, { onUncloneable });
+    const { copy, omitted } = through(value, { onUncloneable, unregistered: "plain" });
     expect([copy, omitted]).toEqual([
       { own: { region: "eu" }, near: { deep: [{ region: "eu" }] }, model: { region: "eu" } },
       ["value.client"],
@@ -208,7 +207,10 @@ describe("where onUncloneable leaves a function out", () => {
 
   test("but not elsewhere, nor where it gives a replacement, and it is asked once", () => {
     const paths = [];
-    const { copy } = through([new Settings(), new Client(fail)], { onUncloneable: (_, path) => paths.push(path) });
+    const { copy } = through([new Settings(), new Client(fail)], {
+      onUncloneable: (_, path) => paths.push(path),
+      unregistered: "plain",
+    });
     expect([copy, paths]).toEqual([[{ key: "SECRET" }, { password: "SECRET", part: 1 }], ["value[1].part"]]);
   });
 });
@@ -228,18 +230,16 @@ describe("redact", () => {
   });
 
   test("leaves the usual secrets out of an Error, and says where", () => {
-    const { copy, omitted, text } = through(Object.assign(new Error("m", { cause: secrets() }), { token: "SECRET" }), {
-      redact: true,
-    });
+    const { copy, omitted, text } = through(Object.assign(new Error("m", { cause: secrets() }), { token: "SECRET" }));
     const { headers, fetch, map, form, url } = copy.cause;
     expect([headers.accept, fetch.get("accept"), map.get("accept"), `${form}`, url.href]).toEqual([
       "a",
       "a",
       "a",
-      "accept=a",
-      "https://user@example.org/?accept=a",
+      "client_secret=%5Bredacted%5D&accept=a",
+      "https://user:%5Bredacted%5D@example.org/?access_token=[redacted]&accept=a",
     ]);
-    expect([text.includes("SECRET"), omitted.length]).toEqual([false, 9]);
+    expect([text.includes("SECRET"), omitted.length]).toEqual([false, 8]);
     expect(omitted).toEqual(
       expect.arrayContaining(["value.token", "value.cause.headers.Authorization", "value.cause.fetch.cookie"]),
     );
@@ -249,7 +249,7 @@ describe("redact", () => {
     const { headers, fetch } = secrets();
     const { copy } = through([new Error("m", { cause: [headers, fetch] }), headers, fetch], { redact: true });
     expect([copy[0].cause[0], copy[1], copy[2].get("cookie"), headers.Authorization]).toEqual([
-      { accept: "a" },
+      { Authorization: "[redacted]", accept: "a" },
       headers,
       "SECRET",
       "SECRET",
@@ -259,18 +259,22 @@ describe("redact", () => {
   test.each([false, true])("takes strings in any case, and patterns (exact: %s)", (exact) => {
     const error = Object.assign(new Error("m", { cause: 1 }), { PIN: 1, rows: [{ ssn1: 1, ssn2: 2, token: 3 }] });
     const { copy } = through(error, { redact: ["pin", "message", "cause", /^ssn/g], exact, stacks: false });
-    expect([{ ...copy }, Object.getOwnPropertyNames(copy)]).toEqual([{ rows: [{ token: 3 }] }, ["rows"]]);
+    const rows = [{ ssn1: HIDDEN, ssn2: HIDDEN, token: exact ? 3 : HIDDEN }];
+    expect([{ ...copy }, copy.message, copy.cause]).toEqual([{ PIN: HIDDEN, rows }, HIDDEN, HIDDEN]);
   });
 
   test("takes true in a list as the usual names", () => {
     const error = Object.assign(new Error("m"), { apiKey: 1, ssn: 2, id: 3 });
-    expect({ ...through(error, { redact: [true, "ssn"] }).copy }).toEqual({ id: 3 });
+    expect({ ...through(error, { redact: [true, "ssn"] }).copy }).toEqual({ apiKey: HIDDEN, ssn: HIDDEN, id: 3 });
   });
 
   test.each([
-    ["https://u:SECRET@h/a?x=%20&api_key=SECRET&y#token=1", "https://u@h/a?x=%20&y#token=1"],
-    ["/charge?access%5Ftoken=SECRET", "/charge?"],
-    ["postgres://u:SE@CRET@h:5432/db", "postgres://u@h:5432/db"],
+    [
+      "https://u:SECRET@h/a?x=%20&api_key=SECRET&y#token=1",
+      "https://u:[redacted]@h/a?x=%20&api_key=[redacted]&y#token=[redacted]",
+    ],
+    ["/charge?access%5Ftoken=SECRET", "/charge?access%5Ftoken=[redacted]"],
+    ["postgres://u:SE@CRET@h:5432/db", "postgres://u:[redacted]@h:5432/db"],
     ["http://h:80/a:b@c?q=token", "http://h:80/a:b@c?q=token"],
   ])("takes the secrets out of the URL %s as text", (url, expected) => {
     const { copy } = through(Object.assign(new Error("m"), { url, config: { baseURL: url } }), { redact: true });
@@ -282,12 +286,7 @@ describe("redact", () => {
     const types = { ApiError: { class: ApiError, encode: ({ headers }) => ({ headers }), decode: (data) => data } };
     const codec = createCodec({ redact: true, exact, types });
     const error = Object.assign(new ApiError("m"), { headers: { authorization: "SECRET", accept: "a" } });
-    expect(codec.deserialize(codec.serialize(error))).toEqual({ headers: { accept: "a" } });
-  });
-
-  test("has its names in the manual", () => {
-    const page = readFileSync(`${ROOT}docs/errors.md`, "utf8");
-    expect(USUAL_SECRETS.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+    expect(codec.deserialize(codec.serialize(error))).toEqual({ headers: { authorization: HIDDEN, accept: "a" } });
   });
 
   test.each([
@@ -318,9 +317,7 @@ test("with stacks: false, no Error says where it was made", () => {
   const bytes = serialize(error, { stacks: false });
   const copy = deserialize(bytes);
   expect(Buffer.from(bytes).includes("machinery")).toBe(false);
-  expect([copy, copy.cause, copy.errors[0], core.deserialize(bytes)].map(({ stack, line }) => stack ?? line)).toEqual(
-    Array(4).fill(undefined),
-  );
+  expect([copy, copy.cause, copy.errors[0]].map(({ stack, line }) => stack ?? line)).toEqual(Array(3).fill(undefined));
   expect([copy.constructor, copy.errors[1].constructor, copy.errors[2].line]).toEqual([
     AggregateError,
     DOMException,

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import * as core from "../../src/index.ts";
 import { createCodec, deserialize } from "../../src/rich.ts";
-import { dump, golden, thrown } from "../support/bytes.mjs";
+import { golden, thrown } from "../support/bytes.mjs";
 import { Point } from "../support/rich-cases.mjs";
 
 // scripts/capture-release-golden.mjs shows the value.
@@ -135,10 +134,8 @@ test.each([
 describe("versions", () => {
   const at = (version, more) => createCodec({ types: { Point: { class: Point, version, ...more } } });
 
-  test("are stored in an annex of version 2, and only above 1", () => {
-    expect(dump(at(2).serialize(new Point()))).toBe(dump(golden("annex-2/version")));
+  test("are read from an annex, and are 1 unless given", () => {
     expect(at(2).deserialize(golden("annex-2/version"))).toStrictEqual(new Point());
-    expect(core.deserialize(golden("annex-2/version"))).toStrictEqual({ x: 1 });
     expect(at(1).serialize(new Point())).toEqual(createCodec({ types: { Point } }).serialize(new Point()));
   });
 

@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { describe, expect, test } from "vitest";
 import { createCodec } from "../../src/rich.ts";
 import { LARGE } from "../support/large.mjs";
@@ -24,12 +25,12 @@ describe("an object that is inside an Error, and later outside it", () => {
   test.each([{ redact: true }, { redact: true, exact: true }])("keeps its secrets outside, with %o", (options) => {
     const body = { users: [{ name: "a", password: "p" }], url: new URL("a:b?token=1") };
     const copy = both(body, options);
-    expect([copy.body, copy.error.cause.users]).toEqual([body, [{ name: "a" }]]);
+    expect([copy.body, copy.error.cause.users]).toEqual([body, [{ name: "a", password: "[redacted]" }]]);
     expect(both({ url: body.url }, options).body.url.href).toBe("a:b?token=1");
   });
 
   test("goes by its toJSON only inside", () => {
-    const copy = both({ deep: { price: new Money() }, shared: [1] });
+    const copy = both({ deep: { price: new Money() }, shared: [1] }, { unregistered: "plain" });
     expect([copy.error.cause.deep, copy.body.deep]).toEqual([{ price: "$" }, { price: { cents: 5 } }]);
     expect(copy.body.shared).toBe(copy.error.cause.shared);
   });
@@ -48,12 +49,22 @@ describe("a type with encode", () => {
   });
 
   test.each([
-    [(data) => ({ decoded: data }), { decoded: { id: 1 } }],
-    [(data) => data.token.trim(), { $type: "Custom", value: { id: 1 }, partial: true }],
-  ])("is redacted inside an Error, which stays readable: %#", (decode, part) => {
+    [(data) => ({ decoded: data }), { decoded: { id: 1, token: "[redacted]" } }],
+    [
+      (data) => assert.equal(data.token, SECRET),
+      { $type: "Custom", value: { id: 1, token: "[redacted]" }, partial: true },
+    ],
+  ])("is redacted inside an Error if the caller says so, and stays readable: %#", (decode, part) => {
     const types = typeOf(Holder, () => ({ id: 1, token: SECRET }), decode);
     const { copy, leaks } = roundTrip(failure({ part: new Holder() }), { types, redact: true });
     expect([copy.part, leaks]).toEqual([part, false]);
+  });
+
+  test("keeps what it chose to return, but for the names that the caller lists", () => {
+    const types = typeOf(Holder, () => ({ token: SECRET, pin: 1 }), Object);
+    const partWith = (options) => roundTrip(failure({ part: new Holder() }), { types, ...options }).copy.part;
+    expect(partWith({})).toEqual({ token: SECRET, pin: 1 });
+    expect(partWith({ redact: ["pin"] })).toEqual({ token: SECRET, pin: "[redacted]" });
   });
 
   test("that is an Error keeps its secrets and its stack", () => {
@@ -61,7 +72,7 @@ describe("a type with encode", () => {
     const types = typeOf(Failure, () => ({ id: 1, inner: { token: SECRET }, stack: SECRET }), Object);
     const value = [new Failure(), { token: "kept" }];
     expect(roundTrip(value, { types, redact: true, stacks: false })).toEqual({
-      copy: [{ id: 1, inner: {}, stack: undefined }, { token: "kept" }],
+      copy: [{ id: 1, inner: { token: "[redacted]" }, stack: undefined }, { token: "kept" }],
       leaks: false,
     });
   });
@@ -83,9 +94,17 @@ class MaskedURL extends URL {
 }
 
 test.each([
-  ["a flat list of headers", { rawHeaders: ["Accept", "*", "Authorization", SECRET] }, { rawHeaders: ["Accept", "*"] }],
-  ["one deeper down", { a: { headers: ["Cookie", SECRET] } }, { a: { headers: [] } }],
-  ["a pair in a Set", { set: new Set([["authorization", SECRET], 1]) }, { set: new Set([1]) }],
+  [
+    "a flat list of headers",
+    { rawHeaders: ["Accept", "*", "Authorization", SECRET] },
+    { rawHeaders: ["Accept", "*", "Authorization", "[redacted]"] },
+  ],
+  ["one deeper down", { a: { headers: ["Cookie", SECRET] } }, { a: { headers: ["Cookie", "[redacted]"] } }],
+  [
+    "a pair in a Set",
+    { set: new Set([["authorization", SECRET], 1]) },
+    { set: new Set([["authorization", "[redacted]"], 1]) },
+  ],
   ["a URL with its own toJSON", { url: new MaskedURL(`http://a/${SECRET}`) }, { url: "http://a" }],
   ["a message with a toJSON", { message: Object.assign([SECRET], { toJSON: () => 1 }) }, { message: 1 }],
 ])("no secret is written from %s", (_, fields, expected) => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BUN_FORMAT } from "../../src/formats/codec.ts";
-import { pack } from "../../src/formats/parcel.ts";
+import { CORE } from "../../src/formats/core.ts";
+import { Packer } from "../../src/formats/parcel.ts";
 import { clone, deserialize } from "../../src/index.ts";
 import { wrapPort } from "../../src/port.ts";
 import { thrown } from "../support/bytes.mjs";
@@ -30,7 +30,9 @@ test("a failed clone transfers nothing, and an unlisted port is refused", () => 
 test("what travels beside the bytes is refused in stored ones", () => {
   const store = new ArrayBuffer(1);
   for (const value of [new SharedArrayBuffer(1), new Uint8Array(store), new Blob([])]) {
-    expect(thrown(() => deserialize(pack(BUN_FORMAT, value, [store], {}).clonewire)).code).toBe("MALFORMED");
+    expect(thrown(() => deserialize(new Packer({ codec: CORE }).pack(value, [store]).clonewire)).code).toBe(
+      "MALFORMED",
+    );
   }
 });
 

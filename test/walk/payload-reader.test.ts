@@ -65,11 +65,12 @@ describe.each([
   });
 });
 
-test("an annex belongs to its payload, for a reader that skips it too", () => {
-  const bytes = rich.serialize(Object.assign(new Error("m"), { code: 1 }));
+test("an annex belongs to its payload, and so does every block", () => {
+  const bytes = golden("annex-1/error-code");
   const input = Buffer.concat([bytes, bytes]);
   expect(rich.deserializeFrom(input, bytes.length)).toMatchObject({ value: { code: 1 }, end: input.length });
-  expect(core.deserializeFrom(input).end).toBe(bytes.length);
+  const compact = rich.serialize("x".repeat(70_000));
+  expect(rich.deserializeFrom(Buffer.concat([compact, compact])).end).toBe(compact.length);
   expect(thrown(() => rich.deserializeFrom(input, 0, { maxBytes: input.indexOf("CWAX") })).code).toBe("LIMIT");
   expect(thrown(() => rich.deserializeFrom(bytes.subarray(0, -1))).code).toBe("TRUNCATED");
 });
@@ -94,7 +95,7 @@ test.each([{ maxVersion: 99 }, { tree: 1 }, { maxDepth: 0 }, { binary: "both" }]
     expect(() => wrapPort(port1, options)).toThrow(message);
     // A journal ignores `binary`.
     for (const open of "binary" in options ? [openLog] : [openLog, openJournal])
-      await expect(open(newPath(), options)).rejects.toThrow(message);
+      await expect(open(newPath(), { ...options, codec: core })).rejects.toThrow(message);
     if ("binary" in options || "maxDepth" in options) expect(() => new DeserializeStream(options)).toThrow(message);
     port1.close();
   },

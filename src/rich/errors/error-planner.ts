@@ -24,7 +24,7 @@ import {
   symbolRefusal,
 } from "../objects.ts";
 import type { Rules } from "../rules.ts";
-import { hiddenStateIn, usesPrivateMembers } from "../types/hidden-state.ts";
+import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
 import type { Registered } from "../types/registry.ts";
 import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
@@ -114,7 +114,8 @@ export class ErrorPlanner {
       return result;
     };
     const lose = (step: Step): void => {
-      if (exact) throw located(symbolRefusal(step as symbol), place);
+      if (exact)
+        throw located(typeof step === "symbol" ? symbolRefusal(step) : refusal("a stack cannot be read"), place);
       change(step);
     };
     return { secrets, take, lose };
@@ -193,8 +194,8 @@ export class ErrorPlanner {
 
   #plainErrorSketch(error: object, kind: Kind, registered: Registered | undefined, { place }: Spot): Sketch {
     const rules = this.#rules;
-    if (registered !== undefined && usesPrivateMembers(registered.prototype))
-      throw refusal(hiddenStateIn(error, registered) as string);
+    const privateState = registered && privateStateIn(registered);
+    if (privateState !== undefined) throw refusal(privateState);
     const plan = new Plan(error, kind === Kind.DOMException ? kind : Kind.Error);
     plan.type = registered;
     const parts = partsOf(error, plan.kind, registered, rules);

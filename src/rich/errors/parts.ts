@@ -72,7 +72,7 @@ export function partsOf(error: object, kind: Kind, registered: Registered | unde
   const lost = new Set<string | symbol>();
   const keys = Reflect.ownKeys(error).filter(addedTo(kind));
   function take(key: string | symbol, read: () => Property | undefined): void {
-    const property = rules.exact ? read() : attempt(read);
+    const property = rules.exact && key !== "stack" ? read() : attempt(read);
     if (property === OMIT) lost.add(key);
     else if (property !== undefined) properties.set(key, property);
   }

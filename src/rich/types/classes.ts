@@ -60,6 +60,8 @@ export function hasBuiltinClass(value: object, kind: Kind): boolean {
   while (kind === Kind.Error && prototype !== null && typeof ownData(prototype, "constructor") !== "function")
     prototype = Object.getPrototypeOf(prototype);
   if (prototype === null) return name === "Object";
+  // A bundle may have a Buffer class without making it global.
+  if (NodeBuffer === undefined && name === "Uint8Array" && classNameOf(value) === "Buffer") return true;
   const Own = name === "Buffer" ? NodeBuffer : (globals[name] as Class<unknown> | undefined);
   return prototype === Own?.prototype || nativeClassOf(prototype) === name;
 }

@@ -44,13 +44,21 @@ export function usesPrivateMembers(prototype: object): boolean {
   return verdict;
 }
 
+const ADVICE = "give it encode and decode in types";
+
+/** Why the properties of an instance say nothing about some of its state, if its class has `#private` members. */
+export function privateStateIn({ prototype, name }: Registered): string | undefined {
+  return usesPrivateMembers(prototype)
+    ? `class ${name} has #private members, which cannot be read from outside: ${ADVICE}`
+    : undefined;
+}
+
 /** Why `instance` would not be whole if only its properties were written, if that is so. */
-export function hiddenStateIn(instance: object, { prototype, name }: Registered): string | undefined {
-  const advice = "give it encode and decode in types";
-  if (usesPrivateMembers(prototype)) return `class ${name} has #private members, which a copy would lack: ${advice}`;
+export function hiddenStateIn(instance: object, registered: Registered): string | undefined {
   // This is where a library for observable state keeps what makes an instance observable.
   const key = Object.getOwnPropertySymbols(instance).find(
     (symbol) => !Object.prototype.propertyIsEnumerable.call(instance, symbol) && isObject(ownData(instance, symbol)),
   );
-  return key && `class ${name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${advice}`;
+  if (key === undefined) return privateStateIn(registered);
+  return `class ${registered.name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${ADVICE}`;
 }

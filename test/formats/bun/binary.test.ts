@@ -83,7 +83,7 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
     }
   });
 
-  test("and whatever its own container or the annex goes on to run", () => {
+  test("and whatever its own container goes on to run", () => {
     const data = Buffer.alloc(size);
     const spoil = () => void data.fill(2);
     const trap = (target, key) => (key === "after" ? spoil() : target[key]);
@@ -91,7 +91,7 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
     for (const value of [
       withGetter({ data }, "after", spoil),
       new Proxy({ data, after: 1 }, { get: trap }),
-      { error, data },
+      { data, error },
     ]) {
       data.fill(1);
       expectSameBytes(rich.deserialize(rich.serialize(value)).data, Buffer.alloc(size, 1));

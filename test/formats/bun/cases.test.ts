@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { DataCloneError } from "../../../src/core/errors.ts";
 import { DecodeError, serialize } from "../../../src/index.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden, goldenNames, thrown } from "../../support/bytes.mjs";
@@ -62,7 +63,12 @@ const copied = Object.entries({ ...cases, ...causeCases }).filter(
 
 test.each(copied)("%s is copied", (id, make) => {
   const expected = snapshot(make());
-  for (const { name, copy } of COPIERS) expect(snapshot(copy(make(), optionsFor(id))), name).toBe(expected);
+  for (const { name, copy } of COPIERS) {
+    // Rich mode refuses what would lose its class or a key.
+    if (name === "rich mode" && /class-instance|symbol-key/.test(id))
+      expect(() => copy(make())).toThrow(DataCloneError);
+    else expect(snapshot(copy(make(), optionsFor(id))), name).toBe(expected);
+  }
 });
 
 test("the default is version 14 without a cause and 15 with one", () => {

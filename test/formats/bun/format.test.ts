@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import v8 from "node:v8";
 import { describe, expect, test } from "vitest";
-import { clone } from "../../../src/index.ts";
+import { clone, deserialize, serialize } from "../../../src/index.ts";
 import { openChannel, spawnChannel } from "../../../src/ipc.ts";
 import * as rich from "../../../src/rich.ts";
 import { DeserializeStream, SerializeStream } from "../../../src/stream.ts";
@@ -10,7 +10,8 @@ import { drain, first } from "../../support/iterables.mjs";
 import { BUN } from "../../support/programs.mjs";
 import { socketPair } from "../../support/sockets.mjs";
 
-const DROPS_OPTIONS = { serialize: (value) => rich.serialize(value), deserialize: (bytes) => rich.deserialize(bytes) };
+const DROPS_OPTIONS = { serialize: (value) => serialize(value), deserialize: (bytes) => deserialize(bytes) };
+const WRAPS_RICH = { serialize: (v, o) => rich.serialize(v, o), deserialize: (b, o) => rich.deserialize(b, o) };
 const NATIVE = { serialize: (value) => v8.serialize(value), deserialize: (bytes) => v8.deserialize(bytes) };
 const RAW = { serialize: (bytes) => bytes, deserialize: (bytes) => Buffer.from(bytes) };
 const through = (values, codec) =>
@@ -28,25 +29,28 @@ test("any codec's bytes cross a stream intact", async () => {
   expect(await through(payloads, RAW)).toEqual(payloads);
 });
 
+test("a codec that wraps rich mode passes its options on, over a channel too", async () => {
+  class Point {}
+  const [channel, peer] = (await socketPair()).map((socket) =>
+    openChannel(socket, { codec: WRAPS_RICH, types: { Point } }),
+  );
+  await channel.send(new Point());
+  expect(await first(peer)).toBeInstanceOf(Point);
+});
+
 test("maxBytes holds for a codec that ignores it", async () => {
   const [channel] = (await socketPair()).map((socket) => openChannel(socket, { codec: RAW, maxBytes: 4 }));
   await expect(channel.send(Buffer.alloc(5))).rejects.toMatchObject({ code: "LIMIT" });
 });
 
 describe("shared memory in clone", () => {
-  test.each([
-    [
-      "one that passes its options on",
-      { serialize: (v, o) => rich.serialize(v, o), deserialize: (b, o) => rich.deserialize(b, o) },
-    ],
-    ["the CommonJS build's", createRequire(import.meta.url)("clonewire/rich")],
-  ])("stays shared with a codec that is %s", (_, codec) => {
+  test.each([rich, createRequire(import.meta.url)("clonewire/rich")])("stays shared with rich mode (%#)", (codec) => {
     const shared = new Uint8Array(new SharedArrayBuffer(1));
     clone({ shared }, { codec }).shared[0] = 7;
     expect(shared[0]).toBe(7);
   });
 
-  test.each([DROPS_OPTIONS, NATIVE])("is refused by a codec that would copy it (%#)", (codec) => {
+  test.each([DROPS_OPTIONS, WRAPS_RICH, NATIVE])("is refused by a codec that would copy it (%#)", (codec) => {
     const value = [new Map([["k", new Error("m", { cause: new Int32Array(new SharedArrayBuffer(4)) })]])];
     expect(thrown(() => clone(value, { codec }))).toMatchObject({
       code: "UNCLONEABLE",
@@ -77,14 +81,13 @@ describe("a codec that ignores its options", () => {
     await channel.close();
   });
 
-  test.each([DROPS_OPTIONS, NATIVE])(
-    "loses nothing between our own peers, even before the hello (%#)",
-    async (codec) => {
-      const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { codec, beforeHello: "send" }));
-      await channel.send(new Error("m", { cause: 1 }));
-      expect((await first(peer)).cause).toBe(1);
-    },
-  );
+  test("loses nothing between our own peers, even before the hello", async () => {
+    const [channel, peer] = (await socketPair()).map((socket) =>
+      openChannel(socket, { codec: NATIVE, beforeHello: "send" }),
+    );
+    await channel.send(new Error("m", { cause: 1 }));
+    expect((await first(peer)).cause).toBe(1);
+  });
 });
 
 test.each([13, 14, 15])(

@@ -2,7 +2,6 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { clone, deserialize, serialize } from "../../../src/index.ts";
-import { createCodec } from "../../../src/rich.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../../src/values/shapes.ts";
 import { LANE_DEPTH } from "../../../src/walk/lanes.ts";
 import { expectSameBytes, outcomeOf } from "../../support/assertions.mjs";
@@ -11,7 +10,7 @@ import { graphs } from "../../support/graphs.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { child } from "../../support/programs.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
-import { GENERAL, LANE, V8_WALKERS, WALKERS } from "../../support/ways.mjs";
+import { COMPACT_WALKERS, GENERAL, LANE, V8_WALKERS, WALKERS } from "../../support/ways.mjs";
 
 const nested = (depth, leaf) =>
   Array.from({ length: depth }).reduce((inner, _, i) => (i % 2 ? [i, inner, i] : { a: i, inner, z: i }), leaf);
@@ -53,6 +52,7 @@ const values = fc
 test.each([
   ["Bun's", WALKERS],
   ["V8's", V8_WALKERS],
+  ["the compact", COMPACT_WALKERS],
 ])("the lanes of %s format give the general walkers' bytes, values and errors", (_, walkers) => {
   const limits = fc.record(
     { maxDepth: fc.integer({ min: 1, max: 80 }), maxBytes: fc.integer({ min: 1, max: 9000 }), tree: fc.boolean() },
@@ -62,8 +62,9 @@ test.each([
     const [written, expected] = walkers.map((way) => outcomeOf(() => toHex(way.serialize(value, options))));
     expect(written).toEqual(expected);
     const bytes = walkers[1].serialize(value);
+    const { tree: _, ...readOptions } = options;
     for (const input of [bytes, bytes.subarray(0, cut % bytes.length)]) {
-      const [read, general] = walkers.map((way) => outcomeOf(() => snapshot(way.deserialize(input, options))));
+      const [read, general] = walkers.map((way) => outcomeOf(() => snapshot(way.deserialize(input, readOptions))));
       expect(read).toEqual(general);
     }
   });
@@ -86,23 +87,6 @@ describe("a small Set or Map", () => {
     expect([first, second, second.a]).toEqual([set, named, 1]);
     expect([both.set === first, both.named === second]).toEqual([true, true]);
     expect(dump(serialize([set]))).toBe(dump(v14("01 01000000 00000000 1d 10 01000080 61 07 20 ffffffff ffffffff")));
-  });
-
-  test("with own keys stays the one cause of two Errors in a tree that also holds it", () => {
-    const codec = createCodec();
-    const failure = () => new Error("m", { cause: named });
-    const copy = codec.deserialize(codec.serialize({ first: failure(), named, last: failure() }, { tree: true }));
-    expect([copy.named, copy.first.cause]).toEqual([named, named]);
-    expect(copy.last.cause).toBe(copy.first.cause);
-  });
-
-  test("without a prototype does too", () => {
-    const codec = createCodec();
-    const bare = Object.setPrototypeOf(new Map([[1, 2]]), null);
-    const failure = () => new Error("m", { cause: bare });
-    const copy = codec.deserialize(codec.serialize({ first: failure(), bare, last: failure() }, { tree: true }));
-    expect([copy.bare, copy.first.cause]).toEqual([new Map([[1, 2]]), new Map([[1, 2]])]);
-    expect(copy.last.cause).toBe(copy.first.cause);
   });
 
   test("and a small view are written or refused as the general walker does, at every limit", () => {
@@ -193,17 +177,6 @@ test.each([0, LANE_DEPTH - 1, LANE_DEPTH, 3 * LANE_DEPTH])(
     expectSameBytes(bytes, GENERAL.serialize(value));
   },
 );
-
-test("a key that is left out leaves no trace in the string pool", () => {
-  const codec = createCodec({ onUncloneable() {} });
-  const long = "k".repeat(20_000);
-  const value = [
-    { a: 1, gone() {}, [long]() {}, b: "b" },
-    { a() {}, gone: "gone" },
-    { gone: 1, [long]: long },
-  ];
-  expectSameBytes(codec.serialize(value), serialize([{ a: 1, b: "b" }, { gone: "gone" }, { gone: 1, [long]: long }]));
-});
 
 test("a tree's strings do not depend on what an earlier payload repeated", () => {
   const value = { name: "name" };

@@ -55,29 +55,35 @@ describe("getters", () => {
   });
 });
 
-describe.each(COPIERS)("with $name, a key that a getter deletes is left out though it is inherited", ({ copy }) => {
-  const rowOn = (prototype) => {
-    const row = withGetter(Object.create(prototype), "a", () => delete row.late);
-    return Object.defineProperty(Object.assign(row, { b: 1, c: 2 }), "late", {
-      value: 3,
-      enumerable: true,
-      configurable: true,
+describe.each(COPIERS)(
+  "with $name, a key that a getter deletes is left out though it is inherited",
+  ({ copy, name }) => {
+    const rowOn = (prototype) => {
+      const row = withGetter(Object.create(prototype), "a", () => delete row.late);
+      return Object.defineProperty(Object.assign(row, { b: 1, c: 2 }), "late", {
+        value: 3,
+        enumerable: true,
+        configurable: true,
+      });
+    };
+    const keysOf = (prototype) =>
+      copy(
+        Array.from({ length: 4 }, () => rowOn(prototype)),
+        name === "rich mode" ? { unregistered: "plain" } : undefined,
+      ).map((row) => Object.keys(row).join());
+
+    test("from a prototype of its own", () => {
+      expect(keysOf(withGetter({}, "late", () => expect.unreachable()))).toEqual(Array(4).fill("a,b,c"));
     });
-  };
-  const keysOf = (prototype) =>
-    copy(Array.from({ length: 4 }, () => rowOn(prototype))).map((row) => Object.keys(row).join());
 
-  test("from a prototype of its own", () => {
-    expect(keysOf(withGetter({}, "late", () => expect.unreachable()))).toEqual(Array(4).fill("a,b,c"));
-  });
-
-  test("from Object.prototype, or not at all", () => {
-    expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
-    Object.defineProperty(Object.prototype, "late", { value: "inherited", configurable: true });
-    onTestFinished(() => void delete Object.prototype.late);
-    expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
-  });
-});
+    test("from Object.prototype, or not at all", () => {
+      expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
+      Object.defineProperty(Object.prototype, "late", { value: "inherited", configurable: true });
+      onTestFinished(() => void delete Object.prototype.late);
+      expect(keysOf(Object.prototype)).toEqual(Array(4).fill("a,b,c"));
+    });
+  },
+);
 
 describe("arrays", () => {
   test("a huge sparse one costs only its elements", () => {

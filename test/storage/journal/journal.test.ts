@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import * as core from "../../../src/index.ts";
 import { openJournal, repairTranscript } from "../../../src/journal.ts";
 import { readLog } from "../../../src/log.ts";
 import { FileJournal } from "../../../src/storage/journal/journal.ts";
@@ -41,7 +42,8 @@ async function setUp(turns) {
 }
 
 test("the golden journal is written and read", async () => {
-  const { path, journal } = await setUp({});
+  const path = newPath();
+  const journal = await openJournal(path, { codec: core });
   await journal.openTurn("T1", [{ id: "a", input: 1 }, { id: "b" }]);
   await journal.note("hi");
   await journal.settle("T1", "a", result("ok"));

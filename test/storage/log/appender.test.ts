@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import * as core from "../../../src/index.ts";
 import { openLog, readLog } from "../../../src/log.ts";
 import { openToWrite } from "../../../src/storage/log/file.ts";
 import { LogWriter } from "../../../src/storage/log/writer.ts";
@@ -23,7 +24,7 @@ function fileWith(bytes) {
 test("the golden log of version 2 is written and read", async () => {
   const values = [cases["object-flat"](), cases.buffer(), causeCases["cause-number"]()];
   const path = newPath();
-  const log = await openLog(path);
+  const log = await openLog(path, { codec: core });
   await Promise.all([...values.map((value) => log.append(value)), log.close()]);
   expect(dump(readFileSync(path))).toBe(dump(golden("log-2/log")));
   const read = readLog(fileWith(golden("log-2/log")), { onTornTail: () => expect.unreachable() });

@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
+import * as core from "../../../src/index.ts";
 import { openLog, readLog } from "../../../src/log.ts";
 import { createCodec } from "../../../src/rich.ts";
 import { RecordCodec } from "../../../src/storage/log/records.ts";
@@ -61,7 +62,7 @@ async function expectUnreadable(record, codec) {
 
 test("the golden log is written and read", async () => {
   const path = newPath();
-  const log = await openLog(path);
+  const log = await openLog(path, { codec: core });
   for (const value of VALUES) await log.append(value);
   await Promise.all([log.close(), log.close()]);
   expect(dump(readFileSync(path))).toBe(dump(upgraded(WHOLE)));

@@ -1,7 +1,6 @@
 import { appendFileSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { openLog, readLog, readRecords } from "../../../src/log.ts";
-import * as rich from "../../../src/rich.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { outcome, sleep } from "../../support/live.mjs";
@@ -14,7 +13,7 @@ describe("offsets", () => {
     const { path, positions } = await logWith(newPath(), [0, 1, "two", 3, 4]);
     const records = await drain(readRecords(path));
     expect(records).toEqual([0, 1, "two", 3, 4].map((value, i) => ({ value, ...positions[i] })));
-    expect(positions[0]).toEqual({ offset: 12, next: 12 + 12 + 5 });
+    expect(positions[0]).toEqual({ offset: 12, next: 12 + 12 + 6 });
     for (const [i, from] of [0, ...positions.map(({ next }) => next)].entries())
       expect(await drain(readRecords(path, { from }))).toEqual(records.slice(i));
   });
@@ -128,16 +127,10 @@ test("damage to the last record of a closed log is no torn tail", async () => {
   }
 });
 
-test("reading rich records without a codec warns, once", async () => {
-  const error = Object.assign(new Error("m"), { code: "E" });
-  const { path } = await logWith(newPath(), [error, error], { codec: rich });
-  const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-  const codes = [await drain(readLog(path, { codec: rich })), await drain(readLog(path))]
-    .flat()
-    .map(({ code }) => code);
-  const warnings = [...warn.mock.calls];
-  warn.mockRestore();
-  expect([codes, warnings]).toEqual([["E", "E", undefined, undefined], [[expect.stringContaining("clonewire/rich")]]]);
+test("with no option, a record keeps an Error's code and loses its credentials", async () => {
+  const { path } = await logWith(newPath(), [Object.assign(new Error("m"), { code: "E", token: "SECRET" })]);
+  expect({ ...(await drain(readLog(path)))[0] }).toEqual({ code: "E", token: "[redacted]" });
+  expect(readFileSync(path).includes("SECRET")).toBe(false);
 });
 
 test("a follower that starts after a record hears if that is undone", async () => {
@@ -148,6 +141,8 @@ test("a follower that starts after a record hears if that is undone", async () =
   expect((await ending).code).toBe("UNDONE");
 });
 
-test("types without a codec, which would be ignored, are refused", async () => {
-  expect((await failure(openLog(newPath(), { types: {} }))).message).toContain("createCodec");
+test("rich mode's options are taken directly", async () => {
+  class Point {}
+  const { path } = await logWith(newPath(), [new Point()], { types: { Point } });
+  expect(await drain(readLog(path, { types: { Point } }))).toStrictEqual([new Point()]);
 });

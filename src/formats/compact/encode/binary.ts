@@ -26,9 +26,16 @@ const UNRELATED: { overlaps: Written[]; empties: Written[] } = { overlaps: [], e
 function earlierRanges(encoder: Encoder, stretch: Stretch): typeof UNRELATED {
   if (encoder.settings.backingStores !== "shown") return UNRELATED;
   encoder.ranges ??= new Map();
-  const ranges = encoder.ranges.get(stretch.store) ?? new WrittenRanges();
+  const index = encoder.objects.size - 1;
+  const known = encoder.ranges.get(stretch.store);
+  // Most stores are met once, and need no bookkeeping beyond this.
+  if (known === undefined) {
+    encoder.ranges.set(stretch.store, { extent: stretch, index, isWhole: stretch.isWhole });
+    return UNRELATED;
+  }
+  const ranges = known instanceof WrittenRanges ? known : new WrittenRanges(known);
   encoder.ranges.set(stretch.store, ranges);
-  return ranges.add(stretch, encoder.objects.size - 1, stretch.isWhole);
+  return ranges.add({ extent: stretch, index, isWhole: stretch.isWhole });
 }
 
 function writeStretch(encoder: Encoder, stretch: Stretch): void {
@@ -40,7 +47,8 @@ function writeStretch(encoder: Encoder, stretch: Stretch): void {
     encoder.tagged(kind, end - start);
     return void encoder.out.raw(bytesOf(stretch));
   }
-  const inOrder = [...gapsIn(stretch, overlaps), ...overlaps].sort((a, b) => a.start - b.start);
+  const inOrder = [...gapsIn(stretch, overlaps), ...overlaps];
+  if (overlaps.length > 0) inOrder.sort((a, b) => a.start - b.start);
   const pieces = [...inOrder, ...empties].flatMap((piece: Extent | Written): unknown[] =>
     "objectStart" in piece ? [piece.index, piece.objectStart - start] : [bytesOf(piece)],
   );

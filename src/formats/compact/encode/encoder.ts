@@ -9,7 +9,7 @@ import { Tag } from "../tags.ts";
 import { BlockWriter, JOINED_MAX_CHARS } from "./blocks.ts";
 import type { Frame } from "./frame.ts";
 import { ShapeWriter } from "./shapes.ts";
-import type { WrittenRanges } from "./written-ranges.ts";
+import type { Showing, WrittenRanges } from "./written-ranges.ts";
 
 /** The state of writing one payload in the compact format. */
 export abstract class Encoder extends PayloadWriter<Frame> implements Walk {
@@ -21,7 +21,7 @@ export abstract class Encoder extends PayloadWriter<Frame> implements Walk {
   /** The open encoded values that a reader cannot make before their data, with the names of their types. */
   unfinished: Map<object, string> | undefined;
   /** By store, what its views so far have shown. */
-  ranges: Map<object, WrittenRanges> | undefined;
+  ranges: Map<object, WrittenRanges | Showing> | undefined;
   #typeIds: Map<string, number> | undefined;
 
   begin(settings: WriteSettings, policy: Policy, context: WriteContext): void {

@@ -15,6 +15,7 @@ import type { Encoder } from "./encoder.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
 import { putArray, putBigInt64, putDate, putNumber, putTagged } from "./numbers.ts";
 import type { Shape, ShapeWriter } from "./shapes.ts";
+import { isInherited } from "./shapes.ts";
 
 /** What a method returns in place of a write position once the lane has paused. */
 const PAUSED = -1;
@@ -61,7 +62,7 @@ export class Lane {
   /** Goes on with the innermost open container, as far as the lane can. It leaves the container's end to the general walker. */
   resume(frame: Frame): LaneStop {
     const { source, phase, keys, shape, index, length } = frame;
-    if (phase > Phase.Elements || index === (phase === Phase.Elements ? length : keys.length))
+    if (phase > Phase.Elements || frame.hasInheritedKey || index === (phase === Phase.Elements ? length : keys.length))
       return LaneStop.BetweenChildren;
     if (phase === Phase.Elements && !this.encoder.inheritance.showsHoles(Object.getPrototypeOf(source), length))
       return LaneStop.BetweenChildren;
@@ -190,7 +191,9 @@ export class Lane {
       return this.#pairs(object, keys, 0, putTagged(this.out.view, at, Tag.Dictionary, keys.length), depth);
     const start = this.shapes.put(shape, keys, at);
     if (this.blocks.charCount > FULL_CHARS) this.#offsetLimit = -1;
-    return this.#fields(object, keys, shape, 0, start, depth);
+    if (shape.hasInheritedKey === false) return this.#fields(object, keys, shape, 0, start, depth);
+    this.#pauseBetween(start);
+    return this.#leave(newFrame(object, Phase.Fields, 0, keys, shape), 0, depth);
   }
 
   #fields(object: object, keys: readonly string[], shape: Shape, from: number, offset: number, depth: number): number {
@@ -200,7 +203,8 @@ export class Lane {
       const child = (object as Record<string, unknown>)[keys[i]];
       if (at > this.#offsetLimit) at = this.#pauseAtField(object, keys[i], child, at);
       else if (typeof child === "number") at = putNumber(this.out.view, at, child) | 0;
-      else if (typeof child !== "string") at = this.#otherField(object, keys[i], child, at, depth) | 0;
+      else if (child === undefined && !hasOwn(object, keys[i])) at = this.#pauseAt(OMIT, at);
+      else if (typeof child !== "string") at = this.#other(child, at, depth + 1) | 0;
       else if (child === texts[i]) this.out.view.setUint8(at++, Tag.Repeat);
       else {
         at = this.#string(child, at) | 0;
@@ -211,29 +215,22 @@ export class Lane {
     return at;
   }
 
-  /** A getter may have deleted a later key. In its place is then `undefined`, or a method that all objects inherit. */
-  #otherField(object: object, key: string, child: unknown, at: number, depth: number): number {
-    if (child === undefined ? !hasOwn(object, key) : typeof child === "function")
-      return this.#pauseAtField(object, key, child, at);
-    return this.#other(child, at, depth + 1);
-  }
-
+  /** A getter may have deleted a later key, in whose place is then `undefined`. */
   #pauseAtField(object: object, key: string, child: unknown, at: number): number {
-    const isDeleted = (child === undefined || typeof child === "function") && !hasOwn(object, key);
-    return this.#pauseAt(isDeleted ? OMIT : child, at);
+    return this.#pauseAt(child === undefined && !hasOwn(object, key) ? OMIT : child, at);
   }
 
   #pairs(object: object, keys: readonly string[], from: number, offset: number, depth: number): number {
     let at = offset | 0;
     for (let i = from | 0; i < keys.length; i++) {
       const key = keys[i];
-      if (at > this.#offsetLimit || lengthOf(key) > JOINED_MAX_CHARS) {
+      if (at > this.#offsetLimit || lengthOf(key) > JOINED_MAX_CHARS || isInherited(key)) {
         this.#pauseBetween(at);
         return this.#leave(newFrame(object, Phase.Pairs, 0, keys), i, depth);
       }
       at = this.#string(key, at) | 0;
       const child = (object as Record<string, unknown>)[key];
-      if (child === undefined || typeof child === "function") at = this.#pauseAtField(object, key, child, at);
+      if (child === undefined) at = this.#pauseAtField(object, key, child, at);
       else at = this.#value(child, at, depth + 1) | 0;
       if (at < 0) return this.#leave(newFrame(object, Phase.Pairs, 0, keys), i + 1, depth);
     }

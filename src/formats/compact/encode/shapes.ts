@@ -3,7 +3,7 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import type { Writer } from "../../../bytes/writer.ts";
 import type { SentShapes } from "../../../core/format.ts";
-import { Pool } from "../../../core/intrinsics.ts";
+import { hasOwn, Pool } from "../../../core/intrinsics.ts";
 import { BLANK_TEXTS, KEY_MAX_CHARS, MAX_SENT_SHAPES, SHAPE_MAX_KEYS, SHORT_COUNT } from "../layout.ts";
 import { Tag } from "../tags.ts";
 import type { BlockWriter } from "./blocks.ts";
@@ -14,6 +14,8 @@ const MAX_PAYLOAD_KEYS = 0x1_0000;
 /** A larger tree of shapes is dropped after the call. */
 const RETAINED_SHAPES = 0x8000;
 const UNUSED: string[] = [];
+
+export const isInherited = (key: string): boolean => hasOwn(Object.prototype, key);
 
 /** A list of keys, as a node in the tree of all lists that start alike. The tree lasts from one payload to the next. */
 export class Shape {
@@ -26,6 +28,8 @@ export class Shape {
   id = -1;
   /** For each field, the last string that it had in this payload. */
   texts: string[] = UNUSED;
+  /** Whether all objects inherit one of its keys. The lane leaves such objects to the general walker. */
+  hasInheritedKey = false;
   /** Its keys as JSON, once a connection has needed that. */
   name: string | undefined = undefined;
 
@@ -112,6 +116,7 @@ export class ShapeWriter {
     this.#used.add(shape);
     this.#keyCount += keys.length;
     shape.texts = BLANK_TEXTS.slice(0, keys.length);
+    shape.hasInheritedKey = keys.some(isInherited);
     if (this.#sent !== undefined) {
       shape.name ??= `[${keys.map((key) => JSON.stringify(key))}]`;
       shape.id = this.#sent.idOf(shape.name, keys);

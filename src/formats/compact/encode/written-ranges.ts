@@ -9,6 +9,13 @@ export interface Written extends Extent {
   readonly objectStart: number;
 }
 
+/** An object with the number `index` that shows some bytes of a store, or all of them. */
+export interface Showing {
+  readonly extent: Extent;
+  readonly index: number;
+  readonly isWhole: boolean;
+}
+
 /** What the views of one store have shown so far. */
 export class WrittenRanges {
   readonly #coverage = new Coverage<Written>();
@@ -16,8 +23,12 @@ export class WrittenRanges {
   readonly #empties: Written[] = [];
   #whole: Written | undefined;
 
-  /** Notes the object with the number `index`. Returns, in order, the earlier ranges that it overlaps, and any empty ones. */
-  add(extent: Extent, index: number, isWhole: boolean): { overlaps: Written[]; empties: Written[] } {
+  constructor(first: Showing) {
+    this.add(first);
+  }
+
+  /** Returns, in order, the earlier ranges that it overlaps, and any empty ones. */
+  add({ extent, index, isWhole }: Showing): { overlaps: Written[]; empties: Written[] } {
     const isEmpty = extent.start === extent.end;
     const overlaps = isEmpty ? [] : this.#coverage.takeOverlaps(extent);
     const { start, end } = unionOf(extent, overlaps);
