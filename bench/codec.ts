@@ -35,8 +35,13 @@ const { values: flags } = parseArgs({
 
 type Pairing = Pick<typeof core, "serialize" | "deserialize">;
 
-function contender(name: string, { serialize, deserialize }: Pairing, options?: core.CodecOptions): Contender {
-  return { name, encode: (value) => serialize(value, options), decode: (bytes) => deserialize(bytes, options) };
+function contender(
+  name: string,
+  { serialize, deserialize }: Pairing,
+  writing?: object,
+  reading?: core.DeserializeOptions,
+): Contender {
+  return { name, encode: (value) => serialize(value, writing), decode: (bytes) => deserialize(bytes, reading) };
 }
 
 const load = (path: string): Promise<Pairing> => import(pathToFileURL(resolve(path)).href);
@@ -70,15 +75,25 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [ours, twin, release, msgpackr, msgpackrMaps, native, json, tree],
     [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "msgpackr"]],
   ],
-  modes: async () => [
-    [
-      ours,
-      twin,
-      contender("rich", rich),
-      contender("exact", rich.createCodec({ exact: true })),
-      contender("CommonJS", createRequire(import.meta.url)("clonewire")),
-    ],
-    [...against("twin"), ["rich", OURS], ["exact", OURS], ["CommonJS", OURS]],
+  rich: async () => {
+    const { createCodec } = (await load(".release/last/rich.js")) as typeof rich;
+    return [
+      [
+        contender(OURS, rich),
+        contender("twin", await load(".release/twin/rich.js")),
+        contender("release, exact", createCodec({ exact: true })),
+        msgpackr,
+        msgpackrMaps,
+        native,
+        json,
+        { ...contender("tree", rich.createCodec({ tree: true })), takes: tree.takes },
+      ],
+      [...against("twin", "release, exact", "msgpackr", "v8"), ["tree", "msgpackr"]],
+    ];
+  },
+  commonjs: async () => [
+    [ours, twin, contender("CommonJS", createRequire(import.meta.url)("clonewire"))],
+    [...against("twin"), ["CommonJS", OURS]],
   ],
   release: async () => [[ours, twin, release], against("twin", "release")],
   v8: async () => [
@@ -94,7 +109,10 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [copier(OURS, core.clone), copier("structuredClone", structuredClone)],
     against("structuredClone"),
   ],
-  view: async () => [[contender(OURS, core, { binary: "view" }), native, msgpackr], against("v8", "msgpackr")],
+  view: async () => [
+    [contender(OURS, core, undefined, { binary: "view" }), native, msgpackr],
+    against("v8", "msgpackr"),
+  ],
   // Any module that exports `serialize` and `deserialize`, such as an earlier build.
   other: async () => [[ours, twin, contender("other", await load(flags.against as string))], against("twin", "other")],
 };

@@ -26,7 +26,19 @@ export const NO_KEYS: readonly string[] = [];
 
 /** Whether `key` names an array element. */
 export function isIndex(key: string): boolean {
-  return String.prototype.charCodeAt.call(key, 0) <= 0x39 && `${+key >>> 0}` === key && key !== "4294967295";
+  return indexIn(key) >= 0;
+}
+
+/** The element that `key` names, or -1. Reading the digits is several times as fast as converting the key and back. */
+export function indexIn(key: string): number {
+  let index = String.prototype.charCodeAt.call(key, 0) - 0x30;
+  if (!(index >= 0 && index <= 9) || (index === 0 && key.length > 1)) return -1;
+  for (let i = 1, { length } = key; i < length; i++) {
+    const digit = String.prototype.charCodeAt.call(key, i) - 0x30;
+    if (digit < 0 || digit > 9) return -1;
+    index = index * 10 + digit;
+  }
+  return index < 0xffff_ffff ? index : -1;
 }
 
 /**
@@ -34,6 +46,8 @@ export function isIndex(key: string): boolean {
  * can skip the indices, and runs no getter. It is trusted only to say that there are certainly no named keys.
  */
 function hasOnlyElements(list: object): boolean {
+  // `inspect` fills arrays of its own, which a setter that arrays inherit would notice.
+  if (0 in Array.prototype) return false;
   try {
     const text = builtin("node:util")?.inspect(list, WITHOUT_ELEMENTS);
     return text !== undefined && ONLY_ELEMENTS.test(text);

@@ -2,7 +2,7 @@
 import { copyOf } from "../bytes/memory.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
-import { isIndex } from "./array-keys.ts";
+import { indexIn } from "./array-keys.ts";
 
 const LAST_INDEX = 0xfffffffe;
 
@@ -58,8 +58,8 @@ export function store(
   budget: SlotBudget,
 ): void {
   const target = filling.target as Record<string, unknown>;
-  if (typeof key === "number" ? key >>> 0 === key && key <= LAST_INDEX : isIndex(key))
-    storeElement(filling, +key, value, budget);
+  const index = typeof key === "string" ? indexIn(key) : key;
+  if (index >>> 0 === index && index <= LAST_INDEX) storeElement(filling, index, value, budget);
   else if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
 }

@@ -74,6 +74,13 @@ export class Inheritance {
     return this.#hasOnlyUsualNames;
   }
 
+  /** Whether the program has added none of these keys, which are not in `INHERITED_NAMES`, to what plain objects inherit. */
+  addsNoneOf(keys: readonly string[]): boolean {
+    if (this.hasOnlyUsualNames(keys.length)) return true;
+    for (let i = 0; i < keys.length; i++) if (keys[i] in Object.prototype) return false;
+    return true;
+  }
+
   /** Whether `object`, which has `keyCount` keys, is known to inherit only `INHERITED_NAMES`. */
   inheritsUsualNames(object: object, keyCount: number): boolean {
     return (

@@ -3,8 +3,7 @@ import { textCodec } from "../../../bytes/text-codecs.ts";
 import type { ReadContext } from "../../../core/format.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
 import type { List } from "../../../core/intrinsics.ts";
-import { hasOwn, newList, Pool } from "../../../core/intrinsics.ts";
-import { isIndex } from "../../../values/array-keys.ts";
+import { newList, Pool } from "../../../core/intrinsics.ts";
 import type { KeyParts } from "../../../values/keys.ts";
 import { PayloadReader } from "../../../walk/payload-reader.ts";
 import type { Revival, Revive, StoredType } from "../../../walk/policy.ts";
@@ -19,6 +18,8 @@ import {
 } from "../layout.ts";
 import { TextEncoding } from "../tags.ts";
 import { type Frame, newFrame, Phase, type Shape } from "./frame.ts";
+import type { KeyList } from "./key-lists.ts";
+import { keyListIn, keyListOf } from "./key-lists.ts";
 import type { Member } from "./shared-store.ts";
 
 /** A leaf and the parts of a compound have frames, but are no nesting of the user's. They add at most this many. */
@@ -154,9 +155,14 @@ export abstract class Decoder extends PayloadReader<unknown> {
     const { input } = this;
     const count = input.choice("number of keys", SHAPE_MAX_KEYS);
     const at = input.take(count);
-    const keys = BLANK_TEXTS.slice(0, count);
-    for (let i = 0; i < count; i++) keys[i] = this.text(input.bytes[at + i]);
-    return this.#shapes.add(shapeOf(keys));
+    let length = 0;
+    for (let i = 0; i < count; i++) length += input.bytes[at + i];
+    return this.#shapes.add(this.#shapeOf(keyListIn(this.text(length), input.bytes, at, count)));
+  }
+
+  #shapeOf({ keys, isUsual }: KeyList): Shape {
+    const isPlain = isUsual && this.inheritance.addsNoneOf(keys);
+    return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain };
   }
 
   shapeAt(id: number): Shape {
@@ -168,7 +174,9 @@ export abstract class Decoder extends PayloadReader<unknown> {
     this.#sharedShapes ??= new Map();
     const known = this.#sharedShapes.get(id);
     if (known !== undefined) return known;
-    const shape = shapeOf(this.context.shapes?.at(id) ?? this.malformed(`shape #${id} has not been declared`));
+    const shape = this.#shapeOf(
+      keyListOf(this.context.shapes?.at(id) ?? this.malformed(`shape #${id} has not been declared`)),
+    );
     this.#sharedShapes.set(id, shape);
     return shape;
   }
@@ -219,10 +227,4 @@ function readBlockText(bytes: Uint8Array, start: number, end: number, encoding: 
   return encoding === TextEncoding.Utf8
     ? textCodec.readUtf8(bytes, start, end)
     : textCodec.readUtf16(bytes, start, end);
-}
-
-function shapeOf(keys: readonly string[]): Shape {
-  let isPlain = true;
-  for (let i = 0; i < keys.length; i++) isPlain &&= !(isIndex(keys[i]) || hasOwn(Object.prototype, keys[i]));
-  return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain };
 }

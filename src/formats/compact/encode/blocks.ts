@@ -21,7 +21,7 @@ function isMostlyAscii(text: string, length: number): boolean {
   const count = Math.min(length, SAMPLED_CHARS);
   let ascii = 0;
   for (let i = 0; i < count; i++) if (String.prototype.charCodeAt.call(text, (i * length) / count) < 0x80) ascii++;
-  return 2 * ascii > count;
+  return 4 * ascii > 3 * count;
 }
 
 const textHead = (byteLength: number, encoding: TextEncoding): number => byteLength * 4 + encoding;

@@ -14,7 +14,7 @@ import type { Showing, WrittenRanges } from "./written-ranges.ts";
 /** The state of writing one payload in the compact format. */
 export abstract class Encoder extends PayloadWriter<Frame> implements Walk {
   readonly blocks: BlockWriter = new BlockWriter(this.out);
-  readonly shapes: ShapeWriter = new ShapeWriter(this.out, this.blocks);
+  readonly shapes: ShapeWriter = new ShapeWriter(this.out, this.blocks, this.inheritance);
   policy!: Policy;
   /** Whether an Error is open, with no encoded value open inside it. */
   isInError = false;

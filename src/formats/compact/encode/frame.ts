@@ -33,8 +33,6 @@ export interface Frame extends Level {
   iterator: Iterator<unknown> | undefined;
   /** A Map's entry, while its key is written. */
   entry: readonly unknown[] | undefined;
-  /** Whether the object inherits one of its keys, which would show through if a getter deleted that field. */
-  hasInheritedKey: boolean;
   /** Absent for a container that the lane has opened. */
   plan: Plan | undefined;
   /** What the encoder's `isInError` was outside this container. */
@@ -58,7 +56,6 @@ export function newFrame(
     length,
     iterator: undefined,
     entry: undefined,
-    hasInheritedKey: shape?.hasInheritedKey === true,
     plan: undefined,
     wasInError: false,
   };

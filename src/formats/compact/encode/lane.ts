@@ -6,6 +6,7 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { namedKeysOf } from "../../../values/array-keys.ts";
+import { mayBeInherited } from "../../../values/inheritance.ts";
 import { looksLikeDate, looksOrdinary } from "../../../values/kinds.ts";
 import { OMIT } from "../../../values/properties.ts";
 import { LANE_DEPTH, LaneStop } from "../../../walk/lanes.ts";
@@ -15,10 +16,19 @@ import type { Encoder } from "./encoder.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
 import { putArray, putBigInt64, putDate, putNumber, putTagged } from "./numbers.ts";
 import type { Shape, ShapeWriter } from "./shapes.ts";
-import { isInherited } from "./shapes.ts";
 
 /** What a method returns in place of a write position once the lane has paused. */
 const PAUSED = -1;
+
+/**
+ * Gives `OMIT`, at which the lane pauses, for a key that an earlier getter has deleted. If the object does not inherit the
+ * key, which `isPlain` says, only a field that reads as `undefined` can be such a one.
+ */
+function fieldOf(object: object, key: string, isPlain: boolean): unknown {
+  if (isPlain === false && !hasOwn(object, key)) return OMIT;
+  const value = (object as Record<string, unknown>)[key];
+  return value === undefined && isPlain && !hasOwn(object, key) ? OMIT : value;
+}
 
 export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
@@ -62,7 +72,7 @@ export class Lane {
   /** Goes on with the innermost open container, as far as the lane can. It leaves the container's end to the general walker. */
   resume(frame: Frame): LaneStop {
     const { source, phase, keys, shape, index, length } = frame;
-    if (phase > Phase.Elements || frame.hasInheritedKey || index === (phase === Phase.Elements ? length : keys.length))
+    if (phase > Phase.Elements || index === (phase === Phase.Elements ? length : keys.length))
       return LaneStop.BetweenChildren;
     if (phase === Phase.Elements && !this.encoder.inheritance.showsHoles(Object.getPrototypeOf(source), length))
       return LaneStop.BetweenChildren;
@@ -72,7 +82,7 @@ export class Lane {
     let end: number;
     if (phase === Phase.Elements) end = this.#elements(source as unknown[], length, index, at, depth);
     else if (shape === undefined) end = this.#pairs(source, keys, index, at, depth);
-    else end = this.#fields(source, keys, shape, index, at, depth);
+    else end = this.#fields(source, keys, shape, index, at, depth, shape.isPlain && frame.plan === undefined);
     if (end >= 0) frame.index = phase === Phase.Elements ? length : keys.length;
     return this.#finish(end);
   }
@@ -191,19 +201,25 @@ export class Lane {
       return this.#pairs(object, keys, 0, putTagged(this.out.view, at, Tag.Dictionary, keys.length), depth);
     const start = this.shapes.put(shape, keys, at);
     if (this.blocks.charCount > FULL_CHARS) this.#offsetLimit = -1;
-    if (shape.hasInheritedKey === false) return this.#fields(object, keys, shape, 0, start, depth);
-    this.#pauseBetween(start);
-    return this.#leave(newFrame(object, Phase.Fields, 0, keys, shape), 0, depth);
+    return this.#fields(object, keys, shape, 0, start, depth, shape.isPlain);
   }
 
-  #fields(object: object, keys: readonly string[], shape: Shape, from: number, offset: number, depth: number): number {
+  /** `isPlain` says that the object inherits none of its keys. */
+  #fields(
+    object: object,
+    keys: readonly string[],
+    shape: Shape,
+    from: number,
+    offset: number,
+    depth: number,
+    isPlain: boolean,
+  ): number {
     const { texts } = shape;
     let at = offset | 0;
     for (let i = from | 0; i < keys.length; i++) {
-      const child = (object as Record<string, unknown>)[keys[i]];
-      if (at > this.#offsetLimit) at = this.#pauseAtField(object, keys[i], child, at);
+      const child = fieldOf(object, keys[i], isPlain);
+      if (at > this.#offsetLimit) at = this.#pauseAt(child, at);
       else if (typeof child === "number") at = putNumber(this.out.view, at, child) | 0;
-      else if (child === undefined && !hasOwn(object, keys[i])) at = this.#pauseAt(OMIT, at);
       else if (typeof child !== "string") at = this.#other(child, at, depth + 1) | 0;
       else if (child === texts[i]) this.out.view.setUint8(at++, Tag.Repeat);
       else {
@@ -215,23 +231,18 @@ export class Lane {
     return at;
   }
 
-  /** A getter may have deleted a later key, in whose place is then `undefined`. */
-  #pauseAtField(object: object, key: string, child: unknown, at: number): number {
-    return this.#pauseAt(child === undefined && !hasOwn(object, key) ? OMIT : child, at);
-  }
-
   #pairs(object: object, keys: readonly string[], from: number, offset: number, depth: number): number {
+    const inheritsUsual = this.encoder.inheritance.inheritsUsualNames(object, keys.length);
     let at = offset | 0;
     for (let i = from | 0; i < keys.length; i++) {
       const key = keys[i];
-      if (at > this.#offsetLimit || lengthOf(key) > JOINED_MAX_CHARS || isInherited(key)) {
+      if (at > this.#offsetLimit || lengthOf(key) > JOINED_MAX_CHARS) {
         this.#pauseBetween(at);
         return this.#leave(newFrame(object, Phase.Pairs, 0, keys), i, depth);
       }
       at = this.#string(key, at) | 0;
-      const child = (object as Record<string, unknown>)[key];
-      if (child === undefined) at = this.#pauseAtField(object, key, child, at);
-      else at = this.#value(child, at, depth + 1) | 0;
+      const child = fieldOf(object, key, inheritsUsual && !mayBeInherited(lengthOf(key)));
+      at = this.#value(child, at, depth + 1) | 0;
       if (at < 0) return this.#leave(newFrame(object, Phase.Pairs, 0, keys), i + 1, depth);
     }
     return at;

@@ -3,7 +3,9 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import type { Writer } from "../../../bytes/writer.ts";
 import type { SentShapes } from "../../../core/format.ts";
-import { hasOwn, Pool } from "../../../core/intrinsics.ts";
+import { Pool } from "../../../core/intrinsics.ts";
+import type { Inheritance } from "../../../values/inheritance.ts";
+import { INHERITED_NAMES } from "../../../values/inheritance.ts";
 import { BLANK_TEXTS, KEY_MAX_CHARS, MAX_SENT_SHAPES, SHAPE_MAX_KEYS, SHORT_COUNT } from "../layout.ts";
 import { Tag } from "../tags.ts";
 import type { BlockWriter } from "./blocks.ts";
@@ -14,8 +16,6 @@ const MAX_PAYLOAD_KEYS = 0x1_0000;
 /** A larger tree of shapes is dropped after the call. */
 const RETAINED_SHAPES = 0x8000;
 const UNUSED: string[] = [];
-
-export const isInherited = (key: string): boolean => hasOwn(Object.prototype, key);
 
 /** A list of keys, as a node in the tree of all lists that start alike. The tree lasts from one payload to the next. */
 export class Shape {
@@ -28,27 +28,31 @@ export class Shape {
   id = -1;
   /** For each field, the last string that it had in this payload. */
   texts: string[] = UNUSED;
-  /** Whether all objects inherit one of its keys. The lane leaves such objects to the general walker. */
-  hasInheritedKey = false;
+  /** Whether none of its keys is a name that objects usually inherit, and whether none is one that they inherit now. */
+  declare readonly isUsual: boolean;
+  isPlain = false;
   /** Its keys as JSON, once a connection has needed that. */
   name: string | undefined = undefined;
 
-  constructor(key: string) {
+  constructor(key: string, shorter: Shape | undefined) {
     this.key = key;
+    this.isUsual = shorter?.isUsual !== false && !INHERITED_NAMES.includes(key);
   }
 }
 
 export class ShapeWriter {
   declare private readonly out: Writer;
   declare private readonly blocks: BlockWriter;
-  #root = new Shape("");
+  #root = new Shape("", undefined);
   #nodeCount = 0;
+  readonly #inheritance: Inheritance;
   readonly #used = new Pool<Shape>();
   #keyCount = 0;
   #nextId = 0;
   #sent: SentShapes | undefined;
 
-  constructor(out: Writer, blocks: BlockWriter) {
+  constructor(out: Writer, blocks: BlockWriter, inheritance: Inheritance) {
+    this.#inheritance = inheritance;
     this.out = out;
     this.blocks = blocks;
   }
@@ -68,7 +72,7 @@ export class ShapeWriter {
     this.#keyCount = 0;
     this.#sent = undefined;
     if (this.#nodeCount <= RETAINED_SHAPES) return;
-    this.#root = new Shape("");
+    this.#root = new Shape("", undefined);
     this.#nodeCount = 0;
   }
 
@@ -95,7 +99,11 @@ export class ShapeWriter {
   #add(shape: Shape, keys: readonly string[], index: number): Shape | undefined {
     const rest = keys.slice(index);
     if (this.#keyCount >= MAX_PAYLOAD_KEYS || rest.some(({ length }) => length > KEY_MAX_CHARS)) return undefined;
-    const nodes = rest.map((key) => new Shape(key));
+    let shorter = shape;
+    const nodes = rest.map((key) => {
+      shorter = new Shape(key, shorter);
+      return shorter;
+    });
     for (let i = 1; i < nodes.length; i++) nodes[i - 1].last = nodes[i];
     this.#nodeCount += nodes.length;
     if (shape.last !== undefined) shape.longer ??= new Map([[shape.last.key, shape.last]]);
@@ -116,7 +124,7 @@ export class ShapeWriter {
     this.#used.add(shape);
     this.#keyCount += keys.length;
     shape.texts = BLANK_TEXTS.slice(0, keys.length);
-    shape.hasInheritedKey = keys.some(isInherited);
+    shape.isPlain = shape.isUsual && this.#inheritance.addsNoneOf(keys);
     if (this.#sent !== undefined) {
       shape.name ??= `[${keys.map((key) => JSON.stringify(key))}]`;
       shape.id = this.#sent.idOf(shape.name, keys);

@@ -104,10 +104,7 @@ function openContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
   const shape = shapes.shapeOf(keys);
   if (shape === undefined) encoder.tagged(Tag.Dictionary, keys.length);
   else out.offset = shapes.put(shape, keys, at);
-  const frame = newFrame(source, shape === undefined ? Phase.Pairs : Phase.Fields, 0, keys, shape);
-  const prototype = Object.getPrototypeOf(source);
-  frame.hasInheritedKey = prototype !== null && keys.some((key) => key in prototype);
-  return frame;
+  return newFrame(source, shape === undefined ? Phase.Pairs : Phase.Fields, 0, keys, shape);
 }
 
 function writeLeaf(encoder: Encoder, { source, kind, texts }: Plan): void {

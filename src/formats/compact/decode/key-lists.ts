@@ -1,0 +1,54 @@
+// The keys of a shape are cut out of a block's text, and an engine has to look each up before it can use it as a key.
+// Programs send the same shapes again and again, so the lists that were made of them are kept from one payload to the next.
+
+import { lengthOf, mix } from "../../../bytes/text.ts";
+import { isIndex } from "../../../values/array-keys.ts";
+import { INHERITED_NAMES } from "../../../values/inheritance.ts";
+import { BLANK_TEXTS } from "../layout.ts";
+
+const SLOT_BITS = 10;
+
+export interface KeyList {
+  readonly keys: readonly string[];
+  /** Whether no key is an integer, or a name that objects inherit unless a program has added to those. */
+  readonly isUsual: boolean;
+}
+
+interface Kept extends KeyList {
+  /** All the keys, one after the other. */
+  readonly text: string;
+  /** While an object with these keys is alive, V8 gives later ones a fixed layout, and does not make wide ones hash tables. */
+  readonly sample: object;
+}
+
+/** A new list takes the place of whichever had its slot, which bounds the memory. */
+const slots: (Kept | undefined)[] = /* @__PURE__ */ Array.from({ length: 1 << SLOT_BITS });
+
+export function keyListOf(keys: readonly string[]): KeyList {
+  return { keys, isUsual: !keys.some((key) => isIndex(key) || INHERITED_NAMES.includes(key)) };
+}
+
+function hasLengths({ keys }: KeyList, lengths: Uint8Array, at: number, count: number): boolean {
+  let isSame = keys.length === count;
+  for (let i = 0; i < count && isSame; i++) isSame = lengthOf(keys[i]) === lengths[at + i];
+  return isSame;
+}
+
+/** Cuts `text` into `count` keys, whose lengths are the bytes from `at`. */
+export function keyListIn(text: string, lengths: Uint8Array, at: number, count: number): KeyList {
+  let hash = mix(String.prototype.charCodeAt.call(text, 0), String.prototype.charCodeAt.call(text, lengthOf(text) - 1));
+  for (let i = 0; i < count; i++) hash = mix(hash, lengths[at + i]);
+  const slot = hash >>> (32 - SLOT_BITS);
+  const kept = slots[slot];
+  if (kept?.text === text && hasLengths(kept, lengths, at, count)) return kept;
+  const pieces = BLANK_TEXTS.slice(0, count);
+  for (let i = 0, from = 0; i < count; from += lengths[at + i++]) pieces[i] = text.slice(from, from + lengths[at + i]);
+  const list = keyListOf(pieces);
+  if (!list.isUsual) return list;
+  // The sample's keys are copies, so that no block stays in memory for them.
+  const sample = Object.fromEntries(pieces.map((key) => [key, null]));
+  const keys = Object.keys(sample);
+  if (keys.length < count) return list;
+  slots[slot] = { keys, isUsual: true, text: keys.join(""), sample };
+  return slots[slot];
+}
