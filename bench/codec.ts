@@ -13,6 +13,7 @@ import * as ourV8 from "clonewire/v8";
 import { isNativeAccelerationEnabled } from "msgpackr";
 import { chart } from "./chart.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
+import { Account } from "./generated-data.ts";
 import { type Contender, compare } from "./measure.ts";
 import { sink, TURN_MS } from "./paired.ts";
 import { loadPublicData } from "./public-data.ts";
@@ -77,16 +78,17 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
   ],
   rich: async () => {
     const { createCodec } = (await load(".release/last/rich.js")) as typeof rich;
+    const types = { Account };
     return [
       [
-        contender(OURS, rich),
-        contender("twin", await load(".release/twin/rich.js")),
-        contender("release, exact", createCodec({ exact: true })),
+        contender(OURS, rich.createCodec({ types })),
+        contender("twin", ((await load(".release/twin/rich.js")) as typeof rich).createCodec({ types })),
+        contender("release, exact", createCodec({ types, exact: true })),
         msgpackr,
         msgpackrMaps,
         native,
         json,
-        { ...contender("tree", rich.createCodec({ tree: true })), takes: tree.takes },
+        { ...contender("tree", rich.createCodec({ types, tree: true })), takes: tree.takes },
       ],
       [...against("twin", "release, exact", "msgpackr", "v8"), ["tree", "msgpackr"]],
     ];

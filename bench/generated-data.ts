@@ -1,7 +1,7 @@
 // Generated data of the kinds that programs hold and public JSON lacks.
 import { message, parsed, seeded, times } from "./generate.ts";
 
-class Account {
+export class Account {
   id: number;
   owner: string;
   balance: number;

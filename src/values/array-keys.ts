@@ -62,7 +62,7 @@ export function namedKeysOf(array: object, length: number): readonly string[] {
   const keys = Object.keys(array);
   // Indices come first.
   let first = keys.length;
-  if (first === 0 || keys[first - 1] === `${length - 1}`) return NO_KEYS;
+  if (first === 0 || isIndex(keys[first - 1])) return NO_KEYS;
   while (first > 0 && !isIndex(keys[first - 1])) first--;
   return keys.slice(first);
 }

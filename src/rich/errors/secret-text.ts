@@ -16,7 +16,8 @@ const SCHEME_AND_TOKEN = /\b(Bearer|Basic) (?=[\w+/.~-]{0,64}[\dA-Z_])(?![A-Z][a
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w\s+/=\\:,]*(?:-[\w\s+/=\\:,]+)*/g;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
-const LABEL = /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(\\*["']? ?(?:=(?![=>])|:) ?| (?<=(?:^|\s)--[\w-]+ ))/g;
+const LABEL =
+  /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(\\*["']? ?(?:=(?![=>])|:(?=[ \\"']|(?<=["'] ?:))) ?| (?<=(?:^|\s)--[\w-]+ ))/g;
 const QUOTED = /(\\*["'])(?:(?!\1)\\?.)*/y;
 const IN_QUERY = /[^\s&#"'<>]+/y;
 const WORD = /[^\s&;"'<>]+/y;
@@ -42,16 +43,16 @@ function valueFormAfter(text: string, { 0: label, 1: name, 2: joint, index }: Re
 function withoutLabelledValues(text: string, isSecret: IsSecret): string {
   let result = "";
   let from = 0;
-  const labels = new RegExp(LABEL);
-  for (let label = labels.exec(text); label !== null; label = labels.exec(text)) {
+  LABEL.lastIndex = 0;
+  for (let label = LABEL.exec(text); label !== null; label = LABEL.exec(text)) {
     const name = label[1].replace(/%([2-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
     const form = isSecret(name, /[?&]/.test(text.charAt(label.index - 1))) ? valueFormAfter(text, label) : undefined;
     if (form === undefined) continue;
-    form.lastIndex = labels.lastIndex;
+    form.lastIndex = LABEL.lastIndex;
     const value = form.exec(text);
     if (value === null) continue;
     result += text.slice(from, value.index) + (value[1] ?? "") + REDACTED;
-    from = labels.lastIndex = form.lastIndex;
+    from = LABEL.lastIndex = form.lastIndex;
   }
   return result + text.slice(from);
 }

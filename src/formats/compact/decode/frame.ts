@@ -58,6 +58,8 @@ export interface Frame {
   readonly shape: Shape | undefined;
   /** Whether the lane may fill it by plain assignments. */
   isPlain: boolean;
+  /** Whether it is an array in which the lane has so far found nothing else. */
+  hasOnlyNumbers: boolean;
   /** The key that waits for its value, if `hasKey`. */
   key: unknown;
   hasKey: boolean;
@@ -75,6 +77,7 @@ export function newFrame(target: object, phase: Phase, length: number, isPlain: 
     length,
     shape,
     isPlain,
+    hasOnlyNumbers: false,
     key: undefined,
     hasKey: false,
     isHidden: false,

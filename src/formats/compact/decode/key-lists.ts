@@ -3,7 +3,7 @@
 
 import { lengthOf, mix } from "../../../bytes/text.ts";
 import { isIndex } from "../../../values/array-keys.ts";
-import { INHERITED_NAMES } from "../../../values/inheritance.ts";
+import { INHERITED_NAMES, mayBeInherited } from "../../../values/inheritance.ts";
 import { BLANK_TEXTS } from "../layout.ts";
 
 const SLOT_BITS = 10;
@@ -24,8 +24,14 @@ interface Kept extends KeyList {
 /** A new list takes the place of whichever had its slot, which bounds the memory. */
 const slots: (Kept | undefined)[] = /* @__PURE__ */ Array.from({ length: 1 << SLOT_BITS });
 
+/** For each slot, the hash of the last list that was not found there. Keeping a list pays only if it comes again. */
+const missed: Int32Array = /* @__PURE__ */ new Int32Array(1 << SLOT_BITS);
+
 export function keyListOf(keys: readonly string[]): KeyList {
-  return { keys, isUsual: !keys.some((key) => isIndex(key) || INHERITED_NAMES.includes(key)) };
+  return {
+    keys,
+    isUsual: !keys.some((key) => isIndex(key) || (mayBeInherited(lengthOf(key)) && INHERITED_NAMES.includes(key))),
+  };
 }
 
 function hasLengths({ keys }: KeyList, lengths: Uint8Array, at: number, count: number): boolean {
@@ -36,15 +42,21 @@ function hasLengths({ keys }: KeyList, lengths: Uint8Array, at: number, count: n
 
 /** Cuts `text` into `count` keys, whose lengths are the bytes from `at`. */
 export function keyListIn(text: string, lengths: Uint8Array, at: number, count: number): KeyList {
-  let hash = mix(String.prototype.charCodeAt.call(text, 0), String.prototype.charCodeAt.call(text, lengthOf(text) - 1));
-  for (let i = 0; i < count; i++) hash = mix(hash, lengths[at + i]);
+  let hash = 0;
+  // Each key counts with its length and its last character.
+  for (let i = 0, end = 0; i < count; i++) {
+    end += lengths[at + i];
+    hash = mix(hash, (end << 16) | String.prototype.charCodeAt.call(text, end - 1));
+  }
   const slot = hash >>> (32 - SLOT_BITS);
   const kept = slots[slot];
   if (kept?.text === text && hasLengths(kept, lengths, at, count)) return kept;
   const pieces = BLANK_TEXTS.slice(0, count);
   for (let i = 0, from = 0; i < count; from += lengths[at + i++]) pieces[i] = text.slice(from, from + lengths[at + i]);
   const list = keyListOf(pieces);
-  if (!list.isUsual) return list;
+  const isRepeat = missed[slot] === hash;
+  missed[slot] = hash;
+  if (!(isRepeat && list.isUsual)) return list;
   // The sample's keys are copies, so that no block stays in memory for them.
   const sample = Object.fromEntries(pieces.map((key) => [key, null]));
   const keys = Object.keys(sample);

@@ -44,9 +44,16 @@ export class Lane {
     else if (phase === Phase.Pairs) this.#pairs(frame, depth);
     // After holes, the general walker decides whether an array that grows is to be sparse.
     else if (phase !== Phase.Elements || index > (target as unknown[]).length) return false;
+    else if (frame.hasOnlyNumbers) return this.#moreNumbers(frame);
     else this.#elements(target as unknown[], length, index, depth);
     if (!this.#isPaused) frame.index = length;
     return !this.#isPaused;
+  }
+
+  #moreNumbers(frame: Frame): boolean {
+    frame.index = this.#numbers(frame.target as number[], frame.length, frame.index);
+    frame.hasOnlyNumbers = this.input.offset === this.input.end;
+    return frame.index === frame.length;
   }
 
   #data(frame: Frame, depth: number): boolean {
@@ -162,7 +169,7 @@ export class Lane {
       this.input.offset = at;
       return this.#pause();
     }
-    const numbers = length > 0 && isNumberTag(this.#peek()) ? this.#numbers(length) : undefined;
+    const numbers = length > 0 && isNumberTag(this.#peek()) ? this.#numberArray(length, depth) : undefined;
     if (numbers !== undefined) return this.objects.add(numbers);
     const array: unknown[] = this.objects.add(new Array(length));
     this.#elements(array, length, 0, depth);
@@ -170,23 +177,35 @@ export class Lane {
   }
 
   /**
-   * Reads an array that holds only numbers, or else reads nothing. V8 learns from each `new Array` in the source what it
-   * will hold, so this one must never get anything else: its numbers then stay unboxed.
+   * Reads an array that holds only numbers as far as this block shows, or else reads nothing. V8 learns from each `new Array`
+   * in the source what it will hold, so this one is kept for numbers, which then stay unboxed.
    */
-  #numbers(length: number): number[] | undefined {
+  #numberArray(length: number, depth: number): number[] | undefined {
     const { input } = this;
     const start = input.offset;
     const array: number[] = new Array(length);
-    for (let i = 0; i < length; i++) {
-      const tag = this.#peek();
-      if (!isNumberTag(tag)) {
-        input.offset = start;
-        return undefined;
-      }
-      input.offset++;
-      array[i] = tag < Tag.ShortText ? tag : readNumber(input, tag);
+    const count = this.#numbers(array, length, 0);
+    if (count === length) return array;
+    if (input.offset < input.end) {
+      input.offset = start;
+      return undefined;
     }
+    this.#pause();
+    const frame = newFrame(array, Phase.Elements, length, true);
+    frame.hasOnlyNumbers = true;
+    this.#leave(frame, count, depth);
     return array;
+  }
+
+  /** Reads elements for as long as they are numbers, and returns the index of the next. */
+  #numbers(array: number[], length: number, from: number): number {
+    const { input } = this;
+    let i = from | 0;
+    for (let tag = this.#peek(); i < length && isNumberTag(tag); tag = this.#peek()) {
+      input.offset++;
+      array[i++] = tag < Tag.ShortText ? tag : readNumber(input, tag);
+    }
+    return i;
   }
 
   #elements(array: unknown[], length: number, from: number, depth: number): void {

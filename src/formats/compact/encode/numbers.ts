@@ -24,12 +24,12 @@ function putInteger(view: DataView, at: number, integer: number): number {
 
 /** Prices and coordinates are whole hundredths or millionths, and dividing those gives the very same double back. */
 function putOther(view: DataView, at: number, value: number): number {
-  const hundredths = Math.round(value * 100) | 0;
+  const hundredths = Math.floor(value * 100 + 0.5) | 0;
   if (hundredths / 100 === value && hundredths !== 0) {
     const isShort = hundredths >= -0x8000 && hundredths < 0x8000;
     return putSized(view, at, isShort ? Tag.Hundredths16 : Tag.Hundredths32, hundredths, isShort ? 2 : 4);
   }
-  const millionths = Math.round(value * 1e6) | 0;
+  const millionths = Math.floor(value * 1e6 + 0.5) | 0;
   if (millionths / 1e6 === value && millionths !== 0) return putSized(view, at, Tag.Millionths32, millionths, 4);
   if (!(value > 0 && value < UINT48_END && Math.floor(value) === value)) return putDouble(view, at, Tag.Double, value);
   view.setUint16(at + 5, Math.floor(value / 0x1_0000_0000), true);
