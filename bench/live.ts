@@ -1,4 +1,6 @@
 // Small items per second, and the time to the first one, beside other streaming serializers. Both ends are in this process.
+import { serializeLive } from "clonewire/live";
+import { times } from "./generate.ts";
 import { PEERS, type Send } from "./live-peers.ts";
 import { lead, median, shuffled } from "./paired.ts";
 import { ratio, table } from "./report.ts";
@@ -59,3 +61,30 @@ for (const [name, make] of Object.entries(ITEMS)) {
   line(`Microseconds to the first of the ${name}`, 0, (ms) => ms * 1000);
 }
 console.log(table(lines));
+
+const rows: unknown[] = times(COUNT, ITEMS.rows);
+async function* eachRow(): AsyncGenerator<unknown> {
+  yield* rows;
+}
+const sent: number = (await new Response(serializeLive(eachRow())).arrayBuffer()).byteLength;
+const asLines: number = rows.map((row) => `${JSON.stringify(row)}\n`).join("").length;
+console.log(`\nThe rows take ${ratio(sent / asLines)} the bytes of newline-delimited JSON.`);
+
+const root: unknown[] = times(90_000, (id) => ({
+  id,
+  name: `user ${id}`,
+  isActive: id % 2 === 0,
+  score: id / 4,
+  tags: ["a", "b"],
+}));
+const WAYS: (() => Promise<unknown>)[] = [() => PEERS.clonewire(root), () => new Response(JSON.stringify(root)).json()];
+const rootTimes: number[][] = WAYS.map(() => []);
+for (let round = 0; round < ROUNDS; round++) {
+  for (const i of shuffled(WAYS.length)) {
+    const start = performance.now();
+    await WAYS[i]();
+    rootTimes[i].push(performance.now() - start);
+  }
+}
+const megabytes: string = (JSON.stringify(root).length / 1e6).toFixed(0);
+console.log(`A plain root of ${megabytes} MB goes at ${ratio(lead(rootTimes[0], rootTimes[1]))} the speed of JSON.`);

@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { buildSync } from "esbuild";
+import { installed, JSFUZZ } from "../test/support/extras.mjs";
 import { runMutations, seeds } from "./mutation.ts";
 
 const WORK = ".fuzz";
@@ -52,7 +53,7 @@ function guided(seconds: string): void {
     process.execPath,
     [
       "--no-concurrent-recompilation",
-      "../node_modules/.bin/jsfuzz",
+      `${installed(JSFUZZ)}/node_modules/.bin/jsfuzz`,
       "target.js",
       "corpus",
       "--rss-limit-mb",

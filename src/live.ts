@@ -1,2 +1,4 @@
+export { type LiveResponseOptions, liveResponse, type NodeResponse, sendLive } from "./transport/live/http.ts";
 export { type DeserializeLiveOptions, deserializeLive } from "./transport/live/reader.ts";
-export { type SerializeLiveOptions, serializeLive } from "./transport/live/writer.ts";
+export { serializeLive } from "./transport/live/stream.ts";
+export type { SerializeLiveOptions } from "./transport/live/writer.ts";

@@ -8,7 +8,7 @@ const EXPORTS = {
   "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
   "/v8": "default deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",
-  "/live": "deserializeLive serializeLive",
+  "/live": "deserializeLive liveResponse sendLive serializeLive",
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",

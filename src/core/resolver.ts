@@ -100,6 +100,11 @@ export const FOLLOWING: Family = family("readLog and readRecords", {
   from: must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
   follow: FLAG,
 });
+export const LIVE_WRITING: Family = family("serializeLive, liveResponse and sendLive", {
+  onError: CALLBACK,
+  keepAlive: DURATION,
+});
+export const LIVE_RESPONSE: Family = family("liveResponse and sendLive", { status: LIMIT, headers: OBJECT });
 export const LIVE_READING: Family = family("deserializeLive", { maxBufferedBytes: LIMIT });
 
 /** What every function takes that reads a payload. */

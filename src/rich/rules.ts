@@ -47,10 +47,12 @@ export interface Rules {
   /** All that is redacted, and the part of it that the caller has named. `undefined` if that is nothing. */
   readonly secrets: Secrets | undefined;
   readonly namedSecrets: Secrets | undefined;
+  /** Returns what to write in place of an Error or a cause. */
+  readonly screen: ((thrown: unknown) => unknown) | undefined;
 }
 
 /** `options` are resolved. */
-export function rulesOf(options: RichSerializeOptions): Rules {
+export function rulesOf(options: RichSerializeOptions, screen?: Rules["screen"]): Rules {
   const { exact = false, redact = [] } = options;
   const listed = typeof redact === "boolean" ? [] : redact;
   const names = listed.filter((item) => item !== true);
@@ -62,6 +64,7 @@ export function rulesOf(options: RichSerializeOptions): Rules {
     onUncloneable: exact ? undefined : options.onUncloneable,
     onOmitted: options.onOmitted,
     exact,
+    screen,
     stacks: options.stacks ?? true,
     secrets: hasUsual || names.length > 0 ? new Secrets(hasUsual, names) : undefined,
     namedSecrets: namesUsual || names.length > 0 ? new Secrets(namesUsual, names) : undefined,

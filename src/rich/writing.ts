@@ -7,7 +7,7 @@ import { encodeCompact } from "../formats/table.ts";
 import type { Gaps } from "../walk/gaps.ts";
 import { writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
-import type { RichSerializeOptions } from "./rules.ts";
+import type { RichSerializeOptions, Rules } from "./rules.ts";
 import { rulesOf } from "./rules.ts";
 
 export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, UNREGISTERED, RICH_WRITING];
@@ -16,9 +16,9 @@ export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, U
 export type RichWrite = (value: unknown, context?: WriteContext, gaps?: Gaps) => Payload;
 
 /** `options` are resolved. */
-export function richWriterOf(options: RichSerializeOptions): RichWrite {
+export function richWriterOf(options: RichSerializeOptions, screen?: Rules["screen"]): RichWrite {
   const settings = writeSettingsOf(options);
-  const rules = rulesOf(options);
+  const rules = rulesOf(options, screen);
   return (value, context, gaps) =>
     encodeCompact(value, settings, new Planner(rules, settings.tree, context?.carrier), context, gaps);
 }

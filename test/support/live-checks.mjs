@@ -2,7 +2,7 @@
 import { each, endless, outcome, sleep } from "./live.mjs";
 
 /** Returns a handler that answers the requests of `checkLive`. */
-export function liveHandler({ serializeLive }) {
+export function liveHandler({ liveResponse }) {
   const state = { count: 0, hasEnded: false };
   async function* failing() {
     yield new Map([[1n, Uint8Array.of(7)]]);
@@ -20,12 +20,12 @@ export function liveHandler({ serializeLive }) {
     return rows.items;
   }
   const routes = { "/live/report": report, "/live/flood": flood, "/live/state": () => state };
-  return (request) => new Response(serializeLive(routes[new URL(request.url).pathname]()));
+  return (request) => liveResponse(routes[new URL(request.url).pathname](), { onError: (error) => error });
 }
 
 export const LIVE_OK = {
   more: [1, 2],
-  rows: "7 RangeError E",
+  rows: "7 RangeError E [redacted]",
   file: "n.txt é",
   body: "body",
   isHeld: true,
@@ -34,7 +34,7 @@ export const LIVE_OK = {
 
 /** `get(path)` resolves with a Response from `liveHandler`. */
 export async function checkLive({ deserializeLive }, get) {
-  const read = async (path) => deserializeLive((await get(`/live/${path}`)).body);
+  const read = async (path) => deserializeLive(await get(`/live/${path}`));
   const { total, rows, form, stream } = await read("report");
   const { items, error } = await outcome(rows);
   const flood = await read("flood");

@@ -1,7 +1,7 @@
-// Real servers for the manual's recipes, each on a free port of the loopback address and with a folder of its own.
+// Real servers, each on a free port of the loopback address and with a folder of its own.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -32,7 +32,7 @@ async function start(command, args, cwd) {
     for (const stream of [child.stdout, child.stderr]) {
       stream.on("data", (chunk) => {
         printed += chunk;
-        if (/ready to accept connections/i.test(printed)) resolve();
+        if (/ready to accept connections|start worker processes/i.test(printed)) resolve();
       });
     }
     child.on("error", reject).on("exit", () => reject(new Error(`${command} ended early: ${printed}`)));
@@ -62,4 +62,21 @@ export async function startPostgres() {
   });
   const stop = await start(program("postgres"), ["-D", "data", "-h", "127.0.0.1", "-p", `${port}`, "-k", cwd], cwd);
   return { url: `postgres://test@127.0.0.1:${port}/postgres`, stop };
+}
+
+/** A reverse proxy with nginx's own defaults. The rest of its settings only keep its files in its folder. */
+export async function startNginx(upstream) {
+  const [port, cwd] = [await freePort(), newFolder()];
+  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
+  writeFileSync(
+    join(cwd, "nginx.conf"),
+    `daemon off; pid nginx.pid; error_log stderr notice; events {}
+     http { access_log off; ${folders.join(" ")} server { listen 127.0.0.1:${port}; location / { proxy_pass ${upstream}; } } }`,
+  );
+  // Debian keeps this program off a user's PATH.
+  const program = existsSync("/usr/sbin/nginx") ? "/usr/sbin/nginx" : "nginx";
+  return {
+    url: `http://127.0.0.1:${port}`,
+    stop: await start(program, ["-e", "stderr", "-p", cwd, "-c", "nginx.conf"], cwd),
+  };
 }

@@ -96,13 +96,15 @@ export class ErrorPlanner {
   }
 
   #childrenOf(holder: Sketch, { place, isData }: Spot): Children {
-    const { onOmitted, exact } = this.#rules;
+    const { onOmitted, exact, screen } = this.#rules;
     const secrets = isData ? this.#rules.namedSecrets : this.#rules.secrets;
     const change = (step: Step): void => {
       holder.alter();
       onOmitted?.(pathOf(placeBelow(place, step)));
     };
-    const take = (value: unknown, step: Step, name?: string, role: ListRole = ListRole.None): unknown => {
+    const take = (child: unknown, step: Step, name?: string, role: ListRole = ListRole.None): unknown => {
+      const isThrown = step === "cause" && child !== undefined;
+      const value = isThrown && screen !== undefined ? screen(child) : child;
       let result = value;
       if (name !== undefined && secrets?.hides(name, value)) result = REDACTED;
       else if (typeof value === "string") result = secrets?.scrubbed(value) ?? value;
@@ -176,10 +178,11 @@ export class ErrorPlanner {
     sketch.alter();
   }
 
-  #errorSketch(error: object, spot: Spot): Sketch {
-    const known = this.#errors.get(error);
+  #errorSketch(found: object, spot: Spot): Sketch {
+    const known = this.#errors.get(found);
     if (known !== undefined) return known;
     const rules = this.#rules;
+    const error = (rules.screen?.(found) ?? found) as object;
     const registered = rules.types.registry.of(error);
     const boxing = rules.types.boxingOf(error, registered);
     const kind = kindOfAny(error);
@@ -188,7 +191,7 @@ export class ErrorPlanner {
       boxing === undefined
         ? this.#plainErrorSketch(error, kind, registered, spot)
         : this.#encodedSketch(error, boxing, spot, true);
-    this.#errors.set(error, sketch);
+    this.#errors.set(found, sketch);
     return sketch;
   }
 

@@ -43,7 +43,34 @@ function streamOf(part: Part): ReadableStream {
   );
 }
 
-/** Nothing shows whether a promise is awaited, so it counts as waited for from when the program has it. */
+/** `await` calls the `then` of a subclass, and so shows that the program wants the value. */
+class LazyPromise extends Promise<unknown> {
+  #start: (() => void) | undefined;
+
+  static override get [Symbol.species](): PromiseConstructor {
+    return Promise;
+  }
+
+  constructor(part: Part) {
+    let start: (() => void) | undefined;
+    super((resolve, reject) => {
+      start = () => void part.read().then(({ value }) => resolve(value), reject);
+    });
+    this.#start = start;
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise
+  override then<A = unknown, B = never>(
+    onValue?: ((value: unknown) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    this.#start?.();
+    this.#start = undefined;
+    return super.then(onValue, onError);
+  }
+}
+
+/** Nothing shows whether a plain promise is awaited, so it counts as waited for from when the program has it. */
 function promiseOf(part: Part): Promise<unknown> {
   const promise = new Promise((resolve, reject) => {
     part.onShown = () => void part.read().then(({ value }) => resolve(value), reject);
@@ -53,7 +80,8 @@ function promiseOf(part: Part): Promise<unknown> {
   return promise;
 }
 
-export function arrivalOf(part: Part): object {
-  if (part.kind === LiveFrameType.Promise) return promiseOf(part);
+/** `isLazy` says that a promise is read only once it is awaited. */
+export function arrivalOf(part: Part, isLazy: boolean): object {
+  if (part.kind === LiveFrameType.Promise) return isLazy ? new LazyPromise(part) : promiseOf(part);
   return part.kind === LiveFrameType.Stream ? streamOf(part) : new LiveIterator(part);
 }

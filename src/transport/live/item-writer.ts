@@ -1,6 +1,5 @@
 import type { Carrier, Payload } from "../../core/format.ts";
-import { NO_CONTEXT } from "../../core/format.ts";
-import { merged, withMessageLimit } from "../../core/options.ts";
+import { merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { Place } from "../../core/places.ts";
 import type { ShapeSender } from "../../formats/table.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
@@ -9,17 +8,16 @@ import { registryOf } from "../../rich/types/registry.ts";
 import type { RichWrite } from "../../rich/writing.ts";
 import { richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
-import { attempt } from "../../values/properties.ts";
 import { Gaps } from "../../walk/gaps.ts";
 import type { PartKind } from "./frames.ts";
+import { screened } from "./masks.ts";
 import { mayBePart, partKindOf } from "./producers.ts";
+import type { Source } from "./strays.ts";
 
 const HOST_KINDS: readonly Kind[] = [Kind.Blob];
 
 /** A part that a payload holds. */
-export interface FoundPart {
-  readonly source: object;
-  readonly kind: PartKind;
+export interface FoundPart extends Source {
   readonly place: Place;
 }
 
@@ -50,40 +48,53 @@ class PartCarrier implements Carrier {
   }
 }
 
+/** What a value is, as far as the rules for writing it go. */
+export enum Content {
+  Item,
+  /** What a part has thrown, in which all that is not registered is masked. */
+  Thrown,
+  /** What `onError` has returned. */
+  Answer,
+  /** A mask, for which the caller's limits and rules do not hold, since they may be the very reason for it. */
+  Mask,
+}
+
 /** Encodes the values of one stream. */
 export class ItemWriter {
+  readonly registry: Registry;
+  readonly #options: RichSerializeOptions;
   readonly #write: RichWrite;
-  readonly #search: RichWrite;
-  readonly #registry: Registry;
   readonly #shapes: ShapeSender;
 
   /** `options` are resolved. */
   constructor(options: RichSerializeOptions, shapes: ShapeSender) {
-    const types = registryOf(options.types ?? {});
-    this.#registry = types;
+    this.registry = registryOf(options.types ?? {});
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.
-    this.#write = richWriterOf(withMessageLimit(merged(options, { types, stacks: options.stacks ?? false })) as object);
-    this.#search = richWriterOf({ types: types as never, unregistered: "plain", onUncloneable: () => undefined });
+    this.#options = withMessageLimit(
+      merged(options, { types: this.registry, stacks: options.stacks ?? false }),
+    ) as object;
+    this.#write = richWriterOf(this.#options);
   }
 
-  /** Captures `value` at once. If that fails, its parts go to `onLost`. */
-  write(value: unknown, onLost: (parts: readonly FoundPart[]) => void): Item {
-    const carrier = new PartCarrier(this.#registry);
+  #writerFor(content: Content): RichWrite {
+    if (content === Content.Item) return this.#write;
+    if (content === Content.Mask) return richWriterOf(NO_OPTIONS);
+    // An error gets through even where items are held to `exact`.
+    const options = merged(this.#options, { exact: false });
+    return richWriterOf(options, content === Content.Thrown ? (thrown) => screened(thrown, this.registry) : undefined);
+  }
+
+  /** Captures `value` at once. If that fails, the parts that were met go to `onLost`. */
+  write(value: unknown, content: Content, onLost: (parts: readonly FoundPart[]) => void): Item {
+    const carrier = new PartCarrier(this.registry);
     const gaps = new Gaps(HOST_KINDS);
     try {
-      const payload = this.#write(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
+      const payload = this.#writerFor(content)(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
       return { payload: gaps.isEmpty ? payload : gaps.fill(payload), parts: carrier.parts };
     } catch (error) {
-      onLost([...carrier.parts, ...this.partsOf(value)]);
+      onLost(carrier.parts);
       throw error;
     }
-  }
-
-  /** The parts of a value that is not being sent, whatever else it holds. Writing it is the way to find them. */
-  partsOf(value: unknown): readonly FoundPart[] {
-    const carrier = new PartCarrier(this.#registry);
-    attempt(() => this.#search(value, { ...NO_CONTEXT, carrier }, new Gaps(HOST_KINDS)).release());
-    return carrier.parts;
   }
 }

@@ -1,10 +1,12 @@
-/** A family stays in the table whole until its last part closes. So that a chain of promises needs flat memory, only this many do. */
-const MAX_KEPT_PER_FAMILY = 1024;
+/** A family stays in the table whole until its last part closes, but for any members past this many. */
+export const MAX_KEPT_PER_FAMILY = 100_000;
 
 /** The parts that one item or the root holds, with those that their own results hold. */
 export class Family {
   openCount = 0;
   readonly kept: number[] = [];
+  /** For the reader: the bytes of the results that its promises have had. */
+  resultBytes = 0;
 }
 
 export interface Slot<Part> {
@@ -46,11 +48,16 @@ export class PartTable<Part> {
     if (--slot.family.openCount === 0) for (const id of slot.family.kept) this.#slots.delete(id);
   }
 
+  /** The parts that are open. */
+  list(): Part[] {
+    return [...this.#slots.values()].filter(({ isOpen }) => isOpen).map(({ part }) => part);
+  }
+
   /** Empties the table, and returns the parts that were open. */
   clear(): Part[] {
-    const open = [...this.#slots.values()].filter(({ isOpen }) => isOpen);
+    const open = this.list();
     this.#slots.clear();
     this.openCount = 0;
-    return open.map(({ part }) => part);
+    return open;
   }
 }

@@ -1,4 +1,6 @@
 import { Queue } from "../queue.ts";
+import type { Total } from "./backlog.ts";
+import { Backlog } from "./backlog.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
 
 /** What one frame has brought for a part. */
@@ -11,20 +13,13 @@ export interface Delivery {
   readonly parts: readonly Part[];
 }
 
-/** Counts the bytes that some parts have queued. */
-export interface Tally {
-  bytes: number;
-}
-
 /** What the parts of one stream want of its reader. */
 export interface Demand {
   /** How many reads have nothing to return yet. */
   waitingCount: number;
   /** How many parts are open, and not abandoned. */
   wantedCount: number;
-  /** What is queued for consumers that have begun, and for parts that nobody has begun to read. */
-  readonly begun: Tally;
-  readonly unbegun: Tally;
+  readonly total: Total;
   /** Says that the program has done something, which may have changed the above. */
   update(): void;
 }
@@ -52,10 +47,10 @@ export class Part {
   #queue = new Queue<Delivery>();
   readonly #waiters = new Queue<Waiter>();
   #bytes = 0;
-  #tally: Tally;
+  /** Its own, or that of the part in whose queue it lies. */
+  #backlog: Backlog<Part>;
   /** The part in whose queue this one lies, until the program has it. */
   #holder: Part | undefined;
-  #hasBegun = false;
   /** Whether more is to come for it, and whether anybody could still want that. */
   #isOpen = true;
   #isWanted = true;
@@ -64,7 +59,8 @@ export class Part {
     this.kind = kind;
     this.#demand = demand;
     this.#holder = holder;
-    this.#tally = holder === undefined ? demand.unbegun : holder.#tally;
+    this.#backlog = holder === undefined ? new Backlog<Part>(this, demand.total) : holder.#backlog;
+    this.#backlog.add(0, 1);
     demand.wantedCount++;
   }
 
@@ -73,15 +69,8 @@ export class Part {
     return this.#isOpen;
   }
 
-  get isUnbegun(): boolean {
-    return this.#tally === this.#demand.unbegun && this.#bytes > 0;
-  }
-
-  /** The part that the program would have to read to get at this one, which may be this one. */
-  get outermost(): Part {
-    let part: Part = this;
-    while (part.#holder !== undefined) part = part.#holder;
-    return part;
+  get backlog(): Backlog<Part> {
+    return this.#backlog;
   }
 
   deliver(delivery: Delivery): void {
@@ -100,11 +89,7 @@ export class Part {
 
   read(): Promise<IteratorResult<unknown>> {
     return new Promise((resolve, reject) => {
-      if (!this.#hasBegun) {
-        this.#chargeTo(this.#demand.begun);
-        if (!this.#isOpen) this.#chargeAloneTo({ bytes: 0 });
-      }
-      this.#hasBegun = true;
+      if (this.#backlog.owner === this) this.#backlog.onRead();
       const delivery = this.#queue.shift() ?? (this.#isOpen ? undefined : FINISHED);
       if (delivery === undefined) {
         this.#waiters.push({ resolve, reject });
@@ -148,7 +133,7 @@ export class Part {
     if (this.kind !== LiveFrameType.Promise)
       return this.#drop(failure(new Error("this part was discarded with the item that held it first")));
     this.#setWanted(false);
-    this.#chargeAloneTo({ bytes: 0 });
+    this.#chargeAloneTo(new Backlog<Part>(this, { bytes: 0 }));
     return this.#queue.first?.parts ?? NO_PARTS;
   }
 
@@ -157,16 +142,18 @@ export class Part {
   }
 
   static #hand({ type, value, parts }: Delivery, { resolve, reject }: Waiter): void {
-    for (const part of parts) part.#show();
+    for (const part of parts) part.#show(type !== LiveFrameType.Item && part === parts.at(-1));
     if (type === LiveFrameType.Throw) reject(value);
     else resolve({ done: type === LiveFrameType.Return, value } as IteratorResult<unknown>);
   }
 
-  #show(): void {
-    if (this.#holder === undefined) return;
+  /** `isHeir` says that this is all that is left of its holder. It then takes over the backlog, so that a chain is not moved at each link. */
+  #show(isHeir: boolean): void {
+    const holder = this.#holder;
+    if (holder === undefined) return;
     this.#holder = undefined;
-    if (!this.#isOpen) this.#chargeAloneTo({ bytes: 0 });
-    else if (this.kind !== LiveFrameType.Promise) this.#chargeTo(this.#demand.unbegun);
+    if (isHeir && this.#backlog.owner === holder) this.#backlog.passTo(this);
+    else this.#chargeTo(new Backlog<Part>(this, this.#demand.total));
     // This reads a promise's value, which may show further promises. Doing it later keeps a long chain off the stack.
     if (this.onShown !== undefined) queueMicrotask(this.onShown);
   }
@@ -181,10 +168,9 @@ export class Part {
   }
 
   #close(): void {
+    if (this.#isOpen) this.#backlog.add(0, -1);
     this.#isOpen = false;
     this.#setWanted(false);
-    // From here on the queue cannot grow, and it is freed when the program lets go of the part.
-    if (this.#holder === undefined) this.#chargeAloneTo({ bytes: 0 });
   }
 
   #setWanted(isWanted: boolean): void {
@@ -194,21 +180,21 @@ export class Part {
 
   #count(byteLength: number): void {
     this.#bytes += byteLength;
-    this.#tally.bytes += byteLength;
+    this.#backlog.add(byteLength, 0);
   }
 
-  #chargeAloneTo(tally: Tally): void {
-    this.#tally.bytes -= this.#bytes;
-    tally.bytes += this.#bytes;
-    this.#tally = tally;
+  #chargeAloneTo(backlog: Backlog<Part>): void {
+    this.#backlog.add(-this.#bytes, -Number(this.#isOpen));
+    backlog.add(this.#bytes, Number(this.#isOpen));
+    this.#backlog = backlog;
   }
 
-  /** Moves this part's bytes to another tally, with those of the parts inside its queue. */
-  #chargeTo(tally: Tally): void {
+  /** Moves this part's bytes to another backlog, with those of the parts inside its queue. */
+  #chargeTo(backlog: Backlog<Part>): void {
     const list: Part[] = [this];
     for (const part of list) {
-      if (part.#tally === tally) continue;
-      part.#chargeAloneTo(tally);
+      if (part.#backlog === backlog) continue;
+      part.#chargeAloneTo(backlog);
       for (const { parts } of part.#queue) for (const inner of parts) if (inner.#holder === part) list.push(inner);
     }
   }

@@ -9,10 +9,12 @@ export interface Producer<T = unknown> {
   cancel(reason: unknown, onLate?: (value: unknown) => void): void;
 }
 
-/** What a Node stream has beside being iterable. */
+/** What a Node stream has beside being iterable. Other emitters, such as a `readline` interface, have `close` instead of `destroy`. */
 interface NodeStream {
   on(event: "error", listener: () => void): unknown;
   destroy(): unknown;
+  close(): unknown;
+  closed: boolean;
 }
 
 const ignore = (): void => {};
@@ -69,7 +71,10 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
   const isNodeStream = typeof iterable.on === "function" && typeof iterable.destroy === "function";
   // Its iterator reports an error later. Without a listener, one that comes before the first read would end the process.
   if (isNodeStream) iterable.on?.("error", ignore);
-  let iterator: AsyncIterator<unknown> | undefined;
+  const isEmitter = typeof iterable.on === "function" && !isNodeStream;
+  if (isEmitter && iterable.closed === true) return failing("this part had ended before it could be sent");
+  // An emitter's iterator gets only the events that come after it was made.
+  let iterator: AsyncIterator<unknown> | undefined = isEmitter ? iterable[Symbol.asyncIterator]() : undefined;
   return {
     next() {
       iterator ??= iterable[Symbol.asyncIterator]();
@@ -79,6 +84,7 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
       // A Node stream's iterator would first wait for the read that is under way.
       if (isNodeStream) quietly(() => iterable.destroy?.());
       quietly(() => (iterator ?? iterable).return?.());
+      if (isEmitter && "line" in iterable) quietly(() => iterable.close?.());
     },
   };
 }
@@ -91,13 +97,25 @@ export function producerOf(source: object, kind: PartKind): Producer {
     : iterableProducer(source as AsyncIterable<unknown>);
 }
 
-/** Stands for a source that was stopped, and would now seem to be empty. */
-export const STOPPED: Producer = {
-  next: () => Promise.reject(new Error("this part was stopped when another item that held it could not be written")),
-  cancel: ignore,
-};
+/** Stands for a source that would seem to be empty, or never answer. */
+export function failing(reason: string): Producer {
+  return { next: () => Promise.reject(new Error(reason)), cancel: ignore };
+}
+
+/** Whether a source gives its items only once. */
+export function isUsedUp(source: object): boolean {
+  return "next" in source || "on" in source || "getReader" in source;
+}
 
 /** Lets timers and input run, which a long chain of promises that are already resolved does not. */
 export function nextTask(): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve));
+}
+
+/** A timer that does not keep the process alive. */
+export function quietTimeout(action: () => void, delay: number): ReturnType<typeof setTimeout> {
+  const timer = setTimeout(action, delay);
+  if (typeof timer === "number") (globalThis as { Deno?: { unrefTimer(id: number): void } }).Deno?.unrefTimer(timer);
+  else timer.unref?.();
+  return timer;
 }

@@ -6,22 +6,29 @@ import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { decodeOwn } from "../../formats/table.ts";
 import type { RichDeserializeOptions, RichReader } from "../../rich/reading.ts";
 import { RICH_READ_FAMILIES, richReaderOf } from "../../rich/reading.ts";
-import { isObject } from "../../values/properties.ts";
+import { byteSourceOf, errorOf, isFailedResponse } from "../byte-source.ts";
 import { arrivalOf } from "./arrivals.ts";
+import type { Backlog, Total } from "./backlog.ts";
+import { TICK_MS } from "./backlog.ts";
 import { type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
-import { type Delivery, type Demand, failure, Part, type Tally } from "./part.ts";
+import { type Delivery, type Demand, failure, Part } from "./part.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
-import { nextTask, type Producer, partKindOf, producerOf } from "./producers.ts";
+import { nextTask, type Producer } from "./producers.ts";
 
 /** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
 export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions<Types> {
   /** Cancels the source, and rejects all that is pending with the signal's reason. */
   signal?: AbortSignal;
-  /** How many bytes of items may queue while another part is waited for. Default 16 MiB. */
+  /** How many bytes may queue for parts that are not being read, while another part is waited for. Default 256 MiB. */
   maxBufferedBytes?: number;
 }
 
-const MAX_BUFFERED_BYTES = 0x100_0000;
+const MAX_BUFFERED_BYTES = 0x1000_0000;
+/** A consumer that has begun fails only after it has read nothing for this many ticks, and one more for each 16 MiB of the limit. */
+const PATIENCE_TICKS = 6;
+const BYTES_PER_TICK = 0x100_0000;
+/** Past this many bytes, promises that hold promises are read only when awaited, since such a chain may have no end. */
+const EAGER_CHAIN_BYTES = 0x10_0000;
 const MAX_OPEN_PARTS = 100_000;
 /** About what the reader needs for a queued item and for a part, beyond their bytes. */
 const ITEM_OVERHEAD_BYTES = 64;
@@ -39,8 +46,7 @@ interface Known {
 class LiveReader implements Demand {
   waitingCount = 0;
   wantedCount = 0;
-  readonly begun: Tally = { bytes: 0 };
-  readonly unbegun: Tally = { bytes: 0 };
+  readonly total: Total = { bytes: 0 };
   readonly root = new Part(LiveFrameType.Promise, this, undefined);
   readonly #source: Producer<BinaryInput>;
   readonly #items: RichReader;
@@ -52,6 +58,9 @@ class LiveReader implements Demand {
   #named: LiveFrame[] = [];
   /** How many bytes the source has given. */
   #offset = 0;
+  /** The backlog that the reader waits for, and what ends that wait. */
+  #blocker: Backlog<Part> | undefined;
+  #wake: (() => void) | undefined;
   #isRunning = false;
   #isStopped = false;
 
@@ -74,11 +83,12 @@ class LiveReader implements Demand {
   update(): void {
     if (this.#isStopped) return;
     if (this.wantedCount === 0) this.#stop(undefined);
+    else if (this.#blocker !== undefined) this.#wake?.();
     else if (!this.#isRunning && this.#shouldRead()) this.#run();
   }
 
   #shouldRead(): boolean {
-    return this.waitingCount > 0 && this.begun.bytes <= this.#maxBufferedBytes && !this.#isStopped;
+    return this.waitingCount > 0 && !this.#isStopped;
   }
 
   async #run(): Promise<void> {
@@ -87,8 +97,8 @@ class LiveReader implements Demand {
       while (this.#shouldRead()) {
         const frame = this.#parser.next();
         const part = frame === undefined ? await this.#readChunk() : this.#take(frame);
-        if (this.unbegun.bytes > this.#maxBufferedBytes && part?.isUnbegun)
-          await this.#overflow(part, frame as LiveFrame);
+        if (part?.backlog.isFull) await this.#waitFor(part.backlog, () => part.backlog.isFull);
+        if (this.total.bytes > this.#maxBufferedBytes) await this.#overflow(frame?.offset ?? this.#offset);
       }
     } catch (error) {
       // What has arrived stays in the queues, ahead of the error.
@@ -109,12 +119,37 @@ class LiveReader implements Demand {
     this.#parser.push(chunk);
   }
 
-  /** Fails the part that nobody reads. It waits first, as the program may just have been handed that part. */
-  async #overflow(part: Part, { offset }: LiveFrame): Promise<void> {
+  /** Holds the stream, and with it the producers, while `mustWait`. Each tick in which the consumer reads nothing counts against it. */
+  async #waitFor(backlog: Backlog<Part>, mustWait: () => boolean): Promise<void> {
+    const timer = setInterval(() => {
+      backlog.onIdleTick();
+      this.#wake?.();
+    }, TICK_MS);
+    this.#blocker = backlog;
+    while (mustWait() && this.#shouldRead()) await new Promise<void>((resolve) => (this.#wake = resolve));
+    this.#blocker = this.#wake = undefined;
+    clearInterval(timer);
+  }
+
+  /** Fails the part with the largest backlog, unless its consumer reads on. */
+  async #overflow(offset: number): Promise<void> {
+    const limit = this.#maxBufferedBytes;
+    // The program may just have been handed that part.
     await nextTask();
-    if (this.unbegun.bytes <= this.#maxBufferedBytes || !part.isUnbegun) return;
-    const reason = `more than maxBufferedBytes (${this.#maxBufferedBytes}) arrived for a part that nobody had begun to read: read the parts side by side, or raise that option`;
-    part.outermost.abandon(failure(new DecodeError("LIMIT", reason, offset)));
+    while (this.total.bytes > limit && this.#shouldRead()) {
+      const backlogs = this.#table.list().flatMap(({ part }) => (part.isWanted ? part.backlog : []));
+      const largest = backlogs.reduce((a, b) => (b.bytes > a.bytes ? b : a));
+      const isPatient = (): boolean => largest.idleTicks < PATIENCE_TICKS + limit / BYTES_PER_TICK;
+      const { bytes } = largest;
+      if (bytes === 0) return;
+      if (isPatient())
+        await this.#waitFor(largest, () => this.total.bytes > limit && largest.bytes >= bytes && isPatient());
+      else {
+        const reason = `more than maxBufferedBytes (${limit}) arrived for a part that was not being read: read the parts side by side, or raise that option`;
+        largest.owner.abandon(failure(new DecodeError("LIMIT", reason, offset)));
+        return;
+      }
+    }
   }
 
   /** Returns the part that the frame had something for, if it had. */
@@ -130,6 +165,8 @@ class LiveReader implements Demand {
     const { part } = slot.part;
     if (type === LiveFrameType.Item && part.kind === LiveFrameType.Promise)
       throw new DecodeError("MALFORMED", `part ${id} is a promise, and has no items`, offset);
+    if (type !== LiveFrameType.Item && id !== ROOT_ID)
+      slot.family.resultBytes += frame.payload.length + PART_OVERHEAD_BYTES;
     const held = this.#named.length === 0 ? NONE : this.#openNamed(slot, type);
     if (type !== LiveFrameType.Item) this.#table.close(slot);
     this.#deliver(part, frame, held);
@@ -139,10 +176,11 @@ class LiveReader implements Demand {
   #openNamed({ part: { part: holder }, family: holdersFamily }: Slot<Known>, type: LiveFrameType): Known[] {
     const table = this.#table;
     const family = type === LiveFrameType.Item ? new Family() : holdersFamily;
+    const isLazy = family.resultBytes > Math.min(EAGER_CHAIN_BYTES, this.#maxBufferedBytes / 2);
     return this.#named.splice(0).map(({ type: kind, id, offset }): Known => {
       if (id === table.nextId) {
         const part = new Part(kind as PartKind, this, holder);
-        return table.open({ part, arrival: arrivalOf(part) }, family).part;
+        return table.open({ part, arrival: arrivalOf(part, isLazy) }, family).part;
       }
       const known = table.get(id)?.part;
       if (id === ROOT_ID || known === undefined || known.part.kind !== kind)
@@ -182,6 +220,7 @@ class LiveReader implements Demand {
   #stop(reason: unknown): Known[] {
     if (this.#isStopped) return [];
     this.#isStopped = true;
+    this.#wake?.();
     this.#signal?.removeEventListener("abort", this.#onAbort);
     if (this.#table.openCount === 0 && reason === undefined) this.#awaitEnd();
     else this.#source.cancel(reason);
@@ -202,9 +241,11 @@ class LiveReader implements Demand {
 /**
  * Reads what `serializeLive` wrote, and resolves with the root as soon as that has arrived. Its promises, async iterables
  * and streams deliver the rest. `T` is only a cast.
+ *
+ * @throws an Error with the property `status`, for a Response whose status is not OK.
  */
 export async function deserializeLive<T = unknown, Types = Record<string, unknown>>(
-  source: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
+  source: Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
   options: DeserializeLiveOptions<Types> = {},
 ): Promise<T> {
   const resolved = resolveOptions(options as DeserializeLiveOptions, "deserializeLive", [
@@ -212,9 +253,6 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
     SIGNAL,
     LIVE_READING,
   ]);
-  const kind = isObject(source) ? partKindOf(source) : undefined;
-  if (kind === undefined || kind === LiveFrameType.Promise)
-    throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
-  const producer = producerOf(source as object, kind) as Producer<BinaryInput>;
-  return (await new LiveReader(producer, resolved).root.read()).value;
+  if (isFailedResponse(source)) throw await errorOf(source);
+  return (await new LiveReader(byteSourceOf(source), resolved).root.read()).value;
 }

@@ -1,24 +1,31 @@
 import { DataCloneError } from "../../core/errors.ts";
 import type { Payload } from "../../core/format.ts";
-import { resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { payloadOf } from "../../formats/codec.ts";
 import { ShapeSender } from "../../formats/table.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
-import { RICH_WRITE_FAMILIES } from "../../rich/writing.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
 import { isObject } from "../../values/properties.ts";
 import { Queue } from "../queue.ts";
 import { LiveFrameType } from "./frames.ts";
 import type { FoundPart } from "./item-writer.ts";
-import { ItemWriter } from "./item-writer.ts";
+import { Content, ItemWriter } from "./item-writer.ts";
+import { isMask, maskOf, newMask, screened } from "./masks.ts";
 import { Outbox } from "./outbox.ts";
-import { Family, PartTable, type Slot } from "./part-table.ts";
-import { isRealPromise, nextTask, type Producer, producerOf, STOPPED } from "./producers.ts";
+import { Family, MAX_KEPT_PER_FAMILY, PartTable, type Slot } from "./part-table.ts";
+import { failing, isRealPromise, isUsedUp, nextTask, type Producer, quietTimeout } from "./producers.ts";
+import { Strays } from "./strays.ts";
 
 /** Options for `serializeLive`. Unlike in rich mode, `stacks` defaults to `false`. */
 export interface SerializeLiveOptions<Types = Record<string, unknown>> extends RichSerializeOptions<Types> {
   /** Cancels every producer, and errors the stream with the signal's reason. */
   signal?: AbortSignal;
+  /**
+   * Hears what a part has thrown, or why its item could not be written, and returns what the reader's part is to throw. For
+   * `undefined`, that is a mask. By default, all but an instance of a registered class is printed and masked.
+   */
+  onError?: (error: unknown) => unknown;
+  /** The milliseconds of silence after which an empty frame is sent, or 0 for none. Default 5,000. */
+  keepAlive?: number;
 }
 
 /** Items that are ready at once share a chunk of up to about this size, since a chunk costs more than a small item. */
@@ -29,8 +36,9 @@ const PATIENCE_TURNS = 12;
 const CHUNKS_PER_TASK = 128;
 /** Past this many unread bytes, a promise's value is not written until it is its turn. */
 const MAX_UNREAD_BYTES = 0x4_0000;
-/** How many promises deep the writer looks for parts in a value that it is not sending. */
-const MAX_LATE_DEPTH = 8;
+const KEEP_ALIVE_MS = 5000;
+/** Timers take no longer delay. */
+const MAX_DELAY_MS = 0x7fff_ffff;
 
 interface Part extends Pick<FoundPart, "kind" | "place"> {
   readonly producer: Producer;
@@ -40,13 +48,15 @@ interface Part extends Pick<FoundPart, "kind" | "place"> {
 const NO_PRODUCER: Producer = { next: () => Promise.resolve({ done: true }), cancel: () => {} };
 
 /** Takes the parts of one value in turn, and only while its stream is being read. */
-class LiveWriter {
+export class LiveWriter {
   readonly #options: SerializeLiveOptions;
   readonly #items: ItemWriter;
   readonly #shapes = new ShapeSender();
   readonly #table = new PartTable<Part>();
   readonly #ids = new WeakMap<object, number>();
-  readonly #stopped = new WeakSet<object>();
+  readonly #strays: Strays;
+  /** How many items are written, and wait for the bytes of a Blob. */
+  #unfilledCount = 0;
   /** The open parts that are not being asked for a value. */
   readonly #idle = new Queue<Slot<Part>>();
   readonly #outbox = new Outbox();
@@ -61,8 +71,9 @@ class LiveWriter {
   constructor(root: unknown, options: SerializeLiveOptions) {
     this.#options = options;
     this.#items = new ItemWriter(options, this.#shapes);
+    this.#strays = new Strays(this.#items.registry, (source) => this.#knownIdOf(source) !== undefined);
     const part: Part = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
-    this.#write(this.#table.open(part, new Family()), LiveFrameType.Return, root, this.#items);
+    this.#write(this.#table.open(part, new Family()), LiveFrameType.Return, root, Content.Item);
   }
 
   get isFinished(): boolean {
@@ -79,26 +90,47 @@ class LiveWriter {
         this.#ask(slot);
         for (let turn = 0; turn < PATIENCE_TURNS && this.#asked === slot; turn++) await undefined;
       } else if (outbox.length > 0) break;
-      else await new Promise<void>((resolve) => (this.#onAnswer = resolve));
+      else await this.#nextAnswer();
     }
     this.#chunkBytes = Math.min(4 * this.#chunkBytes, CHUNK_BYTES);
     return this.#cancelled === undefined ? outbox.take() : undefined;
   }
 
+  /** Waits for a frame. If no part gives one in time, that is an empty one, so that no idle timeout ends the connection. */
+  async #nextAnswer(): Promise<void> {
+    const { keepAlive = KEEP_ALIVE_MS } = this.#options;
+    const sendEmpty = (): void => {
+      this.#outbox.add(LiveFrameType.KeepAlive, 0);
+      this.#onAnswer?.();
+    };
+    const timer = keepAlive > 0 && keepAlive <= MAX_DELAY_MS ? quietTimeout(sendEmpty, keepAlive) : undefined;
+    await new Promise<void>((resolve) => (this.#onAnswer = resolve));
+    clearTimeout(timer);
+  }
+
   cancel(reason: unknown): void {
     this.#cancelled ??= { reason };
-    for (const { producer } of this.#table.clear()) this.#stop(producer, 0);
+    for (const { producer } of this.#table.clear()) this.#strays.cancel(producer, reason);
     this.#onAnswer?.();
   }
 
   #ask(slot: Slot<Part>): void {
     this.#asked = slot;
     const onError = (error: unknown): void => this.#answer(slot, LiveFrameType.Throw, error);
+    const onResult = (result: { done?: boolean; value?: unknown }): void => {
+      let isDone: unknown;
+      let value: unknown;
+      try {
+        if (!isObject(result)) throw new TypeError("an iterator's result is not an object");
+        ({ done: isDone, value } = result);
+      } catch (error) {
+        slot.part.producer.cancel(error);
+        return void onError(error);
+      }
+      this.#answer(slot, isDone ? LiveFrameType.Return : LiveFrameType.Item, value);
+    };
     try {
-      slot.part.producer.next().then((result) => {
-        if (!isObject(result)) onError(new TypeError("an iterator's result is not an object"));
-        else this.#answer(slot, result.done ? LiveFrameType.Return : LiveFrameType.Item, result.value);
-      }, onError);
+      slot.part.producer.next().then(onResult, onError);
     } catch (error) {
       onError(error);
     }
@@ -106,24 +138,31 @@ class LiveWriter {
 
   #answer(slot: Slot<Part>, type: LiveFrameType, value: unknown): void {
     if (this.#asked === slot) this.#asked = undefined;
-    if (this.#cancelled !== undefined) return void this.#stopWithin(value, 0);
+    if (this.#cancelled !== undefined) return void this.#strays.stopWithin(value, this.#cancelled.reason);
+    if (type === LiveFrameType.Throw) return void this.#throw(slot, value);
     try {
-      this.#write(slot, type, value, this.#items);
+      this.#write(slot, type, value, Content.Item);
     } catch (error) {
-      this.#fail(slot, error);
+      this.#fail(slot, type, error);
     }
   }
 
-  #write(slot: Slot<Part>, type: LiveFrameType, value: unknown, items: ItemWriter): void {
-    const { payload, parts } = items.write(value, this.#stopLost);
+  #write(slot: Slot<Part>, type: LiveFrameType, value: unknown, content: Content): void {
+    if (this.#unfilledCount === 0) this.#shapes.restartIfFull();
+    const { payload, parts } = this.#items.write(value, content, (met) => {
+      this.#strays.stop(met, undefined);
+      this.#strays.stopWithin(value, undefined);
+    });
     if (!(payload instanceof Promise)) return void this.#send(slot, type, payload, parts);
-    this.#guard(parts, 0);
+    this.#strays.guard(parts);
+    this.#unfilledCount++;
     payload
       .then((filled) => this.#send(slot, type, filled, parts))
       .catch((error: unknown) => {
-        this.#stopLost(parts);
-        this.#fail(slot, error);
-      });
+        this.#strays.stop(parts, undefined);
+        this.#fail(slot, type, error);
+      })
+      .finally(() => this.#unfilledCount--);
   }
 
   #send(slot: Slot<Part>, type: LiveFrameType, payload: Payload, parts: readonly FoundPart[]): void {
@@ -131,9 +170,10 @@ class LiveWriter {
       if (this.#cancelled !== undefined) throw this.#cancelled.reason;
       // This can refuse the payload, so it comes before any frame is written.
       payload.measure();
+      if (type !== LiveFrameType.Item) this.#checkForEndlessCycle(parts, slot.family);
     } catch (error) {
       payload.release();
-      this.#stopLost(parts);
+      this.#strays.stop(parts, this.#cancelled?.reason);
       throw error;
     }
     const family = type === LiveFrameType.Item && parts.length > 0 ? new Family() : slot.family;
@@ -152,10 +192,24 @@ class LiveWriter {
     return this.#table.get(this.#ids.get(source) ?? -1)?.id;
   }
 
-  #idOf({ source, kind, place }: FoundPart, family: Family): number {
+  /** A promise that is forgotten is sent again, so promises that hold each other would then go on for ever. */
+  #checkForEndlessCycle(parts: readonly FoundPart[], { kept }: Family): void {
+    if (kept.length < MAX_KEPT_PER_FAMILY) return;
+    const again = parts.find(
+      ({ source }) => (this.#ids.get(source) ?? -1) > kept[0] && this.#knownIdOf(source) === undefined,
+    );
+    if (again === undefined) return;
+    throw new DataCloneError("LIMIT", `a part comes again after ${MAX_KEPT_PER_FAMILY} others`, pathOf(again.place));
+  }
+
+  #idOf(found: FoundPart, family: Family): number {
+    const { source, kind, place } = found;
     const known = this.#knownIdOf(source);
     if (known !== undefined) return known;
-    const producer = this.#stopped.has(source) ? STOPPED : producerOf(source, kind);
+    const isSpent = kind !== LiveFrameType.Promise && this.#ids.has(source) && isUsedUp(source);
+    const producer = isSpent
+      ? failing(`the items of ${pathOf(place)} were sent with an earlier item`)
+      : this.#strays.take(found);
     const slot = this.#table.open({ kind, place, producer, itemCount: 0 }, family);
     this.#ids.set(source, slot.id);
     if (isRealPromise(source)) this.#watch(slot, source);
@@ -170,96 +224,46 @@ class LiveWriter {
       (value: unknown): void => {
         if (this.#cancelled !== undefined) return;
         if (this.#outbox.length < MAX_UNREAD_BYTES) return void this.#answer(slot, type, value);
-        this.#guard(this.#items.partsOf(value), 0);
+        this.#strays.guardWithin(value);
         this.#idle.push(slot);
       };
     Promise.resolve(promise).then(onSettled(LiveFrameType.Return), onSettled(LiveFrameType.Throw));
   }
 
-  /** Keeps a failure of parts that are not open yet, or of those in their values, from being an unhandled one. */
-  #guard(parts: readonly FoundPart[], depth: number): void {
-    for (const { source, kind } of parts) {
-      producerOf(source, kind);
-      if (isRealPromise(source) && depth < MAX_LATE_DEPTH && this.#knownIdOf(source) === undefined)
-        source.then(
-          (value) => this.#guard(this.#items.partsOf(value), depth + 1),
-          () => {},
-        );
-    }
-  }
-
-  /** Ends a part whose value could not be written, and tells the reader why. */
-  #fail(slot: Slot<Part>, error: unknown): void {
+  /** Ends a part whose value could not be written. */
+  #fail(slot: Slot<Part>, type: LiveFrameType, error: unknown): void {
     if (this.#cancelled !== undefined) return;
     const { kind, place, producer, itemCount } = slot.part;
-    producer.cancel(error);
-    const where = `${kind === LiveFrameType.Promise ? "the result" : `item ${itemCount}`} of ${pathOf(place)}`;
-    if (error instanceof DataCloneError) error.message += `, in ${where}`;
-    // The caller's limits and rules may be the very reason, so only those that keep secrets apply here.
-    const lenient = new ItemWriter({ stacks: this.#options.stacks, redact: this.#options.redact }, this.#shapes);
+    const what =
+      type === LiveFrameType.Throw ? "the error" : kind === LiveFrameType.Promise ? "the result" : `item ${itemCount}`;
+    if (error instanceof DataCloneError) error.message += `, in ${what} of ${pathOf(place)}`;
+    // The failure behind an error that cannot be written has been heard already.
+    if (type === LiveFrameType.Throw) return void this.#write(slot, type, maskOf(error), Content.Mask);
+    if (type === LiveFrameType.Item) producer.cancel(error);
+    this.#throw(slot, error);
+  }
+
+  /** Ends a part with what its reader may know of `error`. */
+  async #throw(slot: Slot<Part>, error: unknown): Promise<void> {
+    const { onError } = this.#options;
+    this.#strays.guardWithin(error);
+    let shown: unknown;
     try {
-      this.#write(slot, LiveFrameType.Throw, error, lenient);
-    } catch {
-      this.#write(slot, LiveFrameType.Throw, new Error(`${where} could not be written`), lenient);
+      shown = onError === undefined ? screened(error, this.#items.registry) : await onError(error);
+    } catch (failure) {
+      shown = maskOf(failure === error ? error : new AggregateError([error, failure], "onError has thrown"));
+    }
+    if (this.#cancelled !== undefined) return;
+    if (shown === undefined) shown = newMask();
+    try {
+      this.#write(
+        slot,
+        LiveFrameType.Throw,
+        shown,
+        isMask(shown) ? Content.Mask : onError ? Content.Answer : Content.Thrown,
+      );
+    } catch (failure) {
+      this.#fail(slot, LiveFrameType.Throw, failure);
     }
   }
-
-  #stop(producer: Producer, depth: number): void {
-    producer.cancel(this.#cancelled?.reason, (value) => this.#stopWithin(value, depth + 1));
-  }
-
-  /** Cancels parts that will never be sent. */
-  readonly #stopLost = (parts: readonly FoundPart[], depth: number = 0): void => {
-    for (const { source, kind } of parts) {
-      if (this.#knownIdOf(source) !== undefined || this.#stopped.has(source)) continue;
-      if (kind !== LiveFrameType.Promise) this.#stopped.add(source);
-      this.#stop(producerOf(source, kind), depth);
-    }
-  };
-
-  /** Cancels the parts inside a value that has come too late to be sent. */
-  #stopWithin(value: unknown, depth: number): void {
-    if (depth < MAX_LATE_DEPTH) this.#stopLost(this.#items.partsOf(value), depth);
-  }
-}
-
-/**
- * Streams a value whose promises, async iterables and ReadableStreams deliver their contents later. The rest of the value
- * is captured at the call. Cancelling the result cancels every producer.
- *
- * @throws {DataCloneError} if the root cannot be written. A later value that cannot be written fails only its own part.
- */
-export function serializeLive<Types>(
-  value: unknown,
-  options: SerializeLiveOptions<Types> = {},
-): ReadableStream<Uint8Array<ArrayBuffer>> {
-  const resolved = resolveOptions(options as SerializeLiveOptions, "serializeLive", [...RICH_WRITE_FAMILIES, SIGNAL]);
-  const { signal } = resolved;
-  const writer = new LiveWriter(value, resolved);
-  let onAbort: () => void;
-  const end = (reason?: unknown): void => {
-    signal?.removeEventListener("abort", onAbort);
-    writer.cancel(reason);
-  };
-  return new ReadableStream(
-    {
-      start(controller): void {
-        onAbort = (): void => {
-          end(signal?.reason);
-          controller.error(signal?.reason);
-        };
-        if (signal?.aborted) onAbort();
-        else signal?.addEventListener("abort", onAbort);
-      },
-      async pull(controller): Promise<void> {
-        const chunk = await writer.nextChunk();
-        if (chunk !== undefined) controller.enqueue(chunk);
-        if (chunk === undefined || !writer.isFinished) return;
-        end();
-        controller.close();
-      },
-      cancel: end,
-    },
-    { highWaterMark: 0 },
-  );
 }

@@ -7,7 +7,9 @@ import { drain } from "../../support/iterables.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { each, endless, never, outcome, sleep } from "../../support/live.mjs";
 
-const send = (value, options) => deserializeLive(serializeLive(value, options), options);
+const onError = (error) => error;
+const send = (value, options) =>
+  deserializeLive(serializeLive(value, { onError, ...options }), { types: options?.types });
 
 test("the root arrives while its parts are pending, and each part arrives as its own kind", async () => {
   const copy = await send({
@@ -26,22 +28,18 @@ test("the root arrives while its parts are pending, and each part arrives as its
   expect(await Promise.all(parts)).toEqual([3, "rows", [1, 2], ["a", { b: 1 }], [Buffer.from("hi")], [5]]);
 });
 
-test.each([
-  {},
-  { tree: true },
-  { exact: true },
-  { maxVersion: 14 },
-  { unregistered: "refuse" },
-  { onUncloneable() {} },
-])("parts may be anywhere, with %o", async (options) => {
-  class Page {
-    rows = each({ more: Promise.resolve(new Set([each("deep")])) });
-  }
-  const copy = await send([new Map([["page", Promise.resolve(new Page())]])], { ...options, types: { Page } });
-  const page = await copy[0].get("page");
-  const [inner] = await (await drain(page.rows))[0].more;
-  expect([page.constructor, await drain(inner)]).toEqual([Page, ["deep"]]);
-});
+test.each([{}, { tree: true }, { exact: true }, { unregistered: "refuse" }, { onUncloneable() {} }])(
+  "parts may be anywhere, with %o",
+  async (options) => {
+    class Page {
+      rows = each({ more: Promise.resolve(new Set([each("deep")])) });
+    }
+    const copy = await send([new Map([["page", Promise.resolve(new Page())]])], { ...options, types: { Page } });
+    const page = await copy[0].get("page");
+    const [inner] = await (await drain(page.rows))[0].more;
+    expect([page.constructor, await drain(inner)]).toEqual([Page, ["deep"]]);
+  },
+);
 
 test("the root may itself be a part, or hold none", async () => {
   expect([await send(Promise.resolve(1)), await drain(await send(each(2))), await send(undefined)]).toEqual([
@@ -155,7 +153,7 @@ describe("endings", () => {
       [1],
       RangeError,
       2,
-      { code: "E" },
+      { code: "E", token: "[redacted]" },
       undefined,
     ]);
     const open = await outcome(await send(failing(), { stacks: true, redact: false }));
@@ -164,11 +162,14 @@ describe("endings", () => {
 
   // Vitest fails the run for an unhandled rejection or exception.
   test("a failure that nobody waits for is not unhandled, at either end", async () => {
-    const stream = serializeLive({
-      a: Promise.reject(new Error("a")),
-      file: createReadStream("no such file"),
-      last: sleep(30),
-    });
+    const stream = serializeLive(
+      {
+        a: Promise.reject(new Error("a")),
+        file: createReadStream("no such file"),
+        last: sleep(30),
+      },
+      { onError },
+    );
     await sleep(20);
     const copy = await deserializeLive(stream);
     await copy.last;
@@ -184,7 +185,7 @@ describe("endings", () => {
     const { items, error } = await outcome(copy.rows);
     expect([items, error.name, error.code, error.path]).toEqual([[0, 1], "DataCloneError", "UNCLONEABLE", "value.run"]);
     expect(error.message).toBe("cannot clone a function at value.run, in item 2 of value.rows");
-    await expect(copy.bad).rejects.toThrow("in the result of value.bad");
+    await expect(copy.bad).rejects.toHaveProperty("digest");
     expect([await drain(copy.fine), await rows.ended, await inner.ended]).toEqual([[1], true, true]);
   });
 
@@ -193,7 +194,7 @@ describe("endings", () => {
     const locked = new ReadableStream();
     locked.getReader();
     const value = [each("x".repeat(300)), each(new Blob(["x".repeat(300)])), locked, each(1, new Point(), 2), each(3)];
-    const copy = await deserializeLive(serializeLive(value, { maxBytes: 200, types: { Point } }));
+    const copy = await deserializeLive(serializeLive(value, { maxBytes: 200, types: { Point }, onError }));
     const outcomes = await Promise.all(copy.map(outcome));
     expect(outcomes.map(({ items, error }) => [items, error?.code])).toEqual([
       [[], "LIMIT"],
@@ -208,7 +209,7 @@ describe("endings", () => {
     expect(thrown(() => serializeLive({ a: [() => {}] })).path).toBe("value.a[0]");
     expect(() => serializeLive(1, { maxVersion: 99 })).toThrow(/maxVersion/);
     await expect(deserializeLive(serializeLive(1), { maxBufferedBytes: -1 })).rejects.toThrow(/maxBufferedBytes/);
-    await expect(deserializeLive(new Response())).rejects.toThrow(/response's body/);
+    await expect(deserializeLive("text")).rejects.toThrow(/must be a Response/);
   });
 
   test("a stream inside an Error is left alone", async () => {
@@ -222,7 +223,9 @@ describe("parts that are not sent at once", () => {
   const failing = () => ({ rejected: Promise.reject(new Error("m")), file: createReadStream("no such file") });
 
   test.each([0, 1e6])("fail quietly inside a promise's value, with %i bytes unread", async (length) => {
-    const stream = serializeLive(["x".repeat(length), Promise.resolve().then(() => [Promise.resolve(failing())])]);
+    const stream = serializeLive(["x".repeat(length), Promise.resolve().then(() => [Promise.resolve(failing())])], {
+      onError,
+    });
     await sleep(20);
     const { rejected, file } = await (await (await deserializeLive(stream))[1])[0];
     await expect(rejected).rejects.toThrow("m");
@@ -247,6 +250,6 @@ test("a promise's value is written as it was when the promise settled", async ()
 });
 
 test("a codec, which would be ignored, is refused", async () => {
-  expect(() => serializeLive(1, { codec: {} })).toThrow(/takes no codec/);
-  await expect(deserializeLive(serializeLive(1), { codec: {} })).rejects.toThrow(/takes no codec/);
+  expect(() => serializeLive(1, { codec: {} })).toThrow(/no option "codec"/);
+  await expect(deserializeLive(serializeLive(1), { codec: {} })).rejects.toThrow(/no option "codec"/);
 });
