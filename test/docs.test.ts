@@ -10,7 +10,8 @@ import { startPostgres, startRedis } from "./support/servers.mjs";
 const newPath = tempPaths();
 const PAGES = [
   "README.md",
-  ...readdirSync(`${ROOT}docs`)
+  "CHANGELOG.md",
+  ...readdirSync(`${ROOT}docs`, { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
