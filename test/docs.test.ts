@@ -98,7 +98,8 @@ test("every export has a doc comment", () => {
   expect(exported.length).toBeGreaterThan(40);
   expect(
     exported
-      .filter((symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0)
+      .map((symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol))
+      .filter((symbol) => symbol.getDocumentationComment(checker).length === 0)
       .map(({ name }) => name),
   ).toEqual([]);
 });
