@@ -9,6 +9,7 @@ const ENTRIES = [
   "fingerprint",
   "live",
   "ipc",
+  "file",
   "log",
   "journal",
   "register",

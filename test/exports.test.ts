@@ -5,13 +5,15 @@ import { expect, test } from "vitest";
 const require = createRequire(import.meta.url);
 const EXPORTS = {
   "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
-  "/rich": "createCodec customType deserialize deserializeFrom parse serialize stringify",
+  "/rich":
+    "createCodec customType deserialize deserializeFrom deserializeFromStream parse serialize serializeToStream stringify",
   "/v8": "default deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",
   "/live": "deserializeLive liveResponse sendLive serializeLive",
   "/stream": "DeserializeStream SerializeStream",
   "/port": "wrapPort",
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",
+  "/file": "load save",
   "/log": "LogError openLog readLog readRecords",
   "/journal": "JournalError LogError openJournal readJournal repairTranscript",
 };

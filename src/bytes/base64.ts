@@ -43,6 +43,6 @@ const MAX_TEXT_BYTES = (0x1fff_ffe8 / 4) * 3;
 export function payloadAsText(payload: Payload): string {
   const bytes = finish(payload);
   if (bytes.length <= MAX_TEXT_BYTES) return toBase64(bytes);
-  const reason = `a payload of over ${MAX_TEXT_BYTES} bytes does not fit a string: use serialize`;
+  const reason = `a payload of over ${MAX_TEXT_BYTES} bytes does not fit a string: use serialize or save`;
   throw new DataCloneError("LIMIT", reason, "value");
 }

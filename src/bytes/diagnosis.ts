@@ -30,6 +30,7 @@ const KNOWN_STARTS: readonly (readonly [RegExp, string])[] = [
   ],
   [/^c1 0/, WRITTEN_BY_RICH],
   [/^43 57 4c 4f/, "this is a log, which clonewire/log reads"],
+  [/^43 57 46 49/, "this is a saved file, which load from clonewire/file reads"],
   [/^43 57 4c 56/, "this is a live stream, which clonewire/live reads"],
   [
     /^(1f 8b|28 b5 2f fd|78 (01|5e|9c|da))/,

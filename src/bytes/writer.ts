@@ -1,4 +1,5 @@
 import { Refusal } from "../core/errors.ts";
+import { tooLargeReason } from "../core/options.ts";
 import { allocate, copyOf } from "./memory.ts";
 import { putVarint } from "./varint.ts";
 
@@ -103,7 +104,7 @@ export class Writer {
 
   /** Refuses a payload that will have at least `byteLength` bytes, if that is too many. */
   checkSize(byteLength: number): void {
-    if (byteLength > this.#maxBytes) throw new Refusal("LIMIT", `the payload exceeds ${this.#maxBytes} bytes`);
+    if (byteLength > this.#maxBytes) throw new Refusal("LIMIT", tooLargeReason(this.#maxBytes));
   }
 
   u8(value: number): void {
@@ -210,6 +211,15 @@ export class Writer {
       return pieces.filter(({ bytes }) => bytes.length > 0);
     };
     return new Map(spans.map((span) => [span, cutOne(span)]));
+  }
+
+  /** Takes out a copy of all that is before `at`, where nothing may be inserted, and moves the rest to the start. */
+  takeBefore(at: number): Uint8Array<ArrayBuffer> {
+    const taken = copyOf(this.bytes.subarray(0, at));
+    this.bytes.copyWithin(0, at, this.offset);
+    this.offset -= at;
+    this.#insertedBytes += at;
+    return taken;
   }
 
   /** How much has been written, from the start of the scratch buffer. */

@@ -1,4 +1,5 @@
 import { MAX_BYTES } from "../core/options.ts";
+import { Queue } from "../core/queue.ts";
 import { LogError } from "../storage/log/errors.ts";
 import { type ByteSource, openToRead } from "../storage/log/file.ts";
 import { scan } from "../storage/log/reader.ts";
@@ -6,7 +7,6 @@ import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import { Scanner } from "../storage/log/scanner.ts";
 import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
-import { Queue } from "../transport/queue.ts";
 import type { Input } from "./input.ts";
 import type { Encoded } from "./reading.ts";
 import { warn } from "./terminal.ts";

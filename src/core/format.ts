@@ -64,6 +64,8 @@ export interface Format {
   readonly reads: FormatName;
   encode(value: unknown, context?: WriteContext): Payload;
   decode(bytes: Uint8Array, context?: ReadContext): unknown;
+  /** Reads a large payload a slice at a time, while `bytes` stay as they are. It returns `undefined` for one that it leaves to `decode`. */
+  readonly decodeInSlices: ((bytes: Uint8Array, context?: ReadContext) => Promise<Decoded> | undefined) | undefined;
 }
 
 /** A value that was read from bytes that may go on after its payload. */

@@ -103,3 +103,12 @@ export const MAX_MESSAGE_BYTES = 0x1000_0000;
 export function withMessageLimit<T extends Limits>(options: T): T & { maxBytes: number } {
   return merged(options, { maxBytes: limitOf(options.maxBytes, MAX_MESSAGE_BYTES) });
 }
+
+/** Says that a payload is too large, and what lifts the limit. */
+export function tooLargeReason(maxBytes: number): string {
+  const advice = maxBytes === MAX_BYTES ? LARGE_VALUE_ADVICE : "raise maxBytes";
+  return `the payload exceeds ${maxBytes} bytes (${advice})`;
+}
+
+export const LARGE_VALUE_ADVICE =
+  "rich mode's serializeToStream and deserializeFromStream take more, as do save and load";

@@ -74,7 +74,10 @@ export const CODEC: Family = family(
   { codec: OBJECT },
 );
 export const TRANSFER: Family = family("clone", { transfer: OBJECT });
-export const SIGNAL: Family = family("live values, readLog, readRecords and spawnChannel", { signal: OBJECT });
+export const SIGNAL: Family = family(
+  "live values, one payload as a stream, save, load, the readers of logs, and spawnChannel",
+  { signal: OBJECT },
+);
 export const CHANNEL: Family = family("the channels of clonewire/ipc", {
   protocol: oneOf("bun", "node"),
   beforeHello: oneOf("wait", "send"),
@@ -86,13 +89,13 @@ export const CHANNEL: Family = family("the channels of clonewire/ipc", {
 export const SPAWNING: Family = family(
   "spawnChannel",
   Object.fromEntries(
-    "cwd env argv0 stdio detached uid gid shell timeout killSignal serialization windowsHide windowsVerbatimArguments"
+    "cwd env argv0 stdio detached uid gid shell timeout killSignal windowsHide windowsVerbatimArguments"
       .split(" ")
       .map((name) => [name, ANYTHING]),
   ),
 );
 export const LOCKING: Family = family("openLog and openJournal", { takeOver: FLAG });
-export const NEW_FILE: Family = family("openLog and openJournal", {
+export const NEW_FILE: Family = family("openLog, openJournal and save", {
   mode: must("permissions such as 0o600", (value: number) => Number.isInteger(value) && value >= 0 && value <= 0o777),
 });
 export const LOG_READING: Family = family("readLog, readRecords and readJournal", { onTornTail: CALLBACK });
@@ -100,6 +103,12 @@ export const FOLLOWING: Family = family("readLog and readRecords", {
   from: must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
   follow: FLAG,
 });
+export const ENTRY_READING: Family = family("readEntries", {
+  from: must("a cursor that readEntries gave", (value) => typeof value === "string"),
+  follow: FLAG,
+});
+export const PROGRESS: Family = family("save and load", { onProgress: CALLBACK });
+export const SAVING: Family = family("save", { compress: FLAG });
 export const LIVE_WRITING: Family = family("serializeLive, liveResponse and sendLive", {
   onError: CALLBACK,
   keepAlive: DURATION,

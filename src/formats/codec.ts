@@ -4,7 +4,7 @@ import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
 import type { Format, FormatName, Payload } from "../core/format.ts";
 import type { Codec, CodecOptions } from "../core/options.ts";
-import { badOption, MAX_BYTES, merged } from "../core/options.ts";
+import { badOption, MAX_BYTES, merged, tooLargeReason } from "../core/options.ts";
 import type { Family } from "../core/resolver.ts";
 import {
   BUN_WRITING,
@@ -31,7 +31,9 @@ interface Side<Run> {
 }
 
 export type WritingSide = Side<Format["encode"]>;
-export type ReadingSide = Side<Format["decode"]>;
+export interface ReadingSide extends Side<Format["decode"]> {
+  openInSlices?(options: CodecOptions): Format["decodeInSlices"];
+}
 
 /**
  * A codec may be a module, so its functions are all that can show it to be ours. The key is the same whether they were
@@ -62,7 +64,7 @@ function foreignWriter(codec: Codec): WritingSide {
     return (value) => {
       const bytes = bytesOf(codec.serialize(value, passed));
       // The reader holds the codec to this limit, whether or not the codec knows of it.
-      if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", `the payload exceeds ${maxBytes} bytes`, "value");
+      if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", tooLargeReason(maxBytes), "value");
       return payloadOf(bytes);
     };
   }
@@ -101,5 +103,11 @@ export function resolveWithCodec<T extends CodecOptions>(
 /** The codec in some resolved options, bound to them. */
 export function formatOf(options: CodecOptions & { codec: Codec }): Format {
   const [writer, reader] = sidesOf(options.codec);
-  return { writes: writer.format, reads: reader.format, encode: writer.open(options), decode: reader.open(options) };
+  return {
+    writes: writer.format,
+    reads: reader.format,
+    encode: writer.open(options),
+    decode: reader.open(options),
+    decodeInSlices: reader.openInSlices?.(options),
+  };
 }

@@ -1,5 +1,9 @@
 // All that the rest of the package knows of the formats. It imports nothing from their folders but through this file.
 
+import type { Chunks } from "../bytes/chunks.ts";
+import { chunksOf } from "../bytes/chunks.ts";
+import { foreignBytes, withGuess } from "../bytes/diagnosis.ts";
+import { copyOf, joined } from "../bytes/memory.ts";
 import type { Decoded, FormatName, Payload, ReadContext, ReceivedShapes, Row } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import type { DeserializeOptions, SerializeOptions } from "../core/options.ts";
@@ -11,6 +15,7 @@ import { decodeAsync as decodeBunAsync } from "./bun/host/deserialize.ts";
 import { looksLikeBun } from "./bun/layout.ts";
 import { tokenize as tokenizeBun } from "./bun/tokenizer.ts";
 import { decode as decodeCompact, decodeAsync as decodeCompactAsync } from "./compact/decode/payload.ts";
+import { decodeInSlices } from "./compact/decode/slices.ts";
 import { looksCompact } from "./compact/layout.ts";
 import { tokenize as tokenizeCompact } from "./compact/tokenizer.ts";
 import { decodeFirst as decodeFirstV8, decode as decodeV8 } from "./v8/decode/payload.ts";
@@ -22,6 +27,7 @@ export type { AnnexInput, ReadAnnex } from "./bun/decode/extras.ts";
 export { ENVELOPE_MAGIC } from "./bun/layout.ts";
 export { Fact, Version } from "./bun/tags.ts";
 export { encode as encodeCompact } from "./compact/encode/payload.ts";
+export { encodeInSlices } from "./compact/encode/slices.ts";
 export { MAX_DECLARATION_BYTES, ShapeReceiver, ShapeSender } from "./compact/shared-shapes.ts";
 
 /** What a reader makes of the classes in a payload, be it a compact one or one with an annex. */
@@ -29,6 +35,9 @@ export interface Revivers {
   readonly revive: Revive;
   readonly readAnnex: ReadAnnex;
 }
+
+/** So many bytes tell the formats apart, and no payload in the compact format is shorter. */
+const SNIFFED_BYTES = 6;
 
 /** The format that `bytes` open like, be it of a version that we do not read. */
 export function sniff(bytes: Uint8Array): Exclude<FormatName, "foreign"> | undefined {
@@ -68,12 +77,52 @@ export function decodeFirst(bytes: Uint8Array, settings: ReadSettings, { revive,
     : decodeFirstBun(bytes, settings, { ...NO_EXTRAS, readAnnex });
 }
 
+/** A compact payload of this size takes some milliseconds to read. */
+const LARGE_BYTES = 0x4_0000;
+
+/** Whoever asks for views of the input gets them from the reader that has all of it at once. */
+function isLarge(bytes: Uint8Array, { binary }: ReadSettings, { shapes }: ReadContext): boolean {
+  return bytes.length > LARGE_BYTES && binary === "copy" && (shapes !== undefined || looksCompact(bytes));
+}
+
+/** What `Format.decodeInSlices` does. It keeps the shapes as they are now, since a connection may declare others meanwhile. */
+export function decodeIfLarge(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  { revive }: Revivers,
+  context: ReadContext = NO_CONTEXT,
+): Promise<Decoded> | undefined {
+  return isLarge(bytes, settings, context)
+    ? decodeInSlices(chunksOf(bytes, settings.maxBytes), settings, revive, {
+        ...context,
+        shapes: context.shapes?.slice(),
+      })
+    : undefined;
+}
+
+/** Reads the one payload that `chunks` hold: a slice at a time if it is compact, and otherwise once all of it is there. */
+export async function decodeChunks(
+  chunks: Chunks,
+  settings: ReadSettings,
+  revivers: Revivers,
+  signal: AbortSignal | undefined,
+): Promise<unknown> {
+  const start = await chunks.peek(SNIFFED_BYTES);
+  if (looksCompact(start)) return (await decodeInSlices(chunks, settings, revivers.revive, NO_CONTEXT, signal)).value;
+  if (start.length >= SNIFFED_BYTES && sniff(start) === undefined) throw withGuess(foreignBytes(start, 0), start);
+  const pieces: Uint8Array[] = [];
+  for await (const piece of chunks.copies()) pieces.push(piece);
+  return decodeAsync(joined(pieces), settings, revivers);
+}
+
 /** Like `decode`, and also reads CryptoKeys. The input is captured at the call. */
 export async function decodeAsync(
   bytes: Uint8Array,
   settings: ReadSettings,
   { revive, readAnnex }: Revivers,
 ): Promise<unknown> {
+  if (isLarge(bytes, settings, NO_CONTEXT) && bytes.length <= settings.maxBytes)
+    return (await decodeInSlices(chunksOf(copyOf(bytes), Infinity), settings, revive, NO_CONTEXT)).value;
   if (looksCompact(bytes)) return decodeCompactAsync(bytes, settings, revive);
   return looksLikeV8(bytes) ? decodeV8(bytes, settings) : decodeBunAsync(bytes, settings, readAnnex);
 }

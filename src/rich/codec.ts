@@ -9,15 +9,17 @@ import type { BinaryInput, Codec } from "../core/options.ts";
 import { merged, NO_OPTIONS } from "../core/options.ts";
 import type { Bytes } from "../core/platform.ts";
 import type { Family } from "../core/resolver.ts";
-import { resolveOptions } from "../core/resolver.ts";
+import { resolveOptions, SIGNAL } from "../core/resolver.ts";
 import type { ReadingSide, WritingSide } from "../formats/codec.ts";
 import { withSide } from "../formats/codec.ts";
-import { decode, decodeAsync, decodeFirst } from "../formats/table.ts";
+import { decode, decodeAsync, decodeFirst, decodeIfLarge } from "../formats/table.ts";
 import { finishWithGaps } from "../walk/gaps.ts";
 import { decodeFrom } from "../walk/payload-reader.ts";
 import type { RichDeserializeOptions, RichReader } from "./reading.ts";
 import { RICH_READ_FAMILIES, richReaderOf } from "./reading.ts";
 import type { RichSerializeOptions } from "./rules.ts";
+import type { ByteStream, FromStreamOptions, ToStreamOptions } from "./streams.ts";
+import { streamOf, valueFrom } from "./streams.ts";
 import { registryOf } from "./types/registry.ts";
 import { RICH_WRITE_FAMILIES, richWriterOf } from "./writing.ts";
 
@@ -42,9 +44,13 @@ export interface RichCodec {
   serializeAsync<Types>(value: unknown, options?: RichSerializeOptions<Types>): Promise<Bytes>;
   /** Also reads CryptoKeys. */
   deserializeAsync<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): Promise<T>;
+  /** Writes one payload a slice at a time, as the stream is read. Leave the value alone until the stream has ended. */
+  serializeToStream<Types>(value: unknown, options?: ToStreamOptions<Types>): ReadableStream<Uint8Array<ArrayBuffer>>;
+  /** Reads one payload a slice at a time. */
+  deserializeFromStream<T = unknown>(source: ByteStream, options?: FromStreamOptions): Promise<T>;
 }
 
-type Writing = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync">;
+type Writing = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync" | "serializeToStream">;
 type Reading = Omit<RichCodec, keyof Writing>;
 
 /** Makes the function that gives a call its writer or reader. All the calls without options share one. */
@@ -72,6 +78,11 @@ function writingWith(own: RichSerializeOptions): Writing {
     stringify: (value, options) => payloadAsText(writerFor(options, "stringify")(value)),
     serializeAsync: (value, options) =>
       finishWithGaps((gaps) => writerFor(options, "serializeAsync")(value, NO_CONTEXT, gaps)),
+    serializeToStream: (value, options) =>
+      streamOf(
+        value,
+        merged(own, resolveOptions(options as object, "serializeToStream", [...RICH_WRITE_FAMILIES, SIGNAL])),
+      ),
   };
 }
 
@@ -85,6 +96,10 @@ function readingWith(own: RichDeserializeOptions): Reading {
     open(options): Format["decode"] {
       const reader = richReaderOf(merged(own, options));
       return (bytes, context) => read(bytes, reader, context);
+    },
+    openInSlices(options): Format["decodeInSlices"] {
+      const { settings, revivers } = richReaderOf(merged(own, options));
+      return (bytes, context) => decodeIfLarge(bytes, settings, revivers, context);
     },
   };
   return {
@@ -100,6 +115,10 @@ function readingWith(own: RichDeserializeOptions): Reading {
     async deserializeAsync(input, options) {
       const { settings, revivers } = readerFor(options, "deserializeAsync");
       return decodeAsync(bytesOf(input), settings, revivers) as Promise<never>;
+    },
+    async deserializeFromStream(source, options) {
+      const resolved = resolveOptions(options, "deserializeFromStream", [...RICH_READ_FAMILIES, SIGNAL]);
+      return valueFrom(source, merged(own, resolved)) as Promise<never>;
     },
   };
 }
@@ -138,6 +157,21 @@ export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ mem
 
 /** Decodes the text that `stringify` made. */
 export const parse: RichCodec["parse"] = /* @__PURE__ */ member(plainReading, "parse");
+
+/**
+ * Writes one payload a slice at a time, as the stream is read, so that a value of any size blocks nothing. Leave the value
+ * alone until the stream has ended. A value that is refused errors the stream.
+ */
+export const serializeToStream: RichCodec["serializeToStream"] = /* @__PURE__ */ member(
+  plainWriting,
+  "serializeToStream",
+);
+
+/** Reads one payload from a stream or an async iterable of bytes, a slice at a time. `maxBytes` defaults to 256 MiB. */
+export const deserializeFromStream: RichCodec["deserializeFromStream"] = /* @__PURE__ */ member(
+  plainReading,
+  "deserializeFromStream",
+);
 
 /** The default codec of logs and journals. */
 export const RICH: Codec = { serialize, deserialize };

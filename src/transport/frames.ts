@@ -1,7 +1,7 @@
 import { allocateOutput, joined } from "../bytes/memory.ts";
 import { storeVarint, varintLength } from "../bytes/varint.ts";
 import { DecodeError, shifted } from "../core/errors.ts";
-import type { Format, Payload, ReceivedShapes, WriteContext } from "../core/format.ts";
+import type { Decoded, Format, Payload, ReceivedShapes, WriteContext } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import { payloadOf } from "../formats/codec.ts";
 import { ShapeSender } from "../formats/table.ts";
@@ -117,4 +117,11 @@ export function decodeFrame(format: Format, { payload, offset, shapes }: WireFra
   } catch (error) {
     throw shifted(error, offset);
   }
+}
+
+/** Reads a large message of rich mode in slices. It returns `undefined` for any other message. */
+export function slicedFrame(format: Format, { payload, offset, shapes }: WireFrame): Promise<Decoded> | undefined {
+  return format
+    .decodeInSlices?.(payload, shapes && { carried: undefined, shapes })
+    ?.catch((error: unknown) => Promise.reject(shifted(error, offset)));
 }

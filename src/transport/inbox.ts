@@ -1,8 +1,24 @@
-import { Queue } from "./queue.ts";
+import type { Decoded } from "../core/format.ts";
+import { Queue } from "../core/queue.ts";
 
 type Result = IteratorResult<unknown, undefined>;
 
 const DONE: Result = { done: true, value: undefined };
+
+/** Stands for a message that is still being decoded. */
+export class Unfinished {
+  readonly reading: Promise<Decoded>;
+
+  constructor(reading: Promise<Decoded>) {
+    this.reading = reading;
+  }
+}
+
+function resultOf(message: unknown): Result | Promise<Result> {
+  return message instanceof Unfinished
+    ? message.reading.then(({ value }) => ({ done: false, value }))
+    : { done: false, value: message };
+}
 
 /** Messages that wait for a reader, and readers that wait for a message. Leaving a loop over it ends nothing. */
 export class Inbox implements AsyncIterator<unknown, undefined> {
@@ -49,7 +65,7 @@ export class Inbox implements AsyncIterator<unknown, undefined> {
   #take(): Promise<Result> {
     const open = this.#messages.shift();
     this.#isInLoop = open !== undefined;
-    if (open !== undefined) return new Promise((resolve) => resolve({ done: false, value: open() }));
+    if (open !== undefined) return new Promise((resolve) => resolve(resultOf(open())));
     if (this.#ending === undefined) return new Promise((resolve) => this.#readers.push(resolve));
     const { error } = this.#ending;
     return error === undefined ? Promise.resolve(DONE) : Promise.reject(error);

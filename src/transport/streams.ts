@@ -4,7 +4,7 @@ import { type BinaryInput, type CodecOptions, withMessageLimit } from "../core/o
 import { formatOf, resolveWithCodec } from "../formats/codec.ts";
 import { CORE } from "../formats/core.ts";
 import { FrameParser } from "./frame-parser.ts";
-import { CompactFramer, decodeFrame, frameOf, helloFrame, isMessage, StreamMark } from "./frames.ts";
+import { CompactFramer, decodeFrame, frameOf, helloFrame, isMessage, StreamMark, slicedFrame } from "./frames.ts";
 
 /** Turns values into frames, one chunk each, and marks its end when it is closed. A value that cannot be cloned errors the stream. */
 export class SerializeStream extends TransformStream<unknown, Uint8Array> {
@@ -33,7 +33,9 @@ function valuesOf(chunks: ReadableStreamDefaultReader<Uint8Array>, options: Code
   async function deliver(controller: ReadableStreamDefaultController<unknown>): Promise<void> {
     for (;;) {
       for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-        if (isMessage(frame)) return controller.enqueue(decodeFrame(format, frame));
+        if (!isMessage(frame)) continue;
+        const reading = slicedFrame(format, frame);
+        return controller.enqueue(reading === undefined ? decodeFrame(format, frame) : (await reading).value);
       }
       const { done, value } = await chunks.read();
       if (done) break;

@@ -1,5 +1,6 @@
 import { Refusal } from "../core/errors.ts";
 import { checkPoolSize, Pool } from "../core/intrinsics.ts";
+import { LARGE_VALUE_ADVICE } from "../core/options.ts";
 
 /** The most entries V8 allows in a Set or Map. */
 const MAX_OBJECTS = 0x100_0000;
@@ -8,7 +9,8 @@ const SCANNED_OBJECTS = 32;
 
 /** Call it before adding an object to a Set or Map that has `count` objects. */
 export function checkObjectCount(count: number): void {
-  if (count >= MAX_OBJECTS) throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more`);
+  if (count >= MAX_OBJECTS)
+    throw new Refusal("LIMIT", `the value holds ${MAX_OBJECTS} objects or more (${LARGE_VALUE_ADVICE})`);
 }
 
 /**
@@ -20,6 +22,9 @@ export class ObjectPool {
   readonly #first = new Pool<unknown>();
   #seen: Set<unknown> | undefined;
   #indices: Map<unknown, number> | undefined;
+  /** Set if there is no limit: the Maps that are full, and how many more entries the present one takes. Deleted ones count too. */
+  #fullMaps: Map<unknown, number>[] | undefined;
+  #entriesLeft = 0;
 
   /** Returns the index of an object that is already here. Otherwise adds it and returns -1. */
   intern(object: unknown): number {
@@ -34,7 +39,8 @@ export class ObjectPool {
 
   #add(object: unknown): void {
     const first = this.#first;
-    checkObjectCount(this.size);
+    if (this.#fullMaps === undefined) checkObjectCount(this.size);
+    else if (this.#entriesLeft-- === 0) this.#startMap(this.#fullMaps);
     if (this.#indices !== undefined) this.#indices.set(object, this.size);
     else if (first.size < SCANNED_OBJECTS) first.add(object);
     else {
@@ -45,6 +51,18 @@ export class ObjectPool {
     this.size++;
   }
 
+  #startMap(fullMaps: Map<unknown, number>[]): void {
+    fullMaps.push(this.#indices as Map<unknown, number>);
+    this.#indices = new Map();
+    this.#entriesLeft = MAX_OBJECTS - 1;
+  }
+
+  #indexInFullMaps(object: unknown): number {
+    const fullMaps = this.#fullMaps;
+    if (fullMaps === undefined || fullMaps.length === 0) return -1;
+    return fullMaps.find((map) => map.has(object))?.get(object) ?? -1;
+  }
+
   /** Returns -1 for an object that is not here. */
   indexOf(object: unknown): number {
     if (this.#seen !== undefined) {
@@ -53,7 +71,7 @@ export class ObjectPool {
       for (const earlier of this.#seen) this.#indices.set(earlier, this.#indices.size);
       this.#seen = undefined;
     }
-    if (this.#indices !== undefined) return this.#indices.get(object) ?? -1;
+    if (this.#indices !== undefined) return this.#indices.get(object) ?? this.#indexInFullMaps(object);
     const { items, size } = this.#first;
     for (let i = 0; i < size; i++) if (items[i] === object) return i;
     return -1;
@@ -80,9 +98,16 @@ export class ObjectPool {
     this.#indices = new Map();
   }
 
+  /** Takes more objects than one Map does. The pool must be empty. */
+  allowAnyNumber(): void {
+    this.allowGaps();
+    this.#fullMaps = [];
+    this.#entriesLeft = MAX_OBJECTS;
+  }
+
   reset(): void {
     this.#first.reset();
-    this.#seen = this.#indices = undefined;
+    this.#seen = this.#indices = this.#fullMaps = undefined;
     this.size = 0;
   }
 }

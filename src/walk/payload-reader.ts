@@ -3,7 +3,7 @@ import { bytesOf, isSteady, Reader } from "../bytes/reader.ts";
 import { DecodeError, shifted } from "../core/errors.ts";
 import type { Decoded } from "../core/format.ts";
 import { Pool } from "../core/intrinsics.ts";
-import { type BinaryInput, checkOffset, type DeserializeOptions } from "../core/options.ts";
+import { type BinaryInput, checkOffset, type DeserializeOptions, tooLargeReason } from "../core/options.ts";
 import { resizableCopy } from "../values/construct.ts";
 import { Inheritance } from "../values/inheritance.ts";
 import { borrowedViews } from "../values/views.ts";
@@ -61,6 +61,11 @@ export abstract class PayloadReader<Pooled> {
     return true;
   }
 
+  /** For input that comes in pieces: says that so many more bytes have been read than the offset shows. */
+  grantSlots(byteLength: number): void {
+    this.#spareSlots += byteLength;
+  }
+
   /** The next `byteLength` bytes for the caller to keep: a view of the input if that is allowed, or else a copy. */
   readBytes(byteLength: number): Uint8Array {
     const { input, viewable } = this;
@@ -86,7 +91,7 @@ export abstract class PayloadReader<Pooled> {
 }
 
 export function tooLarge(maxBytes: number, offset: number): DecodeError {
-  return new DecodeError("LIMIT", `the payload exceeds ${maxBytes} bytes`, offset);
+  return new DecodeError("LIMIT", tooLargeReason(maxBytes), offset);
 }
 
 /** How far past `maxBytes` a reader may look, to see whether the payload goes on there. */

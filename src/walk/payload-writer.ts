@@ -126,11 +126,16 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     this.trail.checkForCycle();
   }
 
-  /** Releases a payload whose walk ran into `error`, and returns the error to throw. */
-  abandon(error: unknown): unknown {
+  /** The error to throw for one that the walk ran into. */
+  explain(error: unknown): unknown {
     // In a tree, a cycle may be the real reason for hitting a limit.
     const cycle = this.settings.tree && error instanceof Refusal ? this.trail.cutAtCycle() : undefined;
-    const explained = located(cycle ?? error, this.trail.place());
+    return located(cycle ?? error, this.trail.place());
+  }
+
+  /** Releases a payload whose walk ran into `error`, and returns the error to throw. */
+  abandon(error: unknown): unknown {
+    const explained = this.explain(error);
     this.release();
     return explained;
   }

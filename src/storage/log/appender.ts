@@ -1,6 +1,6 @@
 import type { Buffer } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Queue } from "../../transport/queue.ts";
+import { Queue } from "../../core/queue.ts";
 import { LogError, messageOf } from "./errors.ts";
 import { type LogFile, writeAll } from "./file.ts";
 import { joinRecords, type RecordPosition, SEAL } from "./records.ts";

@@ -57,7 +57,7 @@ export function identityAt(path: string | URL): Promise<string | undefined> {
   );
 }
 
-function fileOf(handle: FileHandle): LogFile {
+export function fileOf(handle: FileHandle): LogFile {
   return {
     size: async () => (await handle.stat()).size,
     read: async (target, position) => (await handle.read(target, 0, target.length, position)).bytesRead,
@@ -113,5 +113,15 @@ export async function syncDirectoryOf(path: string): Promise<void> {
     if (!["EINVAL", "ENOTSUP"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
   } finally {
     await directory.close();
+  }
+}
+
+/** Resolves to `undefined` if `action` fails with one of `codes`. */
+export async function ignoring<T>(codes: readonly string[], action: Promise<T>): Promise<T | undefined> {
+  try {
+    return await action;
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
   }
 }

@@ -3,6 +3,7 @@ import { chmod, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "
 import { basename, dirname, join } from "node:path";
 import { askBeacon, claimFile, type Release, removeBeacon, startBeacon } from "./beacon.ts";
 import { LogError } from "./errors.ts";
+import { ignoring } from "./file.ts";
 import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProcess } from "./holder.ts";
 
 // A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
@@ -14,16 +15,6 @@ const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST", ...(process.platform
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** Each retry follows a release or a takeover by someone else. */
 const MAX_ATTEMPTS = 20;
-
-/** Resolves to `undefined` if `action` fails with one of `codes`. */
-async function ignoring<T>(codes: readonly string[], action: Promise<T>): Promise<T | undefined> {
-  try {
-    return await action;
-  } catch (error) {
-    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
-    throw error;
-  }
-}
 
 const beaconName = (holderName: string): string => `.clonewire-${holderName.slice(-12)}.sock`;
 

@@ -32,7 +32,7 @@ export async function* scan<T>(
   path: string | URL,
   given: ReadLogOptions,
   taker: string,
-  take: (record: Buffer, scanner: Scanner, codec: RecordCodec) => T,
+  take: (record: Buffer, scanner: Scanner, codec: RecordCodec) => T | Promise<T>,
 ): AsyncGenerator<T, void, undefined> {
   const options = resolveWithCodec(given, taker, RICH, [LOG_READING, FOLLOWING, SIGNAL]);
   const codec = new RecordCodec(options);
@@ -67,9 +67,17 @@ export async function* scan<T>(
   }
 }
 
-function valueIn<T>(record: Buffer, { start }: Scanner, codec: RecordCodec, { binary }: ReadLogOptions): T {
+/** Gives `make` the record's value, and returns its result, which is a promise only for a large record. */
+function withValue<T>(
+  record: Buffer,
+  { start }: Scanner,
+  codec: RecordCodec,
+  { binary }: ReadLogOptions,
+  make: (value: never) => T,
+): T | Promise<T> {
   // The scanner reuses its memory, so views need a copy of the record to be views of.
-  return codec.read(binary === "view" ? Buffer.from(copyOf(record).buffer) : record, start) as T;
+  const read = codec.readInSlices(binary === "view" ? Buffer.from(copyOf(record).buffer) : record, start);
+  return read instanceof Promise ? read.then(({ value }) => make(value as never)) : make(read.value as never);
 }
 
 /**
@@ -81,7 +89,9 @@ export function readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<T, void, undefined> {
-  return scan(path, options, "readLog", (record, scanner, codec) => valueIn<T>(record, scanner, codec, options));
+  return scan(path, options, "readLog", (record, scanner, codec) =>
+    withValue(record, scanner, codec, options, (value: T) => value),
+  );
 }
 
 /** Like `readLog`, and gives each value with its place in the file. To resume after a record, pass its `next` as `from`. */
@@ -89,9 +99,7 @@ export function readRecords<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<LogRecord<T>, void, undefined> {
-  return scan(path, options, "readRecords", (record, scanner, codec) => ({
-    value: valueIn<T>(record, scanner, codec, options),
-    offset: scanner.start,
-    next: scanner.end,
-  }));
+  return scan(path, options, "readRecords", (record, scanner, codec) =>
+    withValue(record, scanner, codec, options, (value: T) => ({ value, offset: scanner.start, next: scanner.end })),
+  );
 }

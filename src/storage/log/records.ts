@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { DecodeError } from "../../core/errors.ts";
-import type { Format } from "../../core/format.ts";
+import type { Decoded, Format } from "../../core/format.ts";
 import type { Codec } from "../../core/options.ts";
 import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { formatOf } from "../../formats/codec.ts";
@@ -67,6 +67,16 @@ export class RecordCodec {
 
   decode(record: Buffer): unknown {
     return this.#format.decode(payloadOf(record));
+  }
+
+  /** Like `read`, and takes a large record in slices. The record must stay as it is until then. */
+  readInSlices(record: Buffer, offset: number): Pick<Decoded, "value"> | Promise<Decoded> {
+    const reading = this.#format.decodeInSlices?.(payloadOf(record));
+    return (
+      reading?.catch((cause: unknown) => Promise.reject(undecodable(cause, offset))) ?? {
+        value: this.read(record, offset),
+      }
+    );
   }
 
   /** Decodes the record that a log has at `offset`. */

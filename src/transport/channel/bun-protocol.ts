@@ -11,7 +11,16 @@ import { CORE } from "../../formats/core.ts";
 import { sniff, Version } from "../../formats/table.ts";
 import { attempt } from "../../values/properties.ts";
 import { FrameParser } from "../frame-parser.ts";
-import { CompactFramer, decodeFrame, FrameType, frameOf, helloFrame, isMessage, type WireFrame } from "../frames.ts";
+import {
+  CompactFramer,
+  decodeFrame,
+  FrameType,
+  frameOf,
+  helloFrame,
+  isMessage,
+  slicedFrame,
+  type WireFrame,
+} from "../frames.ts";
 import type { ChannelOptions } from "./api.ts";
 import { ChannelError } from "./errors.ts";
 import { announces, Hello, helloFor, negotiate } from "./negotiation.ts";
@@ -145,6 +154,8 @@ export class BunProtocol implements Protocol {
   }
 
   #readMessage(frame: WireFrame, listener: ProtocolListener): void {
+    const reading = slicedFrame(this.#format, frame);
+    if (reading !== undefined) return listener.onLargeMessage(reading, frame.payload.length);
     const message = decodeFrame(this.#format, frame);
     // Bun's own messages never come in rich mode's frames.
     const command = frame.shapes === undefined ? reservedCommandOf(message) : undefined;

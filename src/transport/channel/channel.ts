@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
-import { Inbox } from "../inbox.ts";
+import { Inbox, Unfinished } from "../inbox.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { Backpressure } from "./backpressure.ts";
 import { ChannelError } from "./errors.ts";
@@ -65,13 +65,10 @@ export class StreamChannel implements Channel {
       this.#sender.release();
       this.#resolveReady(peer);
     },
-    onMessage: (message, byteLength) => {
-      const weight = byteLength + MESSAGE_OVERHEAD_BYTES;
-      this.#backpressure.onArrival(weight);
-      this.#inbox.push(() => {
-        this.#backpressure.onRead(weight);
-        return message;
-      });
+    onMessage: (message, byteLength) => this.#queue(message, byteLength),
+    onLargeMessage: (reading, byteLength) => {
+      reading.catch((error: unknown) => this.#fail(error));
+      this.#queue(new Unfinished(reading), byteLength);
     },
     onReply: (frame) => void (this.#stream.writableEnded || this.#sender.control(frame)),
   };
@@ -171,6 +168,15 @@ export class StreamChannel implements Channel {
   setListening(isListening: boolean): void {
     this.#isListening = isListening;
     this.#review();
+  }
+
+  #queue(message: unknown, byteLength: number): void {
+    const weight = byteLength + MESSAGE_OVERHEAD_BYTES;
+    this.#backpressure.onArrival(weight);
+    this.#inbox.push(() => {
+      this.#backpressure.onRead(weight);
+      return message;
+    });
   }
 
   #onWriting(isWriting: boolean): void {

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { writeSync } from "node:fs";
 import type { Writable } from "node:stream";
-import { Queue } from "../queue.ts";
+import { Queue } from "../../core/queue.ts";
 
 /** Frames that go out in one write, and the promise that their senders share. */
 interface Batch {

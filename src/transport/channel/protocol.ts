@@ -1,5 +1,6 @@
 import { types } from "node:util";
 import type { DecodeError } from "../../core/errors.ts";
+import type { Decoded } from "../../core/format.ts";
 import { ABSENT, isObject, ownData } from "../../values/properties.ts";
 import type { Negotiated } from "./negotiation.ts";
 
@@ -7,6 +8,8 @@ import type { Negotiated } from "./negotiation.ts";
 export interface ProtocolListener {
   onHello(peer: Negotiated): void;
   onMessage(message: unknown, byteLength: number): void;
+  /** Hears of a large message that is still being read. */
+  onLargeMessage(reading: Promise<Decoded>, byteLength: number): void;
   /** The peer waits for this frame. It is none of the caller's messages. */
   onReply(frame: Uint8Array): void;
 }

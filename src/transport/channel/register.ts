@@ -2,8 +2,8 @@
 import { EventEmitter } from "node:events";
 import { readFileSync, readlinkSync } from "node:fs";
 import { isMainThread } from "node:worker_threads";
+import { Queue } from "../../core/queue.ts";
 import { isObject } from "../../values/properties.ts";
-import { Queue } from "../queue.ts";
 import type { StreamChannel } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
 import { CHANNEL_FD_VARIABLE, eagerParentChannel } from "./parent.ts";

@@ -1,4 +1,4 @@
-import { Queue } from "../queue.ts";
+import { Queue } from "../../core/queue.ts";
 import type { Total } from "./backlog.ts";
 import { Backlog } from "./backlog.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";

@@ -3,7 +3,7 @@ import { DecodeError, shifted } from "../../core/errors.ts";
 import type { BinaryInput } from "../../core/options.ts";
 import { limitOf, withMessageLimit } from "../../core/options.ts";
 import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
-import { decodeOwn } from "../../formats/table.ts";
+import { decodeIfLarge, decodeOwn } from "../../formats/table.ts";
 import type { RichDeserializeOptions, RichReader } from "../../rich/reading.ts";
 import { RICH_READ_FAMILIES, richReaderOf } from "../../rich/reading.ts";
 import { byteSourceOf, errorOf, isFailedResponse } from "../byte-source.ts";
@@ -61,6 +61,8 @@ class LiveReader implements Demand {
   /** The backlog that the reader waits for, and what ends that wait. */
   #blocker: Backlog<Part> | undefined;
   #wake: (() => void) | undefined;
+  /** Set while a large item is being read in slices. */
+  #delivering: Promise<void> | undefined;
   #isRunning = false;
   #isStopped = false;
 
@@ -97,6 +99,7 @@ class LiveReader implements Demand {
       while (this.#shouldRead()) {
         const frame = this.#parser.next();
         const part = frame === undefined ? await this.#readChunk() : this.#take(frame);
+        if (this.#delivering !== undefined) await this.#delivering;
         if (part?.backlog.isFull) await this.#waitFor(part.backlog, () => part.backlog.isFull);
         if (this.total.bytes > this.#maxBufferedBytes) await this.#overflow(frame?.offset ?? this.#offset);
       }
@@ -192,27 +195,28 @@ class LiveReader implements Demand {
   /** A payload that cannot be read fails only its own part, after the items before it. */
   #deliver(part: Part, frame: LiveFrame, held: readonly Known[]): void {
     const parts = held.length === 0 ? NONE : held.map((each) => each.part);
-    const { isWanted } = part;
     if (parts.length > 0) Part.hold(parts);
     if (!part.isOpen) return void Part.discard(parts);
-    let delivery: Delivery;
+    const { type, payload, payloadOffset, shapes } = frame;
+    const { settings, revivers } = this.#items;
+    const byteLength = payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
+    const context = { carried: held.length === 0 ? NONE : held.map(({ arrival }) => arrival), shapes };
+    const hand = (delivery: Delivery): void => {
+      const { isWanted, isOpen } = part;
+      this.#delivering = undefined;
+      if (isOpen) part.deliver(delivery);
+      if (!isWanted || delivery.parts !== parts) Part.discard(parts);
+    };
+    const fail = (error: unknown): void => hand(failure(shifted(error, payloadOffset)));
+    this.#delivering = decodeIfLarge(payload, settings, revivers, context)?.then(
+      ({ value }) => hand({ type, value, byteLength, parts }),
+      fail,
+    );
+    if (this.#delivering !== undefined) return;
     try {
-      const value = this.#decode(frame, held.length === 0 ? NONE : held.map(({ arrival }) => arrival));
-      const byteLength = frame.payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
-      delivery = { type: frame.type as LiveFrameType, value, byteLength, parts };
+      hand({ type, value: decodeOwn(payload, settings, revivers, context), byteLength, parts });
     } catch (error) {
-      delivery = failure(error);
-    }
-    part.deliver(delivery);
-    if (!isWanted || delivery.parts !== parts) Part.discard(parts);
-  }
-
-  /** `carried` stand for the parts that the frames before this one have named. */
-  #decode({ payload, payloadOffset, shapes }: LiveFrame, carried: readonly object[]): unknown {
-    try {
-      return decodeOwn(payload, this.#items.settings, this.#items.revivers, { carried, shapes });
-    } catch (error) {
-      throw shifted(error, payloadOffset);
+      fail(error);
     }
   }
 

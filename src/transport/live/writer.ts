@@ -1,11 +1,11 @@
 import { DataCloneError } from "../../core/errors.ts";
 import type { Payload } from "../../core/format.ts";
+import { Queue } from "../../core/queue.ts";
 import { payloadOf } from "../../formats/codec.ts";
 import { ShapeSender } from "../../formats/table.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
 import { isObject } from "../../values/properties.ts";
-import { Queue } from "../queue.ts";
 import { LiveFrameType } from "./frames.ts";
 import type { FoundPart } from "./item-writer.ts";
 import { Content, ItemWriter } from "./item-writer.ts";

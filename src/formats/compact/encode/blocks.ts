@@ -4,10 +4,12 @@
 import { lengthOf, putLatin1, putUtf16 } from "../../../bytes/text.ts";
 import { textCodec } from "../../../bytes/text-codecs.ts";
 import { putVarint, varintLength } from "../../../bytes/varint.ts";
-import type { Writer } from "../../../bytes/writer.ts";
+import { Writer } from "../../../bytes/writer.ts";
 import { MAX_BLOCK_CHARS, SHORT_COUNT } from "../layout.ts";
 import { Tag, TextEncoding } from "../tags.ts";
+import type { Postpone } from "./postponed.ts";
 
+export const BLOCK_HEAD_BYTES = 2;
 /** A block ends at the first value after it has this many bytes of tokens, or this many characters of text. */
 export const FULL_TOKEN_BYTES = 0x8000;
 export const FULL_CHARS = 0x2000;
@@ -57,22 +59,24 @@ export class BlockWriter {
   /** The text of the open block so far. */
   text = "";
   charCount = 0;
+  /** Set while the payload is written as a stream. */
+  postpone: Postpone | undefined;
 
   constructor(out: Writer) {
     this.out = out;
   }
 
   open(): void {
-    this.start = this.out.offset = this.out.reserve(0) + 2;
+    this.start = this.out.offset = this.out.reserve(0) + BLOCK_HEAD_BYTES;
   }
 
   /** A block without tokens is taken back. */
   close(): void {
     const { out, start, text, charCount } = this;
     this.reset();
-    if (out.offset === start) out.offset -= 2;
+    if (out.offset === start) out.offset -= BLOCK_HEAD_BYTES;
     else {
-      out.view.setUint16(start - 2, out.offset - start, true);
+      out.view.setUint16(start - BLOCK_HEAD_BYTES, out.offset - start, true);
       writeBlockText(out, text, charCount);
     }
   }
@@ -113,7 +117,14 @@ export class BlockWriter {
     const { out } = this;
     const length = lengthOf(text);
     if (length <= JOINED_MAX_CHARS) out.offset = this.putText(text, length, out.reserve(0));
-    else for (let from = 0; from < length; ) from = this.writePiece(text, from);
+    else this.#writeLongText(text);
+  }
+
+  #writeLongText(text: string): void {
+    let from = this.writePiece(text, 0);
+    if (this.postpone !== undefined && from < text.length)
+      this.postpone(this.out.offset - BLOCK_HEAD_BYTES, blocksOf(text, from));
+    else while (from < text.length) from = this.writePiece(text, from);
   }
 
   /** Writes as much of a long string as one block holds, and returns where the rest starts. */
@@ -136,5 +147,17 @@ export class BlockWriter {
     this.close();
     write();
     this.open();
+  }
+}
+
+/** The blocks that hold a long string, from `start` on. */
+function* blocksOf(text: string, start: number): Generator<Uint8Array, void> {
+  const out = new Writer();
+  const blocks = new BlockWriter(out);
+  out.begin(0, Infinity);
+  blocks.open();
+  for (let from = start; from < text.length; blocks.start = out.offset) {
+    from = blocks.writePiece(text, from);
+    yield out.takeBefore(out.offset - BLOCK_HEAD_BYTES);
   }
 }

@@ -27,7 +27,7 @@ export interface Frame extends Level {
   readonly shape: Shape | undefined;
   /** How many children have been started. */
   index: number;
-  /** An array's length when it was opened. */
+  /** An array's length, or a collection's size, when it was opened. */
   readonly length: number;
   /** A Map's entries, a Set's members or a sparse array's indices. */
   iterator: Iterator<unknown> | undefined;

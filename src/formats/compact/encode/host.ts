@@ -9,11 +9,17 @@ import type { Encoder } from "./encoder.ts";
 import { writeCompound } from "./parts.ts";
 
 function writeGap({ out, blocks, gaps, trail }: Encoder, byteLength: number, fetch: () => Promise<ArrayBuffer>): void {
+  async function fetchSized(): Promise<Uint8Array[]> {
+    const bytes = new Uint8Array(await fetch());
+    return [varintBytes(bytes.length), bytes];
+  }
+  async function* pieces(): AsyncGenerator<Uint8Array, void> {
+    yield* await fetchSized();
+  }
   blocks.writeDataBlock(() =>
-    gaps?.add(out, trail.place(), byteLength, async () => {
-      const bytes = new Uint8Array(await fetch());
-      return [varintBytes(bytes.length), bytes];
-    }),
+    blocks.postpone === undefined
+      ? gaps?.add(out, trail.place(), byteLength, fetchSized)
+      : blocks.postpone(out.offset, pieces()),
   );
 }
 

@@ -1,14 +1,18 @@
 // Primitives, and the compounds that are made of them.
 
+import { copyOf } from "../../../bytes/memory.ts";
 import { LARGE_BYTES } from "../../../bytes/writer.ts";
 import { canRunNoMoreCode, keysLeftIn, LOOKAHEAD } from "../../../walk/borrow.ts";
 import { Compound, Tag } from "../tags.ts";
+import { changed } from "./changes.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { putBigInt64, putNumber } from "./numbers.ts";
 
 /** Longer binary data follows its block, where it is in one piece however long it is. */
 export const INLINE_MAX_BYTES = 1024;
+/** A stream copies this much binary data at a time. */
+const SLICE_BYTES = 0x4_0000;
 
 /** Writes any primitive but a symbol that `Symbol.for` did not make. */
 export function writePrimitive(encoder: Encoder, value: unknown): void {
@@ -31,6 +35,13 @@ function keysLeft({ source, phase, keys, index, length, plan }: Frame): readonly
   return phase === Phase.Fields && keys.length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
 }
 
+function* slicesOf(bytes: Uint8Array, length: number): Generator<Uint8Array, void> {
+  for (let from = 0; from < length; from += SLICE_BYTES) {
+    if (bytes.length !== length) throw changed("binary data was detached or resized");
+    yield copyOf(bytes.subarray(from, from + SLICE_BYTES));
+  }
+}
+
 function writeData({ out, blocks, trail, gaps }: Encoder, bytes: Uint8Array): void {
   if (bytes.length <= INLINE_MAX_BYTES) {
     out.u8(Tag.Data);
@@ -39,6 +50,7 @@ function writeData({ out, blocks, trail, gaps }: Encoder, bytes: Uint8Array): vo
   }
   blocks.writeDataBlock(() => {
     out.varint(bytes.length);
+    if (blocks.postpone !== undefined) return blocks.postpone(out.offset, slicesOf(bytes, bytes.length));
     const mayBorrow = bytes.length >= LARGE_BYTES && gaps?.isEmpty !== false;
     if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
     else out.raw(bytes);

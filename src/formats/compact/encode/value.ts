@@ -6,6 +6,7 @@ import { Plan } from "../../../walk/policy.ts";
 import { ERROR_CLASSES } from "../layout.ts";
 import { Compound, Tag, Trait } from "../tags.ts";
 import { writeStore, writeView } from "./binary.ts";
+import { sizeOf } from "./changes.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
 import { writeHostObject } from "./host.ts";
@@ -92,7 +93,7 @@ function openContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
   const at = out.reserve(0);
   if (kind !== Kind.Object) {
     out.u8(kind === Kind.Map ? Tag.Map : Tag.Set);
-    const frame = newFrame(source, kind === Kind.Map ? Phase.Entries : Phase.Members);
+    const frame = newFrame(source, kind === Kind.Map ? Phase.Entries : Phase.Members, sizeOf(source, kind));
     frame.iterator = kind === Kind.Map ? Map.prototype.entries.call(source) : Set.prototype.values.call(source);
     return frame;
   }

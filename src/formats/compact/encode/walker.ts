@@ -6,6 +6,7 @@ import { elementIndices, hasHiddenElement } from "../../../values/array-keys.ts"
 import { routeToValue } from "../../../values/paths.ts";
 import type { Plan } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
+import { changed, hasChanged } from "./changes.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { writePrimitive } from "./parts.ts";
@@ -44,6 +45,10 @@ function writeKey(encoder: Encoder, key: string | symbol): void {
 
 /** Moves on from the contents of a container to its properties, if it has any. */
 function endContents(encoder: Encoder, frame: Frame): void {
+  if (encoder.blocks.postpone !== undefined && hasChanged(frame)) {
+    encoder.trail.pop();
+    throw changed("this object was changed");
+  }
   if (frame.plan === undefined || frame.plan.properties.length === 0) return void close(encoder, frame);
   frame.phase = Phase.Properties;
   frame.index = 0;
@@ -88,6 +93,14 @@ function writeElement(encoder: Encoder, frame: Frame): void {
   if (index < frame.length) writeValue(encoder, (frame.source as unknown[])[index]);
 }
 
+/** A stream would never end on a collection that the program keeps adding to. */
+function hasOutgrown({ blocks }: Encoder, frame: Frame): boolean {
+  if (frame.index < frame.length || blocks.postpone === undefined) return false;
+  // The member that is one too many is counted, so that the change is noticed.
+  frame.index++;
+  return true;
+}
+
 function endMembers(encoder: Encoder, frame: Frame): void {
   writeMark(encoder, Tag.End);
   endContents(encoder, frame);
@@ -101,14 +114,14 @@ function writeEntry(encoder: Encoder, frame: Frame): void {
     return void writeValue(encoder, entry[1]);
   }
   frame.entry = (frame.iterator as Iterator<unknown[]>).next().value;
-  if (frame.entry === undefined) return void endMembers(encoder, frame);
+  if (frame.entry === undefined || hasOutgrown(encoder, frame)) return void endMembers(encoder, frame);
   frame.step = ["keys", frame.index];
   writeValue(encoder, frame.entry[0]);
 }
 
 function writeMember(encoder: Encoder, frame: Frame): void {
   const { done, value } = (frame.iterator as Iterator<unknown>).next();
-  if (done === true) return void endMembers(encoder, frame);
+  if (done === true || hasOutgrown(encoder, frame)) return void endMembers(encoder, frame);
   frame.step = ["values", frame.index++];
   writeValue(encoder, value);
 }

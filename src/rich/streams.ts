@@ -1,0 +1,110 @@
+// One payload as a stream of bytes.
+import { Chunks } from "../bytes/chunks.ts";
+import { bytesOf } from "../bytes/reader.ts";
+import { type BinaryInput, MAX_MESSAGE_BYTES } from "../core/options.ts";
+import { decodeChunks, encodeInSlices } from "../formats/table.ts";
+import { isObject } from "../values/properties.ts";
+import { writeSettingsOf } from "../walk/settings.ts";
+import { Planner } from "./planner.ts";
+import { type RichDeserializeOptions, richReaderOf } from "./reading.ts";
+import { type RichSerializeOptions, rulesOf } from "./rules.ts";
+
+/** Options for `serializeToStream`. There is no limit on the size unless `maxBytes` is given. */
+export interface ToStreamOptions<Types = Record<string, unknown>> extends RichSerializeOptions<Types> {
+  /** Stops the writing, and errors the stream with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** Options for `deserializeFromStream`. `maxBytes` defaults to 256 MiB, and may be `Infinity`. */
+export interface FromStreamOptions<Types = Record<string, unknown>> extends RichDeserializeOptions<Types> {
+  /** Cancels the source, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export type ByteStream = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** The bytes of a payload, which are written as they are asked for. `options` are resolved. */
+export function piecesOf(value: unknown, options: RichSerializeOptions): AsyncGenerator<Uint8Array, void> {
+  const settings = { ...writeSettingsOf(options), maxBytes: options.maxBytes ?? Infinity };
+  return encodeInSlices(value, settings, new Planner(rulesOf(options), settings.tree, undefined));
+}
+
+/** `options` are resolved. */
+export function streamOf(value: unknown, options: ToStreamOptions): ReadableStream<Uint8Array<ArrayBuffer>> {
+  const pieces = piecesOf(value, options);
+  const { signal } = options;
+  let onAbort: () => void;
+  let hasEnded = false;
+  function end(): void {
+    hasEnded = true;
+    signal?.removeEventListener("abort", onAbort);
+    pieces.return().catch(() => {});
+  }
+  return new ReadableStream(
+    {
+      start(controller): void {
+        onAbort = (): void => {
+          end();
+          controller.error(signal?.reason);
+        };
+        if (signal?.aborted) onAbort();
+        else signal?.addEventListener("abort", onAbort);
+      },
+      async pull(controller): Promise<void> {
+        const { done, value: piece } = await pieces.next().catch((error: unknown) => {
+          end();
+          throw error;
+        });
+        if (hasEnded) return;
+        if (!done) return controller.enqueue(piece as Uint8Array<ArrayBuffer>);
+        end();
+        controller.close();
+      },
+      cancel: end,
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** Safari's streams are not iterable, and a stream's own iterator cannot be ended while a read is pending. */
+function iteratorOf(source: ByteStream): AsyncIterator<BinaryInput> {
+  if (isObject(source) && "getReader" in source) {
+    const reader = source.getReader();
+    const cancel = (): Promise<IteratorResult<never>> => reader.cancel().then(() => ({ done: true, value: undefined }));
+    return { next: () => reader.read() as Promise<IteratorResult<BinaryInput>>, return: cancel };
+  }
+  if (!(isObject(source) && Symbol.asyncIterator in source))
+    throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
+  // The request that a `node:http` server has got must not be destroyed, since it has yet to answer on the same socket.
+  const { method, iterator } = source as { method?: unknown; iterator?(options: object): AsyncIterator<BinaryInput> };
+  return (
+    (typeof method === "string" && iterator?.call(source, { destroyOnReturn: false })) || source[Symbol.asyncIterator]()
+  );
+}
+
+/** `options` are resolved. */
+export async function valueFrom(source: ByteStream, options: FromStreamOptions): Promise<unknown> {
+  const { signal, maxBytes = MAX_MESSAGE_BYTES } = options;
+  const { settings, revivers } = richReaderOf(options);
+  const iterator = iteratorOf(source);
+  let interrupt: ((reason: unknown) => void) | undefined;
+  const onAbort = (): void => interrupt?.(signal?.reason);
+  const next = (): Promise<Uint8Array | undefined> =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      interrupt = reject;
+      Promise.resolve(iterator.next())
+        .then(({ done, value }) => (done ? undefined : bytesOf(value)))
+        .then(resolve, reject);
+    });
+  signal?.addEventListener("abort", onAbort);
+  try {
+    return await decodeChunks(new Chunks(next, maxBytes), settings, revivers, signal);
+  } catch (error) {
+    const discardRest = (): unknown => (source as { resume?(): unknown }).resume?.();
+    Promise.resolve(iterator.return?.()).then(discardRest, () => {});
+    throw error;
+  } finally {
+    signal?.removeEventListener("abort", onAbort);
+  }
+}

@@ -1,0 +1,73 @@
+import { fileURLToPath } from "node:url";
+import { NEW_FILE, PROGRESS, resolveOptions, SAVING, SIGNAL } from "../../core/resolver.ts";
+import { piecesOf, type ToStreamOptions } from "../../rich/streams.ts";
+import { RICH_WRITE_FAMILIES } from "../../rich/writing.ts";
+import { replaceFile } from "../draft.ts";
+import { type LogFile, PRIVATE_MODE, writeAll } from "../log/file.ts";
+import { sectionsOf } from "./sections.ts";
+
+/** Options for `save`, which also takes those of rich mode. */
+export interface SaveOptions<Types = Record<string, unknown>> extends ToStreamOptions<Types> {
+  /** Compresses the file with zlib. Default `false`. */
+  compress?: boolean;
+  /** The permissions of a file that is new. Default `0o600`, which lets only its owner read and write it. */
+  mode?: number;
+  /** Hears how many bytes of the file have been written. */
+  onProgress?: (bytes: number) => void;
+}
+
+/** Each section is written while the next is made. */
+async function writeSections(
+  file: LogFile,
+  sections: AsyncIterable<Buffer[]>,
+  { signal, onProgress }: SaveOptions,
+): Promise<void> {
+  let position = 0;
+  let writing = Promise.resolve();
+  async function write(buffers: Buffer[]): Promise<void> {
+    for (const bytes of buffers) {
+      await writeAll(file, bytes, position);
+      position += bytes.length;
+    }
+    onProgress?.(position);
+  }
+  try {
+    for await (const buffers of sections) {
+      await writing;
+      signal?.throwIfAborted();
+      writing = write(buffers);
+      writing.catch(() => {});
+    }
+    await writing;
+  } finally {
+    await writing.catch(() => {});
+  }
+}
+
+/** Saves the payload in `pieces`, under options that are resolved. */
+export function savePayload(
+  path: string,
+  pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  options: SaveOptions,
+): Promise<void> {
+  const { mode = PRIVATE_MODE, compress = false, signal } = options;
+  return replaceFile(path, mode, (file) => writeSections(file, sectionsOf(pieces, compress), options), signal);
+}
+
+/**
+ * Stores one value of any size in a file, and resolves once that is durable. Whatever happens, the path holds the old file
+ * or the new one. Leave the value alone until then.
+ *
+ * @throws {DataCloneError} with the path of a part that would not come back equal.
+ */
+export async function save<Types>(path: string | URL, value: unknown, options?: SaveOptions<Types>): Promise<void> {
+  const resolved = resolveOptions(options as SaveOptions, "save", [
+    ...RICH_WRITE_FAMILIES,
+    SIGNAL,
+    PROGRESS,
+    NEW_FILE,
+    SAVING,
+  ]);
+  resolved.signal?.throwIfAborted();
+  await savePayload(typeof path === "string" ? path : fileURLToPath(path), piecesOf(value, resolved), resolved);
+}

@@ -1,0 +1,107 @@
+// The layout of a saved file, which `docs/formats/file.md` specifies: a header, and the payload in checksummed sections.
+import { Buffer } from "node:buffer";
+import { promisify } from "node:util";
+import { crc32, deflateRaw, inflateRaw } from "node:zlib";
+import type { Chunks } from "../../bytes/chunks.ts";
+import { DecodeError } from "../../core/errors.ts";
+
+/** The line ending shows up a transfer in text mode. */
+const MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWFILE\r\n", "latin1");
+const VERSION = 1;
+/** Layout: magic, `u8` version, `u8` 1 if the sections are compressed. */
+const HEADER_BYTES = 10;
+export const FILE_MAGIC_BYTES = 8;
+
+/** How much of the payload a section holds, unless it is the last. Compression can add a little to that. */
+export const SECTION_BYTES = 0x10_0000;
+const MAX_STORED_BYTES = SECTION_BYTES + 0x1000;
+/** Higher levels take several times as long, and save only a few percent more of these bytes. */
+const COMPRESSION_LEVEL = 3;
+
+export const looksSaved = (start: Uint8Array): boolean => MAGIC.equals(start.subarray(0, MAGIC.length));
+
+/** Cuts a payload into sections, with a last one that is empty. Each holds until the next but one is asked for. */
+async function* contentsOf(pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer, void> {
+  let [section, spare] = [Buffer.allocUnsafeSlow(SECTION_BYTES), Buffer.allocUnsafeSlow(SECTION_BYTES)];
+  let length = 0;
+  for await (const piece of pieces) {
+    for (let from = 0; from < piece.length; ) {
+      const part = piece.subarray(from, from + SECTION_BYTES - length);
+      section.set(part, length);
+      from += part.length;
+      length += part.length;
+      if (length < SECTION_BYTES) continue;
+      yield section;
+      [section, spare, length] = [spare, section, 0];
+    }
+  }
+  if (length > 0) yield section.subarray(0, length);
+  yield section.subarray(0, 0);
+}
+
+/**
+ * The bytes of a file that holds the payload in `pieces`, a section at a time. Each is a few buffers, which hold until the
+ * next section but one is asked for, so that one can be written while the next is made.
+ */
+export async function* sectionsOf(
+  pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  compress: boolean,
+): AsyncGenerator<Buffer[], void> {
+  const header = Buffer.concat([MAGIC, Uint8Array.of(VERSION, Number(compress))]);
+  let checksum = crc32(header);
+  yield [header];
+  for await (const content of contentsOf(pieces)) {
+    const stored =
+      compress && content.length > 0
+        ? await promisify(deflateRaw)(content, { level: COMPRESSION_LEVEL, chunkSize: 0x4_0000 })
+        : content;
+    const head = Buffer.alloc(8);
+    head.writeUInt32LE(stored.length);
+    checksum = crc32(head.subarray(0, 4), checksum);
+    if (stored.length > 0) checksum = crc32(stored, checksum);
+    head.writeUInt32LE(checksum, 4);
+    yield [head, stored];
+  }
+}
+
+function damagedAt(offset: number): DecodeError {
+  return new DecodeError("MALFORMED", "the file is damaged (restore it, or make the value anew)", offset);
+}
+
+async function take(chunks: Chunks, byteLength: number): Promise<Buffer> {
+  const bytes = await chunks.peek(byteLength);
+  if (bytes.length < byteLength)
+    throw new DecodeError("TRUNCATED", "the file is cut short", chunks.offset + bytes.length);
+  chunks.skip(byteLength);
+  return Buffer.from(bytes.buffer, bytes.byteOffset, byteLength);
+}
+
+/** The payload in the bytes of a saved file. No piece is given before its checksum is found right. */
+export async function* payloadIn(chunks: Chunks, inflates: boolean = true): AsyncGenerator<Uint8Array, void> {
+  const header = await take(chunks, HEADER_BYTES);
+  const [version, isCompressed] = header.subarray(MAGIC.length);
+  if (version !== VERSION)
+    throw new DecodeError(
+      "UNSUPPORTED_VERSION",
+      `expected file format ${VERSION}, found ${version}: upgrade clonewire`,
+      MAGIC.length,
+    );
+  for (let checksum = crc32(header); ; ) {
+    const { offset } = chunks;
+    const head = await take(chunks, 8);
+    const [length, expected] = [head.readUInt32LE(0), head.readUInt32LE(4)];
+    if (length > MAX_STORED_BYTES) throw damagedAt(offset);
+    checksum = crc32(head.subarray(0, 4), checksum);
+    const stored = await take(chunks, length);
+    if (length > 0) checksum = crc32(stored, checksum);
+    if (checksum !== expected) throw damagedAt(offset);
+    if (length === 0) break;
+    if (!(isCompressed && inflates)) yield stored;
+    else
+      yield await promisify(inflateRaw)(stored, { maxOutputLength: SECTION_BYTES, chunkSize: 0x4_0000 }).catch(() =>
+        Promise.reject(damagedAt(offset)),
+      );
+  }
+  if ((await chunks.peek(1)).length > 0)
+    throw new DecodeError("MALFORMED", "stray bytes follow the file's end", chunks.offset);
+}

@@ -1,0 +1,26 @@
+/** Long work gives the event loop a turn after this many milliseconds. */
+const SLICE_MS = 4;
+
+/** Lets timers and input run. A browser would delay a timer by 4 ms, so there a message is sent instead. */
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    if (typeof setImmediate === "function") return void setImmediate(resolve);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = (): void => resolve(port1.close());
+    port2.postMessage(undefined);
+  });
+}
+
+/** Cuts long work into slices. */
+export class Pacer {
+  #sliceStart: number = performance.now();
+
+  get isDue(): boolean {
+    return performance.now() - this.#sliceStart > SLICE_MS;
+  }
+
+  async rest(): Promise<void> {
+    await nextTurn();
+    this.#sliceStart = performance.now();
+  }
+}

@@ -1,0 +1,170 @@
+import assert from "node:assert";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import * as core from "../../src/index.ts";
+import { openChannel } from "../../src/ipc.ts";
+import { deserializeLive, serializeLive } from "../../src/live.ts";
+import { openLog, readLog } from "../../src/log.ts";
+import * as rich from "../../src/rich.ts";
+import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
+import { anyValue, TYPES } from "../support/any-value.mjs";
+import { expectSameBytes } from "../support/assertions.mjs";
+import { tempPaths } from "../support/files.mjs";
+import { drain, first } from "../support/iterables.mjs";
+import { LARGE } from "../support/large.mjs";
+import { each, never, sleep } from "../support/live.mjs";
+import { socketPair } from "../support/sockets.mjs";
+
+const newPath = tempPaths();
+const times = (length, make) => Array.from({ length }, (_, i) => make(i));
+const rows = (length) => times(length, (id) => ({ id, name: `row ${id}` }));
+const codec = rich.createCodec({ types: TYPES, exact: true });
+
+/** Gives the bytes in chunks of one size, all in the same memory. */
+async function* rechunked(bytes, size) {
+  const memory = Buffer.alloc(size);
+  for (let at = 0; at < bytes.length; at += size) yield memory.subarray(0, bytes.copy(memory, 0, at, at + size));
+}
+
+test("the chunks are the bytes of serialize, and are read however they are cut", async () => {
+  const fillers = ["", "é”".repeat(40_000), Buffer.alloc(300_000, "abc"), times(15_000, (i) => i / 2), rows(1500)];
+  const part = fc.oneof(
+    anyValue({ carried: true }),
+    fc.constantFrom(...fillers).map((filler) => () => filler),
+  );
+  const property = fc.asyncProperty(
+    fc.array(part, { maxLength: 5 }),
+    fc.integer({ min: 500, max: 90_000 }),
+    async (makers, size) => {
+      const parts = makers.map((make) => make());
+      const value = new Map([[parts, [...parts]]]);
+      const bytes = Buffer.concat(await drain(codec.serializeToStream(value)));
+      expectSameBytes(bytes, codec.serialize(value));
+      assert.deepStrictEqual(
+        [...(await codec.deserializeFromStream(rechunked(bytes, bytes.length < 999 ? 1 : size)))],
+        [...value],
+      );
+    },
+  );
+  await fc.assert(property, { seed: 30, numRuns: 80 });
+});
+
+test("a cycle, a Blob and a key cross slices", async () => {
+  const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 128 }, true, ["encrypt"]);
+  const value = { error: new Error("m"), rows: rows(9000), blob: new Blob(["b"]), key };
+  value.error.cause = value.rows[8999].root = value.rows[0];
+  const copy = await rich.deserializeFromStream(rich.serializeToStream(value));
+  expect([copy.rows[8999].root === copy.error.cause, await copy.blob.text(), copy.key.type]).toEqual([
+    true,
+    "b",
+    "secret",
+  ]);
+});
+
+test.each([
+  ["string", () => "x".repeat(5e6)],
+  ["Buffer", () => Buffer.alloc(5e6)],
+  ["array", () => times(1e6, (i) => i)],
+  ["Map", () => new Map(times(1e5, (i) => [i, "abcdefghijklmnopqrst"]))],
+])("one huge %s is sliced", async (_, make) => {
+  const sizes = (await drain(rich.serializeToStream(make()))).map(({ length }) => length);
+  expect([sizes.length > 8, Math.max(...sizes) <= 2 ** 18]).toEqual([true, true]);
+});
+
+test("the writer goes only as far as it is read", async () => {
+  let count = 0;
+  const value = times(50_000, () => Object.defineProperty({}, "n", { enumerable: true, get: () => ++count }));
+  await rich.serializeToStream(value).getReader().read();
+  await sleep(20);
+  expect(count).toBeLessThan(20_000);
+});
+
+test.each([
+  ["a longer array", () => rows(9000), (list) => list.push(1)],
+  ["a shorter array", () => rows(9000), (list) => list.pop()],
+  ["a new key", () => ({ rows: rows(9000) }), (object) => Object.assign(object, { more: 1 })],
+  ["a deleted key", () => ({ rows: rows(9000), last: 1 }), (object) => delete object.last],
+  ["an exchanged member", () => new Set(times(50_000, Number)), (set) => set.delete(0) && set.add(-1)],
+  ["a smaller Map", () => new Map(rows(9000).entries()), (map) => map.delete(8000)],
+  ["a detached buffer", () => new Uint8Array(1e6), ({ buffer }) => structuredClone(buffer, { transfer: [buffer] })],
+])("%s is noticed, with the path", async (_, make, change) => {
+  const part = make();
+  const stream = rich.serializeToStream({ part });
+  const reader = stream.getReader();
+  await reader.read();
+  change(part);
+  reader.releaseLock();
+  await expect(drain(stream)).rejects.toMatchObject({
+    path: "value.part",
+    message: expect.stringContaining("while it was being written"),
+  });
+});
+
+describe("reading", () => {
+  test("refuses every cut, and stray bytes", async () => {
+    const bytes = rich.serialize([Buffer.alloc(1100), "x"]);
+    for (let length = 0; length < bytes.length; length += length < 20 || length > 1100 ? 1 : 90)
+      await expect(rich.deserializeFromStream(each(bytes.subarray(0, length)))).rejects.toMatchObject({
+        code: "TRUNCATED",
+      });
+    await expect(rich.deserializeFromStream(each(bytes, Uint8Array.of(0)))).rejects.toMatchObject({
+      code: "MALFORMED",
+      offset: bytes.length,
+    });
+  });
+
+  test("refuses more than 256 MiB before it has arrived, and cancels the source", async () => {
+    const start = await first(rich.serializeToStream(new Uint8Array(2 ** 28)));
+    let isCancelled = false;
+    const source = new ReadableStream({ start: (c) => c.enqueue(start), cancel: () => void (isCancelled = true) });
+    await expect(rich.deserializeFromStream(source)).rejects.toThrow("raise maxBytes");
+    expect(isCancelled).toBe(true);
+  });
+
+  test("takes the core's bytes too", async () => {
+    expect(await rich.deserializeFromStream(rechunked(core.serialize(rows(9)), 7))).toEqual(rows(9));
+  });
+
+  test("and writing stop at a signal", async () => {
+    const signal = AbortSignal.timeout(5);
+    await expect(rich.deserializeFromStream(each(never()), { signal })).rejects.toMatchObject({ name: "TimeoutError" });
+    await expect(drain(rich.serializeToStream(1, { signal }))).rejects.toBe(signal.reason);
+  });
+});
+
+describe("the event loop gets turns between the first and the last object", () => {
+  let turns = 0;
+  class Mark {}
+  const types = { Mark: { class: Mark, encode: () => 0, decode: () => turns } };
+  const value = [new Mark(), rows(200_000), new Mark()];
+  const own = rich.createCodec({ types });
+  const ways = {
+    deserializeFromStream: () => own.deserializeFromStream(each(own.serialize(value))),
+    deserializeAsync: () => own.deserializeAsync(own.serialize(value)),
+    "a live value": () => deserializeLive(serializeLive(value, { types }), { types }),
+    DeserializeStream: () =>
+      first(
+        ReadableStream.from([value])
+          .pipeThrough(new SerializeStream({ codec: own }))
+          .pipeThrough(new DeserializeStream({ codec: own })),
+      ),
+    async "a channel"() {
+      const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { codec: own }));
+      await Promise.all([channel.send(value), channel.send("next")]);
+      const copy = await first(peer);
+      expect(await first(peer)).toBe("next");
+      return copy;
+    },
+    async "a log"() {
+      const path = newPath();
+      const log = await openLog(path, { types });
+      await log.append(value).finally(() => log.close());
+      return first(readLog(path, { types }));
+    },
+  };
+  test.each(Object.keys(ways))("of %s", LARGE, async (way) => {
+    const timer = setInterval(() => turns++, 0);
+    const [before, list, after] = await ways[way]().finally(() => clearInterval(timer));
+    expect([list.length, after > before]).toEqual([200_000, true]);
+  });
+});
