@@ -8,7 +8,7 @@ import { OMIT } from "../../values/properties.ts";
 import type { Plan, Property } from "../../walk/policy.ts";
 import type { ErrorParts } from "./parts.ts";
 import type { Secrets } from "./secrets.ts";
-import { ListRole, roleUnder } from "./secrets.ts";
+import { Role, roleUnder } from "./secrets.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** The hidden properties that the language gives an Error. They stay even if they lead to a live object. */
@@ -18,7 +18,7 @@ const MEMBER_KEYS: readonly unknown[] = ["name", "message", "cause", "errors", "
 export interface Children {
   readonly secrets: Secrets | undefined;
   /** Returns what to write for a child, or `OMIT`. `name` is what the child is called, if that may make it a secret. */
-  take(value: unknown, step: Step, name?: string, role?: ListRole): unknown;
+  take(value: unknown, step: Step, name?: string, role?: Role): unknown;
   /** Says that a child is left out. */
   lose(step: Step): void;
 }
@@ -30,9 +30,10 @@ function takeProperty(
   key: string | symbol,
   value: unknown,
   fields: ReadonlyMap<PropertyKey, unknown>,
+  role: Role,
 ): unknown {
   const name = nameOfKey(key);
-  return children.take(value, key, children.secrets?.nameOfField(name, fields) ?? name, roleUnder(name));
+  return children.take(value, key, children.secrets?.nameOfField(name, fields, role) ?? name, roleUnder(name, fields));
 }
 
 /** A key can be a secret too, as a database's URL is. */
@@ -40,12 +41,12 @@ function keptKey<Key extends string | symbol>(children: Children, key: Key): Key
   return typeof key === "string" && key.includes("@") ? (children.take(key, key) as Key) : key;
 }
 
-function takeProperties(children: Children, properties: readonly Property[]): Property[] {
+function takeProperties(children: Children, properties: readonly Property[], role: Role): Property[] {
   const fields = new Map(properties.map(({ key, value }) => [key, value]));
   return properties
     .map(({ key, value, isHidden }) => ({
       key: keptKey(children, key),
-      value: takeProperty(children, key, value, fields),
+      value: takeProperty(children, key, value, fields, role),
       isHidden,
     }))
     .filter(({ value }) => value !== OMIT);
@@ -67,14 +68,14 @@ export function fillError(
   const fieldOf = (key: "name" | "message"): string =>
     children.take(domExceptionField(plan.source, key), key, key) as string;
   plan.texts = plan.kind === Kind.DOMException ? [fieldOf("name"), fieldOf("message")] : [parts.className];
-  plan.properties = takeProperties(children, parts.properties.filter(isKept));
+  plan.properties = takeProperties(children, parts.properties.filter(isKept), Role.None);
 }
 
-function elementsOf({ properties, length }: Snapshot, children: Children, role: ListRole): unknown[] {
+function elementsOf({ properties, length }: Snapshot, children: Children, role: Role): unknown[] {
   const nameAt = children.secrets?.namesInList(role, properties, length);
   const copy: unknown[] = [];
   for (const [index, element] of properties) {
-    const value = typeof index === "number" ? children.take(element, index, nameAt?.(index), ListRole.Pair) : OMIT;
+    const value = typeof index === "number" ? children.take(element, index, nameAt?.(index), Role.Pair) : OMIT;
     if (value !== OMIT) define(copy, index, value, true);
   }
   copy.length = length;
@@ -83,7 +84,7 @@ function elementsOf({ properties, length }: Snapshot, children: Children, role: 
 
 function membersOf(kind: Kind, { entries }: Snapshot, children: Children): object {
   if (kind === Kind.Set) {
-    const members = entries.map(([member], i) => children.take(member, ["values", i], undefined, ListRole.Pair));
+    const members = entries.map(([member], i) => children.take(member, ["values", i], undefined, Role.Pair));
     return new Set(members.filter((member) => member !== OMIT));
   }
   const copy = new Map();
@@ -97,7 +98,7 @@ function membersOf(kind: Kind, { entries }: Snapshot, children: Children): objec
 }
 
 /** For any object but an Error or an encoded value. */
-export function fillObject(plan: Plan, snapshot: Snapshot, children: Children, role: ListRole): void {
+export function fillObject(plan: Plan, snapshot: Snapshot, children: Children, role: Role): void {
   const { kind, source } = plan;
   for (const key of snapshot.lost) children.lose(key);
   if (Array.isArray(source)) plan.source = elementsOf(snapshot, children, role);
@@ -105,7 +106,7 @@ export function fillObject(plan: Plan, snapshot: Snapshot, children: Children, r
   const named = [...snapshot.properties].flatMap(([key, value]) =>
     typeof key === "number" ? [] : { key, value, isHidden: false },
   );
-  plan.properties = takeProperties(children, named);
+  plan.properties = takeProperties(children, named, role);
   if (kind !== Kind.Object || Array.isArray(source)) return;
   const fields = plan.properties.filter(({ key }) => typeof key === "string");
   plan.source = Object.fromEntries(fields.map(({ key, value }) => [key, value]));
@@ -116,9 +117,7 @@ export function fillObject(plan: Plan, snapshot: Snapshot, children: Children, r
 /** The data of a standard type, which is a text, a list of names and values, or a few numbers. */
 export function standardDataOf(data: unknown, isQuery: boolean, children: Children): unknown {
   if (!Array.isArray(data)) return typeof data === "string" ? children.take(data, "href") : data;
-  // Some names are secret only in the query of a URL, and those count as a password does.
-  const nameOf = (name: string): string =>
-    isQuery && !children.secrets?.isSecret(name, false) && children.secrets?.isSecret(name, true) ? "password" : name;
+  const nameOf = (name: string): string => (isQuery ? children.secrets?.nameInQuery(name) : undefined) ?? name;
   return data
     .map(([name, value]) => [name, children.take(value, name, nameOf(name))])
     .filter(([, value]) => value !== OMIT);

@@ -34,8 +34,9 @@ import { type Children, fillError, fillObject, standardDataOf } from "./contents
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
 import { isMadeUp } from "./search.ts";
+import { scrubbedBytes } from "./secret-bytes.ts";
 import { REDACTED } from "./secret-text.ts";
-import { ListRole } from "./secrets.ts";
+import { Role } from "./secrets.ts";
 import { Sketch } from "./sketch.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { checkReadable, snapshotOf } from "./snapshot.ts";
@@ -48,7 +49,7 @@ interface Spot {
   readonly place: Place;
   /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
   readonly isData: boolean;
-  readonly role: ListRole;
+  readonly role: Role;
 }
 
 /** Plans the Errors of one payload. */
@@ -73,7 +74,7 @@ export class ErrorPlanner {
   /** The plan for an Error that the walk has come to. */
   planFor(error: object): Plan {
     const { maxDepth } = this.#walk.settings;
-    const { plan } = this.#errorSketch(error, { place: this.#walk.trail.place(), isData: false, role: ListRole.None });
+    const { plan } = this.#errorSketch(error, { place: this.#walk.trail.place(), isData: false, role: Role.None });
     // A Map's iterator also reaches the entries that are added on the way.
     for (const [sketch, [spot, fill]] of this.#unfilled) {
       this.#unfilled.delete(sketch);
@@ -102,7 +103,7 @@ export class ErrorPlanner {
       holder.alter();
       onOmitted?.(pathOf(placeBelow(place, step)));
     };
-    const take = (value: unknown, step: Step, name?: string, role: ListRole = ListRole.None): unknown => {
+    const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
       let result = value;
       if (name !== undefined && secrets?.hides(name, value)) result = REDACTED;
       else if (typeof value === "string") result = secrets?.scrubbed(value) ?? value;
@@ -150,14 +151,27 @@ export class ErrorPlanner {
     if (this.#walk.isWritten(value)) return value;
     if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
     if (isError(value)) return this.#errorSketch(value, spot);
-    const sort = 2 * (Array.isArray(value) ? spot.role : ListRole.None) + Number(spot.isData);
+    const role = Array.isArray(value) || spot.role === Role.Keyed ? spot.role : Role.None;
+    const sort = 2 * role + Number(spot.isData);
     const known = this.#known.get(sort) ?? new Map<object, unknown>();
     this.#known.set(sort, known);
     if (known.has(value)) return known.get(value);
     const shown = mayAskToJSON && !this.#rules.exact ? this.#shownOf(value, spot) : value;
-    const result = shown === value ? this.#objectSketch(value, spot) : this.#resultFor(shown, spot, false);
+    const result =
+      shown === value
+        ? (this.#scrubbedBytes(value, spot) ?? this.#objectSketch(value, spot))
+        : this.#resultFor(shown, spot, false);
     known.set(value, result);
     return result;
+  }
+
+  /** A copy without its secrets, if `value` is the bytes of a text that has some. */
+  #scrubbedBytes(value: object, { place, isData }: Spot): Uint8Array | undefined {
+    const { secrets, namedSecrets, types, onOmitted } = this.#rules;
+    if (!ArrayBuffer.isView(value) || types.registry.of(value) !== undefined) return undefined;
+    const copy = scrubbedBytes(value, isData ? namedSecrets : secrets);
+    if (copy !== undefined) onOmitted?.(pathOf(place));
+    return copy;
   }
 
   #shownOf(value: object, { place }: Spot): unknown {
@@ -203,7 +217,7 @@ export class ErrorPlanner {
       !rules.exact && this.#machinery.leadsToLive(value, placeBelow(place, key));
     const sketch = new Sketch(plan, true);
     this.#unfilled.set(sketch, [
-      { place, isData: false, role: ListRole.None },
+      { place, isData: false, role: Role.None },
       (children) => fillError(plan, parts, children, leadsToLive),
     ]);
     return sketch;

@@ -2,13 +2,14 @@
 
 /** The last word of a name says what the thing is: `accessToken` is a token, but `tokenType` is a type. */
 const SECRET_ENDING =
-  /(password|passwd|passphrase|secret|credential|cookie)s?$|(token|authorization|apikey|privatekey|connectionstring|sessionid|requirepass)$/;
+  /(password|passwd|passphrase|secret|credential|cookie)s?$|(token|authorization|apikey|privatekey|connectionstring|sessionid|requirepass|masterauth|clientassertion|codeverifier)$/;
 /** These count only as whole words. */
 const SECRET_WORDS: readonly string[] = [
   "auth",
   "oauth",
   "pass",
   "pwd",
+  "pw",
   "jwt",
   "bearer",
   "otp",
