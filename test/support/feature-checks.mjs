@@ -1,4 +1,5 @@
 // What each runtime must do beyond the golden files. Runs in every runtime.
+import { checkViews } from "./view-checks.mjs";
 
 const describe = (value) => `${value[Symbol.toStringTag]} ${value} ${value.milliseconds}`;
 
@@ -30,12 +31,25 @@ export async function checkFeatures(core, rich) {
   const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 128 }, true, ["encrypt"]);
   const [file, key2] = await core.deserializeAsync(await core.serializeAsync([new File(["text"], "name"), key]));
   const abort = new DOMException("m", "AbortError");
+  const secretive = Object.assign(new Error("m"), { body: new TextEncoder().encode("token=abc") });
+  const headers = new Headers({ b: "1", a: "2" });
+  // Deno leaves a cache on the object when it is iterated.
+  const entries = [...headers].join();
+  const form = new FormData();
+  form.append("a", "b");
+  const texts = ["a", "\x80é", "\ufeffmostly ASCII ’", "\ufeff€", "😀", "a\ud800"].map((unit) => unit.repeat(70_000));
   const checks = {
     error:
       copy(error).stack === error.stack &&
       copy(error).cause instanceof RangeError &&
       Object.keys(copy(error)).length === 0,
-    noAnnex: rich.serialize(error).join() === core.serialize(error).join(),
+    richError: copy(error, rich).stack === error.stack && copy(error, rich).cause instanceof RangeError,
+    redaction: copy(secretive, rich).body.join() === new TextEncoder().encode("token=[redacted]").join(),
+    iteratedHeaders: [...rich.deserialize(rich.serialize(headers, { exact: true }))].join() === entries,
+    formData: copy(form, rich).get("a") === "b",
+    blocks: copy(texts, rich).every((text, i) => text === texts[i]),
+    views: checkViews(core, 150) === undefined,
+    richViews: checkViews(rich, 150) === undefined,
     wholeError: all instanceof AggregateError && all.errors[0].code === "E" && Object.keys(all).join() === "status",
     domException:
       copy(abort, rich).name === "AbortError" && (abort.stack === undefined || copy(abort, rich).stack === abort.stack),

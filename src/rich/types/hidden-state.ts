@@ -5,8 +5,9 @@ import { globals } from "../../core/platform.ts";
 import { isObject, ownData } from "../../values/properties.ts";
 import type { Registered } from "./registry.ts";
 
-/** Comments and the three kinds of string, in which a `#` means nothing. */
-const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`/g;
+/** Comments, the three kinds of string, and a RegExp where no division can be. In these, a `#` or a quote means nothing. */
+const NOT_CODE =
+  /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`|\/(?<=(?:[=(,:[!&|?>]|\breturn)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/[\\\n])+\//g;
 /** The declaration of a private member, which belongs to the class itself if it starts with `static`. */
 const PRIVATE_MEMBER =
   /[{;}\n]\s*(static\s*)?(?:(?:get|set|async|accessor)\s*)?\*?\s*#[\p{ID_Start}$_][\p{ID_Continue}$]*\s*[=;(}\n]/gu;
@@ -20,7 +21,7 @@ function declaresPrivate(type: unknown): boolean {
   // The separator is doubled, since one declaration's end is the next one's start.
   const code = Function.prototype.toString
     .call(type)
-    .replace(NOT_CODE, '""')
+    .replace(NOT_CODE, (text) => (/^\/[/*]/.test(text) ? " " : '""'))
     .replace(/[;}\n]/g, "$&$&");
   return (
     COMPILED_PRIVATE.test(code) || [...code.matchAll(PRIVATE_MEMBER)].some(([, isStatic]) => isStatic === undefined)
