@@ -1,16 +1,21 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import axios from "axios";
+import { execa } from "execa";
 import got from "got";
+import Redis from "ioredis";
 import ky from "ky";
 import mongoose from "mongoose";
+import pg from "pg";
 import { DataTypes, Sequelize } from "sequelize";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { z as zod4 } from "zod";
 import { z as zod3 } from "zod3";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { failure } from "../support/files.mjs";
+import { startRedis } from "../support/servers.mjs";
 
 const server = createServer((_, response) => {
   response.writeHead(404, { "content-type": "application/xml" });
@@ -56,14 +61,54 @@ test.each([
   );
 });
 
+const headers = { Authorization: "Bearer SECRET", "PRIVATE-TOKEN": "SECRET", Cookie: "a=SECRET" };
+const json = { user: "ann", password: "SECRET", auth: { code: "SECRET" } };
+const searchParams = { key: "SECRET", page: "2" };
+const auth = { username: "ann", password: "SECRET" };
+
+/** The copy of an Error, whose bytes must hold no credential. */
+function safeCopyOf(error) {
+  const bytes = serialize(error);
+  expect(bytes.toString("latin1").replaceAll("\0", "")).not.toMatch(new RegExp(`SECRET|${btoa("ann:SECRET")}`));
+  return deserialize(bytes);
+}
+
 test.each([
-  ["axios", (headers) => axios.get(endpoint, { headers, proxy: false })],
-  ["got", (headers) => got(endpoint, { headers, retry: { limit: 0 } })],
-  ["ky", (headers) => ky(endpoint, { headers, retry: 0 })],
-])("redact keeps the Authorization of %s out", async (_, request) => {
-  const error = await failure(request({ Authorization: "Bearer SECRET" }));
-  const bytes = serialize(error, { redact: true });
-  expect([deserialize(bytes).message, Buffer.from(bytes).includes("SECRET")]).toEqual([error.message, false]);
+  [
+    "axios",
+    () => axios.post(endpoint, json, { headers, auth, params: searchParams, proxy: false }),
+    { config: { params: { page: "2" }, data: expect.stringContaining("ann") } },
+  ],
+  [
+    "axios, with a Buffer",
+    () => axios.post(endpoint, Buffer.from("password=SECRET"), { proxy: false }),
+    { status: 404 },
+  ],
+  [
+    "got",
+    () => got.post(endpoint, { headers, json, searchParams, ...auth, https: { key: "SECRET" }, retry: { limit: 0 } }),
+    { code: "ERR_NON_2XX_3XX_RESPONSE" },
+  ],
+  ["ky", () => ky.post(endpoint, { headers, json, searchParams, retry: 0 }), { options: { method: "POST" } }],
+  ["fetch", () => fetch(endpoint.replace("//", "//ann:SECRET@")), { name: "TypeError" }],
+  ["URL", () => new URL("postgres://ann:SECRET@a b/"), { input: "postgres://ann:[redacted]@a b/" }],
+  ["pg", () => new pg.Client("postgres://ann:a#SECRET@127.0.0.1:x/shop"), { code: "ERR_INVALID_URL" }],
+  ["execFileSync", () => execFileSync("false", ["--token", "SECRET", "-u", "ann:SECRET"]), { status: 1 }],
+  ["execa", () => execa("false", ["--api-key=SECRET", "-H", "X-Auth-Token:SECRET"]), { exitCode: 1 }],
+])("with no options, the error of %s loses its credentials and keeps the rest", async (_, action, kept) => {
+  expect(safeCopyOf(await failure(Promise.resolve().then(action)))).toMatchObject(kept);
+});
+
+test.each([2, 3])("ioredis, when its password is refused in protocol %i", async (protocol) => {
+  const { url, stop } = await startRedis();
+  onTestFinished(stop);
+  const client = new Redis(url, { ...auth, protocol, retryStrategy: null });
+  onTestFinished(() => client.disconnect());
+  const [error] = await once(
+    client.on("error", () => {}),
+    "error",
+  );
+  expect(safeCopyOf(error)).toMatchObject({ message: error.message, command: { name: error.command.name } });
 });
 
 test("Sequelize", async () => {
@@ -74,7 +119,8 @@ test("Sequelize", async () => {
   User.belongsTo(Team);
   const user = User.build({ id: 1, email: "a@example.org", Team: { id: 1 } }, { include: [Team], isNewRecord: false });
   const error = await failure(user.update({ email: "nonsense" }));
-  for (const bytes of [serialize(error), serialize({ user }, { onUncloneable() {} })])
+  expect(() => serialize({ user })).toThrow("class User is not registered");
+  for (const bytes of [serialize(error), serialize({ user }, { unregistered: "plain", onUncloneable() {} })])
     expect(Buffer.from(bytes).includes("SECRET")).toBe(false);
   expect(deserialize(serialize(error)).errors).toMatchObject([
     { path: "email", message: "Validation isEmail on email failed", instance: { id: 1 } },

@@ -2,7 +2,7 @@ import { reactive, readonly } from "@vue/reactivity";
 import { ObjectId } from "bson";
 import Decimal from "decimal.js";
 import { createDraft, enableMapSet } from "immer";
-import { observable } from "mobx";
+import { makeAutoObservable, observable } from "mobx";
 import { describe, expect, test } from "vitest";
 import * as core from "../../src/index.ts";
 import * as rich from "../../src/rich.ts";
@@ -53,4 +53,14 @@ test("an ObjectId follows the rule for unregistered classes", () => {
   });
   const { stringify } = rich.createCodec({ unregistered: "refuse" });
   expect(thrown(() => stringify({ list: [id] }))).toMatchObject({ code: "UNCLONEABLE", path: "value.list[0]" });
+});
+
+test("a MobX class that is registered without encode is refused with a hint", () => {
+  class Store {
+    count = 1;
+    constructor() {
+      makeAutoObservable(this);
+    }
+  }
+  expect(() => rich.serialize(new Store(), { types: { Store } })).toThrow("give it encode and decode");
 });

@@ -1,6 +1,8 @@
 // With no options: what is taken for a credential inside an Error, and what is not.
 import { expect, test } from "vitest";
+import { clone } from "../../src/index.ts";
 import { deserialize, serialize } from "../../src/rich.ts";
+import { LARGE } from "../support/large.mjs";
 
 const failure = (fields) => Object.assign(new Error("m"), fields);
 const copyOf = (fields, options) => ({ ...deserialize(serialize(failure(fields), options)) });
@@ -22,6 +24,7 @@ test.each([
   '<login><user>ann</user><a:Password type="text">§</a:Password></login>',
   '--b\r\nContent-Disposition: form-data; name="password"\r\n\r\n§\r\n--b--',
   "ALTER USER ann WITH PASSWORD '§' LOGIN",
+  "-----BEGIN PRIVATE KEY-----§-----END PRIVATE KEY-----",
   "CREATE USER 'ann' IDENTIFIED BY '§'",
   '"token §" is an invalid header value',
 ])("%j is redacted, in a text, a message, a stack and bytes", (pattern) => {
@@ -40,6 +43,7 @@ test.each([
 test.each([
   ["postgres://u:a'b/c#d@a b/", `postgres://u:${R}@a b/`],
   ['{"auth":{"a":"}","b":["x"]},"apiKeys":["x"],"n":1}', `{"auth":{${R}},"apiKeys":[${R}],"n":1}`],
+  ['GET / HTTP/1.1\r\nCookie: a="x"; b=y\r\nHost: a', `GET / HTTP/1.1\r\nCookie: ${R}\r\nHost: a`],
   ["expired: eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln-_x", `expired: ${R}`],
   [String.raw`{"token":"a\"b","n":1}`, `{"token":"${R}","n":1}`],
 ])("%j becomes %j", (text, expected) => {
@@ -113,7 +117,18 @@ test.each([
   [".eyJ", "-eyJa"],
   ["", "a-b:"],
   ["-----BEGIN PRIVATE KEY-----", "a-"],
-])("an Error with a long text gets through: %j and then %j", (start, unit) => {
-  const text = start + unit.repeat(2e6 / unit.length);
+  ["Bearer ", "A1"],
+])("an Error with a long text gets through: %j and then %j", LARGE, (start, unit) => {
+  const text = start + unit.repeat(2e7 / unit.length);
   expect(typeof copyOf({ text }).text).toBe("string");
+});
+
+test("a key that is a URL is redacted too", () => {
+  expect(copyOf({ tried: { "/a?sig=abc&page=2": 1 } }).tried).toEqual({ [`/a?sig=${R}&page=2`]: 1 });
+});
+
+test("shared memory inside an Error stays shared, whatever it holds", () => {
+  const shared = Buffer.from(new SharedArrayBuffer(9)).fill("token=abc");
+  clone(failure({ shared }), { codec: { serialize, deserialize } }).shared[0] = 0;
+  expect(shared[0]).toBe(0);
 });

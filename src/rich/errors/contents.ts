@@ -38,7 +38,7 @@ function takeProperty(
 
 /** A key can be a secret too, as a database's URL is. */
 function keptKey<Key extends string | symbol>(children: Children, key: Key): Key {
-  return typeof key === "string" && key.includes("@") ? (children.take(key, key) as Key) : key;
+  return typeof key === "string" && /[@=]/.test(key) ? (children.take(key, key) as Key) : key;
 }
 
 function takeProperties(children: Children, properties: readonly Property[], role: Role): Property[] {

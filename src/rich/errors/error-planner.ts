@@ -7,6 +7,7 @@ import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
 import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
 import { isObject, OMIT, ownData } from "../../values/properties.ts";
+import { factsOf } from "../../values/views.ts";
 import type { Property, Walk } from "../../walk/policy.ts";
 import { Plan } from "../../walk/policy.ts";
 import type { Outline } from "../objects.ts";
@@ -169,6 +170,9 @@ export class ErrorPlanner {
   #scrubbedBytes(value: object, { place, isData }: Spot): Uint8Array | undefined {
     const { secrets, namedSecrets, types, onOmitted } = this.#rules;
     if (!ArrayBuffer.isView(value) || types.registry.of(value) !== undefined) return undefined;
+    // Memory that is shared or moved stays in the process, and must stay what it is.
+    const { store } = factsOf(value);
+    if (this.#walk.context.carrier?.carries(store, kindOfAny(store))) return undefined;
     const copy = scrubbedBytes(value, isData ? namedSecrets : secrets);
     if (copy !== undefined) onOmitted?.(pathOf(place));
     return copy;

@@ -8,6 +8,7 @@ export type IsSecret = (name: string, isInQuery: boolean) => boolean;
 /**
  * A URL's user, and its password. That may hold any character, since an Error is often about a URL that is not valid. Digits
  * that end the host are a port. The repeats are bounded, so that no text takes quadratic time.
+ * No pattern here repeats a group or counts without a bound, either of which overflows the engine's stack on a long text.
  */
 const PASSWORD_IN_URL = /(\/\/[^\s/:[]{0,256}:)(?!\d*(?:[/?#\s]|$))(?:[^\s"<>]{1,2048}|[^\n@/]{1,256})(?=@)/g;
 /** The same in an address without a scheme. Only a port tells that from `mailto:a@b` or `image:tag@digest`. */
@@ -16,7 +17,7 @@ const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\/\/)[^\s"<>]{1,256
 const PASSWORD_AFTER_USER = /(?<!\S)((?:-u|--(?:proxy-)?user)[ =]["']?[^\s:/"']{0,256}:)(?!\/\/|\d+(?!\S))[^\s"']+/g;
 /** A long user with a digit and no password is a key. */
 const KEY_AS_USER = /(?<=\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
-const SCHEME_AND_TOKEN = /\b(Bearer|Basic) (?=[\w+/.~-]{0,64}[\dA-Z_])(?![A-Z][a-z]+\b)[\w+/.~-]{6,}=*/g;
+const SCHEME_AND_TOKEN = /\b(Bearer|Basic) (?=[\w+/.~-]{0,64}[\dA-Z_])(?![A-Z][a-z]+\b)[\w+/.~-]{6}[\w+/.~-]*=*/g;
 /** "Token" is an ordinary word too, so what follows it must look random. */
 const RANDOM_TOKEN = /\b(token) (?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{15,4096}/gi;
 /** A JSON Web Token, whose first two parts are the base64 of `{"…`. */
@@ -26,7 +27,7 @@ const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) ')(?:[
 /** A named value that is marked up: an element of XML, or a part of a multipart form. */
 const ELEMENT = /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>)[^<]+(?=<\/)/g;
 const FORM_PART = /(; name="([^"\r\n]{1,80})"\r\n(?:[^\r\n]{1,256}\r\n){0,4}\r\n)[^\r\n]+/g;
-const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w\s+/=\\:,]*(?:-[\w\s+/=\\:,]+)*/g;
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?!\[).*?(?=--|[^\w\s+/=\\:,-]|$)/gs;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
@@ -34,7 +35,9 @@ const LABEL =
 const IN_QUERY = /[^\s&#"'<>]+/y;
 const WORD = /[^\s&;"'<>]+/y;
 const NUMBER = /-?[\d.]+/y;
-const REST_OF_LINE = /[^\r\n"']+/y;
+/** A header that is quoted, as on a command line, ends with its quote. One that starts a line may hold quotes. */
+const UP_TO_QUOTE = /[^\r\n"']+/y;
+const REST_OF_LINE = /[^\r\n]+/y;
 
 /** Where a value is in its text. */
 type Span = readonly [start: number, end: number];
@@ -85,7 +88,8 @@ function valueAfter(text: string, { 0: label, 1: name, 2: joint, index }: RegExp
   if (quote !== undefined) return isHeader || !isInSentence ? quotedSpan(text, at, quote) : undefined;
   // A line of a stack may end in a file such as `refresh-token:12:5`.
   const isInPath = !joint.endsWith(" ") && /[/\\]/.test(text.charAt(index - 1));
-  return isHeader && !isInPath ? spanOf(REST_OF_LINE, text, at) : undefined;
+  if (!isHeader || isInPath) return undefined;
+  return spanOf(index === 0 || text[index - 1] === "\n" ? REST_OF_LINE : UP_TO_QUOTE, text, at);
 }
 
 function withoutLabelledValues(text: string, isSecret: IsSecret): string {
