@@ -25,6 +25,8 @@ export interface Anatomy {
   steps?: readonly Step[];
   /** For a Set 1 and for a Map 2: how many parts make one member, where the order of members does not count. */
   partsPerMember?: 1 | 2;
+  /** Whether a part may be one of its properties too, as an Error's assigned cause is. */
+  repeatsParts?: boolean;
   bytes?: Uint8Array;
   /** Its enumerable string keys, apart from those of elements. */
   keys: readonly string[];
@@ -79,7 +81,7 @@ function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
 }
 
 /** What an object of a built-in kind holds beside its properties. */
-function contentsOf(value: object, kind: Kind): Pick<Anatomy, "parts" | "steps" | "partsPerMember" | "bytes" | "keys"> {
+function contentsOf(value: object, kind: Kind): Omit<Anatomy, "tag" | "name" | "className" | "symbols"> {
   if (kind === Kind.Map || kind === Kind.Set) {
     const real = realCollection(value, kind === Kind.Map ? Map : Set);
     const parts =
@@ -91,6 +93,7 @@ function contentsOf(value: object, kind: Kind): Pick<Anatomy, "parts" | "steps" 
     return {
       parts: [name, message, Object.hasOwn(value, "cause"), cause, errors],
       steps: ERROR_STEPS,
+      repeatsParts: true,
       keys: Object.keys(value).filter(addedTo(kind)),
     };
   }

@@ -42,6 +42,9 @@ export class DigestCache {
   charge(byteLength: number): void {
     this.#allowance += this.#openRepeats === 0 ? REPEAT_FACTOR * byteLength : -byteLength;
     if (this.#allowance < 0)
-      throw new Refusal("LIMIT", "there are too many ways through the cycles of this value to fingerprint it");
+      throw new Refusal(
+        "LIMIT",
+        "there are too many ways through the cycles of this value to fingerprint it: fingerprint the object that its parts point back to, or copies of the parts without those links",
+      );
   }
 }

@@ -36,6 +36,8 @@ interface Frame extends Level {
   indices: Iterator<number, void> | undefined;
   /** Where each member of a Map or Set starts. */
   memberStarts: number[] | undefined;
+  /** The forms of its children so far, if they may come again. On a cycle, no digest can save walking them twice. */
+  forms: Map<object, Uint8Array> | undefined;
   /** The depth of the outermost open object that its form refers to. */
   outermost: number;
   /** Has the start of its form, if that was flushed. */
@@ -199,6 +201,7 @@ export class Walker {
     if (bytes !== undefined && bytes.length > INLINE_MAX_BYTES) this.#flush(frame, bytes);
     else if (bytes !== undefined) out.raw(bytes);
     if (anatomy.partsPerMember !== undefined) frame.memberStarts = [];
+    if (anatomy.repeatsParts) frame.forms = new Map();
     return true;
   }
 
@@ -221,6 +224,7 @@ export class Walker {
       keys: undefined,
       indices: undefined,
       memberStarts: undefined,
+      forms: undefined,
       outermost: MAX_DEPTH,
       hasher: undefined,
     });
@@ -240,7 +244,10 @@ export class Walker {
       if (out.offset - frame.start > FLUSH_BYTES) this.#flush(frame);
       const key = keys[frame.index++];
       frame.step = typeof key === "string" ? key : String(key);
-      if (this.#value((source as Record<string | symbol, unknown>)[key])) return;
+      const value = (source as Record<string | symbol, unknown>)[key];
+      const form = frame.forms?.get(value as object);
+      if (form !== undefined) out.raw(form);
+      else if (this.#value(value)) return;
     }
     this.#close(frame);
   }
@@ -296,6 +303,8 @@ export class Walker {
     trail.pop();
     this.#digests.close(source, frame.isRepeat, trail.depth - outermost, digest);
     if (trail.depth >= SCANNED_DEPTH) this.#deepOpen?.delete(source);
-    if (outermost < trail.depth) trail.top.outermost = Math.min(trail.top.outermost, outermost);
+    if (outermost >= trail.depth) return;
+    trail.top.outermost = Math.min(trail.top.outermost, outermost);
+    trail.top.forms?.set(source, new Uint8Array(out.bytes.subarray(start, out.offset)));
   }
 }

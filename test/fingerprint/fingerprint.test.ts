@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { fingerprint } from "../../src/fingerprint.ts";
 import { thrown } from "../support/bytes.mjs";
 import { LARGE } from "../support/large.mjs";
+import { plainFingerprint } from "../support/plain-fingerprint.mjs";
 
 class Point {
   x = 1;
@@ -141,4 +142,21 @@ test("a getter may take a fingerprint itself", () => {
     },
   };
   expect(fingerprint(value)).toBe(fingerprint({ ...value }));
+});
+
+test("a chain of assigned causes that leads back to its job is walked once", () => {
+  const jobWith = (length) => {
+    const job = {};
+    job.error = times(length, Number).reduce((cause) => Object.assign(new Error("m"), { cause }), job);
+    return job;
+  };
+  for (const length of [1, 2, 7]) expect(fingerprint(jobWith(length))).toBe(plainFingerprint(jobWith(length)));
+  expect(fingerprint(jobWith(500))).not.toBe(fingerprint(jobWith(501)));
+});
+
+test("too many parts that point back to their owner say what to do", LARGE, () => {
+  const order = {};
+  order.lines = times(2000, (i) => ({ i, order }));
+  expect(() => fingerprint(order.lines.slice())).toThrow(/fingerprint the object that its parts point back to/);
+  expect(fingerprint(order)).toHaveLength(64);
 });

@@ -35,6 +35,7 @@ export async function checkFeatures(core, rich) {
   const headers = new Headers({ b: "1", a: "2" });
   // Deno leaves a cache on the object when it is iterated.
   const entries = [...headers].join();
+  const withCookie = new Headers({ "x-last": "1", "set-cookie": "2" });
   const form = new FormData();
   form.append("a", "b");
   const texts = ["a", "\x80é", "\ufeffmostly ASCII ’", "\ufeff€", "😀", "a\ud800"].map((unit) => unit.repeat(70_000));
@@ -46,6 +47,8 @@ export async function checkFeatures(core, rich) {
     richError: copy(error, rich).stack === error.stack && copy(error, rich).cause instanceof RangeError,
     redaction: copy(secretive, rich).body.join() === new TextEncoder().encode("token=[redacted]").join(),
     iteratedHeaders: [...rich.deserialize(rich.serialize(headers, { exact: true }))].join() === entries,
+    // A fingerprint is made of the same list.
+    headerOrder: /cookie.*x-last/s.test(String.fromCharCode(...rich.serialize(withCookie))),
     formData: copy(form, rich).get("a") === "b",
     blocks: copy(texts, rich).every((text, i) => text === texts[i]),
     views: checkViews(core, 150) === undefined,

@@ -22,13 +22,15 @@ interface Standard {
 
 const AS_TEXT: Standard = { encode: (value: object) => value.toString(), accepts: (data) => typeof data === "string" };
 const AS_PAIRS: Standard = { encode: (value: Iterable<string[]>) => [...value], accepts: Array.isArray };
+/** The standard lists headers in this order, but Bun puts `set-cookie` last. */
+const byName = ([a]: string[], [b]: string[]): number => Number(a > b) - Number(a < b);
 const DURATION_UNITS = "years months weeks days hours minutes seconds milliseconds microseconds nanoseconds".split(" ");
 
 /** By `Symbol.toStringTag`, which is also the name that is stored. */
 const STANDARD = new Map<string, Standard>([
   ["URL", AS_TEXT],
   ["URLSearchParams", AS_PAIRS],
-  ["Headers", AS_PAIRS],
+  ["Headers", { encode: (value: Iterable<string[]>) => [...value].sort(byName), accepts: Array.isArray }],
   ["FormData", AS_PAIRS],
   ["Temporal.Instant", AS_TEXT],
   ["Temporal.ZonedDateTime", AS_TEXT],
