@@ -7,6 +7,7 @@ import { MAX_DEPTH, merged } from "../core/options.ts";
 import { objectsIn } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
+import { isClonedByPlatform } from "../values/platform-objects.ts";
 import { factsOf } from "../values/views.ts";
 import { formatOf } from "./codec.ts";
 
@@ -56,7 +57,10 @@ export class Packer {
     const carried = newList<object>();
     const listed = transfer.length > 0 ? new Set(transfer) : undefined;
     const carrier: Carrier = {
-      carries: (object, kind) => CARRIED_KINDS.includes(kind) || listed?.has(object) === true,
+      carries: (object, kind) =>
+        CARRIED_KINDS.includes(kind) ||
+        listed?.has(object) === true ||
+        (kind === Kind.Uncloneable && isClonedByPlatform(object)),
       add(object): number {
         append(carried, toCarried(object));
         return carried.length - 1;

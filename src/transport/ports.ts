@@ -17,7 +17,7 @@ interface Handler {
 }
 type ListenerOptions = Parameters<EventTarget["addEventListener"]>[2];
 
-/** A port that carries whole cause graphs. Read it with `for await` or with listeners, but not both. */
+/** A port that carries whole cause graphs. Read it with listeners or with `for await`, which throws what a Worker throws, but not both. */
 export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
   /**
    * Sends a copy of `value`. Listed ArrayBuffers and ports are moved, and shared memory stays shared.
@@ -50,6 +50,23 @@ function listen(port: PortLike, type: string, listener: (data: unknown) => void)
   const onEvent = (event: Event): void => listener((event as MessageEvent).data);
   target.addEventListener(type, onEvent);
   return () => target.removeEventListener(type, onEvent);
+}
+
+/**
+ * Hears of what a Worker throws, without counting as its handler. Node's emitters have a second event for that.
+ * Returns a function that stops listening.
+ */
+function watchErrors(port: PortLike, listener: (error: unknown) => void): () => void {
+  const monitor = (port.constructor as { errorMonitor?: string } | undefined)?.errorMonitor;
+  if (!("terminate" in port)) return () => {};
+  if (monitor !== undefined) return listen(port, monitor, listener);
+  const target = port as unknown as EventTarget;
+  const onEvent = (event: Event): void => {
+    const { error, message } = event as ErrorEvent;
+    listener(error ?? new Error(message || "the worker could not start"));
+  };
+  target.addEventListener?.("error", onEvent);
+  return () => target.removeEventListener?.("error", onEvent);
 }
 
 function isParcel(message: unknown): message is Parcel {
@@ -85,6 +102,12 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
         throw new Error("the platform could not deliver a message", { cause });
       }),
     ),
+    watchErrors(port, (error) => {
+      if (events !== undefined) return;
+      inbox.push(() => {
+        throw error;
+      });
+    }),
     listen(port, "close", close),
     listen(port, "exit", close),
   ];
@@ -92,7 +115,27 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
 
   let events: EventTarget | undefined;
 
+  /** While a loop reads the port, it handles a Worker's error, which Node would otherwise end the process for. */
+  let stopHandling: (() => void) | undefined;
+
+  function leaveLoop(): void {
+    stopHandling?.();
+    stopHandling = undefined;
+  }
+
+  function enterLoop(): AsyncIterator<unknown, undefined> {
+    stopHandling ??= listen(port, "error", () => {});
+    return {
+      next: () => inbox.next(),
+      return(): Promise<IteratorResult<unknown, undefined>> {
+        leaveLoop();
+        return inbox.return();
+      },
+    };
+  }
+
   function close(): void {
+    leaveLoop();
     for (const stop of stops) stop();
     inbox.end();
   }
@@ -112,6 +155,6 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     removeEventListener: (type, listener) => events?.removeEventListener(type, listener),
     close,
     [DISPOSE]: close,
-    [Symbol.asyncIterator]: () => inbox,
+    [Symbol.asyncIterator]: enterLoop,
   };
 }

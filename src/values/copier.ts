@@ -1,4 +1,5 @@
 // Copies a graph without going through bytes. The result is that of a round trip, which a property test holds it to.
+
 import { copyOf } from "../bytes/memory.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { MAX_DEPTH } from "../core/options.ts";
@@ -11,6 +12,7 @@ import { checkObjectCount } from "./identity.ts";
 import { Inheritance } from "./inheritance.ts";
 import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, routeToValue, Trail } from "./paths.ts";
+import { isClonedByPlatform } from "./platform-objects.ts";
 import { ABSENT } from "./properties.ts";
 import {
   contentOf,
@@ -109,7 +111,7 @@ class Copier {
           : this.#copyLeaf(value);
       }
       default:
-        return kind === Kind.Uncloneable ? refuse(value) : this.#copyLeaf(value);
+        return kind === Kind.Uncloneable && !isClonedByPlatform(value) ? refuse(value) : this.#copyLeaf(value);
     }
   }
 

@@ -34,7 +34,13 @@ export async function checkPorts({ clone, wrapPort }, worker) {
   const store = new ArrayBuffer(4);
   const copy = clone(new Error("m", { cause: [shared, store] }), { transfer: [store] });
   copy.cause[0][0]++;
+  // The page's policy forbids compiling a module.
+  const natives =
+    "document" in globalThis
+      ? [new ImageData(1, 1), new DOMRect(1, 2)]
+      : [new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0))];
   return {
+    natives: natives.every((each) => clone({ each }).each instanceof each.constructor),
     causes: back.cause instanceof TypeError && back.cause.cause.error === back,
     sharedThroughWorkerAndClone: shared[0] === 43 && back.cause.cause.shared[0] === 43,
     transferred: moved.length === 0 && `${back.cause.cause.moved}` === "2,3",
@@ -45,6 +51,7 @@ export async function checkPorts({ clone, wrapPort }, worker) {
 }
 
 export const PORTS_OK = {
+  natives: true,
   causes: true,
   sharedThroughWorkerAndClone: true,
   transferred: true,

@@ -1,8 +1,10 @@
+import { Worker } from "node:worker_threads";
 import { expect, test } from "vitest";
 import { CORE } from "../../src/formats/core.ts";
 import { Packer } from "../../src/formats/parcel.ts";
 import { clone, deserialize } from "../../src/index.ts";
 import { wrapPort } from "../../src/port.ts";
+import * as rich from "../../src/rich.ts";
 import { thrown } from "../support/bytes.mjs";
 import { drain } from "../support/iterables.mjs";
 
@@ -70,4 +72,41 @@ test.each([13, 14])("references after carried objects stay right in version %i",
 
 test("clone takes null for its options, as structuredClone does", () => {
   expect(clone([1], null)).toEqual([1]);
+});
+
+test.each([undefined, {}, { codec: rich }])("what only the platform can clone is handed to it, with %#", (options) => {
+  const module = new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0));
+  const [first, second, error] = clone([module, module, new Error("m", { cause: module })], options);
+  expect([first instanceof WebAssembly.Module, first === second, first === error.cause]).toEqual([true, true, true]);
+  for (const value of [new WeakMap(), new EventTarget(), new TextEncoder(), Promise.resolve()])
+    expect(thrown(() => clone({ a: [value] }, options))).toMatchObject({ code: "UNCLONEABLE", path: "value.a[0]" });
+});
+
+test("rich mode shares memory and transfers, inside an Error too", () => {
+  const { port1 } = new MessageChannel();
+  const [shared, moved] = [new SharedArrayBuffer(8), new ArrayBuffer(8)];
+  const value = [
+    new Int32Array(shared, 4),
+    new Uint8Array(moved, 2),
+    new Error("m", { cause: [port1, moved, shared] }),
+  ];
+  const [view, movedView, { cause }] = clone(value, { codec: rich, transfer: [port1, moved] });
+  cause[0].close();
+  new Int32Array(shared)[1] = 5;
+  expect([view[0], moved.byteLength, movedView.byteOffset]).toEqual([5, 0, 2]);
+  expect([movedView.buffer === cause[1], view.buffer === cause[2]]).toEqual([true, true]);
+});
+
+test("a loop over a Worker throws what that throws, and only a loop handles it", async () => {
+  const worker = new Worker('throw new RangeError("at the start")', { eval: true });
+  const port = wrapPort(worker);
+  expect(worker.listenerCount("error")).toBe(0);
+  await expect(drain(port)).rejects.toThrow("at the start");
+});
+
+test("a loop over a web Worker throws too", async () => {
+  const worker = Object.assign(new EventTarget(), { terminate() {} });
+  const port = wrapPort(worker);
+  worker.dispatchEvent(Object.assign(new Event("error"), { message: "Uncaught at the start" }));
+  await expect(drain(port)).rejects.toThrow("at the start");
 });

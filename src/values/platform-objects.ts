@@ -1,0 +1,20 @@
+import { typeName } from "./kinds.ts";
+import { attempt, ownData } from "./properties.ts";
+
+/**
+ * Whether the platform's own clone takes an object that no format holds, such as a `WebAssembly.Module` or an ImageData.
+ * Each platform has its own list, so only trying can tell. Some turn what they cannot clone into an empty object.
+ */
+export function isClonedByPlatform(object: object): boolean {
+  const isCloned = (): boolean => {
+    // Such an object has no fields but its pixels, and trying any other might run a getter twice.
+    if (!Object.keys(object).every((key) => ArrayBuffer.isView(ownData(object, key)))) return false;
+    const copy: { close?(): void } = structuredClone(object);
+    if (Object.getPrototypeOf(copy) !== Object.getPrototypeOf(object) || typeName(copy) !== typeName(object))
+      return false;
+    // The copy of a bitmap or a frame of video holds its memory until it is closed.
+    copy.close?.();
+    return true;
+  };
+  return attempt(isCloned) === true;
+}
