@@ -164,6 +164,13 @@ describe("pairings", () => {
     expect((await once(worker, "message"))[0]).toEqual(new Set([1n]));
   });
 
+  test.each(NODES)("a first message of 16 to 32 MiB is no hello to clonewire/register on $name", async ({ path }) => {
+    const script = "process.on('message', (message) => process.send(message.length))";
+    const worker = forked(path, ["--import", `${ROOT}dist/register.js`, "-e", script]);
+    worker.send(Buffer.alloc(17e6));
+    expect((await Promise.race([once(worker, "message"), once(worker, "exit")]))[0]).toBe(17e6);
+  });
+
   test.each(NODES)("parentChannel says why it cannot work in a cluster worker on $name", async ({ path }) => {
     expect(await report(path, "cluster")).toMatch(/^NO_CHANNEL: node:cluster needs/);
   });

@@ -8,9 +8,9 @@ import type { Negotiated } from "./negotiation.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
 
 /** A frame is a big-endian `u32` length and a payload in V8's format. */
-const LENGTH_BYTES = 4;
+export const LENGTH_BYTES = 4;
 /** The byte that opens every such payload. */
-const V8_HEADER = 0xff;
+export const V8_HEADER = 0xff;
 /** Node reads by recursion, and dies when its stack ends: Node 22 at about 1,600 objects. */
 const MAX_DEPTH = 1000;
 

@@ -8,6 +8,7 @@ import { FrameType, HEADER_BYTES } from "../frames.ts";
 import type { Channel, ChannelOptions } from "./api.ts";
 import { type Peer, StreamChannel, UNKNOWN_PEER } from "./channel.ts";
 import { ChannelError } from "./errors.ts";
+import { LENGTH_BYTES, V8_HEADER } from "./node-protocol.ts";
 import { channelOptionsOf, type Settings, settingsOf } from "./settings.ts";
 
 /** Names the channel's descriptor in a way that neither Node nor Bun acts on. */
@@ -49,19 +50,27 @@ function lostInWrapper(command: string): ChannelError {
   );
 }
 
-/** Bun says hello as it spawns, and Node never does. What is read to find out is left where Node keeps unparsed bytes. */
-function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
-  // This is the length of one of Node's frames. Some releases never get past a shorter chunk, and a longer one could hold a
-  // whole message, which Node would not look at until more came.
-  const start = Buffer.alloc(4);
+/** Reads up to `byteLength` bytes that have come, and leaves them where Node keeps unparsed bytes. */
+function readAhead(handle: NodeHandle, unparsed: Uint8Array[], byteLength: number): void {
+  const chunk = Buffer.alloc(byteLength);
   try {
-    const count = unparsed.length === 0 ? readSync(handle.fd, start) : 0;
-    if (count > 0) unparsed.push(start.subarray(0, count));
+    const count = readSync(handle.fd, chunk);
+    if (count > 0) unparsed.push(chunk.subarray(0, count));
     (handle[symbolOn(handle, "kMessageBufferSize")] as number) += count;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
   }
-  return unparsed[0]?.[0] === FrameType.Hello;
+}
+
+/** Bun says hello as it spawns, and Node never does. */
+function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
+  // This is the length of one of Node's frames. Some releases never get past a shorter chunk, and a longer one could hold a
+  // whole message, which Node would not look at until more came.
+  if (unparsed.length === 0) readAhead(handle, unparsed, LENGTH_BYTES);
+  if (unparsed[0]?.[0] !== FrameType.Hello) return false;
+  // A length of 16 to 32 MiB starts as a hello does. Only the byte after it tells them apart.
+  if (unparsed.length === 1 && unparsed[0].length === LENGTH_BYTES) readAhead(handle, unparsed, 1);
+  return Buffer.concat(unparsed, HEADER_BYTES)[LENGTH_BYTES] !== V8_HEADER;
 }
 
 /** A socket or server that the parent sends arrives in this property, whatever is answered. It would stay open for good. */
