@@ -2,7 +2,7 @@
 import v8 from "node:v8";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { MASKED_MIN_BYTES, textCodec, WINDOW_BYTES } from "../../../src/bytes/text-codecs.ts";
+import { DECODER_MAX_BYTES, MASKED_MIN_BYTES, textCodec, WINDOW_BYTES } from "../../../src/bytes/text-codecs.ts";
 import { deserialize, serialize } from "../../../src/index.ts";
 import { deserialize as deserializeV8 } from "../../../src/v8.ts";
 
@@ -48,4 +48,13 @@ test("an accent ends masking for its own payload only", () => {
   expect(readMasked).toHaveBeenCalledTimes(1);
   deserialize(serialize(texts));
   expect(readMasked.mock.calls.length).toBeGreaterThan(5);
+});
+
+test("no TextDecoder is given bytes without end", () => {
+  const decode = vi.spyOn(TextDecoder.prototype, "decode").mockReturnValue("");
+  const bytes = new Uint8Array(DECODER_MAX_BYTES / 16);
+  for (let i = 0; i < 40; i++) textCodec.readUtf8(bytes, 0, bytes.length);
+  const { size } = new Set(decode.mock.contexts);
+  decode.mockRestore();
+  expect(size).toBeGreaterThanOrEqual(3);
 });
