@@ -23,6 +23,8 @@ test.each([
   ["a repeated pattern", "LIMIT", 5],
   ["a failed large call", "UNCLONEABLE", 5],
   ["one short string of a large input", "ok", 5],
+  ["one short string of a large input, in rich mode", "ok", 5],
+  ["ever new shapes, in rich mode", "ok", 12],
   ["keys cut from large strings", "ok", 5],
   ["padded keys in V8's format", "ok", 5],
   ["wide objects that each end differently", "ok", 12],

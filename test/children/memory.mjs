@@ -3,6 +3,7 @@ import { duplexPair } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deserialize, serialize } from "clonewire";
 import { openChannel } from "clonewire/ipc";
+import * as rich from "clonewire/rich";
 import * as v8 from "clonewire/v8";
 import { fromHex, v14 } from "../support/bytes.mjs";
 
@@ -45,6 +46,11 @@ const SCENARIOS = {
     ),
   "a failed large call": () => serialize([Buffer.alloc(5e7), "x".repeat(2e7), () => {}]),
   "one short string of a large input": () => deserialize(serialize(times(3e5, (i) => `${i}`.padEnd(100, "x"))))[1000],
+  "one short string of a large input, in rich mode": () =>
+    rich.deserialize(rich.serialize(times(3e5, (i) => `${i}`.padEnd(100, "x"))))[1000],
+  "ever new shapes, in rich mode": () => {
+    for (let i = 0; i < 100_000; i++) rich.deserialize(rich.serialize({ [`${i}`.padEnd(60, "k")]: 0, a: 1, b: 2 }));
+  },
   "keys cut from large strings": () =>
     times(20, (i) => serialize({ [`${i}`.padEnd(5e6, "k").slice(0, 30)]: 1 }).length),
   "padded keys in V8's format": () =>

@@ -150,10 +150,9 @@ describe("convert", () => {
     ["v15/cause-buffer-order", "16", "v16/cause-buffer-order", /^$/],
     ["v13/view-window", "14", "v14/view-window", /^$/],
     ["v14-host/key-hmac", "15", "v14-host/key-hmac", /^$/],
-    ["annex-1/types", "14", "annex-1/types", /^$/],
     ["v15/cause-number", "14", "v14/error-bare", /no causes: 1 dropped/],
     ["v14/buffer", "13", "v13/buffer", /become Uint8Arrays/],
-    ["annex-1/error-code", "13", "v13/error-bare", /no annex/],
+    ["annex-1/error-code", "13", "v13/error-bare", /only rich mode holds/],
   ])("%s to version %s", (from, version, to, warning) => {
     expect(converted(from, version)).toMatchObject({
       status: 0,

@@ -165,3 +165,56 @@ describe("hash", () => {
     });
   });
 });
+
+describe("the compact format", () => {
+  class Point {
+    x = 1;
+  }
+  class Tags extends Set {}
+  class Failure extends Error {}
+  class Money {}
+  const codec = createCodec({
+    redact: false,
+    types: {
+      Point: { class: Point, version: 3 },
+      Tags,
+      Failure,
+      Money: { class: Money, encode: () => ({ cents: 5 }), decode: () => new Money() },
+    },
+  });
+  const bytes = codec.serialize({
+    instances: [new Point(), new Tags([1]), new Money()],
+    error: Object.assign(new Failure("m", { cause: new URL("a:b") }), { token: "kept" }),
+    [Symbol.for("or")]: Object.create(null),
+    data: Buffer.alloc(5000),
+    text: "€".repeat(70_000),
+  });
+
+  test("is listed, up to a fault", () => {
+    expect(run(["inspect"], bytes)).toMatchObject({ status: 0, stdout: expect.stringContaining("of type 'Point'") });
+    expect(run(["inspect"], bytes.subarray(0, -1))).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("compact format 1"),
+      stderr: expect.stringContaining("TRUNCATED"),
+    });
+  });
+
+  test("is converted to the same bytes, without its classes at hand", () => {
+    expect(run(["convert"], bytes).bytes.equals(bytes)).toBe(true);
+  });
+
+  test("is converted to Bun's format with a warning, and from it", () => {
+    const converted = run(["convert", "--format", "bun"], codec.serialize([new Point()]));
+    expect([deserialize(converted.bytes), converted.stderr]).toEqual([[{ x: 1 }], expect.stringMatching(/dropped/)]);
+    expect(run(["convert", "--format", "rich"], serialize([1n])).bytes).toEqual(codec.serialize([1n]));
+  });
+
+  test("is what an annex becomes, with its classes", () => {
+    const converted = run(["convert"], golden("annex-1/types")).bytes;
+    const types = { Point, URL: { class: URL, encode: String, decode: (href) => new URL(href) } };
+    expect([converted[0], codec.deserialize(converted, { types })]).toStrictEqual([
+      0xc1,
+      [new Point(), new URL("a:b")],
+    ]);
+  });
+});

@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { MAX_SENT_SHAPES } from "../../../src/formats/compact/layout.ts";
 import { ShapeReceiver } from "../../../src/formats/compact/shared-shapes.ts";
+import { openChannel } from "../../../src/ipc.ts";
 import * as codec from "../../../src/rich.ts";
 import { DeserializeStream, SerializeStream } from "../../../src/stream.ts";
 import { drain } from "../../support/iterables.mjs";
+import { socketPair } from "../../support/sockets.mjs";
 
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
 const through = (items, stream) => drain(ReadableStream.from(items).pipeThrough(stream));
@@ -52,4 +54,20 @@ test.each([
   [{}],
 ])("a reader refuses a declaration beyond the bounds: %#", (declaration) => {
   expect(() => new ShapeReceiver().declare(Buffer.from(JSON.stringify(declaration)), 0)).toThrow(/invalid declaration/);
+});
+
+test("a channel sends a shape once, from before the hello on, and goes on after a message that is refused", async () => {
+  const sockets = await socketPair();
+  const [channel, peer] = sockets.map((socket) => openChannel(socket, { codec }));
+  const message = (i) => ({ aKeyOfSomeLengthThatWouldAddUp: i });
+  const early = times(2 * MAX_SENT_SHAPES, (i) => ({ [`k${i}`]: i }));
+  const received = drain(peer);
+  await Promise.all(early.map((value) => channel.send(value)));
+  await expect(channel.send({ ...message(0), refused() {} })).rejects.toThrow("value.refused");
+  const before = sockets[0].bytesWritten;
+  const later = [{ ...message(0), refused: 1 }, ...times(1000, message)];
+  for (const value of later) await channel.send(value);
+  expect(sockets[0].bytesWritten - before).toBeLessThan(12_000);
+  await channel.close();
+  expect(await received).toEqual([...early, ...later]);
 });
