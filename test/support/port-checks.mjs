@@ -2,6 +2,15 @@
 
 const next = async (port) => (await port[Symbol.asyncIterator]().next()).value;
 
+/** Whether `copy` gives an object of the same class. Bun 1.3's own clone refuses a WebAssembly.Module. */
+function takes(copy, object) {
+  try {
+    return copy({ object }).object instanceof object.constructor;
+  } catch {
+    return false;
+  }
+}
+
 /** The worker's side: marks the shared memory, answers on the transferred port, and sends the rest back. */
 export async function serve(wrapPort, scope) {
   const port = wrapPort(scope);
@@ -40,7 +49,7 @@ export async function checkPorts({ clone, wrapPort }, worker) {
       ? [new ImageData(1, 1), new DOMRect(1, 2)]
       : [new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0))];
   return {
-    natives: natives.every((each) => clone({ each }).each instanceof each.constructor),
+    natives: natives.every((each) => takes(clone, each) === takes(structuredClone, each)),
     causes: back.cause instanceof TypeError && back.cause.cause.error === back,
     sharedThroughWorkerAndClone: shared[0] === 43 && back.cause.cause.shared[0] === 43,
     transferred: moved.length === 0 && `${back.cause.cause.moved}` === "2,3",
