@@ -1,21 +1,22 @@
 // Appends and reads against JSON lines with the same fsync policy; memory for a 1 GB log and a large journal; the growth of repair.
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { type Entry, openJournal, repairTranscript } from "clonewire/journal";
+import { type Entry, openJournal, readEntries, repairTranscript } from "clonewire/journal";
 import { openLog, readLog } from "clonewire/log";
 import { message, parsed, times } from "./generate.ts";
-import { lead, median, pairedRounds } from "./paired.ts";
+import { lead, median, pairedRounds, shuffled } from "./paired.ts";
 import { ratio, table } from "./report.ts";
 
 const MESSAGES: object[] = parsed(times(500, message));
 const APPENDERS = 64;
 const TURNS = 50;
 const LOG_HEADER_BYTES = 12;
+const SEAL_BYTES = 12;
 const folder: string = mkdtempSync(join(tmpdir(), "clonewire-bench-"));
 
 async function appendToLog(path: string, values: unknown[]): Promise<void> {
@@ -44,6 +45,7 @@ async function appendLines(path: string, values: unknown[]): Promise<void> {
 
 /** Makes a long file without waiting for an fsync a record. */
 function repeat(path: string, from: number, copies: number): void {
+  if (from === LOG_HEADER_BYTES) truncateSync(path, statSync(path).size - SEAL_BYTES);
   const records = readFileSync(path).subarray(from);
   for (let i = 1; i < copies; i++) appendFileSync(path, records);
 }
@@ -131,6 +133,41 @@ async function journalMemory(): Promise<string> {
   return `An open journal of 50,000 settled calls, in ${(statSync(path).size / 1e6).toFixed()} MB, holds ${held.trim()} MB.`;
 }
 
+/** Durable appends, in short turns, against release 0.3.0 and a twin. */
+async function againstRelease(entry: "log" | "journal"): Promise<string> {
+  const appenders = await Promise.all(
+    ["../dist", "../.release/twin", "../.release/last"].map(async (build, i) => {
+      const module = await import(new URL(`${build}/${entry}.js`, import.meta.url).href);
+      return (module.openLog ?? module.openJournal)(join(folder, `${entry}-paired-${i}`));
+    }),
+  );
+  const samples: number[][] = appenders.map(() => []);
+  for (let round = 0; round < 300; round++) {
+    for (const i of shuffled(appenders.length)) {
+      const start = performance.now();
+      for (const value of MESSAGES.slice(round, round + 10))
+        await appenders[i][entry === "log" ? "append" : "note"](value);
+      samples[i].push(performance.now() - start);
+    }
+  }
+  await Promise.all(appenders.map((each) => each.close()));
+  return `Appends to a ${entry} run at ${ratio(lead(samples[0], samples[2]))} release 0.3.0, and ${ratio(lead(samples[0], samples[1]))} the twin.`;
+}
+
+async function resuming(): Promise<string> {
+  const path = join(folder, "followed");
+  const journal = await openJournal(path);
+  while (statSync(path).size < 1e8)
+    await Promise.all(times(2000, (i) => journal.note(MESSAGES.slice(i % 400, (i % 400) + 8))));
+  await journal.close();
+  const cursors: string[] = [];
+  const start = performance.now();
+  for await (const { cursor } of readEntries(path)) cursors.push(cursor);
+  const middle = performance.now();
+  for await (const _ of readEntries(path, { from: cursors.at(-100) }));
+  return `Resuming 100 entries before the end of a 100 MB journal takes ${((performance.now() - middle) / (middle - start)).toFixed(4)} of the time to read it all.`;
+}
+
 function repairGrowth(): string {
   const history = (count: number): Entry[] => [
     ...times<Entry>(count, (i) => ({ type: "call", turn: `T${i}`, id: "a", input: i })),
@@ -156,6 +193,7 @@ try {
   console.log(
     `${table([["Reading a 1 GB log of", "Peak memory, MB"], ...memory])}\n\n${await speed()}\n\n${await journalMemory()}\n${repairGrowth()}`,
   );
+  console.log(`${await againstRelease("log")}\n${await againstRelease("journal")}\n${await resuming()}`);
 } finally {
   rmSync(folder, { recursive: true });
 }

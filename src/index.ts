@@ -2,6 +2,7 @@ export { DataCloneError, type DataCloneErrorCode, DecodeError, type DecodeErrorC
 export type { Decoded } from "./core/format.ts";
 export type { BinaryInput, Codec, CodecOptions, DeserializeOptions, Limits, SerializeOptions } from "./core/options.ts";
 export type { Bytes } from "./core/platform.ts";
+export type { CoreReceived as Received, CoreSerializable as Serializable } from "./core/types.ts";
 export { type CloneOptions, clone } from "./formats/clone.ts";
 export {
   deserialize,

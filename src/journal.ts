@@ -7,6 +7,7 @@ export type {
   OutcomeEntry,
   PlaceholderEntry,
 } from "./storage/journal/entries.ts";
+export { type EntryWithCursor, type ReadEntriesOptions, readEntries } from "./storage/journal/entry-reader.ts";
 export { JournalError, type JournalErrorCode } from "./storage/journal/errors.ts";
 export { openJournal } from "./storage/journal/journal.ts";
 export { type ReadJournalOptions, readJournal } from "./storage/journal/reader.ts";

@@ -1,3 +1,4 @@
+export type { RichReceived as Received, RichSerializable as Serializable } from "./core/types.ts";
 export {
   createCodec,
   deserialize,

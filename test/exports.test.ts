@@ -15,7 +15,7 @@ const EXPORTS = {
   "/ipc": "ChannelError openChannel parentChannel spawnChannel",
   "/file": "load save",
   "/log": "LogError openLog readLog readRecords",
-  "/journal": "JournalError LogError openJournal readJournal repairTranscript",
+  "/journal": "JournalError LogError openJournal readEntries readJournal repairTranscript",
 };
 
 test.each(Object.entries(EXPORTS))("clonewire%s exports its names, to import and to require", async (path, names) => {

@@ -1,4 +1,4 @@
-import { deserializeLive } from "clonewire/live";
+import { deserializeLive, type Received } from "clonewire/live";
 import type { Answer } from "./server.ts";
 
 const [ask, stop] = document.querySelectorAll("button");
@@ -9,7 +9,9 @@ ask.onclick = async (): Promise<void> => {
   stop.onclick = (): void => controller.abort();
   [ask.disabled, stop.disabled] = [true, false];
   try {
-    const { askedAt, words } = await deserializeLive<Answer>(await fetch("/answer", { signal: controller.signal }));
+    const { askedAt, words } = await deserializeLive<Received<Answer>>(
+      await fetch("/answer", { signal: controller.signal }),
+    );
     output.textContent = `${askedAt.toLocaleTimeString()}: `;
     for await (const word of words) output.append(word);
   } catch (error) {

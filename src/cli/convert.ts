@@ -8,10 +8,12 @@ import { sniff, Version } from "../formats/table.ts";
 import { serialize as serializeV8 } from "../formats/v8-codec.ts";
 import { createCodec, RICH } from "../rich/codec.ts";
 import { WITHOUT_CLASSES } from "../rich/reading.ts";
+import { save } from "../storage/file/save.ts";
 import { SerializeStream } from "../transport/streams.ts";
 import { objectsIn } from "../values/children.ts";
 import type { Input } from "./input.ts";
 import { parseJson, parseJsonLines } from "./json-input.ts";
+import { Progress } from "./progress.ts";
 import { valueIn } from "./reading.ts";
 import { StandIns } from "./stand-ins.ts";
 import { lossesInV8 } from "./survey.ts";
@@ -19,7 +21,7 @@ import { print, UsageError, warn } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;
 
-export const OUTPUT_FORMATS = ["bun", "v8", "rich"] as const;
+export const OUTPUT_FORMATS = ["bun", "v8", "rich", "file"] as const;
 
 export interface ConvertOptions {
   /** By default, what rich mode has written stays in rich mode, and all else is written in Bun's format. */
@@ -85,6 +87,23 @@ function encodeJson(
   return format === "v8" ? serializeV8(value) : codec.serialize(value, { maxVersion });
 }
 
+/** Writes what `load` reads. */
+async function saveAsFile(input: Exclude<Input, { kind: "log" }>, { form, path }: ConvertOptions): Promise<void> {
+  if (path === undefined || form !== "raw") throw new UsageError("--format file needs --output FILE, and no --to");
+  if (input.kind === "json" && input.hasLines) throw new UsageError("a file holds one value, and JSON Lines have many");
+  const { revivers, types } = new StandIns();
+  const value =
+    input.kind === "json"
+      ? parseJson(input.text, "the input is not a payload, and not JSON")
+      : await valueIn(input, revivers);
+  const progress = new Progress("writing", input.kind === "json" ? input.text.length : input.bytes.length);
+  await save(path, value, {
+    types: types as never,
+    redact: false,
+    onProgress: (bytes) => progress.show(bytes),
+  }).finally(() => progress.end());
+}
+
 /** Encodes JSON, or writes a payload again for a reader of another format or version. */
 export async function convert(input: Input, options: ConvertOptions): Promise<void> {
   const { form, path } = options;
@@ -93,6 +112,7 @@ export async function convert(input: Input, options: ConvertOptions): Promise<vo
   if (form === "raw" && path === undefined && process.stdout.isTTY) {
     throw new UsageError("raw bytes would go to the terminal: add --output FILE, --to hex or --to base64");
   }
+  if (options.format === "file") return saveAsFile(input, options);
   const bytes = await (input.kind === "json"
     ? encodeJson(input.text, input.hasLines, options)
     : rewrite(input.bytes, options));

@@ -1,7 +1,10 @@
-import { readFile, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { chunksOf } from "../bytes/chunks.ts";
 import { looksConverted } from "../bytes/diagnosis.ts";
 import { sniff } from "../formats/table.ts";
+import { looksSaved, payloadIn } from "../storage/file/sections.ts";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
 import {
   Head,
@@ -12,6 +15,7 @@ import {
 } from "../storage/log/records.ts";
 import { FrameType, HEADER_BYTES, StreamMark } from "../transport/frames.ts";
 import { isJson, isJsonLines } from "./json-input.ts";
+import { Progress } from "./progress.ts";
 import { faultIn } from "./reading.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json", "jsonl"] as const;
@@ -45,7 +49,8 @@ function textOf(bytes: Buffer): string {
 
 /** Whether `bytes` open like something that the command reads: a payload, a log or a stream of frames. */
 function isRecognised(bytes: Buffer): boolean {
-  if (sniff(bytes) !== undefined || bytes.subarray(0, 3).equals(LOG_MAGIC.subarray(0, 3))) return true;
+  if (sniff(bytes) !== undefined || looksSaved(bytes) || bytes.subarray(0, 3).equals(LOG_MAGIC.subarray(0, 3)))
+    return true;
   // A hello has no body, so the first message comes after it.
   const message = bytes.subarray(bytes[0] === FrameType.Hello ? HEADER_BYTES : 0);
   if (bytes[0] === FrameType.Hello && bytes.length >= HEADER_BYTES && bytes.readUInt32LE(1) in StreamMark) return true;
@@ -137,6 +142,22 @@ async function formOf(path: string, text: string, takesJson: boolean): Promise<I
   return isJsonLines(text) ? "jsonl" : "json";
 }
 
+/** `readFile` takes no more than 2 GiB. */
+async function readWhole(path: string): Promise<Buffer> {
+  const progress = new Progress("reading", (await stat(path)).size);
+  const stream = createReadStream(path, { highWaterMark: 0x10_0000 });
+  const pieces: Buffer[] = [];
+  try {
+    for await (const piece of stream) {
+      pieces.push(piece);
+      progress.show(stream.bytesRead);
+    }
+  } finally {
+    progress.end();
+  }
+  return Buffer.concat(pieces);
+}
+
 /** A log on disk is streamed, whatever its size. */
 async function openIfLog(path: string): Promise<Input | undefined> {
   if (!(await stat(path)).isFile()) return undefined;
@@ -146,11 +167,33 @@ async function openIfLog(path: string): Promise<Input | undefined> {
   return start.equals(LOG_MAGIC) ? { kind: "log", source } : void (await source.close());
 }
 
-/** Reads a file, or standard input if `path` is "-". Without `form`, it is told from the content. */
+/** The payload inside a file that `save` wrote. */
+async function unpacked(bytes: Buffer): Promise<Input> {
+  const pieces: Uint8Array[] = [];
+  const progress = new Progress("reading", bytes.length);
+  const chunks = chunksOf(bytes, Infinity);
+  try {
+    for await (const piece of payloadIn(chunks)) {
+      pieces.push(piece);
+      progress.show(chunks.offset);
+    }
+  } finally {
+    progress.end();
+  }
+  return { kind: "payload", bytes: Buffer.concat(pieces) };
+}
+
+/** Like `readBytes`, and opens a saved file. */
 export async function readInput(path: string, form: InputForm | undefined, takesJson: boolean): Promise<Input> {
+  const input = await readBytes(path, form, takesJson);
+  return input.kind === "payload" && looksSaved(input.bytes) ? unpacked(input.bytes) : input;
+}
+
+/** Reads a file, or standard input if `path` is "-". Without `form`, it is told from the content. */
+async function readBytes(path: string, form: InputForm | undefined, takesJson: boolean): Promise<Input> {
   const log = path === "-" || (form ?? "raw") !== "raw" ? undefined : await openIfLog(path);
   if (log !== undefined) return log;
-  const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
+  const bytes = path === "-" ? await buffer(process.stdin) : await readWhole(path);
   if (form === "raw") return classify(bytes);
   if (form === undefined && looksBinary(bytes)) return classify(checkBinary(bytes));
   const text = textOf(bytes);

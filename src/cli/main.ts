@@ -13,8 +13,8 @@ import { print, UsageError, warn } from "./terminal.ts";
 
 const HELP = `Usage: clonewire <command> [file] [options]
 
-Reads the file, or standard input: a payload of the core, of rich mode or of V8, a log or a stream of frames, as
-raw bytes, hex or base64.
+Reads the file, or standard input: a payload of the core, of rich mode or of V8, a saved file, a log or a stream of
+frames, as raw bytes, hex or base64.
 
 Commands
   inspect   offset, bytes and meaning, side by side
@@ -28,7 +28,7 @@ Options
   --json            show: print JSON, with a warning for what it cannot hold
   --tail N          show: only the last N values
   --follow          show: wait for a log's later records, and print them as they come
-  --format NAME     convert: bun, v8 or rich (default: rich for rich mode's input, and otherwise bun)
+  --format NAME     convert: bun, v8, rich, or file as save writes it (default: rich for rich mode's input, and otherwise bun)
   --max-version N   convert: 13, 14, 15 (default) or 16; 13 and 14 hold no causes
   --to FORM         convert: raw (default), hex or base64
   -o, --output FILE convert: write there instead of standard output

@@ -65,6 +65,10 @@ async function startOfLast(count: number, source: ByteSource): Promise<number> {
   return starts.first ?? scanner.end;
 }
 
+async function offsetOfLast(count: number, source: ByteSource): Promise<number> {
+  return (await startOfLast(count, source)) + (await new Scanner(source, MAX_BYTES).readBase());
+}
+
 /** Like `payloadsOf`, for only the last `count`. */
 export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerator<Located> {
   if (input.kind === "log") return yield* payloadsOf(input, await startOfLast(count, input.source));
@@ -76,6 +80,6 @@ export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerat
 /** The payloads of the log at `path`, or its last `count`, and then each later one. */
 export async function* followedPayloads(path: string, count: number | undefined): AsyncGenerator<Located> {
   const file = await openToRead(path);
-  const from = await (count === undefined ? Promise.resolve(0) : startOfLast(count, file)).finally(file.close);
+  const from = await (count === undefined ? Promise.resolve(0) : offsetOfLast(count, file)).finally(file.close);
   yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", locatedIn);
 }

@@ -1,12 +1,16 @@
 // Reads a payload of any format, without the classes that its writer had.
 
+import { Chunks } from "../bytes/chunks.ts";
 import { DecodeError } from "../core/errors.ts";
 import type { ReceivedShapes } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import type { Revivers } from "../formats/table.ts";
-import { decode, decodeAsync } from "../formats/table.ts";
+import { decode, decodeAsync, decodeChunks, sniff } from "../formats/table.ts";
 import { readSettingsOf } from "../walk/settings.ts";
+import { Progress } from "./progress.ts";
 import { StandIns } from "./stand-ins.ts";
+
+const PIECE_BYTES = 0x10_0000;
 
 /** A payload, or a compact message of a stream with the shapes that it may use. */
 export interface Encoded {
@@ -19,9 +23,17 @@ export async function valueIn(
   revivers: Revivers = new StandIns().revivers,
 ): Promise<unknown> {
   const settings = readSettingsOf();
-  return shapes === undefined
-    ? decodeAsync(bytes, settings, revivers)
-    : decode(bytes, settings, revivers, { ...NO_CONTEXT, shapes });
+  if (shapes !== undefined) return decode(bytes, settings, revivers, { ...NO_CONTEXT, shapes });
+  if (sniff(bytes) !== "compact" || bytes.length <= PIECE_BYTES) return decodeAsync(bytes, settings, revivers);
+  const progress = new Progress("decoding", bytes.length);
+  let at = 0;
+  const chunks = new Chunks(async () => {
+    progress.show(at);
+    const piece = bytes.subarray(at, at + PIECE_BYTES);
+    at += piece.length;
+    return piece.length > 0 ? piece : undefined;
+  }, Infinity);
+  return decodeChunks(chunks, settings, revivers, undefined).finally(() => progress.end());
 }
 
 /** What the real reader finds wrong with a payload. It checks more than the tokenizer does. */

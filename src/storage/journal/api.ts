@@ -2,7 +2,7 @@ import type { TornTail } from "../log/scanner.ts";
 import type { CallEntry, NoteEntry, Outcome } from "./entries.ts";
 import type { Transcript } from "./repair.ts";
 
-/** Says whether `compact` is to keep a turn or a note. It must not wait for the journal to record something. */
+/** Says whether `compact` is to keep a turn or a note. It may use the journal, other than to compact or close it. */
 export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
 
 /** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
@@ -26,7 +26,7 @@ export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposa
   note(value: unknown): Promise<void>;
   /**
    * Rewrites the file with only the turns and notes for which `keep` is true, and the turns that have a pending call.
-   * A crash leaves the old file or the new one. What is recorded meanwhile waits, and goes into the new one.
+   * A crash leaves the old file or the new one. What is recorded meanwhile is kept.
    */
   compact(keep: Keep): Promise<void>;
   /** The calls without a durable outcome, in opening order. Their work may already have run. */

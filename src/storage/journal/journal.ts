@@ -3,13 +3,15 @@ import type { Codec } from "../../core/options.ts";
 import { merged } from "../../core/options.ts";
 import { decodeOwn } from "../../formats/table.ts";
 import { WITHOUT_CLASSES } from "../../rich/reading.ts";
-import { attempt } from "../../values/properties.ts";
+import { attempt, isObject } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { isUnreadable } from "../log/errors.ts";
-import { HEADER_BYTES, payloadOf, RecordCodec } from "../log/records.ts";
+import { HEADER_BYTES, Head, headAt, payloadOf, RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
 import type { Journal, Keep } from "./api.ts";
+import { droppedRecords, refuseInsideKeep } from "./compaction.ts";
+import type { NoteEntry } from "./entries.ts";
 import {
   type CallEntry,
   type Entry,
@@ -23,9 +25,10 @@ import {
   plainOutcome,
 } from "./entries.ts";
 import { JournalError } from "./errors.ts";
-import { ClosedFile, readRecordSync } from "./record-file.ts";
+import { Gates } from "./gates.ts";
+import { ClosedFile, readRecordSync, withFileAt } from "./record-file.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
-import { Call, detached, Turn, Turns } from "./turns.ts";
+import { Call, Turn, Turns } from "./turns.ts";
 
 export class FileJournal implements Journal {
   #log!: LogWriter;
@@ -33,8 +36,9 @@ export class FileJournal implements Journal {
   readonly #codec: RecordCodec;
   readonly #turns = new Turns();
   readonly #requests = new Set<Promise<void>>();
-  /** Fulfils when the last compaction is over. A later request captures its value, and then waits for this. */
-  #compaction: Promise<void> | undefined;
+  readonly #gates = new Gates();
+  /** Fulfils when the last call of `compact` is over. */
+  #lastCompaction: Promise<void> | undefined;
   #isClosing = false;
   /** Set from when the file's descriptor is given up. */
   #closedFile: ClosedFile | undefined;
@@ -49,7 +53,7 @@ export class FileJournal implements Journal {
     const journal = new FileJournal(options);
     const onRecord = (record: Buffer, offset: number): void =>
       journal.#turns.restore(journal.#outline(record, offset), offset);
-    journal.#log = await LogWriter.open(path, journal.#options, { ...hooks, onRecord });
+    journal.#log = await LogWriter.open(path, journal.#options, { ...hooks, onRecord, isJournal: true });
     return journal;
   }
 
@@ -70,7 +74,8 @@ export class FileJournal implements Journal {
   }
 
   #withFile<T>(use: (descriptor: number) => T): T {
-    return this.#closedFile === undefined ? use(this.#log.file.descriptor) : this.#closedFile.lend(use);
+    if (this.#closedFile !== undefined) return this.#closedFile.lend(use);
+    return this.#log.isBeingReplaced ? withFileAt(this.#log.realPath, use) : use(this.#log.file.descriptor);
   }
 
   #recordAt(offset: number): Buffer {
@@ -86,9 +91,13 @@ export class FileJournal implements Journal {
     return this.#log.prepare(value, isJournalRecord);
   }
 
+  #checkOpen(): void {
+    if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
+  }
+
   /** Runs a request that may write. `close` waits for it. */
   async #submit(request: () => Promise<void>): Promise<void> {
-    if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
+    this.#checkOpen();
     const running = request();
     this.#requests.add(running);
     await running.finally(() => this.#requests.delete(running));
@@ -99,7 +108,7 @@ export class FileJournal implements Journal {
   }
 
   settle(turn: string, id: string, outcome: Outcome): Promise<void> {
-    return this.#submit(() => this.#settle(turn, id, outcome, this.#compaction));
+    return this.#submit(() => this.#settle(turn, id, outcome, this.#gates.last));
   }
 
   abortTurn(turn: string, reason?: unknown): Promise<void> {
@@ -109,7 +118,7 @@ export class FileJournal implements Journal {
   note(value: unknown): Promise<void> {
     return this.#submit(async () => {
       const record = this.#prepare({ type: "note", value });
-      if (this.#compaction !== undefined) await this.#compaction;
+      if (this.#gates.last !== undefined) await this.#gates.last;
       await this.#log.commit(record);
     });
   }
@@ -122,7 +131,7 @@ export class FileJournal implements Journal {
     if (repeated)
       throw new JournalError("DUPLICATE_CALL", `${nameOf(id, repeated.id)} is listed twice: give each call its own id`);
     const record = this.#prepare(value);
-    if (this.#compaction !== undefined) await this.#compaction;
+    if (this.#gates.last !== undefined) await this.#gates.last;
     const turn = this.#turns.get(id) ?? new Turn();
     this.#turns.set(id, turn);
     while (turn.attempt !== undefined) await turn.attempt;
@@ -178,7 +187,7 @@ export class FileJournal implements Journal {
 
   async wait(turnId: string, id: string): Promise<Outcome> {
     // The turn's opening may be waiting for a compaction.
-    if (this.#compaction !== undefined && !this.#turns.get(turnId)?.calls.has(id)) await this.#compaction;
+    if (this.#gates.last !== undefined && !this.#turns.get(turnId)?.calls.has(id)) await this.#gates.last;
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     for (;;) {
@@ -190,8 +199,12 @@ export class FileJournal implements Journal {
     }
   }
 
-  async #abortTurn(turnId: string, reason?: unknown): Promise<void> {
-    if (this.#compaction !== undefined) await this.#compaction;
+  async #abortTurn(turnId: string, given?: unknown): Promise<void> {
+    // Captured before any waiting.
+    const reason = isObject(given)
+      ? (this.#codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
+      : given;
+    if (this.#gates.last !== undefined) await this.#gates.last;
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
@@ -203,47 +216,37 @@ export class FileJournal implements Journal {
       if (attempt.status === "rejected" && attempt.reason.code !== "ALREADY_SETTLED") throw attempt.reason;
   }
 
-  compact(keep: Keep): Promise<void> {
-    const earlier = Promise.allSettled(this.#requests);
-    const compacting = this.#submit(async () => {
-      if (typeof keep !== "function") throw new TypeError("compact takes a function that says what to keep");
-      await earlier;
-      await this.#compact(keep);
-    });
-    const end = (): void => {
-      if (this.#compaction === over) this.#compaction = undefined;
-    };
-    const over = compacting.catch(() => {});
-    over.then(end);
-    this.#compaction = over;
+  async compact(keep: Keep): Promise<void> {
+    if (typeof keep !== "function") throw new TypeError("compact takes a function that says what to keep");
+    refuseInsideKeep(this, "compact");
+    this.#checkOpen();
+    const earlier = Promise.allSettled([this.#lastCompaction, ...this.#requests]);
+    const gate = this.#gates.close();
+    const compacting = earlier.then(() => this.#compact(keep, gate));
+    this.#lastCompaction = compacting.catch(() => {});
     // The requests that have waited go on before the caller's next one.
-    return over.then(() => compacting);
+    await this.#lastCompaction;
+    await compacting;
   }
 
-  #compact(keep: Keep): Promise<void> {
-    const keptTurns = new Set<string>();
-    const moves = new Map<number, number>();
-    const asks = async (item: Parameters<Keep>[0]): Promise<boolean> => {
-      const answer: unknown = await keep(item);
-      if (typeof answer === "boolean") return answer;
-      throw new TypeError(
-        `the callback of compact must return true or false, not ${typeof answer}: nothing was changed`,
+  async #compact(keep: Keep, firstGate: Promise<void>): Promise<void> {
+    const gates = this.#gates;
+    const pendingTurns = new Set([...this.#turns].flatMap(([id, turn]) => (turn.hasPendingCall ? id : [])));
+    const outline = (record: Buffer, offset: number): JournalRecord => this.#outline(record, offset);
+    let gate = firstGate;
+    try {
+      const dropped = await droppedRecords(this, this.#log.records(), outline, keep, pendingTurns, () =>
+        gates.openAll(),
       );
-    };
-    const isKept = async (record: JournalRecord): Promise<boolean> => {
-      if (record.type === "note") return asks(record);
-      const { turn } = record;
-      if (record.type === "turn" && ((await asks({ type: "turn", turn })) || this.#turns.get(turn)?.hasPendingCall))
-        keptTurns.add(detached(turn));
-      return keptTurns.has(turn);
-    };
-    return this.#log.rewrite({
-      keeps: async (record, offset, newOffset) => {
-        if (await isKept(this.#outline(record, offset))) moves.set(offset, newOffset);
-        return moves.has(offset);
-      },
-      onMoved: () => this.#turns.move(moves),
-    });
+      if (!gates.isClosed(gate)) {
+        gates.openAll();
+        gate = gates.close();
+        await Promise.allSettled(this.#requests);
+      }
+      await this.#log.rewrite({ keeps: (offset) => !dropped.has(offset), onMoved: (moves) => this.#turns.move(moves) });
+    } finally {
+      gates.open(gate);
+    }
   }
 
   pending(): CallEntry[] {
@@ -258,7 +261,7 @@ export class FileJournal implements Journal {
     this.#withFile((descriptor) => {
       for (let offset = HEADER_BYTES; offset < this.#log.end; ) {
         const record = readRecordSync(descriptor, offset);
-        entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
+        if (headAt(record, 0) !== Head.Mark) entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
         offset += record.length;
       }
     });
@@ -270,10 +273,14 @@ export class FileJournal implements Journal {
   }
 
   async close(): Promise<void> {
+    refuseInsideKeep(this, "close");
     this.#isClosing = true;
+    await this.#lastCompaction;
     await Promise.allSettled(this.#requests);
     try {
-      this.#closedFile ??= new ClosedFile(this.#log.realPath, this.#log.file.descriptor, this.#log.end);
+      this.#closedFile ??= this.#withFile(
+        (descriptor) => new ClosedFile(this.#log.realPath, descriptor, this.#log.end),
+      );
       await this.#log.close();
     } finally {
       this.#isClosed = true;

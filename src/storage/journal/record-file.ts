@@ -44,3 +44,13 @@ export class ClosedFile {
     }
   }
 }
+
+/** Opens a file for just one synchronous use. */
+export function withFileAt<T>(path: string, use: (descriptor: number) => T): T {
+  const descriptor = openSync(path, "r");
+  try {
+    return use(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

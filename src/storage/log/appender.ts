@@ -1,6 +1,8 @@
 import type { Buffer } from "node:buffer";
+import { writeSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Queue } from "../../core/queue.ts";
+import { attempt } from "../../values/properties.ts";
 import { LogError, messageOf } from "./errors.ts";
 import { type LogFile, writeAll } from "./file.ts";
 import { joinRecords, type RecordPosition, SEAL } from "./records.ts";
@@ -31,7 +33,11 @@ export class Appender {
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
 
-  constructor(file: LogFile, end: number) {
+  readonly #sealsEach: boolean;
+
+  /** With `sealsEach`, a record that is acknowledged is at once known to readers as one that stays. */
+  constructor(file: LogFile, end: number, sealsEach: boolean) {
+    this.#sealsEach = sealsEach;
     this.#file = file;
     this.#end = end;
   }
@@ -56,7 +62,7 @@ export class Appender {
     if (refusal !== undefined) throw refusal;
   }
 
-  /** While idle: goes on in a finished `LogCopy`. */
+  /** While idle: goes on in a file that ends in a seal. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
     this.#end = end;
@@ -125,7 +131,7 @@ export class Appender {
     const race = this.#changeSince(this.#end + bytes.length);
     if (race !== undefined) return this.#fail(this.#indeterminate(race));
     this.#end += bytes.length;
-    if (records.length > 1) await this.seal();
+    if (records.length > 1 || (this.#sealsEach && !this.#sealAtOnce())) await this.seal();
     return undefined;
   }
 
@@ -135,6 +141,12 @@ export class Appender {
     } catch (error) {
       return messageOf(error);
     }
+  }
+
+  /** These few bytes only go to the system's cache, which is quicker than a trip through the thread pool. Returns whether they did. */
+  #sealAtOnce(): boolean {
+    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.#end)) === SEAL.length;
+    return this.#isSealed;
   }
 
   /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */

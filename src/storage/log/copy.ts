@@ -1,31 +1,51 @@
 import { Buffer } from "node:buffer";
 import { type LogFile, writeAll } from "./file.ts";
-import { HEADER_BYTES, headerOf, LogVersion, SEAL, unjoined } from "./records.ts";
+import { type Origin, originMark, positionMark } from "./marks.ts";
+import { headerOf, LogVersion, SEAL, unjoined } from "./records.ts";
 
 const CHUNK_BYTES = 0x10_0000;
 
-/** Fills a new, empty file with records. Nothing is durable until `finish`, so nobody may use the file before. */
+/** What a new file starts with. A journal's has an origin. */
+export function startOf(origin: Origin | undefined): Buffer {
+  return origin === undefined
+    ? headerOf(LogVersion.Batched)
+    : Buffer.concat([headerOf(LogVersion.Marked), originMark(origin)]);
+}
+
+/** Fills a new, empty file with records. */
 export class LogCopy {
   /** Where the next record goes. */
-  end: number = HEADER_BYTES;
+  end = 0;
   readonly #file: LogFile;
-  #waiting: Buffer[] = [headerOf(LogVersion.Batched)];
+  #waiting: Buffer[] = [];
   #written = 0;
+  #shift = 0;
 
-  constructor(file: LogFile) {
+  constructor(file: LogFile, origin: Origin | undefined) {
     this.#file = file;
+    this.#put(startOf(origin));
+  }
+
+  /** Says what position the next record has, in a file with an origin. */
+  goTo(position: number): void {
+    if (position === this.end + this.#shift) return;
+    this.#put(positionMark(position));
+    this.#shift = position - this.end;
   }
 
   async add(record: Buffer): Promise<void> {
-    this.#waiting.push(unjoined(record));
-    this.end += record.length;
+    this.#put(unjoined(record));
     if (this.end - this.#written >= CHUNK_BYTES) await this.#flush();
   }
 
-  async finish(): Promise<void> {
+  finish(): Promise<void> {
     this.#waiting.push(SEAL);
-    await this.#flush();
-    await this.#file.sync();
+    return this.#flush();
+  }
+
+  #put(bytes: Buffer): void {
+    this.#waiting.push(bytes);
+    this.end += bytes.length;
   }
 
   async #flush(): Promise<void> {

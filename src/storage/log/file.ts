@@ -86,14 +86,6 @@ export async function openToWrite(path: string | URL, mode: number): Promise<Log
   return fileOf(handle);
 }
 
-/** Creates a file that must not exist yet, with the permissions of `model`, and with its owner where we may set that. */
-export async function createLike(path: string, model: string): Promise<LogFile> {
-  const { mode, uid, gid } = await stat(model);
-  const handle = await open(path, "wx+", mode & 0o777);
-  await Promise.allSettled([handle.chown(uid, gid), handle.chmod(mode & 0o777)]);
-  return fileOf(handle);
-}
-
 /** A short write is continued. */
 export async function writeAll(file: LogFile, bytes: Uint8Array, position: number): Promise<void> {
   for (let done = 0; done < bytes.length; ) {

@@ -81,9 +81,13 @@ export class Follower implements ByteSource {
   }
 
   /** Call it for each record before it is delivered. */
-  note(record: Buffer, { start, end, batchStart }: Scanner): void {
+  note(record: Buffer, { start, end, batchStart, base }: Scanner): void {
     if (batchStart === start) this.#delivered = [];
-    this.#delivered.push({ offset: start, next: end, checksum: record.readInt32LE(record.length - CHECKSUM_BYTES) });
+    this.#delivered.push({
+      offset: base + start,
+      next: end,
+      checksum: record.readInt32LE(record.length - CHECKSUM_BYTES),
+    });
   }
 
   /** A writer at work can look like damage. So the first time that a place seems damaged, it is only read again. */

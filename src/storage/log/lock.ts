@@ -43,6 +43,14 @@ function refusal(lock: string, holder: Holder | undefined): LogError {
   );
 }
 
+function explainedDenial(lock: string, error: NodeJS.ErrnoException): unknown {
+  if (error.code !== "EACCES" && error.code !== "EPERM") return error;
+  const advice = `if its process is gone, that user or root must delete ${JSON.stringify(lock)}`;
+  return new LogError("LOCKED", `the log's lock belongs to another user, and this one may not clear it: ${advice}`, {
+    cause: error,
+  });
+}
+
 /** `undefined` if it can be proved neither way. */
 async function isAlive(
   folder: string,
@@ -116,7 +124,9 @@ async function lockName(lock: string, mode: number, takeOver: boolean): Promise<
   try {
     await writeHolder(join(draft, name), self, mode);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      await clearIfStale(lock, self, takeOver);
+      await clearIfStale(lock, self, takeOver).catch((error: NodeJS.ErrnoException) =>
+        Promise.reject(explainedDenial(lock, error)),
+      );
       const taking = rename(draft, lock).then(() => true);
       if (!(await ignoring(OCCUPIED, taking))) continue;
       // Tidiness is no reason to fail.
@@ -129,6 +139,19 @@ async function lockName(lock: string, mode: number, takeOver: boolean): Promise<
     await rm(draft, { recursive: true, force: true });
     // The draft is gone if the winner has swept it away.
     throw (error as NodeJS.ErrnoException).code === "ENOENT" ? refusal(lock, undefined) : error;
+  }
+}
+
+/** Whether the log at `realPath` may have a writer. This changes nothing. */
+export async function mayBeHeld(realPath: string): Promise<boolean> {
+  const lock = `${realPath}.lock`;
+  try {
+    for (const name of await readdir(lock))
+      if ((await isAlive(lock, name, parseHolder(await readFile(join(lock, name), "utf8")), thisProcess())) !== false)
+        return true;
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ENOENT";
   }
 }
 

@@ -8,7 +8,7 @@ import { openToRead } from "./file.ts";
 import { Follower } from "./follower.ts";
 import { RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
-import { checkStart, noteStop } from "./seek.ts";
+import { noteStop, placeOf } from "./seek.ts";
 
 /** Options for `readLog` and `readRecords`. */
 export interface ReadLogOptions extends CodecOptions {
@@ -40,10 +40,10 @@ export async function* scan<T>(
   const { from = 0, signal } = options;
   const file = await openToRead(path);
   const follower = options.follow ? new Follower(path, file, signal) : undefined;
-  const scanner = new Scanner(follower ?? file, maxBytes, from);
+  const scanner = new Scanner(follower ?? file, maxBytes);
   try {
-    await checkStart(file, from, maxBytes);
-    await follower?.startAt(from);
+    scanner.end = await placeOf(file, from, maxBytes);
+    await follower?.startAt(scanner.end);
     while (!signal?.aborted) {
       try {
         for await (const record of scanner) {
@@ -100,6 +100,10 @@ export function readRecords<T = unknown>(
   options: ReadLogOptions = {},
 ): AsyncGenerator<LogRecord<T>, void, undefined> {
   return scan(path, options, "readRecords", (record, scanner, codec) =>
-    withValue(record, scanner, codec, options, (value: T) => ({ value, offset: scanner.start, next: scanner.end })),
+    withValue(record, scanner, codec, options, (value: T) => ({
+      value,
+      offset: scanner.base + scanner.start,
+      next: scanner.base + scanner.end,
+    })),
   );
 }

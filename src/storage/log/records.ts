@@ -15,6 +15,8 @@ export enum LogVersion {
   Single = 1,
   /** Adds joined records and the seal. */
   Batched = 2,
+  /** Adds marks, of which the first follows the header. Only a journal needs them. */
+  Marked = 3,
 }
 
 /** Layout: magic, `u32` version. */
@@ -92,6 +94,9 @@ export class RecordCodec {
 /** Follows records that were synced, at the end of the file only. */
 export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
 
+/** They are in all four bytes, so that no damage to one byte turns a record into a mark. */
+export const MARK_BITS = 0x4b52_414d;
+
 /** What a record's head says of it. */
 export enum Head {
   /** Its length fails the check, as a run of zeros does. */
@@ -100,11 +105,14 @@ export enum Head {
   Leading,
   /** It was written together with the record before it. Its length's checksum is inverted. */
   Joined,
+  /** It holds no value, but says something about the records after it. Its length's checksum has the bits of `MARK_BITS` flipped. */
+  Mark,
 }
 
 export function headAt(bytes: Buffer, at: number): Head {
   const difference = bytes.readUInt32LE(at) === 0 ? 1 : crc32(bytes.subarray(at, at + 4)) ^ bytes.readUInt32LE(at + 4);
-  return difference === 0 ? Head.Leading : difference === -1 ? Head.Joined : Head.Invalid;
+  if (difference === 0) return Head.Leading;
+  return difference === -1 ? Head.Joined : difference === MARK_BITS ? Head.Mark : Head.Invalid;
 }
 
 /** The size of the record whose valid head is at `at`. */

@@ -1,9 +1,11 @@
 import { Buffer } from "node:buffer";
-import { rm } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { MAX_BYTES } from "../../core/options.ts";
+import { Draft, realPathOf } from "../draft.ts";
 import { LogCopy } from "./copy.ts";
 import { LogError } from "./errors.ts";
-import { createLike, openToRead, syncDirectoryOf } from "./file.ts";
+import { identityAt, openToRead } from "./file.ts";
+import { newOrigin } from "./marks.ts";
 import {
   HEADER_BYTES,
   Head,
@@ -16,6 +18,7 @@ import {
   recordSize,
   SEAL,
 } from "./records.ts";
+import { Scanner } from "./scanner.ts";
 import { Window } from "./window.ts";
 
 /** A stretch of a log that holds no intact record. */
@@ -89,7 +92,9 @@ class Searcher {
 async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => void): Promise<number> {
   const searcher = new Searcher(window);
   const header = await window.at(0, HEADER_BYTES);
-  const hasHeader = [LogVersion.Single, LogVersion.Batched].some((version) => header.equals(headerOf(version)));
+  const hasHeader = [LogVersion.Single, LogVersion.Batched, LogVersion.Marked].some((version) =>
+    header.equals(headerOf(version)),
+  );
   let offset = hasHeader ? HEADER_BYTES : await searcher.headFrom(0);
   let goodEnd = hasHeader ? HEADER_BYTES : 0;
   let count = 0;
@@ -100,8 +105,10 @@ async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => vo
     if (record === undefined) offset = await searcher.after(offset);
     else {
       reportGap();
-      await copy.add(record);
-      count++;
+      if (headAt(record, 0) !== Head.Mark) {
+        await copy.add(record);
+        count++;
+      }
       goodEnd = offset += record.length;
     }
   }
@@ -117,18 +124,23 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Gap) =
   try {
     const window = new Window(source, MAX_BYTES);
     await window.refresh();
-    const target = await createLike(newPath, path);
+    const target = await realPathOf(newPath);
+    if ((await identityAt(target)) !== undefined)
+      throw Object.assign(new Error(`${newPath} exists`), { code: "EEXIST", syscall: "open" });
+    const draft = await Draft.create(target, (await stat(path)).mode);
     try {
-      const copy = new LogCopy(target);
+      // Records move, so the copy of a journal is another journal, in which no offset of the first is valid.
+      const isMarked = (await window.at(0, HEADER_BYTES)).equals(headerOf(LogVersion.Marked));
+      const base = isMarked ? (await new Scanner(source, MAX_BYTES).readBase()) + window.size : 0;
+      const copy = new LogCopy(draft.file, isMarked ? { ...newOrigin(), base } : undefined);
       const count = await copyIntact(window, copy, onGap);
       await copy.finish();
-      await syncDirectoryOf(newPath);
+      await draft.finish();
+      await draft.becomeTarget();
       return count;
     } catch (error) {
-      await rm(newPath, { force: true });
+      await draft.discard();
       throw error;
-    } finally {
-      await target.close();
     }
   } finally {
     await source.close();

@@ -1,6 +1,8 @@
 import type { Buffer } from "node:buffer";
 import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
+import type { Origin } from "./marks.ts";
+import { ORIGIN_MARK_BYTES, originFrom, readMark } from "./marks.ts";
 import {
   HEADER_BYTES,
   Head,
@@ -39,11 +41,15 @@ export class Scanner implements AsyncIterable<Buffer> {
   start = 0;
   /** Where it ends. 0 while the file has no whole header. */
   end = 0;
+  /** What the mark after the header says, in a file that has one. */
+  origin: Origin | undefined;
+  /** What is added to a place in the file to give its position. It is right only if the scan began at the start, or was told it. */
+  shift = 0;
   readonly #window: Window;
   readonly #maxBytes: number;
   #isSealed = false;
-  /** Whether the head that was looked at last is that of a joined record. */
-  #isJoined = false;
+  /** What the head that was looked at last has said. */
+  #head = Head.Invalid;
   #hasRefreshed = false;
 
   /** `from` must be 0, or where a record starts. */
@@ -61,7 +67,7 @@ export class Scanner implements AsyncIterable<Buffer> {
       value ? { done: false, value } : { done: true, value };
     return {
       next: () => {
-        const record = this.#buffered();
+        const record = this.#hasRefreshed ? this.#buffered() : undefined;
         return record === undefined ? this.#next().then(resultOf) : Promise.resolve(resultOf(record));
       },
     };
@@ -74,19 +80,42 @@ export class Scanner implements AsyncIterable<Buffer> {
     if (header.length === HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
       if (!(found in LogVersion))
-        throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 or 2, found ${found}: upgrade clonewire`, {
+        throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 to 3, found ${found}: upgrade clonewire`, {
           offset: 0,
         });
       this.version = found;
       this.end ||= HEADER_BYTES;
+      if (found === LogVersion.Marked) await this.#readOrigin();
       return;
     }
     // A creation that was interrupted leaves part of the header, or zeros in its place.
     const isStart = (version: LogVersion): boolean => header.equals(headerOf(version).subarray(0, header.length));
     const isZeros = this.#window.size <= HEADER_BYTES && header.every((byte) => byte === 0);
-    if (!isZeros && !isStart(LogVersion.Single) && !isStart(LogVersion.Batched)) {
+    if (!isZeros && ![LogVersion.Single, LogVersion.Batched, LogVersion.Marked].some(isStart)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
     }
+  }
+
+  async #readOrigin(): Promise<void> {
+    const record = await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES);
+    const isMark = record.length === ORIGIN_MARK_BYTES && headAt(record, 0) === Head.Mark && isIntact(record);
+    const mark = isMark ? readMark(record) : undefined;
+    this.origin = mark && { id: mark.id, base: mark.number };
+  }
+
+  /** Reads only the header, and returns what is added to a place in the file to give its offset. */
+  async readBase(): Promise<number> {
+    await this.#readHeader();
+    return this.base;
+  }
+
+  get base(): number {
+    return this.origin?.base ?? 0;
+  }
+
+  /** Whether a seal follows the last record. It is known once all records are read. */
+  get isSealed(): boolean {
+    return this.#isSealed;
   }
 
   /** The torn tail, if there is one. It is known once all records are read. */
@@ -100,22 +129,45 @@ export class Scanner implements AsyncIterable<Buffer> {
   #sizeAt(bytes: Buffer, at: number): number {
     const head = headAt(bytes, at);
     if (head === Head.Invalid || (head === Head.Joined && this.version === LogVersion.Single)) return 0;
-    this.#isJoined = head === Head.Joined;
+    if (head === Head.Mark && this.version !== LogVersion.Marked) return 0;
+    this.#head = head;
     return recordSize(bytes, at);
   }
 
-  /** The next record if it is already in memory. */
+  /** The next record that holds a value, if it is already in memory. */
   #buffered(): Buffer | undefined {
+    for (let record = this.#bufferedAny(); record !== undefined; record = this.#bufferedAny()) {
+      if (this.#head === Head.Mark) this.#passMark(record);
+      else {
+        this.start = this.end;
+        this.end += record.length;
+        if (this.#head === Head.Leading) this.batchStart = this.start;
+        return record;
+      }
+    }
+    return undefined;
+  }
+
+  /** A mark is synced before anything follows it, so it ends a batch. */
+  #passMark(record: Buffer): void {
+    const mark = readMark(record);
+    if (mark === undefined) throw damaged(this.end);
+    this.batchStart = this.end;
+    this.end += record.length;
+    if (mark.id === "") this.shift = mark.number - this.end;
+  }
+
+  #bufferedAny(): Buffer | undefined {
     const at = this.end - this.#window.start;
     const window = this.#window.bytes;
     const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= window.length ? this.#sizeAt(window, at) : 0;
-    if (size === 0 || at + size > window.length || size - RECORD_OVERHEAD_BYTES > this.#maxBytes) return undefined;
+    if (size === 0 || at + size > window.length || this.#isTooLarge(size)) return undefined;
     const record = window.subarray(at, at + size);
-    if (!isIntact(record)) return undefined;
-    this.start = this.end;
-    this.end += size;
-    if (!this.#isJoined) this.batchStart = this.start;
-    return record;
+    return isIntact(record) ? record : undefined;
+  }
+
+  #isTooLarge(size: number): boolean {
+    return size - RECORD_OVERHEAD_BYTES > this.#maxBytes && !(this.#head === Head.Mark && size <= ORIGIN_MARK_BYTES);
   }
 
   /** The next record, or `undefined` at the end or at a torn tail. */
@@ -126,20 +178,22 @@ export class Scanner implements AsyncIterable<Buffer> {
     for (let attempt = 0; attempt < 2; attempt++) {
       const head = await this.#window.at(this.end, SEAL.length);
       this.#isSealed =
-        this.version === LogVersion.Batched && this.end + SEAL.length === this.#window.size && head.equals(SEAL);
+        this.version !== LogVersion.Single && this.end + SEAL.length === this.#window.size && head.equals(SEAL);
       if (head.length < RECORD_HEAD_BYTES || this.#isSealed) return undefined;
       const size = this.#sizeAt(head, 0);
       if (this.end + size > this.#window.size) return undefined;
-      if (size - RECORD_OVERHEAD_BYTES > this.#maxBytes) {
+      if (this.#isTooLarge(size)) {
         throw new LogError(
           "LIMIT",
           `the record at byte ${this.end} is over maxBytes (${this.#maxBytes}): raise that option`,
           { offset: this.end },
         );
       }
-      await this.#window.at(this.end, size);
+      const { end } = this;
+      await this.#window.at(end, size);
       const record = this.#buffered();
       if (record !== undefined) return record;
+      if (this.end > end) return this.#next();
       if (!(await this.#wasSynced(size))) return undefined;
       this.#window.forget();
     }
@@ -181,4 +235,13 @@ export class Scanner implements AsyncIterable<Buffer> {
     }
     return false;
   }
+}
+
+/** Which journal a file is. It is `undefined` while that has neither a mark nor a record. */
+export async function originOf(source: ByteSource, maxBytes: number): Promise<Origin | undefined> {
+  const scanner = new Scanner(source, maxBytes);
+  await scanner.readBase();
+  if (scanner.origin !== undefined) return scanner.origin;
+  for await (const record of scanner) return scanner.origin ?? originFrom(record);
+  return undefined;
 }

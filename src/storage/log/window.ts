@@ -2,6 +2,8 @@ import { Buffer } from "node:buffer";
 import type { ByteSource } from "./file.ts";
 
 const WINDOW_BYTES = 0x4_0000;
+/** The header and the mark after it fit in this. */
+const START_BYTES = 64;
 
 /** Reads a file through one reused piece of memory. What it returns is valid until the next call. */
 export class Window {
@@ -40,7 +42,10 @@ export class Window {
     if (length > this.#memory.length)
       this.#memory = Buffer.allocUnsafeSlow(Math.max(length, Math.min(this.#memory.length * 2, this.#maxBytes)));
     // A follower reads the header at each change, and has no use for the records after it.
-    const wanted = Math.min(position === 0 ? length : Math.max(length, WINDOW_BYTES), this.size - position);
+    const wanted = Math.min(
+      position === 0 ? Math.max(length, START_BYTES) : Math.max(length, WINDOW_BYTES),
+      this.size - position,
+    );
     let filled = 0;
     while (filled < wanted) {
       const count = await this.#source.read(this.#memory.subarray(filled, wanted), position + filled);

@@ -1,15 +1,17 @@
-import { realpath, rename, rm } from "node:fs/promises";
+import { open, realpath } from "node:fs/promises";
 import type { Codec, CodecOptions } from "../../core/options.ts";
 import { LOCKING, NEW_FILE } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
+import { Draft } from "../draft.ts";
 import { Appender, notWritten } from "./appender.ts";
-import { LogCopy } from "./copy.ts";
+import { LogCopy, startOf } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
-import { createLike, identityAt, type LogFile, openToWrite, PRIVATE_MODE, syncDirectoryOf, writeAll } from "./file.ts";
+import { fileOf, identityAt, type LogFile, openToWrite, PRIVATE_MODE, syncDirectoryOf, writeAll } from "./file.ts";
 import { acquireLock, type Lock } from "./lock.ts";
+import { newOrigin } from "./marks.ts";
 import { headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
-import { Scanner, type TornTail } from "./scanner.ts";
+import { originOf, Scanner, type TornTail } from "./scanner.ts";
 import { saveTail } from "./torn-tail.ts";
 
 /** Options for `openLog` and `openJournal`. Without a `codec` they write in rich mode, and take its options. */
@@ -41,18 +43,17 @@ export interface OpenHooks {
   openFile?(path: string | URL, mode: number): Promise<LogFile>;
   /** Sees each record before anything in the file is changed. `record` is valid only during the call. */
   onRecord?(record: Buffer, offset: number): void;
+  /** Says that the file is to be fit for `readEntries`. */
+  isJournal?: boolean;
 }
 
 /** How a log is to be rewritten. */
 export interface Rewrite {
-  /** Whether to keep a record, which would then be at `newOffset`. `record` is valid only until this has answered. */
-  keeps(record: Buffer, offset: number, newOffset: number): Promise<boolean>;
-  /** Called at the very moment at which the new file takes the old one's place in this writer. */
-  onMoved(): void;
+  /** Whether to keep the record at this place in the file. */
+  keeps(offset: number): boolean;
+  /** Called at the very moment at which the new file takes the old one's place, with the new place of each record by its old one. */
+  onMoved(moves: ReadonlyMap<number, number>): void;
 }
-
-/** Where a rewritten log is made. Only the lock's holder uses this name, so one that is found at opening is left over. */
-const draftOf = (realPath: string): string => `${realPath}.clonewire-draft`;
 
 export function openingOptionsOf(options: OpenLogOptions, taker: string): OpenLogOptions & { codec: Codec } {
   return resolveWithCodec(options, taker, RICH, [LOCKING, NEW_FILE]);
@@ -65,6 +66,9 @@ export class LogWriter implements Log {
   readonly #codec: RecordCodec;
   #lock: Lock | undefined;
   #appender!: Appender;
+  #base = 0;
+  /** Set while the file is closed so that it can be replaced. */
+  isBeingReplaced = false;
   #closing: Promise<void> | undefined = undefined;
 
   private constructor(file: LogFile, codec: RecordCodec) {
@@ -84,8 +88,8 @@ export class LogWriter implements Log {
       // The lock's last holder may have compacted the file since we opened it.
       if ((await identityAt(log.realPath)) !== log.file.identity())
         return await log.close().then(() => LogWriter.open(path, options, hooks));
-      await log.#recover(hooks.onRecord ?? ((record, offset) => log.#check(record, offset)));
-      await rm(draftOf(log.realPath), { force: true }).catch(() => {});
+      await log.#recover(hooks.onRecord ?? ((record, offset) => log.#check(record, offset)), hooks.isJournal === true);
+      await Draft.sweepBeside(log.realPath);
       await syncDirectoryOf(log.realPath);
       return log;
     } catch (error) {
@@ -104,12 +108,13 @@ export class LogWriter implements Log {
     }
   }
 
-  async #recover(onRecord: (record: Buffer, offset: number) => void): Promise<void> {
+  async #recover(onRecord: (record: Buffer, offset: number) => void, isJournal: boolean): Promise<void> {
     const { file } = this;
     const scanner = new Scanner(file, this.#codec.maxBytes);
     for await (const record of scanner) onRecord(record, scanner.start);
     const { tornTail, batchStart, version } = scanner;
-    const last = batchStart === 0 ? headerOf(LogVersion.Batched) : await scanner.lastBatch();
+    const last = batchStart === 0 ? startOf(isJournal ? newOrigin() : undefined) : await scanner.lastBatch();
+    this.#base = scanner.base;
     if (tornTail !== undefined) {
       this.tornTail = { ...tornTail, savedTo: await saveTail(file, this.realPath, tornTail) };
       await file.truncate(scanner.end);
@@ -118,11 +123,11 @@ export class LogWriter implements Log {
     await writeAll(file, last, batchStart);
     await file.sync();
     // The header must be durable before a seal or batch is written, which a reader of version 1 would misjudge.
-    if (version === LogVersion.Single) {
+    if (version === LogVersion.Single && batchStart > 0) {
       await writeAll(file, headerOf(LogVersion.Batched), 0);
       await file.sync();
     }
-    this.#appender = new Appender(file, batchStart + last.length);
+    this.#appender = new Appender(file, batchStart + last.length, isJournal);
     await this.#appender.seal();
   }
 
@@ -132,33 +137,74 @@ export class LogWriter implements Log {
   }
 
   /** Replaces the file, in one step, with a copy of some of its records. The caller must append nothing meanwhile. */
-  async rewrite(rewrite: Rewrite): Promise<void> {
+  async rewrite({ keeps, onMoved }: Rewrite): Promise<void> {
     await this.#appender.whenIdle();
-    const { file: old, realPath } = this;
-    const draft = await createLike(draftOf(realPath), realPath);
-    const copy = new LogCopy(draft);
+    const draft = await Draft.create(this.realPath, PRIVATE_MODE);
+    let { end } = this;
+    let identity = this.file.identity();
     try {
-      await this.#copyKept(copy, rewrite);
-      await this.#lock?.cover(draft.identity(), () => rename(draftOf(realPath), realPath));
+      const copy = await this.#copyKept(draft.file, keeps);
+      const newIdentity = draft.file.identity();
+      await draft.finish();
+      // Windows renames no file over one that is open.
+      this.isBeingReplaced = true;
+      await this.file.close();
+      await this.#lock?.cover(newIdentity, async () => {
+        draft.replaceTargetSync();
+        [end, identity] = [copy.end, newIdentity];
+        this.#appender.moveTo(draft.file, end);
+        onMoved(copy.moves);
+      });
     } catch (error) {
-      await Promise.allSettled([draft.close(), rm(draftOf(realPath), { force: true })]);
+      await draft.discard();
       throw error;
+    } finally {
+      if (this.isBeingReplaced) await this.#reopen(identity, end);
     }
-    this.file = draft;
-    this.#appender.moveTo(draft, copy.end);
-    rewrite.onMoved();
-    await old.close().catch(() => {});
-    await syncDirectoryOf(realPath).catch((cause: unknown) => {
+    await syncDirectoryOf(this.realPath).catch((cause: unknown) => {
       throw this.#appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
     });
   }
 
-  async #copyKept(copy: LogCopy, { keeps }: Rewrite): Promise<void> {
-    const scanner = new Scanner(this.file, this.#codec.maxBytes);
-    for await (const record of scanner) if (await keeps(record, scanner.start, copy.end)) await copy.add(record);
+  async #reopen(identity: string, end: number): Promise<void> {
+    try {
+      this.file = fileOf(await open(this.realPath, "r+"));
+      if (this.file.identity() !== identity) throw new Error("another program has replaced it");
+    } catch (cause) {
+      throw this.#appender.distrust(`the file could not be opened again (${messageOf(cause)})`, cause);
+    }
+    this.#appender.moveTo(this.file, end);
+    this.isBeingReplaced = false;
+  }
+
+  /** The durable records, each with its place in the file. A record is valid until the next is asked for. */
+  async *records(
+    scanner: Scanner = new Scanner(this.file, this.#codec.maxBytes),
+  ): AsyncGenerator<[Buffer, number], void> {
+    const { end } = this;
+    for await (const record of scanner) {
+      if (scanner.start >= end) return;
+      yield [record, scanner.start];
+      if (scanner.end === end) return;
+    }
     // Damage to the last record looks like a torn tail, but this writer knows that the record was durable.
-    if (scanner.end !== this.end) throw damaged(scanner.end);
+    if (scanner.end < end) throw damaged(scanner.end);
+  }
+
+  async #copyKept(file: LogFile, keeps: Rewrite["keeps"]): Promise<{ end: number; moves: Map<number, number> }> {
+    const scanner = new Scanner(this.file, this.#codec.maxBytes);
+    const { id, base } = (await originOf(this.file, this.#codec.maxBytes)) ?? newOrigin();
+    const copy = new LogCopy(file, { id, base: base + this.end });
+    const moves = new Map<number, number>();
+    for await (const [record, start] of this.records(scanner)) {
+      if (!keeps(start)) continue;
+      copy.goTo(start + scanner.shift);
+      moves.set(start, copy.end);
+      await copy.add(record);
+    }
+    copy.goTo(this.end + scanner.shift);
     await copy.finish();
+    return { end: copy.end, moves };
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
@@ -184,7 +230,8 @@ export class LogWriter implements Log {
   }
 
   async appendRecord(value: unknown): Promise<RecordPosition> {
-    return this.commit(this.prepare(value));
+    const { offset, next } = await this.commit(this.prepare(value));
+    return { offset: this.#base + offset, next: this.#base + next };
   }
 
   close(): Promise<void> {

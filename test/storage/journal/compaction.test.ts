@@ -1,4 +1,5 @@
-import { chmodSync, existsSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { openJournal, readJournal } from "../../../src/journal.ts";
 import { readLog } from "../../../src/log.ts";
@@ -68,10 +69,13 @@ test("a compaction that fails changes nothing, and the journal goes on", async (
   const { path, journal } = await setUp();
   const before = readFileSync(path);
   expect((await failure(journal.compact(({ value }) => value === "kept" && null.fault))).name).toBe("TypeError");
-  expect([readFileSync(path).equals(before), existsSync(`${path}.clonewire-draft`)]).toEqual([true, false]);
+  expect([
+    readFileSync(path).equals(before),
+    readdirSync(dirname(path)).some((name) => name.includes("draft")),
+  ]).toEqual([true, false]);
   await journal.note("later");
   const bytes = readFileSync(path);
-  writeFileSync(path, bytes.fill(0, bytes.length - 6));
+  writeFileSync(path, bytes.fill(0, bytes.length - 18, bytes.length - 12));
   expect((await failure(journal.compact(isKept))).code).toBe("CORRUPT");
   await journal.close();
 });

@@ -1,0 +1,120 @@
+// What the compiler can tell of a value before it is sent, and of its copy. It cannot see a class, only its members.
+
+// biome-ignore lint/suspicious/noConfusingVoidType: it is what a promise without a result gives
+type Primitive = string | number | boolean | bigint | null | undefined | void;
+type Callable = ((...parameters: never[]) => unknown) | (abstract new (...parameters: never[]) => unknown);
+type Binary = ArrayBuffer | SharedArrayBuffer | ArrayBufferView;
+
+/** What every entry point takes, and gives back as the same type. */
+type Leaf = Primitive | Binary | Date | RegExp;
+
+/** What stands for work, or for objects that cannot be listed. */
+type Opaque =
+  | Callable
+  | PromiseLike<unknown>
+  | ReadableStream
+  | { readonly [Symbol.toStringTag]: "WeakMap" | "WeakSet" | "WeakRef" };
+
+/** What rich mode takes without being told. */
+type Standard = URL | URLSearchParams | Headers | FormData | { readonly [Symbol.toStringTag]: `Temporal.${string}` };
+
+/** `any` and `unknown` say nothing, and so pass. */
+type IsUnknown<T> = unknown extends T ? true : false;
+
+/** `T`, with `never` in place of each part that is `Refused`. A part that is `Kept` is not looked into. */
+type Checked<T, Kept, Refused, HasParts extends boolean> =
+  IsUnknown<T> extends true
+    ? T
+    : T extends Leaf | Error | Kept
+      ? T
+      : HasParts extends true
+        ? CheckedPart<T, Kept, Refused>
+        : CheckedContainer<T, Kept, Refused, false>;
+
+type CheckedPart<T, Kept, Refused> =
+  T extends PromiseLike<infer Item>
+    ? PromiseLike<Checked<Item, Kept, Refused, true>>
+    : T extends ReadableStream<infer Item>
+      ? ReadableStream<Checked<Item, Kept, Refused, true>>
+      : T extends AsyncIterable<infer Item>
+        ? AsyncIterable<Checked<Item, Kept, Refused, true>>
+        : CheckedContainer<T, Kept, Refused, true>;
+
+type CheckedContainer<T, Kept, Refused, HasParts extends boolean> = T extends Opaque | Refused
+  ? never
+  : T extends ReadonlyMap<infer Key, infer Value>
+    ? ReadonlyMap<Checked<Key, Kept, Refused, HasParts>, Checked<Value, Kept, Refused, HasParts>>
+    : T extends ReadonlySet<infer Member>
+      ? ReadonlySet<Checked<Member, Kept, Refused, HasParts>>
+      : T extends readonly (infer Element)[]
+        ? Element[] extends T
+          ? readonly Checked<Element, Kept, Refused, HasParts>[]
+          : { [Key in keyof T]: Checked<T[Key], Kept, Refused, HasParts> }
+        : { [Key in keyof T]: Checked<T[Key], Kept, Refused, HasParts> };
+
+/** `value satisfies Serializable<typeof value>` does not compile if the value has a function, a symbol, a promise or a URL. */
+export type CoreSerializable<T> = Checked<T, Blob | CryptoKey, symbol | Standard, false>;
+
+/** `value satisfies Serializable<typeof value>` does not compile for a type that rich mode refuses. `Classes` are the registered ones. */
+export type RichSerializable<T, Classes = never> = Checked<
+  T,
+  symbol | Standard | Blob | CryptoKey | Classes,
+  never,
+  false
+>;
+
+/** The same check for a live value, which may also have promises, async iterables and streams. */
+export type LiveSerializable<T, Classes = never> = Checked<T, symbol | Standard | Blob | Classes, CryptoKey, true>;
+
+/** What the core's reader gets for a `T`: an instance has lost its methods, and an Error its own fields. */
+export type CoreReceived<T> =
+  IsUnknown<T> extends true
+    ? T
+    : T extends Leaf | Blob | CryptoKey | DOMException
+      ? T
+      : T extends Error
+        ? Error
+        : T extends Opaque | symbol | Standard
+          ? never
+          : T extends ReadonlyMap<infer Key, infer Value>
+            ? Map<CoreReceived<Key>, CoreReceived<Value>>
+            : T extends ReadonlySet<infer Member>
+              ? Set<CoreReceived<Member>>
+              : T extends readonly (infer Element)[]
+                ? Element[] extends T
+                  ? CoreReceived<Element>[]
+                  : { [Key in keyof T]: CoreReceived<T[Key]> }
+                : {
+                    [Key in keyof T as Key extends symbol
+                      ? never
+                      : IsUnknown<T[Key]> extends true
+                        ? Key
+                        : T[Key] extends Callable
+                          ? never
+                          : Key]: CoreReceived<T[Key]>;
+                  };
+
+/** What rich mode's reader gets for a `T`, which is an equal value. */
+export type RichReceived<T> = T;
+
+/** What `deserializeLive` gives for a `T`: each part is a promise, a stream or an async iterator. `Classes` are the registered ones. */
+export type LiveReceived<T, Classes = never> =
+  IsUnknown<T> extends true
+    ? T
+    : T extends Leaf | Error | symbol | Standard | Blob | Callable | Classes
+      ? T
+      : T extends PromiseLike<infer Item>
+        ? Promise<LiveReceived<Item, Classes>>
+        : T extends ReadableStream<infer Item>
+          ? ReadableStream<LiveReceived<Item, Classes>>
+          : T extends AsyncIterable<infer Item>
+            ? AsyncIterableIterator<LiveReceived<Item, Classes>>
+            : T extends ReadonlyMap<infer Key, infer Value>
+              ? Map<LiveReceived<Key, Classes>, LiveReceived<Value, Classes>>
+              : T extends ReadonlySet<infer Member>
+                ? Set<LiveReceived<Member, Classes>>
+                : T extends readonly (infer Element)[]
+                  ? Element[] extends T
+                    ? LiveReceived<Element, Classes>[]
+                    : { [Key in keyof T]: LiveReceived<T[Key], Classes> }
+                  : { [Key in keyof T]: LiveReceived<T[Key], Classes> };
