@@ -14,7 +14,7 @@ export default defineConfig({
   test: {
     include: isSlowRun ? [...SLOW, ...BOTH] : ["test/**/*.test.ts"],
     exclude: isSlowRun ? [] : SLOW,
-    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/rich.md describes.
+    // The fuzz test could otherwise meet the deadlock in Node 20 that docs/api.md describes.
     execArgv: isSlowRun ? ["--no-concurrent-recompilation"] : [],
     // Many quick tests wait for timers or the disk.
     maxWorkers: isSlowRun ? 2 : 3,

@@ -10,8 +10,10 @@ const require: NodeJS.Require = createRequire(import.meta.url);
 const PAGE = `
   import * as twin from ".release/twin/index.js";
   import * as release from ".release/last/index.js";
+  import * as rich from "clonewire/rich";
+  import { createCodec } from ".release/last/rich.js";
   import { compareInPage } from "./bench/page.ts";
-  export const run = (data, filter) => compareInPage({ twin, release }, data, filter);`;
+  export const run = (data, filter) => compareInPage({ twin, release, rich, "release, exact": createCodec({ exact: true }) }, data, filter);`;
 const { outputFiles } = buildSync({
   stdin: { contents: PAGE, resolveDir: "." },
   bundle: true,
@@ -36,6 +38,8 @@ try {
       [OURS, "release"],
       [OURS, "msgpackr"],
       [OURS, "JSON"],
+      ["rich", "release, exact"],
+      ["rich", "msgpackr"],
     ])}`,
   );
 } finally {

@@ -49,12 +49,14 @@ export function speedTable(rows: Row[], pairs: Pair[], part?: "encode" | "decode
 
 export function sizeTable(rows: Row[], rivals: string[]): string {
   const bytesOf = (row: Row, name: string): number => row.byContender[name]?.bytes ?? Number.NaN;
+  const shareOf = (row: Row, rival: string): number => bytesOf(row, OURS) / bytesOf(row, rival);
   return table([
     ["Workload", "Bytes", ...rivals.map((rival) => `÷ ${rival}`)],
     ...rows.map((row) => [
       row.name,
       bytesOf(row, OURS).toLocaleString("en"),
-      ...rivals.map((rival) => cell(bytesOf(row, OURS) / bytesOf(row, rival) || undefined)),
+      ...rivals.map((rival) => cell(shareOf(row, rival) || undefined)),
     ]),
+    ["Geometric mean", "", ...rivals.map((rival) => ratio(geometricMean(rows.flatMap((row) => shareOf(row, rival) || []))))],
   ]);
 }

@@ -1,5 +1,5 @@
 // `npm run fuzz`: mutated inputs, then a coverage-guided run by jsfuzz. Both have a 512 MB heap.
-// Background compilation is off, because of the deadlock in Node 20 that docs/rich.md describes.
+// Background compilation is off, because of the deadlock in Node 20 that docs/api.md describes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from "node:path";
 import ts from "typescript";
 import { beforeAll, describe, expect, test } from "vitest";
+import { installed, JEST } from "./support/extras.mjs";
 import { tempPaths } from "./support/files.mjs";
 import { ROOT } from "./support/programs.mjs";
 import { startPostgres, startRedis } from "./support/servers.mjs";
@@ -23,7 +24,7 @@ const env = {
   ...process.env,
   NO_COLOR: "1",
   FORCE_COLOR: undefined,
-  PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${process.env.PATH}`,
+  PATH: `${dirname(process.execPath)}:${ROOT}node_modules/.bin:${installed(JEST)}/node_modules/.bin:${process.env.PATH}`,
 };
 
 beforeAll(async () => {

@@ -1,4 +1,4 @@
-// The bytes of the canonical form, which `docs/fingerprints.md` specifies. They are stored data, and never change.
+// The bytes of the canonical form, which `docs/formats/fingerprint.md` specifies. They are stored data, and never change.
 import { lengthOf, putLatin1, putUtf16 } from "../bytes/text.ts";
 import { textCodec } from "../bytes/text-codecs.ts";
 import type { Writer } from "../bytes/writer.ts";

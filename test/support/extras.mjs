@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { ROOT } from "./programs.mjs";
 
 export const EXPRESS = ["express@5.3.0", "compression@1.8.2"];
+export const JEST = ["jest@30.5.2", "jest-environment-jsdom@30.5.2"];
 export const JSFUZZ = ["jsfuzz@1.0.15"];
 
 /** Installs these packages together, in a folder under .runtimes that is named for the first. Returns that folder. */

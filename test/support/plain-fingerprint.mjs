@@ -1,4 +1,4 @@
-// A second implementation of docs/fingerprints.md, which follows that page and shares no code with the package.
+// A second implementation of docs/formats/fingerprint.md, which follows that page and shares no code with the package.
 import { createHash } from "node:crypto";
 
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");

@@ -6,7 +6,7 @@ export class Point {
 
 export const TYPES = { Point, URL: { class: URL, encode: (url) => url.href, decode: (href) => new URL(href) } };
 
-/** Values behind golden/annex-1, whose bytes are worked out from docs/rich.md. */
+/** Values behind golden/annex-1, whose bytes are worked out from docs/formats/annex.md. */
 export const richCases = {
   "error-code": () => Object.assign(bareError(), { code: 1 }),
   aggregate: () => Object.setPrototypeOf(bareError({ errors: [bareError({ cause: 1 })] }), AggregateError.prototype),

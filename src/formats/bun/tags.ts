@@ -1,4 +1,4 @@
-/** The byte that opens each value. `docs/wire-format.md` gives the bodies. */
+/** The byte that opens each value. `docs/formats/bun.md` gives the bodies. */
 export enum Tag {
   Array = 0x01,
   Object = 0x02,

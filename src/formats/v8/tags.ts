@@ -1,4 +1,4 @@
-/** The byte that opens each value, or ends a container. `docs/v8.md` gives the bodies. */
+/** The byte that opens each value, or ends a container. `docs/formats/v8.md` gives the bodies. */
 export enum Tag {
   /** Any number of these may come before any tag. */
   Padding = 0x00,

@@ -71,7 +71,7 @@ test.each([[{ write: ["half", "ENOSPC"] }], [{ sync: ["EIO"] }]])(
     const { path, disk, journal, size } = await setUp({ T1: "a" });
     disk.plan(faults);
     expect(await codeOf(journal.settle("T1", "a", result(1)))).toBe("NOT_WRITTEN");
-    expect(readFileSync(path).toString("latin1", size)).toBe("\0\0\0\0CWSYNCED");
+    expect(readFileSync(path).toString("latin1", size - 12)).toBe("\0\0\0\0CWSYNCED");
     expect(journal.pending()).toEqual([call("T1", "a")]);
     await journal.settle("T1", "a", result(2));
     expect(await outcomesOn(path)).toEqual([result(2)]);

@@ -3,7 +3,7 @@ import { globalType, nodeKeyFrom } from "../../../values/keys.ts";
 import { KEY_OBJECT_TYPES } from "../layout.ts";
 import { BlobStore } from "../tags.ts";
 
-/** The layout is in `docs/wire-format.md`. */
+/** The layout is in `docs/formats/bun.md`. */
 export function readBlob(input: Reader): Blob {
   const at = input.offset - 1;
   input.u8();

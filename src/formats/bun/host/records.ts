@@ -27,7 +27,7 @@ async function written(write: (out: Writer) => unknown): Promise<Uint8Array> {
   return bytes;
 }
 
-/** The layout is in `docs/wire-format.md`. The content is a piece of its own, so that it is not copied here. */
+/** The layout is in `docs/formats/bun.md`. The content is a piece of its own, so that it is not copied here. */
 export function blobRecord(blob: Blob, version: number): PendingRecord {
   const utf8 = new TextEncoder();
   const file = typeof File === "function" && blob instanceof File ? blob : undefined;
