@@ -8,10 +8,10 @@ import { OURS, speedTable } from "./report.ts";
 
 const require: NodeJS.Require = createRequire(import.meta.url);
 const PAGE = `
-  import * as twin from ".release/twin/index.js";
-  import * as release from ".release/last/index.js";
+  import * as twin from "./.release/twin/index.js";
+  import * as release from "./.release/last/index.js";
   import * as rich from "clonewire/rich";
-  import { createCodec } from ".release/last/rich.js";
+  import { createCodec } from "./.release/last/rich.js";
   import { compareInPage } from "./bench/page.ts";
   export const run = (data, filter) => compareInPage({ twin, release, rich, "release, exact": createCodec({ exact: true }) }, data, filter);`;
 const { outputFiles } = buildSync({

@@ -57,6 +57,10 @@ export function sizeTable(rows: Row[], rivals: string[]): string {
       bytesOf(row, OURS).toLocaleString("en"),
       ...rivals.map((rival) => cell(shareOf(row, rival) || undefined)),
     ]),
-    ["Geometric mean", "", ...rivals.map((rival) => ratio(geometricMean(rows.flatMap((row) => shareOf(row, rival) || []))))],
+    [
+      "Geometric mean",
+      "",
+      ...rivals.map((rival) => ratio(geometricMean(rows.flatMap((row) => shareOf(row, rival) || [])))),
+    ],
   ]);
 }

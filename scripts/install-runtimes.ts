@@ -2,4 +2,5 @@
 import { EXPRESS, installed, JEST } from "../test/support/extras.mjs";
 import { EXTRA_RUNTIMES, WORKERD } from "../test/support/programs.mjs";
 
-for (const packages of [...[...EXTRA_RUNTIMES, WORKERD].map((runtime) => [runtime]), EXPRESS, JEST]) installed(packages);
+for (const packages of [...[...EXTRA_RUNTIMES, WORKERD].map((runtime) => [runtime]), EXPRESS, JEST])
+  installed(packages);

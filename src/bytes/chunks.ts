@@ -16,6 +16,8 @@ export class Chunks {
   /** The bytes at the cursor that had to be put together from several chunks, and then the rest of the last chunk. */
   #joined = EMPTY;
   #rest = EMPTY;
+  /** Where bytes are put together. It is reused, so that a long input leaves no garbage. */
+  #room = EMPTY;
 
   constructor(next: NextChunk, maxBytes: number) {
     this.#next = next;
@@ -33,7 +35,8 @@ export class Chunks {
     if (this.#joined.length >= byteLength) return this.#joined;
     while (this.#joined.length + this.#rest.length === 0) if (!(await this.#load())) return EMPTY;
     if (this.#joined.length === 0 && this.#rest.length >= byteLength) return this.#rest;
-    const joined = allocate(byteLength);
+    if (this.#room.length < byteLength) this.#room = allocate(byteLength);
+    const joined = this.#room;
     let filled = this.#joined.length;
     joined.set(this.#joined);
     do {

@@ -124,18 +124,21 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   if (hiddenState !== undefined) throw new Refusal("UNCLONEABLE", hiddenState);
   // Libraries older than classes make errors that only inherit from Error.
   const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;
-  const common = { className: registered?.name, symbols: enumerableSymbolsOf(value).filter(addedTo(kind)) };
-  if (Array.isArray(value)) return { ...common, tag: Tag.Array, keys: namedKeysOf(value, value.length) };
+  const className = registered?.name;
+  const symbols = enumerableSymbolsOf(value).filter(addedTo(kind));
+  if (Array.isArray(value)) return { className, symbols, tag: Tag.Array, keys: namedKeysOf(value, value.length) };
   if (kind !== Kind.Object) {
     // A registered class of Error has one name, whichever Error it extends.
     const name = registered !== undefined && kind === Kind.Error ? "Error" : builtinNameOf(value, kind);
-    return { ...common, tag: Tag.Builtin, name, ...contentsOf(value, kind) };
+    // Spreading objects of several layouts would take most of the time of a Date.
+    const { parts, partsPerMember, steps, repeatsParts, bytes, keys } = contentsOf(value, kind);
+    return { className, symbols, tag: Tag.Builtin, name, parts, partsPerMember, steps, repeatsParts, bytes, keys };
   }
   // Some classes keep themselves in each instance, which says no more than the class's name.
   const keys = Object.keys(value).filter(
     (key) => key !== "constructor" || registered === undefined || value.constructor !== registered.class,
   );
   return Object.getPrototypeOf(value) === null
-    ? { ...common, tag: Tag.Builtin, name: "null", keys }
-    : { ...common, tag: Tag.Object, keys };
+    ? { className, symbols, tag: Tag.Builtin, name: "null", keys }
+    : { className, symbols, tag: Tag.Object, keys };
 }

@@ -2,8 +2,7 @@
 
 import { Refusal } from "../core/errors.ts";
 import { hasOwn } from "../core/intrinsics.ts";
-import { builtin } from "../core/platform.ts";
-import { NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
+import { canSkipIndices, NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
 import { isContainer, isHostKind, Kind, kindOfAny, realCollection, slot, typeName } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "../values/properties.ts";
 import { factsOf, namedKeysOfLeaf } from "../values/views.ts";
@@ -18,7 +17,7 @@ import type { Boxing } from "./types/type-finder.ts";
 
 /** Deep equality reads these from a built-in object, even where an own property that is not enumerable hides the real one. */
 const COMPARED_NAMES: readonly string[] = ["size", "length", "byteLength", "byteOffset", "buffer", "source", "flags"];
-/** Without Node's help, finding a typed array's named keys takes a string for each element. It is not done past this size. */
+/** Without Node's help, finding a typed array's named keys takes a string for each element. It is not done from this size, which is that of a stream's chunks. */
 const LISTED_MAX_BYTES = 0x1_0000;
 
 export function refusal(reason: string): Refusal {
@@ -54,8 +53,7 @@ function namedKeysIn(value: object, kind: Kind, looksHard: boolean): readonly st
   if (Array.isArray(value)) return looksHard ? namedKeysOf(value, value.length) : NO_KEYS;
   if (kind === Kind.Object || kind === Kind.CryptoKey) return NO_KEYS;
   if (kind !== Kind.View) return isContainer(kind) ? Object.keys(value) : namedKeysOfLeaf(value);
-  const isAffordable =
-    builtin("node:util") !== undefined || factsOf(value as ArrayBufferView).byteLength <= LISTED_MAX_BYTES;
+  const isAffordable = canSkipIndices() || factsOf(value as ArrayBufferView).byteLength < LISTED_MAX_BYTES;
   return looksHard && isAffordable ? namedKeysOfLeaf(value) : NO_KEYS;
 }
 

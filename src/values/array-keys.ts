@@ -41,13 +41,21 @@ export function indexIn(key: string): number {
   return index < 0xffff_ffff ? index : -1;
 }
 
+/** The `util.inspect` of Bun 1.3 lists every index after all. */
+const INSPECT_LISTS_ALL: boolean = /* @__PURE__ */ /^1\.[0-3]\./.test(globalThis.process?.versions?.bun ?? "");
+
+/** Whether a long list's named keys can be found without making a string of each index. */
+export function canSkipIndices(): boolean {
+  return !INSPECT_LISTS_ALL && builtin("node:util") !== undefined;
+}
+
 /**
  * The language can list an array's named keys only by also making a string of every index. Node's `util.inspect`
  * can skip the indices, and runs no getter. It is trusted only to say that there are certainly no named keys.
  */
 function hasOnlyElements(list: object): boolean {
   // `inspect` fills arrays of its own, which a setter that arrays inherit would notice.
-  if (0 in Array.prototype) return false;
+  if (0 in Array.prototype || INSPECT_LISTS_ALL) return false;
   try {
     const text = builtin("node:util")?.inspect(list, WITHOUT_ELEMENTS);
     return text !== undefined && ONLY_ELEMENTS.test(text);
