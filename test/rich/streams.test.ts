@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import * as core from "../../src/index.ts";
 import { openChannel } from "../../src/ipc.ts";
 import { deserializeLive, serializeLive } from "../../src/live.ts";
@@ -115,10 +115,10 @@ describe("reading", () => {
 
   test("refuses more than 256 MiB before it has arrived, and cancels the source", async () => {
     const start = await first(rich.serializeToStream(new Uint8Array(2 ** 28)));
-    let isCancelled = false;
-    const source = new ReadableStream({ start: (c) => c.enqueue(start), cancel: () => void (isCancelled = true) });
+    const cancel = vi.fn();
+    const source = new ReadableStream({ start: (c) => c.enqueue(start), cancel });
     await expect(rich.deserializeFromStream(source)).rejects.toThrow("raise maxBytes");
-    expect(isCancelled).toBe(true);
+    expect(cancel).toHaveBeenCalled();
   });
 
   test("takes the core's bytes too", async () => {

@@ -49,7 +49,7 @@ async function pageAt(url) {
 test.each([withExpress, withHono, behindNginx])(
   "%o sends Chromium the root first, and stops when that leaves",
   async (serve) => {
-    let release;
+    let release: (value: string) => void;
     const rows = endless((index) => sleep(5).then(() => index));
     const page = await pageAt(
       await serve({ user: "ada", slow: new Promise((resolve) => (release = resolve)), rows: rows.items }),

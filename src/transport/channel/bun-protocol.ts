@@ -155,7 +155,7 @@ export class BunProtocol implements Protocol {
 
   #readMessage(frame: WireFrame, listener: ProtocolListener): void {
     const reading = slicedFrame(this.#format, frame);
-    if (reading !== undefined) return listener.onLargeMessage(reading, frame.payload.length);
+    if (reading !== undefined) return void listener.onLargeMessage(reading, frame.payload.length);
     const message = decodeFrame(this.#format, frame);
     // Bun's own messages never come in rich mode's frames.
     const command = frame.shapes === undefined ? reservedCommandOf(message) : undefined;

@@ -25,7 +25,7 @@ test("both senders set the headers that let parts through, beside the caller's o
 
 test("sendLive holds the producer for a stalled client, and stops it when that leaves", async () => {
   const rows = endless(() => new Uint8Array(0x1_0000));
-  let sending;
+  let sending: Promise<void>;
   const items = await deserializeLive(
     await fetch(await listen((_, response) => (sending = sendLive(response, rows.items)))),
   );

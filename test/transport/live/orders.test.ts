@@ -195,7 +195,10 @@ test("random trees of parts end in any order of reading, with any faults and cut
     const take = (values, specs) =>
       values.forEach((value, i) => {
         const spec = specs[i];
-        if (!isPart(spec)) return void expect(value.length).toBe(spec);
+        if (!isPart(spec)) {
+          expect(value.length).toBe(spec);
+          return;
+        }
         const index = spec.kind === "promise" ? spec.items.length - 1 : 0;
         open.push({ spec, index, items: (spec.kind === "promise" ? each(value) : value)[Symbol.asyncIterator]() });
       });

@@ -14,7 +14,7 @@ class Refusal {
 const types = { NotFound, Refusal };
 const secret = () => Object.assign(new TypeError("table SECRET is locked"), { sql: "SECRET" });
 
-let printed;
+let printed = [];
 beforeEach(() => {
   printed = vi.spyOn(console, "error").mockImplementation(() => {}).mock.calls;
 });
