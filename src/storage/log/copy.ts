@@ -21,12 +21,12 @@ export class LogCopy {
   #written = 0;
   #shift = 0;
 
-  constructor(file: LogFile, origin: Origin | undefined) {
+  constructor(file: LogFile, origin: Origin) {
     this.#file = file;
     this.#put(startOf(origin));
   }
 
-  /** Says what position the next record has, in a file with an origin. */
+  /** Says what position the next record has. */
   goTo(position: number): void {
     if (position === this.end + this.#shift) return;
     this.#put(positionMark(position));

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { createHash, randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { MARK_BITS, payloadOf, RECORD_HEAD_BYTES, RECORD_OVERHEAD_BYTES } from "./records.ts";
+import { Head, headAt, isIntact, MARK_BITS, payloadOf, RECORD_HEAD_BYTES, RECORD_OVERHEAD_BYTES } from "./records.ts";
 
 const ID_BYTES = 16;
 const NUMBER_BYTES = 8;
@@ -38,6 +38,13 @@ export function readMark(mark: Buffer): { number: number; id: string } | undefin
   const payload = payloadOf(mark);
   if (payload.length !== NUMBER_BYTES && mark.length !== ORIGIN_MARK_BYTES) return undefined;
   return { number: Number(payload.readBigUInt64LE()), id: payload.toString("hex", NUMBER_BYTES) };
+}
+
+/** What the bytes after a file's header say, if they are an intact first mark. */
+export function originIn(bytes: Buffer): Origin | undefined {
+  const isMark = bytes.length === ORIGIN_MARK_BYTES && headAt(bytes, 0) === Head.Mark && isIntact(bytes);
+  const mark = isMark ? readMark(bytes) : undefined;
+  return mark && { id: mark.id, base: mark.number };
 }
 
 export const newOrigin = (): Origin => ({ id: randomBytes(ID_BYTES).toString("hex"), base: 0 });

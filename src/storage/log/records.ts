@@ -15,7 +15,7 @@ export enum LogVersion {
   Single = 1,
   /** Adds joined records and the seal. */
   Batched = 2,
-  /** Adds marks, of which the first follows the header. Only a journal needs them. */
+  /** Adds marks, of which the first follows the header. Only a journal or a salvaged log needs them. */
   Marked = 3,
 }
 

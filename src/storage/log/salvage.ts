@@ -5,7 +5,7 @@ import { Draft, realPathOf } from "../draft.ts";
 import { LogCopy } from "./copy.ts";
 import { LogError } from "./errors.ts";
 import { identityAt, openToRead } from "./file.ts";
-import { newOrigin } from "./marks.ts";
+import { newOrigin, ORIGIN_MARK_BYTES, originIn } from "./marks.ts";
 import {
   HEADER_BYTES,
   Head,
@@ -18,7 +18,6 @@ import {
   recordSize,
   SEAL,
 } from "./records.ts";
-import { Scanner } from "./scanner.ts";
 import { Window } from "./window.ts";
 
 /** A stretch of a log that holds no intact record. */
@@ -129,10 +128,9 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Gap) =
       throw Object.assign(new Error(`${newPath} exists`), { code: "EEXIST", syscall: "open" });
     const draft = await Draft.create(target, (await stat(path)).mode);
     try {
-      // Records move, so the copy of a journal is another journal, in which no offset of the first is valid.
-      const isMarked = (await window.at(0, HEADER_BYTES)).equals(headerOf(LogVersion.Marked));
-      const base = isMarked ? (await new Scanner(source, MAX_BYTES).readBase()) + window.size : 0;
-      const copy = new LogCopy(draft.file, isMarked ? { ...newOrigin(), base } : undefined);
+      // Records move, so the copy is another log, in which no offset or cursor of the first is valid.
+      const base = (originIn(await window.at(HEADER_BYTES, ORIGIN_MARK_BYTES))?.base ?? 0) + window.size;
+      const copy = new LogCopy(draft.file, { ...newOrigin(), base });
       const count = await copyIntact(window, copy, onGap);
       await copy.finish();
       await draft.finish();

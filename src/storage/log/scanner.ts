@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
 import type { Origin } from "./marks.ts";
-import { ORIGIN_MARK_BYTES, originFrom, readMark } from "./marks.ts";
+import { ORIGIN_MARK_BYTES, originFrom, originIn, readMark } from "./marks.ts";
 import {
   HEADER_BYTES,
   Head,
@@ -85,7 +85,7 @@ export class Scanner implements AsyncIterable<Buffer> {
         });
       this.version = found;
       this.end ||= HEADER_BYTES;
-      if (found === LogVersion.Marked) await this.#readOrigin();
+      if (found === LogVersion.Marked) this.origin = originIn(await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES));
       return;
     }
     // A creation that was interrupted leaves part of the header, or zeros in its place.
@@ -94,13 +94,6 @@ export class Scanner implements AsyncIterable<Buffer> {
     if (!isZeros && ![LogVersion.Single, LogVersion.Batched, LogVersion.Marked].some(isStart)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
     }
-  }
-
-  async #readOrigin(): Promise<void> {
-    const record = await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES);
-    const isMark = record.length === ORIGIN_MARK_BYTES && headAt(record, 0) === Head.Mark && isIntact(record);
-    const mark = isMark ? readMark(record) : undefined;
-    this.origin = mark && { id: mark.id, base: mark.number };
   }
 
   /** Reads only the header, and returns what is added to a place in the file to give its offset. */

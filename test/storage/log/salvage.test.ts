@@ -57,3 +57,12 @@ test("no file is overwritten, and none is left of what is no log", async () => {
   writeFileSync(path, "some other file altogether");
   expect([(await failure(salvage(path, copy, () => {}))).code, existsSync(copy)]).toEqual(["NOT_A_LOG", false]);
 });
+
+test("no offset of the damaged log leads to a record of the copy", async () => {
+  const { path, positions } = await logWith(newPath(), [0, 1, 2, 3, 4, 5]);
+  const copy = newPath();
+  writeFileSync(path, readFileSync(path).fill(9, positions[0].next - 1, positions[0].next));
+  await salvage(path, copy, () => {});
+  for (const { offset } of positions)
+    expect((await failure(drain(readLog(copy, { from: offset })))).code).toBe("BAD_OFFSET");
+});

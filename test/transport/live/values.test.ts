@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { thrown } from "../../support/bytes.mjs";
 import { drain } from "../../support/iterables.mjs";
@@ -181,6 +181,8 @@ describe("endings", () => {
   test.each([{}, { exact: true }])("an item that cannot be cloned fails its own part, with %o", async (options) => {
     const [rows, inner] = [endless((index) => (index < 2 ? index : { inner: inner.items, run() {} })), endless()];
     await inner.items.next();
+    const print = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => print.mockRestore());
     const copy = await send({ rows: rows.items, bad: Promise.reject([Symbol()]), fine: each(1) }, options);
     const { items, error } = await outcome(copy.rows);
     expect([items, error.name, error.code, error.path]).toEqual([[0, 1], "DataCloneError", "UNCLONEABLE", "value.run"]);
