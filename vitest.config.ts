@@ -1,10 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-/** Left to `npm run test:runtimes`: they start many processes, load large libraries, or need more than `npm ci` installs. */
+/** Left to `npm run test:runtimes`: they start many processes, load large libraries, try thousands of cases, or need more than `npm ci` installs. */
 const SLOW: string[] = [
   "test/{runtimes,cli,libraries}/*.test.ts",
   "test/{docs,fuzz,memory}.test.ts",
   "test/storage/log/lock.test.ts",
+  "test/formats/compact/blocks.test.ts",
 ];
 /** In both runs, and with more runtimes or larger cases in the slow one. */
 const BOTH: string[] = ["test/formats/v8/{golden,foreign}.test.ts", "test/formats/bun/cases.test.ts"];

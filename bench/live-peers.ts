@@ -67,7 +67,8 @@ function viaTurboStream<T>(value: T): Promise<T> {
 }
 
 export const PEERS: Record<string, Send> = {
-  clonewire: (value) => deserializeLive(serializeLive(value)),
+  // The others mask no errors, so this does not either.
+  clonewire: (value) => deserializeLive(serializeLive(value, { onError: (error) => error })),
   "seroval (JSON)": viaSerovalJson,
   "seroval (binary)": viaSerovalBinary,
   "turbo-stream": viaTurboStream,

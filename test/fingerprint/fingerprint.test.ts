@@ -125,7 +125,7 @@ describe("large values", () => {
     expect(fingerprint(value)).toBe(fingerprint(structuredClone(value)));
   });
 
-  test("a dense graph is refused, and the next call is right", () => {
+  test("a dense graph is refused, and the next call is right", LARGE, () => {
     const before = fingerprint([{ a: 1 }]);
     const nodes = times(40, () => []);
     for (const node of nodes) node.push(...nodes);

@@ -15,6 +15,7 @@ import { outcomeOf } from "../support/assertions.mjs";
 import { thrown } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { drain, first } from "../support/iterables.mjs";
+import { LARGE } from "../support/large.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
 const newPath = tempPaths();
@@ -24,7 +25,7 @@ const OR = Symbol.for("or");
 const filter = () => Object.assign(Object.create(null), { [OR]: [{ n: 1 }, Symbol.for("x")] });
 const options = fc.constantFrom({}, {}, { tree: true }, { stacks: false });
 
-test("the copy is deeply equal, or writing throws with a path", () => {
+test("the copy is deeply equal, or writing throws with a path", LARGE, () => {
   const outcomes = { equal: 0, refused: 0 };
   const property = fc.property(anyValue({ carried: false }), options, (make, chosen) => {
     const value = make();

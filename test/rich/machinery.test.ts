@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { thrown } from "../support/bytes.mjs";
+import { LARGE } from "../support/large.mjs";
 
 const HIDDEN = "[redacted]";
 
@@ -128,7 +129,7 @@ describe("inside an Error", () => {
     expect([copy.part, omitted]).toStrictEqual([expected, [`value.part${step}`]]);
   });
 
-  test("whatever it holds, writing and reading succeed, and nothing that a toJSON hides is written", () => {
+  test("whatever it holds, writing and reading succeed, and nothing that a toJSON hides is written", LARGE, () => {
     const traps = ["get", "has", "ownKeys", "getPrototypeOf", "getOwnPropertyDescriptor"];
     const leaves = [
       ...[1, "text", fail, Symbol(), Promise.resolve(), new WeakMap(), new Blob([]), new URL("a:b"), Buffer.of(1)].map(

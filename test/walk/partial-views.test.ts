@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import * as core from "../../src/index.ts";
 import * as rich from "../../src/rich.ts";
 import * as v8 from "../../src/v8.ts";
+import { LARGE } from "../support/large.mjs";
 import { checkViews, faultInViews, randomInts } from "../support/view-checks.mjs";
 import { GENERAL } from "../support/ways.mjs";
 
@@ -42,7 +43,7 @@ describe.each(PAIRS)("$name", (pair) => {
     expect(Buffer.from(copies[0].buffer).equals(bytes.subarray(9))).toBe(true);
   });
 
-  test("writes each byte of sliding windows once, in any order", () => {
+  test("writes each byte of sliding windows once, in any order", LARGE, () => {
     const bytes = Uint8Array.from({ length: 12_000 }, (_, i) => i % 97);
     const random = randomInts(3);
     const windows = Array.from({ length: 2000 }, (_, i) => [random(1e6), bytes.subarray(1 + i, 9000 + i)]);

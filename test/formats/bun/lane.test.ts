@@ -146,7 +146,7 @@ test("a large Buffer after holes is captured before a later getter changes it", 
   expect(deserialize(serialize(array))[3].every((byte) => byte === 1)).toBe(true);
 });
 
-test("clone gives what a round trip does", () => {
+test("clone gives what a round trip does", LARGE, () => {
   const property = fc.property(values, (value) => {
     expect(snapshot(clone(value))).toBe(snapshot(GENERAL.deserialize(GENERAL.serialize(value))));
   });

@@ -9,6 +9,7 @@ import { SerializeStream } from "../../../src/stream.ts";
 import { dump, fromHex, golden, goldenNames, thrown } from "../../support/bytes.mjs";
 import { bareError } from "../../support/cases.mjs";
 import { CERTIFICATE } from "../../support/certificate.mjs";
+import { LARGE } from "../../support/large.mjs";
 import { Point, TYPES } from "../../support/rich-cases.mjs";
 
 const codec = createCodec({ types: TYPES });
@@ -124,7 +125,7 @@ describe.each(Object.entries(CASES))("%s", (name, { make, options, read = make, 
     expect(dump(await codec.serializeAsync(await make(), options))).toBe(dump(bytes));
   });
 
-  test("is TRUNCATED wherever it is cut", async () => {
+  test("is TRUNCATED wherever it is cut", LARGE, async () => {
     const codes = new Set();
     for (let length = 0; length < bytes.length; length++) {
       const error = await codec.deserializeAsync(bytes.subarray(0, length)).catch((reason) => reason);

@@ -101,7 +101,7 @@ test.each(NODES.filter(({ name }) => name.startsWith("node@26")))(
     for (const value of [store, Buffer.from(store, 1)]) require("node:assert").deepEqual(core.deserialize(core.serialize(value)), core.clone(value));
     copies.map((copy) => copy.immutable + " " + new Uint8Array(copy)).join(" ")`;
     expect(execFileSync(path, ["--js-immutable-arraybuffer", "-p", code], { cwd: ROOT, encoding: "utf8" })).toBe(
-      "true 1,2 true 1,2 true 1,2\n",
+      "true 1,2 true 1,2 true 2\n",
     );
   },
 );

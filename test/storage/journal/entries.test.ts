@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import * as core from "../../../src/index.ts";
 import { openJournal, readEntries } from "../../../src/journal.ts";
 import { readRecords } from "../../../src/log.ts";
@@ -27,7 +27,11 @@ function follow(path) {
     for await (const each of readEntries(path, { follow: true, signal: controller.signal })) seen.push(nameOf(each));
   })();
   onTestFinished(() => controller.abort() ?? done);
-  return { seen, reaches: (...names) => vi.waitFor(() => expect(seen).toEqual(names), 5000) };
+  async function reaches(...names) {
+    for (let tries = 0; seen.length < names.length && tries < 500; tries++) await sleep(10);
+    expect(seen).toEqual(names);
+  }
+  return { reaches };
 }
 
 test("every cursor goes on after its entry, inside a turn too, and through compactions that drop that entry", async () => {

@@ -93,7 +93,7 @@ test("a log cut at any byte, or padded with zeros, keeps exactly its whole recor
   }
 });
 
-test("damage in the middle, or to the header, is refused and left alone", async () => {
+test("damage in the middle, or to the header, is refused and left alone", LARGE, async () => {
   for (let at = 0; at < ENDS[2]; at = at === 11 ? ENDS[1] : at + 1) {
     const bytes = Buffer.from(WHOLE);
     bytes[at] ^= 0xff;

@@ -64,7 +64,7 @@ test("100,000 parts may be open, and no more", LARGE, async () => {
   await expect(read(100_001)).rejects.toMatchObject({ name: "DecodeError", code: "LIMIT" });
 });
 
-test("whatever is done to a stream, every part ends, with a value or a DecodeError", async () => {
+test("whatever is done to a stream, every part ends, with a value or a DecodeError", LARGE, async () => {
   const shared = Promise.resolve([each(1n), Promise.resolve(new Map([[1, Buffer.of(1)]]))]);
   const sample = await written([shared, each([shared], [ReadableStream.from([new URL("a:b")])], [new Error("m")])]);
   /** Bytes may well say that a part throws, but what they make it throw has no stack. */
