@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { realpath } from "node:fs/promises";
 import type { LogFile } from "../log/file.ts";
 import { mayBeHeld } from "../log/lock.ts";
-import { Head, headAt, RECORD_HEAD_BYTES } from "../log/records.ts";
+import { checksumOf, Head, headAt, RECORD_HEAD_BYTES } from "../log/records.ts";
 import { Scanner } from "../log/scanner.ts";
 
 /** How far ahead to look in one go. */
@@ -20,7 +20,7 @@ async function isLeftForGood(file: LogFile, path: string | URL, end: number, che
   if (await realpath(path).then(mayBeHeld, () => true)) return false;
   // The writer may have been killed before its sync. Not every system syncs a file that is open only for reading.
   await file.sync().catch(() => {});
-  return (await bytesAt(file, end - 4, 4)).readInt32LE() === checksum;
+  return (await bytesAt(file, end - 4, 4)).readUInt32LE() === checksum;
 }
 
 /**
@@ -33,7 +33,7 @@ export async function durableEnd(file: LogFile, path: string | URL, from: number
   try {
     for await (const record of scanner) {
       if (scanner.batchStart - from >= STRETCH_BYTES) return scanner.batchStart;
-      checksum = record.readInt32LE(record.length - 4);
+      checksum = checksumOf(record);
     }
   } catch (error) {
     // The records before a fault are given first, and the next look meets it again.

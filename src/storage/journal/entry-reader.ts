@@ -8,7 +8,7 @@ import { RICH } from "../../rich/codec.ts";
 import { LogError } from "../log/errors.ts";
 import { ignoring, type LogFile, openToRead } from "../log/file.ts";
 import type { Origin } from "../log/marks.ts";
-import { HEADER_BYTES, RecordCodec } from "../log/records.ts";
+import { checksumOf, HEADER_BYTES, RecordCodec } from "../log/records.ts";
 import { originOf, Scanner } from "../log/scanner.ts";
 import { badCursor, type Cursor, cursorIn, textOfCursor } from "./cursor.ts";
 import { durableEnd } from "./durable.ts";
@@ -129,8 +129,6 @@ class EntryReader {
     return entries.map((entry, i) => ({ entry, cursor: textOfCursor({ ...here, leftCount: entries.length - 1 - i }) }));
   }
 }
-
-const checksumOf = (record: Buffer): number => record.readUInt32LE(record.length - 4);
 
 /** Tells of changes to a file from now on. A watcher is only a way to hear sooner, so it may fail. */
 function watcherOf(path: string | URL, onChange: () => void): FSWatcher | undefined {

@@ -3,7 +3,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { clearTimeout, setTimeout } from "node:timers";
 import { LogError } from "./errors.ts";
 import { type ByteSource, identityAt, type LogFile } from "./file.ts";
-import { CHECKSUM_BYTES, HEADER_BYTES } from "./records.ts";
+import { CHECKSUM_BYTES, checksumOf, HEADER_BYTES } from "./records.ts";
 import type { Scanner } from "./scanner.ts";
 
 /** Some file systems report no changes, so the file is also looked at this often. */
@@ -65,7 +65,7 @@ export class Follower implements ByteSource {
     const bytes = Buffer.allocUnsafe(delivered[delivered.length - 1].next - start);
     const end = start + (await this.#file.read(bytes, start));
     const undone = delivered.find(
-      ({ next, checksum }) => next > end || bytes.readInt32LE(next - CHECKSUM_BYTES - start) !== checksum,
+      ({ next, checksum }) => next > end || bytes.readUInt32LE(next - CHECKSUM_BYTES - start) !== checksum,
     );
     if (undone === undefined) return;
     const message = `the record that ends at byte ${undone.next} was delivered, but its append has been undone or the file was cut`;
@@ -77,7 +77,7 @@ export class Follower implements ByteSource {
     if (from <= HEADER_BYTES) return;
     const checksum = Buffer.alloc(CHECKSUM_BYTES);
     await this.#file.read(checksum, from - CHECKSUM_BYTES);
-    this.#delivered = [{ offset: undefined, next: from, checksum: checksum.readInt32LE() }];
+    this.#delivered = [{ offset: undefined, next: from, checksum: checksum.readUInt32LE() }];
   }
 
   /** Call it for each record before it is delivered. */
@@ -86,7 +86,7 @@ export class Follower implements ByteSource {
     this.#delivered.push({
       offset: base + start,
       next: end,
-      checksum: record.readInt32LE(record.length - CHECKSUM_BYTES),
+      checksum: checksumOf(record),
     });
   }
 

@@ -140,8 +140,13 @@ export function payloadOf(record: Buffer): Buffer {
   return record.subarray(RECORD_HEAD_BYTES, record.length - 4);
 }
 
+/** The checksum that a record has for its payload. */
+export function checksumOf(record: Buffer): number {
+  return record.readUInt32LE(record.length - CHECKSUM_BYTES);
+}
+
 export function isIntact(record: Buffer): boolean {
-  return crc32(payloadOf(record)) === record.readUInt32LE(record.length - 4);
+  return crc32(payloadOf(record)) === checksumOf(record);
 }
 
 /** The error for a record that passed its checksum and yet did not decode. */
