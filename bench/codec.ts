@@ -11,6 +11,8 @@ import * as core from "clonewire";
 import * as rich from "clonewire/rich";
 import * as ourV8 from "clonewire/v8";
 import { isNativeAccelerationEnabled } from "msgpackr";
+import { importRelease } from "../scripts/releases.ts";
+import { BEYOND_JSON_TYPES } from "./beyond-json.ts";
 import { chart } from "./chart.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import { Account } from "./generated-data.ts";
@@ -64,10 +66,10 @@ const native: Contender = {
   decode: (bytes) => v8.deserialize(bytes),
 };
 const twin: Contender = contender("twin", await load(".release/twin/index.js"));
-const release: Contender = contender("release", await load(".release/last/index.js"));
+const release: Contender = contender("release", await importRelease("index"));
 const tree: Contender = {
   ...contender("tree", core, { tree: true }),
-  takes: ({ name }) => name !== "tree-with-parents",
+  takes: ({ name }) => name !== "tree-with-parents" && name !== "cyclic-graph",
 };
 const against = (...names: string[]): Pair[] => names.map((name) => [OURS, name]);
 
@@ -77,20 +79,20 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [...against("twin", "release", "msgpackr", "v8", "JSON"), ["tree", "msgpackr"]],
   ],
   rich: async () => {
-    const { createCodec } = (await load(".release/last/rich.js")) as typeof rich;
-    const types = { Account };
+    const { createCodec } = await importRelease<typeof rich>("rich");
+    const types = { Account, ...BEYOND_JSON_TYPES };
     return [
       [
         contender(OURS, rich.createCodec({ types })),
         contender("twin", ((await load(".release/twin/rich.js")) as typeof rich).createCodec({ types })),
-        contender("release, exact", createCodec({ types, exact: true })),
+        contender("release", createCodec({ types })),
         msgpackr,
         msgpackrMaps,
         native,
         json,
         { ...contender("tree", rich.createCodec({ types, tree: true })), takes: tree.takes },
       ],
-      [...against("twin", "release, exact", "msgpackr", "v8"), ["tree", "msgpackr"]],
+      [...against("twin", "release", "msgpackr", "v8"), ["tree", "msgpackr"]],
     ];
   },
   commonjs: async () => [
@@ -102,7 +104,7 @@ const SUITES: Record<string, () => Promise<[Contender[], Pair[]]>> = {
     [
       contender(OURS, ourV8),
       contender("twin", await load(".release/twin/v8.js")),
-      contender("release", await load(".release/last/v8.js")),
+      contender("release", await importRelease("v8")),
       native,
     ],
     against("twin", "release", "v8"),

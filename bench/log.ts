@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type Entry, openJournal, readEntries, repairTranscript } from "clonewire/journal";
 import { openLog, readLog } from "clonewire/log";
+import { builtRelease, LAST_RELEASE } from "../scripts/releases.ts";
 import { message, parsed, times } from "./generate.ts";
 import { lead, median, pairedRounds, shuffled } from "./paired.ts";
 import { ratio, table } from "./report.ts";
@@ -133,10 +134,10 @@ async function journalMemory(): Promise<string> {
   return `An open journal of 50,000 settled calls, in ${(statSync(path).size / 1e6).toFixed()} MB, holds ${held.trim()} MB.`;
 }
 
-/** Durable appends, in short turns, against release 0.3.0 and a twin. */
+/** Durable appends, in short turns, against the last release and a twin. */
 async function againstRelease(entry: "log" | "journal"): Promise<string> {
   const appenders = await Promise.all(
-    ["../dist", "../.release/twin", "../.release/last"].map(async (build, i) => {
+    ["../dist", "../.release/twin", builtRelease()].map(async (build, i) => {
       const module = await import(new URL(`${build}/${entry}.js`, import.meta.url).href);
       return (module.openLog ?? module.openJournal)(join(folder, `${entry}-paired-${i}`));
     }),
@@ -151,7 +152,7 @@ async function againstRelease(entry: "log" | "journal"): Promise<string> {
     }
   }
   await Promise.all(appenders.map((each) => each.close()));
-  return `Appends to a ${entry} run at ${ratio(lead(samples[0], samples[2]))} release 0.3.0, and ${ratio(lead(samples[0], samples[1]))} the twin.`;
+  return `Appends to a ${entry} run at ${ratio(lead(samples[0], samples[2]))} release ${LAST_RELEASE}, and ${ratio(lead(samples[0], samples[1]))} the twin.`;
 }
 
 async function resuming(): Promise<string> {

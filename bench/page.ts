@@ -2,10 +2,15 @@
 import type { Codec } from "clonewire";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import { type Contender, compare, type Row } from "./measure.ts";
-import { type PublicData, workloadsOf } from "./workloads.ts";
+import { type DataChoice, type PublicData, workloadsOf } from "./workloads.ts";
 
 /** `builds` are other copies of clonewire, by name. */
-export function compareInPage(builds: Record<string, Codec>, data: PublicData, filter: string): Row[] {
+export function compareInPage(
+  builds: Record<string, Codec>,
+  data: PublicData,
+  choice: DataChoice,
+  filter: string,
+): Row[] {
   const others = Object.entries(builds).map(
     ([name, { serialize, deserialize }]): Contender => ({
       name,
@@ -13,7 +18,7 @@ export function compareInPage(builds: Record<string, Codec>, data: PublicData, f
       decode: (bytes) => deserialize(bytes),
     }),
   );
-  return compare([...PORTABLE_CONTENDERS, ...others], workloadsOf(data, "public"), filter, 21, (name) =>
+  return compare([...PORTABLE_CONTENDERS, ...others], workloadsOf(data, choice), filter, 21, (name) =>
     console.log(name),
   );
 }

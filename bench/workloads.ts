@@ -1,3 +1,4 @@
+import { beyondJson } from "./beyond-json.ts";
 import { parsed } from "./generate.ts";
 import { generateData } from "./generated-data.ts";
 
@@ -21,7 +22,7 @@ export interface Workload {
 }
 
 /** What one process gets to see. */
-export type DataChoice = "public" | "generated" | "mixed";
+export type DataChoice = "public" | "beyond" | "generated" | "mixed";
 
 function singles(values: Record<string, unknown>, json: boolean, standsApart: boolean = false): Workload[] {
   return Object.entries(values).map(([name, value]) => ({ name, values: [value], json, standsApart }));
@@ -40,7 +41,14 @@ function generatedWorkloads({ documents, english }: PublicData): Workload[] {
 
 export function workloadsOf(data: PublicData, choice: DataChoice): Workload[] {
   if (choice === "public") return publicWorkloads(data);
+  if (choice === "beyond")
+    return Object.entries(beyondJson(data)).map(([name, values]) => ({
+      name,
+      values,
+      json: false,
+      standsApart: false,
+    }));
   if (choice === "generated") return generatedWorkloads(data);
   if (choice === "mixed") return [...publicWorkloads(data), ...generatedWorkloads(data)];
-  throw new RangeError(`--data must be public, generated or mixed, not ${choice}`);
+  throw new RangeError(`--data must be public, beyond, generated or mixed, not ${choice}`);
 }

@@ -1,13 +1,13 @@
 // Writes golden/release-0.3.0/random.json.gz: random values as release 0.3.0 wrote them, each with what it read back.
-// Run scripts/build-release.ts first.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { anyValue, TYPES } from "../test/support/any-value.mjs";
 import { outline } from "../test/support/outline.mjs";
+import { importRelease } from "./releases.ts";
 
 Error.stackTraceLimit = 0;
-const { createCodec } = await import("../.release/last/rich.js");
+const { createCodec } = await importRelease("rich", "0.3.0");
 const codec = createCodec({ types: TYPES });
 const options = fc.constantFrom({}, { exact: true }, { maxVersion: 14 }, { tree: true }, { redact: true });
 const rows = fc

@@ -1,6 +1,8 @@
-// Has release 0.2.0 write registered classes, which later releases must read and migrate. Run `npm run prebench` first.
-import { createCodec } from "../.release/last/rich.js";
+// Has release 0.2.0 write registered classes, which later releases must read and migrate.
 import { addGolden } from "./golden-file.ts";
+import { importRelease } from "./releases.ts";
+
+const { createCodec } = await importRelease("rich", "0.2.0");
 
 class User {}
 class Failure extends Error {}
