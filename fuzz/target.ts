@@ -1,15 +1,18 @@
 import assert from "node:assert/strict";
 import { getHeapStatistics } from "node:v8";
+import { chunksOf } from "../src/bytes/chunks.ts";
 import { finish } from "../src/bytes/memory.ts";
+import { NO_CONTEXT } from "../src/core/format.ts";
 import { decode } from "../src/formats/bun/decode/payload.ts";
 import { encode } from "../src/formats/bun/encode/payload.ts";
 import { formatOf } from "../src/formats/codec.ts";
 import { decode as decodeCompact } from "../src/formats/compact/decode/payload.ts";
+import { decodeInSlices } from "../src/formats/compact/decode/slices.ts";
 import { tokenize as tokenizeCompact } from "../src/formats/compact/tokenizer.ts";
 import { decode as decodeV8 } from "../src/formats/v8/decode/payload.ts";
 import { encode as encodeV8 } from "../src/formats/v8/encode/payload.ts";
 import { tokenize } from "../src/formats/v8/tokenizer.ts";
-import { DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
+import { DataCloneError, DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
 import { RICH } from "../src/rich/codec.ts";
 import { richReaderOf } from "../src/rich/reading.ts";
 import { createCodec, type RichCodec, type RichCodecOptions } from "../src/rich.ts";
@@ -83,17 +86,27 @@ function readV8(bytes: Uint8Array): void {
   assert.equal([...tokenize(canonical, String)].at(-1)?.end, canonical.length);
 }
 
-/** The same rules for the compact format. What it reads may be refused when written, as a RegExp with a field for its flags is. */
-function readCompact(bytes: Uint8Array): void {
+/**
+ * Whatever the compact format's reader takes must be listed to its end, and be read alike in slices. It may be refused
+ * when written, as a RegExp with a field for its flags is, but what is written must be read and written again.
+ */
+async function readCompact(bytes: Uint8Array): Promise<void> {
   const { settings, revivers } = richReaderOf(options);
-  const [fast, general] = [true, false].map((usesLane) =>
-    attempt(() => decodeCompact(bytes, settings, true, revivers.revive, undefined, usesLane).value),
-  );
-  assert.equal(fast.error?.message, general.error?.message);
-  if (fast.error !== undefined) throw fast.error;
+  const { value } = decodeCompact(bytes, settings, true, revivers.revive);
   assert.equal([...tokenizeCompact(bytes, String)].at(-1)?.end, bytes.length);
-  const write = (value: unknown): unknown => attempt(() => codec.serialize(value, { stacks: false })).value;
-  assert.deepEqual(write(fast.value), write(general.value));
+  const sliced = await decodeInSlices(chunksOf(bytes, MAX_BYTES), settings, revivers.revive, NO_CONTEXT);
+  const written = rewritten(value);
+  assert.deepEqual(rewritten(sliced.value), written);
+  if (written !== undefined) assert.notEqual(rewritten(codec.deserialize(written)), undefined);
+}
+
+function rewritten(value: unknown): Uint8Array | undefined {
+  try {
+    return codec.serialize(value, { stacks: false });
+  } catch (error) {
+    if (error instanceof DataCloneError) return undefined;
+    throw error;
+  }
 }
 
 function readFrames(bytes: Uint8Array): void {

@@ -62,6 +62,6 @@ export class Refusal {
 /** The same fault, for a payload that starts `base` bytes into a stream or file. Other errors pass unchanged. */
 export function shifted(error: unknown, base: number): unknown {
   return error instanceof DecodeError
-    ? new DecodeError(error.code, error.reason, base + error.offset, { cause: error })
+    ? new DecodeError(error.code, error.reason, base + error.offset, "cause" in error ? { cause: error.cause } : {})
     : error;
 }

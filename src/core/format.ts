@@ -17,7 +17,7 @@ export interface Carrier {
   carries(object: object, kind: number): boolean;
   /** Returns the number by which the payload refers to the object. */
   add(object: object, place: Place): number;
-  /** Picks out the object literals and arrays that it may carry. Without this, it carries none. */
+  /** Picks out the ordinary objects that it may carry, such as object literals. Without this, it carries none of those. */
   readonly wants: ((object: object) => boolean) | undefined;
   /** Whether it also carries what is inside an Error. */
   readonly reachesIntoErrors: boolean;

@@ -70,10 +70,12 @@ function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
   const [field] = boxing.standard === undefined ? [] : addedKeysOf(value);
   if (field !== undefined)
     throw new Refusal("UNCLONEABLE", `cannot fingerprint a ${boxing.name} with the field ${String(field)}`);
+  const data = boxing.encode(value);
   return {
     tag: Tag.Encoded,
     name: boxing.name,
-    parts: [boxing.encode(value)],
+    // The form of a fingerprint is fixed, so it has this text even where a payload has a more exact one.
+    parts: [boxing.standard !== undefined && typeof data === "string" ? value.toString() : data],
     steps: ["value"],
     keys: [],
     symbols: [],

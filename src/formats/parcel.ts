@@ -8,7 +8,7 @@ import { objectsIn } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
 import { isClonedByPlatform } from "../values/platform-objects.ts";
-import { factsOf } from "../values/views.ts";
+import { factsOf, type StoreRule } from "../values/views.ts";
 import { formatOf } from "./codec.ts";
 
 /** A payload, and the objects that the platform carries beside it. It never leaves the process. */
@@ -18,6 +18,9 @@ export interface Parcel {
 }
 
 const CARRIED_KINDS: readonly Kind[] = [Kind.SharedArrayBuffer, Kind.Blob, Kind.CryptoKey];
+
+/** Nothing leaves the process, so a view that is no Buffer keeps its whole store, as it does in `structuredClone`. */
+const IN_PROCESS: StoreRule = "shown-buffers";
 
 /** Node 20 clones a File as a nameless Blob, so its name and date travel beside it. */
 function toCarried(object: object): object {
@@ -47,9 +50,8 @@ export class Packer {
   /** `options` are resolved. */
   constructor(options: CodecOptions & { codec: Codec }) {
     const format = formatOf(options);
-    // Nothing leaves the process, so a view keeps its whole store, as it does in `structuredClone`.
     const keepsStores = format.writes !== "foreign" && options.backingStores === undefined;
-    this.#format = keepsStores ? formatOf(merged(options, { backingStores: "trim-buffers" as const })) : format;
+    this.#format = keepsStores ? formatOf(merged(options, { backingStores: IN_PROCESS as never })) : format;
     this.#maxDepth = options.maxDepth ?? MAX_DEPTH;
   }
 

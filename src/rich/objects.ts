@@ -2,10 +2,10 @@
 
 import { Refusal } from "../core/errors.ts";
 import { hasOwn } from "../core/intrinsics.ts";
-import { canSkipIndices, NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
+import { NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
 import { isContainer, isHostKind, Kind, kindOfAny, realCollection, slot, typeName } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "../values/properties.ts";
-import { factsOf, namedKeysOfLeaf } from "../values/views.ts";
+import { canListKeysOf, factsOf, namedKeysOfLeaf } from "../values/views.ts";
 import type { Encoding, Walk } from "../walk/policy.ts";
 import { Plan } from "../walk/policy.ts";
 import type { Rules } from "./rules.ts";
@@ -17,8 +17,6 @@ import type { Boxing } from "./types/type-finder.ts";
 
 /** Deep equality reads these from a built-in object, even where an own property that is not enumerable hides the real one. */
 const COMPARED_NAMES: readonly string[] = ["size", "length", "byteLength", "byteOffset", "buffer", "source", "flags"];
-/** Without Node's help, finding a typed array's named keys takes a string for each element. It is not done from this size, which is that of a stream's chunks. */
-const LISTED_MAX_BYTES = 0x1_0000;
 
 export function refusal(reason: string): Refusal {
   return new Refusal("UNCLONEABLE", reason);
@@ -52,9 +50,11 @@ function contentsOf(value: object, kind: Kind): object {
 function namedKeysIn(value: object, kind: Kind, looksHard: boolean): readonly string[] {
   if (Array.isArray(value)) return looksHard ? namedKeysOf(value, value.length) : NO_KEYS;
   if (kind === Kind.Object || kind === Kind.CryptoKey) return NO_KEYS;
+  // Node gives a slice of a Blob its class as a field.
+  if (kind === Kind.Blob)
+    return Object.keys(value).filter((key) => key !== "constructor" || value.constructor !== Blob);
   if (kind !== Kind.View) return isContainer(kind) ? Object.keys(value) : namedKeysOfLeaf(value);
-  const isAffordable = canSkipIndices() || factsOf(value as ArrayBufferView).byteLength < LISTED_MAX_BYTES;
-  return looksHard && isAffordable ? namedKeysOfLeaf(value) : NO_KEYS;
+  return looksHard && canListKeysOf(factsOf(value as ArrayBufferView)) ? namedKeysOfLeaf(value) : NO_KEYS;
 }
 
 /** An object that is no Error, with the keys of the properties that are to follow its contents. Some may be local symbols. */

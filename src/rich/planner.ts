@@ -2,7 +2,7 @@ import type { Carrier } from "../core/format.ts";
 import { Kind, kindOfAny, refuse } from "../values/kinds.ts";
 import { pathOf, placeBelow } from "../values/paths.ts";
 import { isObject, OMIT } from "../values/properties.ts";
-import type { Plan, Policy, Walk } from "../walk/policy.ts";
+import type { Plan, Policy, Recipe, Walk } from "../walk/policy.ts";
 import { DroppedFunctions } from "./dropped-functions.ts";
 import { ErrorPlanner } from "./errors/error-planner.ts";
 import type { Outline } from "./objects.ts";
@@ -26,18 +26,13 @@ import { isError } from "./types/type-finder.ts";
 
 type Wants = (object: object) => boolean;
 
-/** The object literals, arrays and Dates to which a rule or the carrier may apply. Usually there are none. */
-function wantsOf(
-  { types: { registry }, onUncloneable, exact }: Rules,
-  isTree: boolean,
-  carrier: Carrier | undefined,
-): Wants | undefined {
-  const isRegistered = !registry.isEmpty && (registry.has(Array.prototype) || registry.has(Date.prototype));
-  if (onUncloneable === undefined && !isRegistered && !(exact && isTree)) return carrier?.wants;
+/** The ordinary objects to which a rule or the carrier may apply. Usually there are none. */
+function wantsOf({ types, onUncloneable }: Rules, carrier: Carrier | undefined): Wants | undefined {
+  const hasArrayType = types.registry.has(Array.prototype);
+  if (onUncloneable === undefined && !hasArrayType) return carrier?.wants;
   return (object) =>
-    (onUncloneable !== undefined && "toJSON" in object) ||
-    (isRegistered && registry.of(object) !== undefined) ||
-    (exact && isTree && Array.isArray(object)) ||
+    (onUncloneable !== undefined && "toJSON" in object && types.toJSONOf(object) !== undefined) ||
+    (hasArrayType && Array.isArray(object)) ||
     carrier?.wants?.(object) === true;
 }
 
@@ -48,6 +43,7 @@ function refuseFor(reason: string | undefined): void {
 /** Rich mode's Policy for one payload. Outside Errors, each value comes back equal or is refused, unless an option says otherwise. */
 export class Planner implements Policy {
   readonly wants: Wants | undefined;
+  readonly keepsNamedKeys: boolean;
   readonly #rules: Rules;
   readonly #dropped: DroppedFunctions | undefined;
   // These are made on first use, since most values need neither.
@@ -58,7 +54,12 @@ export class Planner implements Policy {
   constructor(rules: Rules, isTree: boolean, carrier: Carrier | undefined) {
     this.#rules = rules;
     this.#dropped = rules.onUncloneable && new DroppedFunctions(rules.onUncloneable, rules.types);
-    this.wants = wantsOf(rules, isTree, carrier);
+    this.wants = wantsOf(rules, carrier);
+    this.keepsNamedKeys = !isTree || rules.exact;
+  }
+
+  recipeFor(prototype: object | null): Recipe | undefined {
+    return this.#rules.types.recipes.of(prototype);
   }
 
   planFor(value: unknown, walk: Walk): unknown {

@@ -1,4 +1,5 @@
 // One payload as a stream of bytes.
+import type { Readable } from "node:stream";
 import { Chunks } from "../bytes/chunks.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, MAX_MESSAGE_BYTES } from "../core/options.ts";
@@ -75,11 +76,16 @@ function iteratorOf(source: ByteStream): AsyncIterator<BinaryInput> {
   }
   if (!(isObject(source) && Symbol.asyncIterator in source))
     throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
+  const { method, iterator, destroy } = source as Partial<Readable> & { method?: unknown };
   // The request that a `node:http` server has got must not be destroyed, since it has yet to answer on the same socket.
-  const { method, iterator } = source as { method?: unknown; iterator?(options: object): AsyncIterator<BinaryInput> };
-  return (
-    (typeof method === "string" && iterator?.call(source, { destroyOnReturn: false })) || source[Symbol.asyncIterator]()
-  );
+  if (typeof method === "string" && iterator !== undefined) return iterator.call(source, { destroyOnReturn: false });
+  const own = source[Symbol.asyncIterator]();
+  function end(): Promise<IteratorResult<BinaryInput>> {
+    // The iterator of a Node stream would first wait for the read that is under way.
+    if (typeof destroy === "function") destroy.call(source);
+    return own.return?.() ?? Promise.resolve({ done: true, value: undefined });
+  }
+  return { next: () => own.next(), return: end };
 }
 
 /** `options` are resolved. */

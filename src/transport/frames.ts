@@ -90,11 +90,18 @@ function compactFrameOf(type: FrameType, payload: Payload, allocate: Allocate): 
 export class CompactFramer {
   readonly #shapes = new ShapeSender();
   readonly #context: WriteContext = { ...NO_CONTEXT, shapes: this.#shapes };
+  /** A getter or a callback may send a message in the middle of another, whose shapes must then keep their numbers. */
+  #openCount = 0;
 
   /** The bytes of a message, after those of any new shapes. All that this returns must be sent, in order. */
   frame(format: Format, value: unknown, allocate: Allocate): Uint8Array {
-    this.#shapes.restartIfFull();
-    const message = compactFrameOf(FrameType.CompactMessage, format.encode(value, this.#context), allocate);
+    if (this.#openCount++ === 0) this.#shapes.restartIfFull();
+    let message: Uint8Array;
+    try {
+      message = compactFrameOf(FrameType.CompactMessage, format.encode(value, this.#context), allocate);
+    } finally {
+      this.#openCount--;
+    }
     const declaration = this.#shapes.takeDeclaration();
     if (declaration === undefined) return message;
     return joined([compactFrameOf(FrameType.Shapes, payloadOf(declaration), allocate), message]);

@@ -5,7 +5,7 @@ import type { Place, Step } from "../core/places.ts";
 import { elementIndices, namedKeysOf } from "./array-keys.ts";
 import { Kind, kindOfAny, realCollection } from "./kinds.ts";
 import { placeBelow, ROOT, routeToValue } from "./paths.ts";
-import { enumerableSymbolsOf, isObject } from "./properties.ts";
+import { enumerableSymbolsOf, isObject, ownData } from "./properties.ts";
 
 /** How a container holds a child. */
 export enum Role {
@@ -57,6 +57,13 @@ export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): v
   }
   const keys = kind === Kind.Error ? Object.getOwnPropertyNames(holder) : Object.keys(holder);
   for (const key of [...keys, ...enumerableSymbolsOf(holder)]) visitProperty(holder, key, visit);
+}
+
+/** Puts what `replacementOf` returns in place of the value of an own data property. */
+export function replaceProperty(object: object, key: PropertyKey, replacementOf: (child: unknown) => unknown): void {
+  const child = ownData(object, key);
+  const value = replacementOf(child);
+  if (!Object.is(value, child)) Reflect.defineProperty(object, key, { __proto__: null, value } as PropertyDescriptor);
 }
 
 /** Puts what `replacementOf` returns in place of each child. It uses no method of the object's own, and runs no setter. */

@@ -6,11 +6,13 @@ import { MAX_DEPTH } from "../core/options.ts";
 import type { Step } from "../core/places.ts";
 import { globals } from "../core/platform.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
+import { replaceChildren } from "./children.ts";
 import { fillingOf, makeSparse, markAsBuffer, trackingView, type ViewConstructor } from "./construct.ts";
+import { CutOuts, viewLike } from "./cut-outs.ts";
 import { causeOf, ERROR_TYPES, errorFrom, errorType, fieldsOf, setCause } from "./errors.ts";
 import { checkObjectCount } from "./identity.ts";
 import { Inheritance } from "./inheritance.ts";
-import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
+import { Kind, kindOf, kindOfAny, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, routeToValue, Trail } from "./paths.ts";
 import { isClonedByPlatform } from "./platform-objects.ts";
 import { ABSENT } from "./properties.ts";
@@ -54,6 +56,7 @@ class Copier {
   readonly #trail: Trail<Frame>;
   readonly #inheritance = new Inheritance();
   readonly #copyLeaf: CopyLeaf;
+  #cutOuts: CutOuts | undefined;
 
   constructor(trail: Trail<Frame>, copyLeaf: CopyLeaf) {
     this.#trail = trail;
@@ -69,6 +72,10 @@ class Copier {
       else if (frame.contents === undefined) this.#copyElements(frame);
       else frame.contents.next();
     }
+    const joined = this.#cutOuts?.joined(this.#copies);
+    if (joined !== undefined && joined.size > 0)
+      for (const each of this.#copies.values())
+        replaceChildren(each, kindOfAny(each), (child) => joined.get(child) ?? child);
     return copy;
   }
 
@@ -148,12 +155,14 @@ class Copier {
     const kind = kindOf(store);
     const step = ELEMENT_BYTES[type];
     let copy: ArrayBufferView;
-    if (kind === Kind.ArrayBuffer && isTrimmed(view, facts, "trim-buffers")) {
+    if (kind === Kind.ArrayBuffer && isTrimmed(view, facts, "shown-buffers")) {
       const bytes = copyOf(rangeOf(store, byteOffset, byteLength));
       copy = View === Uint8Array ? bytes : new View(bytes.buffer, 0);
+      this.#cutOuts ??= new CutOuts();
+      this.#cutOuts.add(facts, copy);
     } else if (maxByteLengthOf(store, kind) !== undefined && tracksLength(view, facts)) {
       copy = trackingView(View, this.#start(store) as ArrayBuffer, byteOffset, step);
-    } else copy = new View(this.#start(store) as ArrayBuffer, byteOffset, byteLength / step);
+    } else return viewLike(facts, this.#start(store) as ArrayBuffer, byteOffset);
     if (facts.isBuffer) markAsBuffer(copy as Uint8Array);
     return copy;
   }

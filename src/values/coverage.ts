@@ -26,6 +26,13 @@ export class Coverage<E extends Extent> {
   /** No list is empty. */
   readonly #lists: E[][] = [];
 
+  /** The first extent that has a byte in common with `extent`. */
+  find({ start, end }: Extent): E | undefined {
+    const list = this.#lists.at(firstEndingAfter(this.#lists, start, endOfList));
+    const found = list?.[firstEndingAfter(list, start, endOfExtent)];
+    return found !== undefined && found.start < end ? found : undefined;
+  }
+
   /** Takes out the extents that have a byte in common with `extent`, which must not be empty. Returns them in order. */
   takeOverlaps({ start, end }: Extent): E[] {
     const lists = this.#lists;
@@ -69,4 +76,16 @@ export function gapsIn(extent: Extent, overlaps: readonly Extent[]): Extent[] {
   return starts
     .map((start, i) => ({ start, end: overlaps.at(i)?.start ?? extent.end }))
     .filter(({ start, end }) => start < end);
+}
+
+/** The groups of two or more extents that overlap, directly or through others. Each is in the order of their starts. */
+export function overlappingGroups<E extends Extent>(extents: readonly E[]): E[][] {
+  const groups: E[][] = [];
+  let end = 0;
+  for (const extent of extents.filter(({ start, end }) => start < end).sort((a, b) => a.start - b.start)) {
+    if (extent.start >= end) groups.push([]);
+    groups[groups.length - 1].push(extent);
+    end = Math.max(end, extent.end);
+  }
+  return groups.filter(({ length }) => length > 1);
 }

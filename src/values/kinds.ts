@@ -53,9 +53,35 @@ export function isContainer(kind: Kind): boolean {
   return kind === Kind.Object || kind === Kind.Map || kind === Kind.Set;
 }
 
+/** A built-in getter. Calling it is several times as quick as `slot`. */
+export function getterOf<T>(type: { prototype: object }, name: string): () => T {
+  return Object.getOwnPropertyDescriptor(type.prototype, name)?.get as () => T;
+}
+
 /** Runs a built-in getter on `value`, whatever its class overrides. Throws if `value` is not of that type. */
 export function slot<T>(type: { prototype: object }, name: string, value: object): T {
   return Reflect.get(type.prototype, name, value);
+}
+
+const MAP_SIZE: () => number = /* @__PURE__ */ getterOf(Map, "size");
+const SET_SIZE: () => number = /* @__PURE__ */ getterOf(Set, "size");
+
+/** The size of a Map or Set, or `undefined` if `value` is not really of this kind. */
+export function sizeOf(value: object, kind: Kind): number | undefined {
+  try {
+    return kind === Kind.Map ? MAP_SIZE.call(value) : SET_SIZE.call(value);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The time of a Date, or `undefined` if `value` is not really one. */
+export function timeOf(value: object): number | undefined {
+  try {
+    return Date.prototype.getTime.call(value);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Cloudflare's workerd keeps these fields on each instance, where other runtimes have getters on the prototype. */
@@ -118,7 +144,31 @@ function confirmedKind(value: object, name: string): Kind | undefined {
 
 /** The quick test that nearly all objects pass. One that also has a key is of `Kind.Object`. */
 export function looksOrdinary(value: object): boolean {
-  return Object.prototype.toString.call(value) === "[object Object]" && untaggedClassOf(value) === undefined;
+  return engineNameOf(value) === "[object Object]" && untaggedClassOf(value) === undefined;
+}
+
+/** This reads `Symbol.toStringTag`, which a strict Proxy may not expect. */
+function engineNameOf(value: object): string {
+  try {
+    return Object.prototype.toString.call(value);
+  } catch {
+    throw unreadableTag();
+  }
+}
+
+function tagOf(value: object): unknown {
+  try {
+    return (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
+  } catch {
+    throw unreadableTag();
+  }
+}
+
+function unreadableTag(): Refusal {
+  return new Refusal(
+    "UNCLONEABLE",
+    "cannot clone a Proxy or other object that throws when asked for Symbol.toStringTag",
+  );
 }
 
 /** The quick test for a Date. Without a toStringTag, the engine names a Date from its internal slot. */
@@ -140,7 +190,7 @@ function hasNoClass(value: object): boolean {
 /** Recognises a non-array object by what it is, so subclasses and other realms work and look-alikes do not. */
 export function kindOf(value: object): Kind {
   if (ArrayBuffer.isView(value)) return Kind.View;
-  const tag = (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag] ?? untaggedClassOf(value);
+  const tag = tagOf(value) ?? untaggedClassOf(value);
   if (typeof tag === "string") return (tag !== "Error" && confirmedKind(value, tag)) || kindByAncestry(value, tag);
   // Without a toStringTag, the engine names these from their internal slots.
   switch (Object.prototype.toString.call(value)) {
@@ -151,12 +201,18 @@ export function kindOf(value: object): Kind {
     case "[object Error]":
       return Kind.Error;
     case "[object Object]":
+      if (isRawJSON(value)) return Kind.Uncloneable;
       return hasNoClass(value) || isBareRecord(value) || Object.keys(value).length > 0
         ? Kind.Object
         : kindByAncestry(value, "");
     default:
       return confirmedKind(value, typeName(value)) ?? Kind.Uncloneable;
   }
+}
+
+/** What `JSON.rawJSON` makes looks like any object without a prototype, but `JSON.stringify` would not take its copy for one. */
+export function isRawJSON(value: object): boolean {
+  return (JSON as { isRawJSON?(value: object): boolean }).isRawJSON?.(value) === true;
 }
 
 /** An empty `Object.create(null)` is common, and Node can tell it from a disguised Map far sooner than by copying it. */
@@ -221,6 +277,7 @@ export function refuseUnfetched(value: object): never {
 /** Names an uncloneable value for a message. */
 export function describe(value: unknown): string {
   if (!isObject(value)) return `a ${typeof value}`;
+  if (isRawJSON(value)) return "a result of JSON.rawJSON";
   const name = typeName(value);
   // An object that claims to be of a cloneable type, and is not, is a Proxy or a native object.
   const isDisguised = name === "Object" || (BRANDS[name] && confirmedKind(value, name) === undefined);

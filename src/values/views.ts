@@ -1,9 +1,11 @@
 import { Refusal } from "../core/errors.ts";
+import { hasOwn } from "../core/intrinsics.ts";
 import type { SerializeOptions } from "../core/options.ts";
 import { builtin, NodeBuffer } from "../core/platform.ts";
-import { namedKeysOf } from "./array-keys.ts";
+import { canSkipIndices, namedKeysOf } from "./array-keys.ts";
 import type { Extent } from "./coverage.ts";
-import { Kind, kindOf, slot } from "./kinds.ts";
+import { getterOf, Kind, kindOf, slot } from "./kinds.ts";
+import { attempt, OMIT } from "./properties.ts";
 
 /** View constructors. A view's type is its position here. */
 export const VIEW_NAMES: readonly string[] = [
@@ -78,6 +80,11 @@ export function factsOf(view: ArrayBufferView): ViewFacts {
   };
 }
 
+/** Whether the store of a view is an ArrayBuffer or a SharedArrayBuffer. */
+export function kindOfStore(store: ArrayBufferLike): Kind {
+  return Object.getPrototypeOf(store) === ArrayBuffer.prototype ? Kind.ArrayBuffer : kindOf(store);
+}
+
 function storeType(kind: Kind): { prototype: object } {
   return kind === Kind.ArrayBuffer ? ArrayBuffer : SharedArrayBuffer;
 }
@@ -93,12 +100,12 @@ export function contentOf(store: ArrayBufferLike, kind: Kind): Uint8Array {
   return rangeOf(store, 0, extentOfStore(store, kind).end);
 }
 
+const IS_RESIZABLE: (() => boolean) | undefined = /* @__PURE__ */ getterOf(ArrayBuffer, "resizable");
+
 /** `undefined` for a store that cannot grow. */
 export function maxByteLengthOf(store: ArrayBufferLike, kind: Kind): number | undefined {
-  const Type = storeType(kind);
-  return slot(Type, kind === Kind.ArrayBuffer ? "resizable" : "growable", store)
-    ? slot(Type, "maxByteLength", store)
-    : undefined;
+  const canGrow = kind === Kind.ArrayBuffer ? IS_RESIZABLE?.call(store) : slot(SharedArrayBuffer, "growable", store);
+  return canGrow === true ? slot(storeType(kind), "maxByteLength", store) : undefined;
 }
 
 /** Whether this is an ArrayBuffer that can never be written to, which only the newest runtimes have. */
@@ -117,7 +124,8 @@ export function tracksLength(view: ArrayBufferView, { type, store, byteOffset, b
   if (!store.resizable || (!grows && byteLength === 0)) return true;
   const trial = grows ? end + step : end - step;
   const cut = new Uint8Array(store.slice(trial));
-  store.resize(trial);
+  // The memory of a WebAssembly module only grows, and by whole pages, so it is treated as shared memory is.
+  if (attempt(() => store.resize(trial)) === OMIT) return true;
   const tracks = byteLengthOf(view, type) === trial - byteOffset;
   store.resize(size);
   new Uint8Array(store, 0, size).set(cut, size - cut.length);
@@ -167,10 +175,32 @@ function isPool(store: ArrayBuffer): boolean {
   return pools.get(store) as boolean;
 }
 
+/** The option `backingStores`, or the rule of `clone` and ports: `"shown"` for Buffers and Node's pool, and `"whole"` for the rest. */
+export type StoreRule = NonNullable<SerializeOptions["backingStores"]> | "shown-buffers";
+
 /** Whether a view is to be copied without the rest of its store. */
-export function isTrimmed(view: object, facts: ViewFacts, rule: SerializeOptions["backingStores"]): boolean {
+export function isTrimmed(view: object, facts: ViewFacts, rule: StoreRule): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
-  return rule !== "trim-buffers" || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+  return (rule !== "trim-buffers" && rule !== "shown-buffers") || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+}
+
+/** Whether trimmed views that overlap, or whose ArrayBuffer the value has too, still share their memory. */
+export function joinsViews(rule: StoreRule): boolean {
+  return rule === "shown" || rule === "shown-buffers";
+}
+
+/** Without Node's help, finding a typed array's named keys takes a string for each element. It is not done from this size, which is that of a stream's chunks. */
+const LISTED_MAX_BYTES = 0x1_0000;
+
+export function canListKeysOf({ byteLength }: ViewFacts): boolean {
+  return byteLength < LISTED_MAX_BYTES || canSkipIndices();
+}
+
+/** Whether a typed array has no string keys but those of its elements. Without `looksHard`, only those that hide its own getters count. */
+export function isBareView(view: object, facts: ViewFacts, looksHard: boolean): boolean {
+  if (hasOwn(view, "length") || hasOwn(view, "byteLength") || hasOwn(view, "byteOffset") || hasOwn(view, "buffer"))
+    return false;
+  return !(looksHard && canListKeysOf(facts)) || namedKeysOfTypedArray(view, facts).length === 0;
 }
 
 /** The enumerable own keys of a view, a Date or another object whose record has no properties, apart from those of its elements. */
@@ -178,8 +208,12 @@ export function namedKeysOfLeaf(leaf: object): readonly string[] {
   const facts = ArrayBuffer.isView(leaf) ? factsOf(leaf) : undefined;
   if (facts === undefined || facts.type === ViewType.DataView)
     return Object.keys(leaf).slice(kindOf(leaf) === Kind.String ? String.prototype.valueOf.call(leaf).length : 0);
+  return namedKeysOfTypedArray(leaf, facts);
+}
+
+function namedKeysOfTypedArray(view: object, { byteLength, type }: ViewFacts): readonly string[] {
   try {
-    return namedKeysOf(leaf, facts.byteLength / ELEMENT_BYTES[facts.type]);
+    return namedKeysOf(view, byteLength / ELEMENT_BYTES[type]);
   } catch (error) {
     throw error instanceof RangeError
       ? new Refusal("LIMIT", "this runtime cannot list the keys of so long a view")

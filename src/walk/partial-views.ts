@@ -4,7 +4,7 @@
 // all. Otherwise `join` moves the bytes of each group into the store of its first member, and the others refer to that.
 import type { Piece, Writer } from "../bytes/writer.ts";
 import { append } from "../core/intrinsics.ts";
-import { Coverage, type Extent, gapsIn, unionOf } from "../values/coverage.ts";
+import { Coverage, type Extent, gapsIn, overlappingGroups, unionOf } from "../values/coverage.ts";
 
 /** A view, or the ArrayBuffer itself, that was written with a store of its own. */
 export interface Excerpt extends Extent {
@@ -76,15 +76,7 @@ const byIndex = (a: Excerpt, b: Excerpt): number => a.index - b.index;
 /** The excerpts that must share a store, each group in the order of the output. */
 function groupsIn({ excerpts, hasOverlap, isWhole }: Shown): Excerpt[][] {
   if (isWhole) return [excerpts];
-  if (!hasOverlap) return [];
-  const groups: Excerpt[][] = [];
-  let end = 0;
-  for (const excerpt of excerpts.filter(({ start, end }) => start < end).sort((a, b) => a.start - b.start)) {
-    if (excerpt.start >= end) groups.push([]);
-    groups[groups.length - 1].push(excerpt);
-    end = Math.max(end, excerpt.end);
-  }
-  return groups.filter(({ length }) => length > 1).map((group) => group.sort(byIndex));
+  return hasOverlap ? overlappingGroups(excerpts).map((group) => group.sort(byIndex)) : [];
 }
 
 /** Cuts the content of an excerpt along its gaps, and says where in the ArrayBuffer each piece belongs. */

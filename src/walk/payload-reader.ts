@@ -7,14 +7,22 @@ import { type BinaryInput, checkOffset, type DeserializeOptions, tooLargeReason 
 import { resizableCopy } from "../values/construct.ts";
 import { Inheritance } from "../values/inheritance.ts";
 import { borrowedViews } from "../values/views.ts";
+import type { Budget } from "./policy.ts";
 import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
 import { type ReadSettings, readSettingsOf } from "./settings.ts";
 
-/** Where other bytes may follow a payload, its size is unknown. This many array slots are then allocated on trust. */
-const TRUSTED_SLOTS = 4096;
+/** Where other bytes may follow a payload, its size is unknown. It is then trusted to have this many more than were read. */
+const TRUSTED_BYTES = 4096;
+const SLOT_BYTES = 8;
+/**
+ * Most tokens build something of a fixed size. Those that can build more, by declaring a length or by using earlier data
+ * again, share one budget: so many bytes of memory for each byte of input, and some to start with. No writer needs as much.
+ */
+const BUDGET_PER_BYTE = 48;
+const STARTING_BUDGET = 0x10_0000;
 
 /** What the readers of all formats keep and check while they read one payload. It is reused, and keeps no value between payloads. */
-export abstract class PayloadReader<Pooled> {
+export abstract class PayloadReader<Pooled> implements Budget {
   readonly input: Reader = new Reader();
   /** The objects that a reference may name, by their index. */
   readonly objects = new Pool<Pooled>();
@@ -25,8 +33,13 @@ export abstract class PayloadReader<Pooled> {
   /** The caller's own bytes, if `binary: "view"` allows views of them. */
   protected viewable: Uint8Array | undefined;
   readonly #reservations = new Reservations();
-  /** The array slots that may still be allocated ahead of their elements, beyond one for each byte read so far. */
-  #spareSlots = 0;
+  /** Where the input starts in the payload, which is 0 unless that comes in pieces. */
+  base = 0;
+  /** The size of the payload, or `TRUSTED_BYTES`. */
+  #trustedBytes = 0;
+  /** How much of the budget has been used. */
+  #spent = 0;
+  #extraBudget = 0;
 
   /** Starts on the payload at the start of `bytes`. `isWhole` says that no other bytes follow it. */
   begin(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean): void {
@@ -34,7 +47,8 @@ export abstract class PayloadReader<Pooled> {
     this.input.begin(bytes);
     this.maxDepth = settings.maxDepth;
     this.isWhole = isWhole;
-    this.#spareSlots = isWhole ? bytes.length : TRUSTED_SLOTS;
+    this.#trustedBytes = isWhole ? bytes.length : TRUSTED_BYTES;
+    this.#spent = this.#extraBudget = 0;
     if (settings.binary === "view" && isSteady(bytes)) this.viewable = bytes;
   }
 
@@ -54,16 +68,26 @@ export abstract class PayloadReader<Pooled> {
     this.viewable = undefined;
   }
 
-  /** Whether an array may be allocated at its declared `length`. All such arrays together stay in proportion to the input. */
+  /** Whether an array may be allocated at its declared `length`. It can also grow instead, so it gets only a part of the budget. */
   takeSlots(length: number): boolean {
-    if (length > this.#spareSlots + this.input.offset) return false;
-    this.#spareSlots -= length;
+    const spent = this.#spent + SLOT_BYTES * length;
+    if (spent > SLOT_BYTES * (this.#trustedBytes + this.base + this.input.offset)) return false;
+    this.#spent = spent;
     return true;
   }
 
-  /** For input that comes in pieces: says that so many more bytes have been read than the offset shows. */
-  grantSlots(byteLength: number): void {
-    this.#spareSlots += byteLength;
+  extendBudget(byteLength: number): void {
+    this.#extraBudget = byteLength;
+  }
+
+  spend(byteLength: number): void {
+    const { input } = this;
+    this.#spent += byteLength;
+    if (
+      this.#spent >
+      STARTING_BUDGET + this.#extraBudget + BUDGET_PER_BYTE * Math.max(this.#trustedBytes, this.base + input.offset)
+    )
+      input.fail("LIMIT", "the payload uses its data again and again, to build far more than it holds", input.offset);
   }
 
   /** The next `byteLength` bytes for the caller to keep: a view of the input if that is allowed, or else a copy. */

@@ -8,7 +8,7 @@ import { Inheritance } from "../values/inheritance.ts";
 import type { Kind } from "../values/kinds.ts";
 import { type Level, located, ROOT, Trail } from "../values/paths.ts";
 import type { ViewFacts } from "../values/views.ts";
-import { isTrimmed, rangeOf } from "../values/views.ts";
+import { isTrimmed, joinsViews, rangeOf } from "../values/views.ts";
 import type { Gaps } from "./gaps.ts";
 import type { Excerpt } from "./partial-views.ts";
 import { PartialViews } from "./partial-views.ts";
@@ -35,6 +35,8 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
   /** Made at the first reference, by a format that may have to change its references. */
   references: References | undefined;
   settings: WriteSettings = writeSettingsOf();
+  /** Whether plain data that occurs twice is written twice. */
+  isTree = false;
   /** Set if the caller can wait for Blobs and keys. */
   gaps: Gaps | undefined;
   context: WriteContext = NO_CONTEXT;
@@ -45,6 +47,7 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
   /** The output starts at `offset` in the scratch buffer. */
   protected start(settings: WriteSettings, offset: number): void {
     this.settings = settings;
+    this.isTree = settings.tree;
     this.out.begin(offset, settings.maxBytes);
     this.trail.begin(settings.maxDepth);
     this.#nextCycleCheck = 0;
@@ -59,15 +62,15 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
    * In a tree, an object that `mayRepeat` is only counted, so it is written again if it comes again.
    */
   enter(object: object, mayRepeat: boolean): boolean {
-    const { tree } = this.settings;
-    if (tree && mayRepeat) {
+    const { isTree } = this;
+    if (isTree === true && mayRepeat) {
       this.objects.skip();
       return true;
     }
     const index = this.objects.intern(object);
     if (index < 0) return true;
     // A reference that closed a cycle would keep the cycle, with the plain data on the way silently doubled.
-    if (tree) this.trail.checkForCycle(object);
+    if (isTree === true) this.trail.checkForCycle(object);
     this.writeReference(index, object);
     return false;
   }
@@ -87,7 +90,7 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
    */
   isCutOut(view: object, facts: ViewFacts): boolean {
     const { backingStores } = this.settings;
-    return isTrimmed(view, facts, backingStores) && !(backingStores === "shown" && this.isWritten(facts.store));
+    return isTrimmed(view, facts, backingStores) && !(joinsViews(backingStores) && this.isWritten(facts.store));
   }
 
   /**
@@ -95,7 +98,7 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
    * `isWhole` says that the excerpt is all of `store`.
    */
   writeExcerpt(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean, write: (bytes: Uint8Array) => void): void {
-    if (isWhole ? this.partialViews?.has(store) : this.settings.backingStores === "shown") {
+    if (isWhole ? this.partialViews?.has(store) : joinsViews(this.settings.backingStores)) {
       this.partialViews ??= new PartialViews();
       this.partialViews.add(store, excerpt, isWhole);
     } else excerpt.gaps = [excerpt];

@@ -53,11 +53,27 @@ export class Plan {
   hasOwnConstructor = false;
   /** Whether it travels beside the bytes. */
   isCarried = false;
+  /** Whether it is an Error, or a part of one. */
+  isOfError = false;
 
   constructor(object: object, kind: Kind) {
     this.identity = this.source = object;
     this.kind = kind;
   }
+}
+
+/** How the objects of one prototype are written, unless one has more than that says. It is worked out once for each codec. */
+export interface Recipe {
+  /** An instance of a class and an object without a prototype are of `Kind.Object`. */
+  readonly kind: Kind;
+  /** Whether a tree may write such an object again, rather than refer to it. */
+  readonly isPlainData: boolean;
+  /** For a view: its position in `VIEW_NAMES`. */
+  readonly viewType: number | undefined;
+  readonly type: StoredType | undefined;
+  /** Set if only `type` and what this returns are written. */
+  readonly encode: ((value: object) => unknown) | undefined;
+  readonly allowsCycles: boolean;
 }
 
 /** What a Policy may ask about the walk that calls it. */
@@ -75,10 +91,14 @@ export interface Walk {
 /** Decides about the values of one payload. */
 export interface Policy {
   /**
-   * Picks out the object literals, arrays and Dates that `planFor` must see. Any other of those may be written without it,
-   * if it is of this realm and has no property that its kind would not keep.
+   * An object literal, an array and an object whose prototype has a recipe may be written without a Plan, if it has no
+   * property that its kind would not keep.
    */
+  recipeFor(prototype: object | null): Recipe | undefined;
+  /** Picks out those of them that `planFor` must see all the same. */
   readonly wants: ((object: object) => boolean) | undefined;
+  /** Whether the named keys of arrays and typed arrays are looked for. */
+  readonly keepsNamedKeys: boolean;
   /** Returns a Plan, or a primitive, a symbol of the global registry, an object that is written already, or `OMIT`. */
   planFor(value: object | symbol, walk: Walk): unknown;
 }
@@ -100,20 +120,26 @@ export interface Box {
   partial?: true;
 }
 
-/** Turns one stored object into today's value. Its methods run the user's code, and throw only DecodeErrors. */
-export interface Restorer {
-  /** Makes the empty value ahead of its data, if that can be done, so that a cycle can lead back to it. */
-  create(): object | undefined;
-  /** Makes or fills in the value. All that the stored object holds is finished by then, unless it is part of a cycle. */
-  finish(created: object | undefined): unknown;
+/** Bounds the memory that one payload can make its reader claim. */
+export interface Budget {
+  /** Call it before building something of about this size from data that is there already. It throws past the budget. */
+  spend(byteLength: number): void;
 }
 
-/** How the stored objects of one type become values. */
+/** Turns the stored objects of one type into today's values. It runs the user's code, and throws only DecodeErrors, at `offset`. */
+export interface Restorer {
+  /** Makes the empty value ahead of its data, if that can be done, so that a cycle can lead back to it. */
+  create(stored: object, offset: number): object | undefined;
+  /** Makes or fills in the value. All that the stored object holds is finished by then, unless it is part of a cycle. */
+  finish(stored: object, created: object | undefined, offset: number, budget: Budget): unknown;
+}
+
+/** How the stored objects of one type become values: by getting a prototype, or else through a restorer. */
 export interface Revival {
-  /** The class, if it is restored by its prototype. */
-  readonly class: { readonly prototype: unknown } | undefined;
-  /** Absent if an object needs no more than that prototype. */
-  readonly restorerFor: ((target: object, offset: number) => Restorer) | undefined;
+  /** The class, if it has no `decode`. */
+  readonly class: object | undefined;
+  readonly prototype: object | undefined;
+  readonly restorer: Restorer | undefined;
 }
 
 /** Returns `undefined` for an object that is to stay as it is. */

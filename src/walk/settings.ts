@@ -7,10 +7,11 @@ import {
   NO_OPTIONS,
   type SerializeOptions,
 } from "../core/options.ts";
+import type { StoreRule } from "../values/views.ts";
 
-export type WriteSettings = Readonly<
-  Required<Pick<SerializeOptions, "maxBytes" | "maxDepth" | "tree" | "backingStores">>
->;
+export interface WriteSettings extends Readonly<Required<Pick<SerializeOptions, "maxBytes" | "maxDepth" | "tree">>> {
+  readonly backingStores: StoreRule;
+}
 export type ReadSettings = Readonly<Required<DeserializeOptions>>;
 
 /** Makes a function that runs `fill` on a call's options, but only once for all the calls that have none. */

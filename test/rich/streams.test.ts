@@ -79,25 +79,20 @@ test("the writer goes only as far as it is read", async () => {
   expect(count).toBeLessThan(20_000);
 });
 
-test.each([
-  ["a longer array", () => rows(9000), (list) => list.push(1)],
-  ["a shorter array", () => rows(9000), (list) => list.pop()],
-  ["a new key", () => ({ rows: rows(9000) }), (object) => Object.assign(object, { more: 1 })],
-  ["a deleted key", () => ({ rows: rows(9000), last: 1 }), (object) => delete object.last],
-  ["an exchanged member", () => new Set(times(50_000, Number)), (set) => set.delete(0) && set.add(-1)],
-  ["a smaller Map", () => new Map(rows(9000).entries()), (map) => map.delete(8000)],
-  ["a detached buffer", () => new Uint8Array(1e6), ({ buffer }) => structuredClone(buffer, { transfer: [buffer] })],
-])("%s is noticed, with the path", async (_, make, change) => {
-  const part = make();
-  const stream = rich.serializeToStream({ part });
-  const reader = stream.getReader();
-  await reader.read();
-  change(part);
-  reader.releaseLock();
-  await expect(drain(stream)).rejects.toMatchObject({
-    path: "value.part",
-    message: expect.stringContaining("while it was being written"),
+test("a getter may add keys to its own object, in a value of any size", async () => {
+  const row = (id) => ({
+    id,
+    get t() {
+      this._t ??= 1;
+      return this._t;
+    },
+    z: 1,
   });
+  const copy = await rich.deserializeFromStream(rich.serializeToStream(times(30_000, row)));
+  assert.deepStrictEqual(
+    copy,
+    times(30_000, (id) => ({ id, t: 1, z: 1 })),
+  );
 });
 
 describe("reading", () => {

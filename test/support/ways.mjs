@@ -3,16 +3,10 @@
 import { finish } from "../../src/bytes/memory.ts";
 import { decode } from "../../src/formats/bun/decode/payload.ts";
 import { encode } from "../../src/formats/bun/encode/payload.ts";
-import { decode as decodeCompact } from "../../src/formats/compact/decode/payload.ts";
-import { encode as encodeCompact } from "../../src/formats/compact/encode/payload.ts";
 import { decode as decodeV8 } from "../../src/formats/v8/decode/payload.ts";
 import { encode as encodeV8 } from "../../src/formats/v8/encode/payload.ts";
 import * as core from "../../src/index.ts";
-import { Planner } from "../../src/rich/planner.ts";
-import { richReaderOf } from "../../src/rich/reading.ts";
-import { rulesOf } from "../../src/rich/rules.ts";
 import * as rich from "../../src/rich.ts";
-import { writeSettingsOf } from "../../src/walk/settings.ts";
 
 export const LANE = { name: "fast lane", serialize: core.serialize, deserialize: core.deserialize };
 export const GENERAL = {
@@ -27,19 +21,6 @@ export const V8_WALKERS = [true, false].map((usesLane) => ({
   name: usesLane ? "fast lane" : "general walker",
   serialize: (value, options) => finish(encodeV8(value, options, false, usesLane)),
   deserialize: (bytes, options) => decodeV8(bytes, options, false, usesLane),
-}));
-
-export const COMPACT_WALKERS = [true, false].map((usesLane) => ({
-  name: usesLane ? "fast lane" : "general walker",
-  serialize(value, options = {}) {
-    const settings = writeSettingsOf(options);
-    const planner = new Planner(rulesOf({ unregistered: "plain", ...options }), settings.tree);
-    return finish(encodeCompact(value, settings, planner, undefined, undefined, usesLane));
-  },
-  deserialize(bytes, options = {}) {
-    const { settings, revivers } = richReaderOf(options);
-    return decodeCompact(bytes, settings, true, revivers.revive, undefined, usesLane).value;
-  },
 }));
 
 export const READERS = [

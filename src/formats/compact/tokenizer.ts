@@ -5,27 +5,38 @@ import type { ReceivedShapes, Row } from "../../core/format.ts";
 import { NO_CONTEXT } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
-import { type Frame, Phase } from "./decode/frame.ts";
-import { WalkingDecoder } from "./decode/payload.ts";
+import { Decoder } from "./decode/decoder.ts";
+import { type Frame, isFillingElements, isFillingFields, Phase } from "./decode/frame.ts";
+import { readHead, readNext, walkBlock } from "./decode/payload.ts";
 import { Data } from "./decode/ranges.ts";
-import { closeFrames, endParts, step } from "./decode/walker.ts";
+import { endParts } from "./decode/special.ts";
 import { Compound, Tag } from "./tags.ts";
 
 type Quote = (text: string) => string;
+
+/** Remembers the last frame that was opened, since an empty one is closed again at once. */
+class WatchedDecoder extends Decoder {
+  opened: Frame | undefined;
+
+  override push(frame: Frame, isLeaf: boolean): Frame {
+    this.opened = frame;
+    return super.push(frame, isLeaf);
+  }
+}
 
 function nameOf(tag: number): string {
   if (tag < Tag.ShortShape) return tag < Tag.ShortText ? "Integer" : "Text";
   return tag < Tag.Uint8 ? (tag < Tag.ShortArray ? "Shape" : "Array") : Tag[tag];
 }
 
-function labelOf({ phase, shape, index }: Frame, quote: Quote): string {
-  if (phase === Phase.Fields) return `${quote(shape?.keys[index] ?? "")}: `;
-  return phase === Phase.Elements ? `[${index}] ` : "";
+function labelOf(frame: Frame, quote: Quote): string {
+  if (isFillingFields(frame)) return `${quote(frame.shape?.keys[frame.index] ?? "")}: `;
+  return isFillingElements(frame) ? `[${frame.index}] ` : "";
 }
 
 /** What there is to say of a token that has opened `frame`. */
 function detailOfFrame(
-  decoder: WalkingDecoder,
+  decoder: WatchedDecoder,
   { special, shape, phase, length, target }: Frame,
   quote: Quote,
 ): string {
@@ -33,7 +44,8 @@ function detailOfFrame(
     special !== undefined && special.typeId >= 0 ? ` of type ${quote(decoder.typeAt(special.typeId).name)}` : "";
   if (special?.compound !== undefined) return ` ${Compound[special.compound]}${type}`;
   if (shape !== undefined) return ` {${shape.keys.map(quote).join(", ")}}${type}`;
-  if (phase === Phase.Elements || phase === Phase.Pairs) return ` length ${length}${type}`;
+  if (Array.isArray(target)) return ` length ${target.length || length}${type}`;
+  if (phase === Phase.Pairs) return ` length ${length / 2}${type}`;
   return special === undefined || phase === Phase.Data
     ? type
     : ` ${target instanceof Error ? target.name : typeName(target)}${type}`;
@@ -47,14 +59,15 @@ function detailOf(tag: Tag, value: unknown, quote: Quote): string {
   return tag === Tag.Binary ? ` ${typeName(value as object)} (${(value as Uint8Array).byteLength} bytes)` : "";
 }
 
-function tokenRow(decoder: WalkingDecoder, quote: Quote): Row {
+function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
   const { input, objects, depth, top } = decoder;
   const { offset: start } = input;
   const tag = input.bytes[start];
   const label = labelOf(top, quote);
   const count = objects.size;
-  const value = step(decoder);
-  let detail = decoder.depth > depth ? detailOfFrame(decoder, decoder.top, quote) : detailOf(tag, value, quote);
+  decoder.opened = undefined;
+  const value = walkBlock(decoder, start + 1);
+  let detail = decoder.opened ? detailOfFrame(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
   if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
   const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;
   return { start, end: input.offset, depth: depth - 1, text };
@@ -62,19 +75,20 @@ function tokenRow(decoder: WalkingDecoder, quote: Quote): Row {
 
 /** The rows of a payload, as `tokenize` in formats/table.ts describes them. With `shapes`, it is a message of a connection. */
 export function* tokenize(bytes: Uint8Array, quote: Quote, shapes?: ReceivedShapes): Generator<Row, void> {
-  const decoder = new WalkingDecoder();
+  const decoder = new WatchedDecoder();
   const { input } = decoder;
   decoder.begin(bytes, { ...readSettingsOf(), maxDepth: Infinity }, true);
   decoder.start(() => undefined, { ...NO_CONTEXT, shapes });
-  decoder.readHead();
+  readHead(decoder);
   if (shapes === undefined) yield { start: 0, end: input.offset, depth: 0, text: `compact format ${bytes[1]}` };
   while (!decoder.isFinished) {
     decoder.leaveBlock();
     const { offset: start } = input;
     const text = decoder.wantsData ? "data block" : "block";
-    decoder.readNext();
+    readNext(decoder);
     yield { start, end: input.offset, depth: 0, text };
-    for (closeFrames(decoder); !decoder.isFinished; closeFrames(decoder)) {
+    // A walk that may read no token only closes what is complete.
+    for (walkBlock(decoder, 0); !decoder.isFinished; walkBlock(decoder, 0)) {
       if (decoder.awaitedKey !== undefined) endParts(decoder, {});
       else if (input.offset < input.end) yield tokenRow(decoder, quote);
       else break;

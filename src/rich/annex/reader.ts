@@ -16,14 +16,15 @@ interface Typed extends Stored {
 
 const SYMBOL_REVIVAL: Revival = {
   class: undefined,
-  restorerFor: (box, offset) => ({
+  prototype: undefined,
+  restorer: {
     create: () => undefined,
-    finish(): symbol {
+    finish(box, _, offset): symbol {
       const { value } = box as Box;
       if (typeof value === "string") return Symbol.for(value);
       throw new DecodeError("MALFORMED", "a symbol has no key", offset);
     },
-  }),
+  },
 };
 
 function defineProperties({ target, values, hidden }: PropertiesFact): void {
@@ -61,11 +62,11 @@ class AnnexReader {
       );
     while (!input.isAtEnd()) this.#readFact(version === AnnexVersion.First ? Fact.Builtin : Fact.Version);
     for (const stored of this.#types.values()) {
-      const { target, name, isEncoded, offset } = stored;
+      const { target, name, isEncoded } = stored;
       const revival = isEncoded && name === SYMBOL_TYPE ? SYMBOL_REVIVAL : revive(stored);
       if (revival?.class !== undefined) this.#classes.set(target, revival.class);
-      if (revival?.restorerFor !== undefined) this.#unboxer.add(target, stored, revival.restorerFor(target, offset));
-      else if (revival?.class !== undefined) this.#prototypes.set(target, revival.class.prototype as object);
+      if (revival?.restorer !== undefined) this.#unboxer.add(target, stored, revival.restorer);
+      else if (revival?.prototype !== undefined) this.#prototypes.set(target, revival.prototype);
     }
   }
 
@@ -77,7 +78,7 @@ class AnnexReader {
     for (const fact of facts) defineProperties(fact);
     // This comes before `decode` can look at an instance, and again after `migrate` has replaced an instance's fields.
     this.#defineConstructors((target) => this.#prototypes.has(target));
-    this.#unboxer.run(facts, defineProperties);
+    this.#unboxer.run(facts, defineProperties, this.#input.budget);
     this.#defineConstructors((target) => !this.#prototypes.has(target));
     return this.#unboxer.resolve(root);
   }

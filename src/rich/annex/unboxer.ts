@@ -1,7 +1,7 @@
 import { define } from "../../core/intrinsics.ts";
 import { forEachChild, replaceChildren } from "../../values/children.ts";
 import { Kind } from "../../values/kinds.ts";
-import type { Restorer, Stored } from "../../walk/policy.ts";
+import type { Budget, Restorer, Stored } from "../../walk/policy.ts";
 import { cycleWithoutCreate } from "../../walk/policy.ts";
 import { dependencyRanks, finishingOrder } from "./order.ts";
 
@@ -85,8 +85,9 @@ export class Unboxer {
   }
 
   /** Finishes each pending value after all that its data holds. `redefine` is called when a fact's values have changed. */
-  run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void): void {
-    for (const pending of this.#pending.values()) pending.value = pending.restorer.create();
+  run(facts: readonly PropertiesFact[], redefine: (fact: PropertiesFact) => void, budget: Budget): void {
+    for (const [target, pending] of this.#pending)
+      pending.value = pending.restorer.create(target as object, pending.stored.offset);
     const factsByValues = new Map(this.#pending.size === 0 ? [] : facts.map((fact) => [fact.values, fact]));
     const patch = (container: Container, isDue: (child: unknown) => boolean): void => {
       if (!container.children.some(isDue)) return;
@@ -100,7 +101,9 @@ export class Unboxer {
     for (const container of this.#containers) {
       patch(container, (child) => this.#pending.has(child) && !created.has(child));
       const pending = this.#pending.get(container.target);
-      if (pending !== undefined) pending.value = pending.restorer.finish(pending.value as object | undefined);
+      if (pending === undefined) continue;
+      const { restorer, value, stored } = pending;
+      pending.value = restorer.finish(container.target, value as object | undefined, stored.offset, budget);
     }
   }
 

@@ -2,7 +2,7 @@
 
 import { COMPOSITE_ERRORS, ERROR_NAMES, FIREFOX_POSITION_KEYS, POSITION_KEYS } from "../../values/errors.ts";
 import { domExceptionField, Kind } from "../../values/kinds.ts";
-import { attempt, OMIT, ownData } from "../../values/properties.ts";
+import { ABSENT, attempt, OMIT, ownData } from "../../values/properties.ts";
 import type { Property } from "../../walk/policy.ts";
 import { isLocalSymbol } from "../objects.ts";
 import type { Rules } from "../rules.ts";
@@ -47,6 +47,17 @@ function withoutMessage(stack: string, message: unknown): string {
   return frames < 0 ? rest : rest.slice(0, frames).replace(/: .*/s, `: ${REDACTED}`) + rest.slice(frames);
 }
 
+/** What the platform's subclasses of DOMException add to it, such as `quota`. The standards make those enumerable getters. */
+function addedAttributesOf(error: object): string[] {
+  const keys: string[] = [];
+  for (let link = Object.getPrototypeOf(error); link !== null; link = Object.getPrototypeOf(link)) {
+    if (Object.hasOwn(link, "message")) break;
+    if (Object.hasOwn(link, Symbol.toStringTag))
+      keys.push(...Object.keys(link).filter((key) => ownData(link, key) === ABSENT));
+  }
+  return keys;
+}
+
 /** By key, what the copy would have anyway in place of a property that the Error inherits. */
 function inheritedDefaults(
   error: object,
@@ -56,7 +67,9 @@ function inheritedDefaults(
 ): [string, unknown][] {
   // Firefox keeps the stack on the prototype, and Bun the code of a Node-style error.
   const stack: [string, unknown] = ["stack", undefined];
-  if (kind === Kind.DOMException || Object.getPrototypeOf(error) === registered?.prototype) return [stack];
+  if (kind === Kind.DOMException)
+    return [stack, ...addedAttributesOf(error).map((key): [string, unknown] => [key, undefined])];
+  if (Object.getPrototypeOf(error) === registered?.prototype) return [stack];
   return [
     stack,
     ["name", (registered?.prototype as Error | undefined)?.name ?? className],

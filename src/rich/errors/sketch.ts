@@ -15,6 +15,7 @@ export class Sketch {
 
   constructor(plan: Plan, isError: boolean) {
     this.plan = plan;
+    plan.isOfError = true;
     this.original = plan.identity;
     this.#isError = isError;
   }

@@ -36,7 +36,8 @@ export function nativeClassOf(prototype: object): string | undefined {
 }
 
 /** Runtimes give keys and Blobs hidden classes of their own, such as Node's SecretKeyObject. */
-const HOST_CLASSES = /^(Cloned|Internal|Secret|Public|Private)?(Blob|File|CryptoKey|KeyObject|X509Certificate)$/;
+const HOST_CLASSES =
+  /^(Cloned|Transferable|Internal|Secret|Public|Private)?(Blob|File|CryptoKey|KeyObject|X509Certificate)$/;
 
 /** The name of the built-in class that `value` is an instance of, or that its class extends. */
 export function builtinNameOf(value: object, kind: Kind): string {

@@ -48,6 +48,8 @@ export interface Registered {
   migrate: Versioning["migrate"];
   /** Absent for a class that is restored by its prototype. */
   custom: CustomType<object> | undefined;
+  /** For a standard type: about how much memory its `decode` takes for this data. */
+  costOf?: (data: unknown) => number;
 }
 
 type Entry = Partial<CustomType<object>>;
@@ -125,8 +127,12 @@ export class Registry {
 
   /** The nearest registered class that `value` is an instance of. */
   of(value: object): Registered | undefined {
-    if (this.isEmpty) return undefined;
-    for (let link = Object.getPrototypeOf(value); link !== null; link = Object.getPrototypeOf(link)) {
+    return this.isEmpty ? undefined : this.nearestTo(Object.getPrototypeOf(value));
+  }
+
+  /** The registered class that has this prototype, or else the nearest that it extends. */
+  nearestTo(prototype: object | null): Registered | undefined {
+    for (let link = prototype; link !== null; link = Object.getPrototypeOf(link)) {
       const registered = this.#byPrototype.get(link);
       if (registered !== undefined) return registered;
     }

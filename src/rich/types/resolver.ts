@@ -3,7 +3,7 @@
 import { DecodeError } from "../../core/errors.ts";
 import type { Revival, Revive, Stored } from "../../walk/policy.ts";
 import type { Registered, Registry } from "./registry.ts";
-import { restorerOf } from "./restorers.ts";
+import { TypeRestorer } from "./restorers.ts";
 import { isStandardName, standardTypeNamed, withStandardDecode } from "./standard-types.ts";
 
 /** The class that goes by a stored name, whatever its version or form. */
@@ -49,12 +49,9 @@ export function reviverOf(find: FindClass, keepsUnknown: boolean): Revive {
     const error = mismatch(stored, registered);
     if (error !== undefined && !keepsUnknown) throw error;
     if (error !== undefined || registered === undefined) return undefined;
-    const isByPrototype = registered.custom === undefined;
-    const restorerFor: Revival["restorerFor"] = (target, offset) =>
-      restorerOf({ ...stored, target, offset }, registered);
-    return {
-      class: isByPrototype ? registered.class : undefined,
-      restorerFor: isByPrototype && stored.version === registered.version ? undefined : restorerFor,
-    };
+    const type = registered.custom === undefined ? registered.class : undefined;
+    return type !== undefined && stored.version === registered.version
+      ? { class: type, prototype: registered.prototype, restorer: undefined }
+      : { class: type, prototype: undefined, restorer: new TypeRestorer(stored, registered) };
   };
 }

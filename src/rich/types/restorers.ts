@@ -4,20 +4,9 @@ import { DecodeError } from "../../core/errors.ts";
 import { define } from "../../core/intrinsics.ts";
 import { namedKeysOf } from "../../values/array-keys.ts";
 import { createError } from "../../values/errors.ts";
-import { attempt, enumerableSymbolsOf, isObject, OMIT } from "../../values/properties.ts";
-import type { Box, Restorer, Stored } from "../../walk/policy.ts";
-import type { Registered } from "./registry.ts";
-
-/** A stored object, which is a Box if it is encoded. */
-interface Found extends Stored {
-  readonly target: object;
-}
-
-/** A Restorer before its mistakes are caught. */
-interface Steps {
-  create?(): object;
-  finish(created: object | undefined): unknown;
-}
+import { enumerableSymbolsOf, isObject } from "../../values/properties.ts";
+import type { Box, Budget, Restorer, Stored } from "../../walk/policy.ts";
+import type { CustomType, Registered } from "./registry.ts";
 
 /** The Error that `finish` throws if `migrate` does, so that the reader can name both versions. */
 class MigrationFailure extends Error {}
@@ -33,19 +22,6 @@ const baseOf = (object: object): unknown =>
 
 function copyOfFields(source: object): object {
   return Object.create(Object.prototype, Object.getOwnPropertyDescriptors(source));
-}
-
-/** Today's data, from what was stored. */
-function migrated({ target, isEncoded, version }: Found, { migrate }: Registered): unknown {
-  // A plain object may become the instance itself. `migrate` gets a copy, which it is then free to wrap or to keep.
-  const data = isEncoded ? (target as Box).value : baseOf(target) === undefined ? copyOfFields(target) : target;
-  try {
-    const result = migrate?.(data, version);
-    if (result instanceof Promise) throw new TypeError("migrate must not be async");
-    return result;
-  } catch (cause) {
-    throw new MigrationFailure("", { cause });
-  }
 }
 
 /** Gives `instance` the fields of `data` in place of its own, and the contents too if `data` is a Map, Set or array. */
@@ -69,66 +45,112 @@ function fill(instance: object, data: object): void {
   }
 }
 
-/** Restores a class that has no `decode` from an earlier version. */
-function migratingInstance(stored: Found, registered: Registered): Steps {
-  const { prototype } = registered;
-  const base = baseOf(prototype) as (new () => object) | undefined;
-  const isLeaf = LEAF_CLASSES.includes(base);
-  const isReusable = !stored.isEncoded && baseOf(stored.target) === base;
-  const blank = (): object =>
-    Object.setPrototypeOf(base === Error ? createError(Error, undefined) : new (base ?? Object)(), prototype);
-  return {
-    create: isLeaf ? undefined : () => (isReusable ? stored.target : blank()),
-    finish(created: object | undefined): object {
-      const data = migrated(stored, registered);
-      const dataBase = isObject(data) ? baseOf(data) : null;
-      if (isLeaf && dataBase === base) return Object.setPrototypeOf(data, prototype);
-      const instance = created ?? (isReusable ? stored.target : undefined);
-      if (instance === undefined || (dataBase !== undefined && dataBase !== base))
-        throw new MigrationFailure("", {
-          cause: new TypeError(`migrate must return ${base?.name ? `a ${base.name}` : "an object of fields"}`),
-        });
-      fill(instance, data as object);
-      return Object.setPrototypeOf(instance, prototype);
-    },
-  };
-}
+/** For the stored objects of one type, version and form that need more than a new prototype. One that is encoded is a Box. */
+export class TypeRestorer implements Restorer {
+  readonly #type: Stored;
+  readonly #registered: Registered;
+  /** The built-in class that today's class extends. */
+  readonly #base: (new () => object) | undefined;
 
-function stepsFor(stored: Found, registered: Registered): Steps {
-  const { custom } = registered;
-  if (custom === undefined) return migratingInstance(stored, registered);
-  return {
-    create: custom.create?.bind(custom),
-    finish(created: object | undefined): unknown {
-      const data = stored.version === registered.version ? (stored.target as Box).value : migrated(stored, registered);
-      const decode = (): object => custom.decode(data, created as object);
-      const value = (stored.target as Box).partial === true ? attempt(decode) : decode();
-      if (value === OMIT) return created ?? stored.target;
-      if (created !== undefined && value !== created) throw new TypeError("decode must return the value from create");
-      return value;
-    },
-  };
-}
+  constructor(type: Stored, registered: Registered) {
+    this.#type = type;
+    this.#registered = registered;
+    this.#base = registered.custom === undefined ? (baseOf(registered.prototype) as never) : undefined;
+  }
 
-function callUserCode({ name, offset, version: from }: Stored, version: number, action: () => unknown): unknown {
-  try {
-    const value = action();
-    if (value === undefined || value === null) throw new TypeError("nothing was returned");
-    if (value instanceof Promise) throw new TypeError("decode must not be async");
+  create(stored: object, offset: number): object | undefined {
+    const { custom } = this.#registered;
+    try {
+      if (custom !== undefined) return custom.create && checked(custom.create());
+      return LEAF_CLASSES.includes(this.#base) ? undefined : this.#isReusable(stored) ? stored : this.#blank();
+    } catch (error) {
+      throw this.#failure(error, offset);
+    }
+  }
+
+  finish(stored: object, created: object | undefined, offset: number, budget: Budget): unknown {
+    const { custom, costOf } = this.#registered;
+    if (costOf !== undefined) budget.spend(costOf((stored as Box).value));
+    try {
+      return checked(
+        custom === undefined ? this.#refill(stored, created) : this.#decode(custom, stored as Box, created),
+      );
+    } catch (error) {
+      throw this.#failure(error, offset);
+    }
+  }
+
+  /** Whether the stored object can become the instance itself. */
+  #isReusable(stored: object): boolean {
+    return !this.#type.isEncoded && baseOf(stored) === this.#base;
+  }
+
+  #blank(): object {
+    const base = this.#base;
+    const blank = base === Error ? createError(Error, undefined) : new (base ?? Object)();
+    return Object.setPrototypeOf(blank, this.#registered.prototype);
+  }
+
+  /** Today's data, from what was stored. */
+  #migrated(stored: object): unknown {
+    const { isEncoded, version } = this.#type;
+    // A plain object may become the instance itself. `migrate` gets a copy, which it is then free to wrap or to keep.
+    const data = isEncoded ? (stored as Box).value : baseOf(stored) === undefined ? copyOfFields(stored) : stored;
+    try {
+      const result = this.#registered.migrate?.(data, version);
+      if (result instanceof Promise) throw new TypeError("migrate must not be async");
+      return result;
+    } catch (cause) {
+      throw new MigrationFailure("", { cause });
+    }
+  }
+
+  /** Restores a class that has no `decode` from an earlier version. */
+  #refill(stored: object, created: object | undefined): object {
+    const { prototype } = this.#registered;
+    const base = this.#base;
+    const instance = created ?? (this.#isReusable(stored) ? stored : undefined);
+    const data = this.#migrated(stored);
+    const dataBase = isObject(data) ? baseOf(data) : null;
+    if (LEAF_CLASSES.includes(base) && dataBase === base) return Object.setPrototypeOf(data, prototype);
+    if (instance === undefined || (dataBase !== undefined && dataBase !== base))
+      throw new MigrationFailure("", {
+        cause: new TypeError(`migrate must return ${base?.name ? `a ${base.name}` : "an object of fields"}`),
+      });
+    fill(instance, data as object);
+    return Object.setPrototypeOf(instance, prototype);
+  }
+
+  #decode(custom: CustomType<object>, box: Box, created: object | undefined): unknown {
+    const data = this.#type.version === this.#registered.version ? box.value : this.#migrated(box);
+    let value: object;
+    try {
+      value = custom.decode(data, created as object);
+    } catch (error) {
+      if (box.partial === true) return created ?? box;
+      throw error;
+    }
+    if (created !== undefined && value !== created) throw new TypeError("decode must return the value from create");
     return value;
-  } catch (error) {
+  }
+
+  #failure(error: unknown, offset: number): DecodeError {
+    const { name, version: from } = this.#type;
     const cause = error instanceof MigrationFailure ? error.cause : error;
-    const step = error instanceof MigrationFailure ? `migrated from version ${from} to version ${version}` : "decoded";
+    const step =
+      error instanceof MigrationFailure
+        ? `migrated from version ${from} to version ${this.#registered.version}`
+        : "decoded";
     const reason = cause instanceof Error ? `: ${cause.message}` : "";
-    throw new DecodeError("MALFORMED", `type ${JSON.stringify(name)} could not be ${step}${reason}`, offset, { cause });
+    return new DecodeError("MALFORMED", `type ${JSON.stringify(name)} could not be ${step}${reason}`, offset, {
+      cause,
+    });
   }
 }
 
-/** For any stored object that needs more than a new prototype. */
-export function restorerOf(stored: Found, registered: Registered): Restorer {
-  const { create, finish } = stepsFor(stored, registered);
-  return {
-    create: () => create && (callUserCode(stored, registered.version, create) as object),
-    finish: (created) => callUserCode(stored, registered.version, () => finish(created)),
-  };
+/** What the user's code has returned, if that can be the value. */
+function checked<T>(value: T): T {
+  if (value === undefined || value === null) throw new TypeError("nothing was returned");
+  if (value instanceof Promise) throw new TypeError("decode must not be async");
+  return value;
 }

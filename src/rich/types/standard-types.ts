@@ -2,49 +2,153 @@
 import { Refusal } from "../../core/errors.ts";
 import { globals } from "../../core/platform.ts";
 import { typeName } from "../../values/kinds.ts";
-import { attempt, enumerableSymbolsOf, ownData } from "../../values/properties.ts";
+import { attempt, enumerableSymbolsOf, isObject, OMIT, ownData } from "../../values/properties.ts";
 import { untaggedClassOf } from "../../values/untagged.ts";
 import { classNameOf } from "./classes.ts";
 import type { Class, CustomType, Registered } from "./registry.ts";
 
 /** A constructor, as this runtime has it. */
 interface Platform {
-  new (data?: unknown): object;
-  from(data: unknown, options: object): object;
+  new (...data: unknown[]): never;
+  from(data: unknown, options?: object): never;
   prototype: object;
 }
 
 interface Standard {
   encode(value: never): unknown;
-  /** Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another. */
+  /**
+   * Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another, and the
+   * platform would turn nested arrays into text, which a few bytes can make take for ever.
+   */
   accepts(data: unknown): boolean;
+  decode(Type: Platform, data: never): object;
 }
 
-const AS_TEXT: Standard = { encode: (value: object) => value.toString(), accepts: (data) => typeof data === "string" };
-const AS_PAIRS: Standard = { encode: (value: Iterable<string[]>) => [...value], accepts: Array.isArray };
+type Pair = [name: string, value: string];
+
+const isText = (data: unknown): data is string => typeof data === "string";
+const isPair = (item: unknown): item is Pair => Array.isArray(item) && isText(item[0]);
+/** Unlike `every`, this stops at a hole. */
+const isPairList = (data: unknown, isValue: (value: unknown) => boolean): boolean =>
+  Array.isArray(data) && data.findIndex((item) => !(isPair(item) && isValue(item[1]))) < 0;
+
+/** About what a runtime takes for one header or parameter, apart from its text. */
+const PAIR_BYTES = 64;
+
+function costOf(data: unknown): number {
+  if (!Array.isArray(data)) return isText(data) ? data.length : 0;
+  let cost = 0;
+  for (let i = 0; i < data.length && isPair(data[i]); i++)
+    cost += PAIR_BYTES + data[i][0].length + (isText(data[i][1]) ? data[i][1].length : 0);
+  return cost;
+}
+
+const AS_TEXT: Standard = {
+  encode: (value: object) => value.toString(),
+  accepts: isText,
+  decode: (Type, text) => Type.from(text),
+};
+
+const AS_PAIRS: Standard = {
+  encode: (value: Iterable<Pair>) => [...value],
+  accepts: (data) => isPairList(data, isText),
+  decode(Type, pairs: Pair[]): object {
+    const list: URLSearchParams = new Type();
+    for (const [name, value] of pairs) list.append(name, value);
+    return list;
+  },
+};
+
 /** The standard lists headers in this order, but Bun puts `set-cookie` last. */
-const byName = ([a]: string[], [b]: string[]): number => Number(a > b) - Number(a < b);
+const byName = ([a]: Pair, [b]: Pair): number => Number(a > b) - Number(a < b);
+
+/** The space after the last separator would be trimmed, so empty values at the end of a header are appended by themselves. */
+function headersFrom(Type: Platform, pairs: Pair[]): Headers {
+  const headers: Headers = new Type();
+  for (const [name, value] of pairs) {
+    let end = value.length;
+    while (value[end - 1] === " " && (value[end - 2] === "," || value[end - 2] === ";")) end -= 2;
+    headers.append(name, value.slice(0, end));
+    for (; end < value.length; end += 2) headers.append(name, "");
+  }
+  return headers;
+}
+
+/** A field of a form is a text or a Blob, or what `onUncloneable` has put in the place of a Blob. */
+const isFormValue = (value: unknown): boolean =>
+  !isObject(value) || value instanceof Blob || Object.getPrototypeOf(value) === Object.prototype;
+
+interface Zoned {
+  readonly offset: string;
+}
+
+const OFFSET = /[+-][\d:.]+(?=\[)/;
+
+const ZONED: Standard = {
+  // `toString` rounds the offset to minutes, and many places had seconds in theirs before 1972.
+  encode: (value: Zoned) => value.toString().replace(OFFSET, value.offset),
+  accepts: isText,
+  decode(Type, text: string): object {
+    // The stored offset fixes the instant, even if the rules of its time zone have changed since.
+    const stated: Zoned = Type.from(text, { offset: "use" });
+    if (stated.offset === OFFSET.exec(text)?.[0]) return stated;
+    // But earlier releases stored the rounded one, from which the rules give the exact one.
+    const matched = attempt((): object => Type.from(text, { offset: "reject" }));
+    return matched === OMIT ? stated : matched;
+  },
+};
+
+const FULL_DATE = /^([+-]?\d+)-(\d\d)-(\d\d)\[u-ca=(.+)]$/;
+
+/**
+ * For a month or a day of the year, which is kept as a whole date. Its text lacks the rest of that date and `from` resets
+ * it, but `equals` compares it. `usual` matches the dates that `from` gives.
+ */
+function partOfDate(
+  usual: RegExp,
+  argumentsOf: (year: number, month: number, day: number, calendar: string) => unknown[],
+): Standard {
+  return {
+    encode(value: { toString(options?: object): string }): string {
+      const full = value.toString({ calendarName: "always" });
+      return usual.test(full) ? value.toString() : full;
+    },
+    accepts: isText,
+    decode(Type, text: string): object {
+      const [full, year, month, day, calendar] = FULL_DATE.exec(text) ?? [];
+      return full === undefined ? Type.from(text) : new Type(...argumentsOf(+year, +month, +day, calendar));
+    },
+  };
+}
+
 const DURATION_UNITS = "years months weeks days hours minutes seconds milliseconds microseconds nanoseconds".split(" ");
 
 /** By `Symbol.toStringTag`, which is also the name that is stored. */
 const STANDARD = new Map<string, Standard>([
-  ["URL", AS_TEXT],
+  ["URL", { ...AS_TEXT, decode: (Type, text) => new Type(text) }],
   ["URLSearchParams", AS_PAIRS],
-  ["Headers", { encode: (value: Iterable<string[]>) => [...value].sort(byName), accepts: Array.isArray }],
-  ["FormData", AS_PAIRS],
+  ["Headers", { ...AS_PAIRS, encode: (value: Iterable<Pair>) => [...value].sort(byName), decode: headersFrom }],
+  ["FormData", { ...AS_PAIRS, accepts: (data) => isPairList(data, isFormValue) }],
   ["Temporal.Instant", AS_TEXT],
-  ["Temporal.ZonedDateTime", AS_TEXT],
+  ["Temporal.ZonedDateTime", ZONED],
   ["Temporal.PlainDate", AS_TEXT],
   ["Temporal.PlainTime", AS_TEXT],
   ["Temporal.PlainDateTime", AS_TEXT],
-  ["Temporal.PlainYearMonth", AS_TEXT],
-  ["Temporal.PlainMonthDay", AS_TEXT],
+  [
+    "Temporal.PlainYearMonth",
+    partOfDate(/-01\[u-ca=iso8601/, (year, month, day, calendar) => [year, month, calendar, day]),
+  ],
+  [
+    "Temporal.PlainMonthDay",
+    partOfDate(/^1972-.*=iso8601/, (year, month, day, calendar) => [month, day, calendar, year]),
+  ],
   [
     "Temporal.Duration",
     {
+      ...AS_TEXT,
       // Its text would turn 1,500 milliseconds into a second and 500.
       encode: (value: Record<string, number>) => Object.fromEntries(DURATION_UNITS.map((unit) => [unit, value[unit]])),
-      accepts: (data) => typeof data === "object",
+      accepts: (data) => isObject(data) && DURATION_UNITS.every((unit) => !isObject(Reflect.get(data, unit))),
     },
   ],
 ]);
@@ -106,19 +210,14 @@ function decoderOf(name: string, Type: Platform): (data: unknown) => object {
   return (data): object => {
     if (!standard.accepts(data))
       throw new TypeError("its data was written by a type of the same name that this codec lacks");
-    // The stored offset fixes the instant, even if the rules of its time zone have changed since.
-    if (name.startsWith("Temporal.")) return Type.from(data, { offset: "use" });
-    if (name !== "FormData") return new Type(data);
-    const form = new Type() as FormData;
-    for (const [key, value] of data as [string, string][]) form.append(key, value);
-    return form;
+    return standard.decode(Type, data as never);
   };
 }
 
 /** An entry that serves only for reading. */
 function readOnly(name: string, Type: Class<unknown>, decode: (data: never) => unknown): Registered {
   const custom = { class: Type, encode: String, decode } as CustomType<object>;
-  return { name, class: Type, prototype: Type.prototype as object, version: 1, migrate: undefined, custom };
+  return { name, class: Type, prototype: Type.prototype as object, version: 1, migrate: undefined, custom, costOf };
 }
 
 /** The standard type of this name, if the runtime has it. `temporal` takes the place of the runtime's `Temporal`. */
@@ -140,6 +239,7 @@ export function withStandardDecode(registered: Registered): Registered {
     const decode = decoderOf(name, link.constructor as unknown as Platform);
     return {
       ...registered,
+      costOf,
       custom: readOnly(name, registered.class, (data) => Object.setPrototypeOf(decode(data), prototype)).custom,
     };
   }

@@ -1,5 +1,6 @@
 import { Kind, kindOfAny } from "../../values/kinds.ts";
-import { type Registered, Registry, registryOf } from "./registry.ts";
+import { Recipes } from "./recipes.ts";
+import { type Registered, Registry } from "./registry.ts";
 import { standardTypeOf } from "./standard-types.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
 
@@ -22,9 +23,11 @@ export function isError(value: object, kind: Kind = kindOfAny(value)): boolean {
 /** Says what a codec knows about the type of an object that is to be written. */
 export class TypeFinder {
   readonly registry: Registry;
+  readonly recipes: Recipes;
 
   constructor(registry: Registry) {
     this.registry = registry;
+    this.recipes = new Recipes(registry);
   }
 
   /** `registered` is the nearest registered class of `value`. */
@@ -71,7 +74,11 @@ export class TypeFinder {
 
 const NO_TYPES: TypeFinder = /* @__PURE__ */ new TypeFinder(/* @__PURE__ */ new Registry());
 
-/** For the option `types`. */
+const finders: WeakMap<object, TypeFinder> = /* @__PURE__ */ new WeakMap();
+
+/** For the option `types`. All the calls of one codec get the same finder, whatever their other options are. */
 export function finderOf(types: object | undefined): TypeFinder {
-  return types === undefined ? NO_TYPES : new TypeFinder(registryOf(types));
+  if (!(types instanceof Registry)) return types === undefined ? NO_TYPES : new TypeFinder(new Registry(types));
+  if (!finders.has(types)) finders.set(types, new TypeFinder(types));
+  return finders.get(types) as TypeFinder;
 }

@@ -10,7 +10,7 @@ import { graphs } from "../../support/graphs.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { child } from "../../support/programs.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
-import { COMPACT_WALKERS, GENERAL, LANE, V8_WALKERS, WALKERS } from "../../support/ways.mjs";
+import { GENERAL, LANE, V8_WALKERS, WALKERS } from "../../support/ways.mjs";
 
 const nested = (depth, leaf) =>
   Array.from({ length: depth }).reduce((inner, _, i) => (i % 2 ? [i, inner, i] : { a: i, inner, z: i }), leaf);
@@ -52,7 +52,6 @@ const values = fc
 test.each([
   ["Bun's", WALKERS],
   ["V8's", V8_WALKERS],
-  ["the compact", COMPACT_WALKERS],
 ])("the lanes of %s format give the general walkers' bytes, values and errors", (_, walkers) => {
   const limits = fc.record(
     { maxDepth: fc.integer({ min: 1, max: 80 }), maxBytes: fc.integer({ min: 1, max: 9000 }), tree: fc.boolean() },

@@ -1,8 +1,10 @@
 // Values that span many blocks.
 import assert from "node:assert";
 import { expect, test } from "vitest";
+import { importRelease } from "../../../scripts/releases.ts";
 import { createCodec, deserialize, deserializeFrom, serialize } from "../../../src/rich.ts";
-import { COMPACT_WALKERS } from "../../support/ways.mjs";
+
+const release = await importRelease("rich");
 
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
 const fields = (count, key, make) => Object.fromEntries(times(count, (i) => [key(i), make(i)]));
@@ -51,7 +53,8 @@ const VALUES = {
     times(2, () => 0)
       .fill(times(20_000, (i) => ({ i })))
       .flat(),
-  "binary data": () => [0, 1, 255, 1024, 4096, 4097, 70_000].flatMap((size) => times(40, (i) => Buffer.alloc(size, i))),
+  "binary data": () =>
+    [0, 1, 255, 1024, 4096, 16_384, 16_385, 70_000].flatMap((size) => times(40, (i) => Buffer.alloc(size, i))),
   "views of one store": () => {
     const { buffer } = Uint8Array.from(times(200_000, Number));
     return times(300, (i) => new Uint16Array(buffer, (i * 7918) % 100_000, 20 * i));
@@ -64,13 +67,18 @@ const VALUES = {
   errors: () => times(300, (i) => Object.assign(new RangeError("m".repeat(30 * i), { cause: [i] }), { code: i })),
 };
 
+/** The copies from our own bytes, by us and by the last release, and from that release's bytes. */
 function roundTrips(value) {
-  const [bytes, general] = COMPACT_WALKERS.map((walker) => walker.serialize(value, options));
-  expect(Buffer.compare(bytes, general)).toBe(0);
-  return { bytes, copies: COMPACT_WALKERS.map((walker) => walker.deserialize(bytes, options)) };
+  const bytes = serialize(value, options);
+  const theirs = release.serialize(value, options);
+  expect(bytes.length).toBeLessThanOrEqual(theirs.length);
+  return {
+    bytes,
+    copies: [deserialize(bytes, options), release.deserialize(bytes, options), deserialize(theirs, options)],
+  };
 }
 
-test.each(Object.keys(VALUES))("%s: both walkers agree, and no cut is valid", (name) => {
+test.each(Object.keys(VALUES))("%s: the last release agrees, and no cut is valid", (name) => {
   const value = VALUES[name]();
   const { bytes, copies } = roundTrips(value);
   for (const copy of copies) assert.deepStrictEqual(copy, value);

@@ -1,7 +1,9 @@
 import type { Reader } from "../../../bytes/reader.ts";
+import type { Budget } from "../../../walk/policy.ts";
 
 /** Where the body of an annex is read. */
 export interface AnnexInput {
+  readonly budget: Budget;
   /** The position in the payload. */
   offset(): number;
   isAtEnd(): boolean;

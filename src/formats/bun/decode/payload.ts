@@ -29,9 +29,14 @@ export function readVersion(input: Reader): number {
   return version;
 }
 
+/** This format writes a text once however many URLs have it, so an annex may rightly build this much more than it holds. */
+const POOLED_TEXT_BYTES = 0x800_0000;
+
 function annexInput(decoder: Decoder): AnnexInput {
   const { input } = decoder;
+  decoder.extendBudget(POOLED_TEXT_BYTES);
   return {
+    budget: decoder,
     offset: () => input.offset,
     isAtEnd: () => input.peek() === undefined,
     choice: (what, max) => input.choice(what, max),

@@ -33,7 +33,8 @@ const FORMS: Readonly<Record<Compound, RegExp>> = {
   [Compound.DOMException]: /^ss$/,
   [Compound.Range]: /^/,
   [Compound.View]: /^nn[nu]o$/,
-  [Compound.Blob]: /^s(sn|uu)d$/,
+  // On Bun, release 0.4 wrote a date for the nameless Blob in a FormData.
+  [Compound.Blob]: /^s(sn|uu|un)d$/,
   [Compound.CryptoKey]: /^ss[su][su][nu]sd$/,
   [Compound.KeyObject]: /^sd$/,
   [Compound.X509Certificate]: /^d$/,
@@ -96,7 +97,7 @@ function keyPartsOf(parts: readonly unknown[]): KeyParts {
 }
 
 function make(decoder: Decoder, parts: never[], special: Special): unknown {
-  const { offset } = special;
+  const offset = decoder.startOf(special);
   const [first, second] = parts;
   const content = (): Uint8Array<ArrayBuffer> => (parts.at(-1) as unknown as Data).bytes as Uint8Array<ArrayBuffer>;
   switch (special.compound) {
@@ -111,7 +112,7 @@ function make(decoder: Decoder, parts: never[], special: Special): unknown {
     case Compound.DOMException:
       return withoutPosition(new (globalType<typeof DOMException>("DOMException", offset))(second, first));
     case Compound.Range:
-      return rangeFrom(decoder, parts, special);
+      return rangeFrom(decoder, parts, special.index, offset);
     case Compound.View:
       return viewFrom(parts, offset);
     case Compound.Blob:
@@ -128,5 +129,5 @@ export function compoundFrom(decoder: Decoder, list: List<unknown>, special: Spe
   const kind = special.compound as Compound;
   const parts = Array.from(list) as never[];
   const value = FORMS[kind].test(formOf(parts)) ? make(decoder, parts, special) : undefined;
-  return value ?? decoder.malformed(`invalid ${Compound[kind]}`, special.offset);
+  return value ?? decoder.malformed(`invalid ${Compound[kind]}`, decoder.startOf(special));
 }

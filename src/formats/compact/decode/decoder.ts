@@ -2,8 +2,7 @@ import { lengthOf } from "../../../bytes/text.ts";
 import { textCodec } from "../../../bytes/text-codecs.ts";
 import type { ReadContext } from "../../../core/format.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
-import type { List } from "../../../core/intrinsics.ts";
-import { newList, Pool } from "../../../core/intrinsics.ts";
+import { Pool } from "../../../core/intrinsics.ts";
 import type { KeyParts } from "../../../values/keys.ts";
 import { PayloadReader } from "../../../walk/payload-reader.ts";
 import type { Revival, Revive, StoredType } from "../../../walk/policy.ts";
@@ -17,29 +16,37 @@ import {
   STANDARD_TYPES,
 } from "../layout.ts";
 import { TextEncoding } from "../tags.ts";
-import { type Frame, newFrame, Phase, type Shape } from "./frame.ts";
+import { type Frame, newFrame, Phase, type Shape, Special } from "./frame.ts";
 import type { KeyList } from "./key-lists.ts";
 import { keyListIn, keyListOf } from "./key-lists.ts";
+import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";
 
 /** A leaf and the parts of a compound have frames, but are no nesting of the user's. They add at most this many. */
 const LEAF_FRAMES = 3;
+/** Stands for the tag after the last that may be read. */
+const NO_TAG = 0xff;
 
 interface KnownType extends StoredType {
   /** How it was revived last, and for what form and base. */
   last: { readonly isEncoded: boolean; readonly base: object; readonly revival: Revival | undefined } | undefined;
 }
 
+const NO_FRAME: Frame = /* @__PURE__ */ newFrame({}, Phase.Data, 0);
+
 const STANDARD: readonly StoredType[] = /* @__PURE__ */ STANDARD_TYPES.map((name) => ({ name, version: 1 }));
 
 /**
  * The state of reading one payload in the compact format. Its input ends where the tokens of the open block do. In its
- * pool of objects, `undefined` stands for a compound whose parts are still being read.
+ * pool of objects, `undefined` stands for a compound whose parts are still being read, and a Special for a value that its
+ * restorer is yet to make.
  */
-export abstract class Decoder extends PayloadReader<unknown> {
-  /** The first is that of the root, which is no container. */
-  frames: List<Frame> = newList();
+export class Decoder extends PayloadReader<unknown> {
+  /** The innermost open frame. The outermost is that of the root, which is no container. */
+  top: Frame = NO_FRAME;
   depth = 0;
+  /** The walker starts no token from this offset on. */
+  stop = 0;
   context: ReadContext = NO_CONTEXT;
   revive!: Revive;
   /** Where the open block ends, and where all the input does. */
@@ -55,10 +62,9 @@ export abstract class Decoder extends PayloadReader<unknown> {
   awaitedKey: KeyParts | undefined;
   /** Whether an Error is open, with nothing open inside it that a restorer will finish. */
   isInError = false;
-  /** The open objects that a restorer will replace, with the names of their types. */
-  unfinished: Map<unknown, string> | undefined;
-  /** What is to take the place of objects that containers hold already. */
-  replacements: Map<unknown, unknown> | undefined;
+  /** How many Specials there are among the objects. */
+  unfinishedCount = 0;
+  readonly replacements: Replacements = new Replacements();
   /** The stores that views share, by the numbers of those views. */
   members: Map<number, Member> | undefined;
   readonly #shapes = new Pool<Shape>();
@@ -73,41 +79,61 @@ export abstract class Decoder extends PayloadReader<unknown> {
     this.context = context;
     this.#firstOwnShape = context.shapes === undefined ? 0 : MAX_SENT_SHAPES;
     this.inputEnd = this.input.end;
-    this.frames[0] = newFrame({ value: undefined }, Phase.Data, 1);
+    this.top = newFrame({ value: undefined }, Phase.Data, 1);
     this.depth = 1;
   }
 
   override reset(): void {
     super.reset();
-    if (this.depth > 1 || this.frames.length > 1024) this.frames = newList();
-    else this.frames[0] = undefined as never;
+    this.top = NO_FRAME;
+    this.replacements.reset();
     this.#shapes.reset();
     this.context = NO_CONTEXT;
     this.#text = "";
-    this.depth = this.#textAt = this.blockEnd = this.#declaredTypeCount = 0;
+    this.depth = this.#textAt = this.blockEnd = this.unfinishedCount = this.#declaredTypeCount = 0;
     this.wantsData = this.isInError = false;
-    this.partialText = this.awaitedKey = this.unfinished = this.replacements = this.members = undefined;
+    this.partialText = this.awaitedKey = this.members = undefined;
     this.#sharedShapes = this.#types = this.revive = undefined as never;
   }
 
-  get top(): Frame {
-    return this.frames[this.depth - 1];
+  get isFinished(): boolean {
+    return this.depth === 1 && this.top.index === 1;
   }
 
-  get isFinished(): boolean {
-    return this.depth === 1 && this.frames[0].index === 1;
+  /** Refuses one more level, unless that is within `allowance` of the limit. */
+  checkDepth(allowance: number): void {
+    if (this.depth > this.maxDepth + allowance)
+      this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }
 
   /** `isLeaf` says that the frame is no container's. */
   push(frame: Frame, isLeaf: boolean): Frame {
-    if (this.depth > this.maxDepth + (isLeaf ? LEAF_FRAMES : 0))
-      this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
-    this.frames[this.depth++] = frame;
+    this.checkDepth(isLeaf ? LEAF_FRAMES : 0);
+    frame.parent = this.top;
+    this.top = frame;
+    this.depth++;
     return frame;
   }
 
+  /** Gives a container its number and its place on the stack, and returns it. */
+  open(frame: Frame): object {
+    return this.objects.add(this.push(frame, false).target);
+  }
+
   pop(): void {
-    this.frames[--this.depth] = undefined as never;
+    this.top = this.top.parent as Frame;
+    this.depth--;
+  }
+
+  /** The next tag, without taking it. */
+  peek(): number {
+    const { input } = this;
+    return input.offset < this.stop ? input.view.getUint8(input.offset) : NO_TAG;
+  }
+
+  /** Where a value starts, as an offset in the input. That is below 0 if it started in an earlier piece. */
+  startOf({ start }: Special): number {
+    return start - this.base;
   }
 
   malformed(reason: string, at: number = this.input.offset - 1): never {
@@ -162,7 +188,7 @@ export abstract class Decoder extends PayloadReader<unknown> {
 
   #shapeOf({ keys, isUsual }: KeyList): Shape {
     const isPlain = isUsual && this.inheritance.addsNoneOf(keys);
-    return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain };
+    return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain, plainPrototype: undefined };
   }
 
   shapeAt(id: number): Shape {
@@ -191,10 +217,15 @@ export abstract class Decoder extends PayloadReader<unknown> {
   }
 
   typeAt(id: number): KnownType {
+    return this.#types?.get(id) ?? this.#standardTypeAt(id);
+  }
+
+  #standardTypeAt(id: number): KnownType {
+    const { name, version } = STANDARD.at(id) ?? this.malformed(`type #${id} has not been declared`);
+    const type = { name, version, last: undefined };
     this.#types ??= new Map();
-    const standard = this.#types.has(id) ? undefined : STANDARD.at(id);
-    if (standard !== undefined) this.#types.set(id, { ...standard, last: undefined });
-    return this.#types.get(id) ?? this.malformed(`type #${id} has not been declared`);
+    this.#types.set(id, type);
+    return type;
   }
 
   /** How an object of this type becomes a value, if it does not stay as it is. */
@@ -213,12 +244,16 @@ export abstract class Decoder extends PayloadReader<unknown> {
     const index = this.input.varint();
     const object = index < size ? items[index] : undefined;
     if (object === undefined) this.malformed(`object #${index} is referenced before it is read`, at);
-    const name = this.unfinished?.get(object);
-    if (name === undefined) return object;
-    if (!this.isInError) throw cycleWithoutCreate(name, at);
-    this.replacements ??= new Map();
-    this.replacements.set(object, object);
-    return object;
+    if (this.unfinishedCount === 0 || !(object instanceof Special)) return object;
+    if (!this.isInError) throw cycleWithoutCreate(this.typeAt(object.typeId).name, at);
+    object.isLent = true;
+    return object.stored;
+  }
+
+  /** The object with this number as far as it is made, or `undefined`. */
+  objectAt(index: number): unknown {
+    const object = index < this.objects.size ? this.objects.items[index] : undefined;
+    return object instanceof Special ? object.stored : object;
   }
 }
 

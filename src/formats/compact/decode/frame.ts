@@ -1,86 +1,110 @@
-import type { Restorer, Revival } from "../../../walk/policy.ts";
+import type { Revival } from "../../../walk/policy.ts";
 import type { Compound } from "../tags.ts";
 
-/** What an open container expects next. */
+/** What an open container expects next. A guarded one cannot be filled by plain assignments, which might run a setter or claim much memory. */
 export enum Phase {
   /** The values of an object that has a shape. */
   Fields,
-  /** The keys and values of a dictionary. */
-  Pairs,
+  GuardedFields,
   Elements,
-  Entries,
+  GuardedElements,
+  /** The elements of an array that has had only numbers so far. */
+  Numbers,
   Members,
   /** The one value of the payload, or the data of an encoded value. Its target is a box. */
   Data,
   /** The parts of a compound. Its target is the list of them. */
   Parts,
+  // In these three, keys and values take turns, and each counts as a child.
+  /** Those of a dictionary. */
+  Pairs,
+  Entries,
   /** The properties that follow the contents. */
   Properties,
 }
+
+/** The length of a container that goes on until an `End`. */
+export const UNTIL_END = -1;
 
 /** The keys of some objects of the payload. */
 export interface Shape {
   readonly keys: readonly string[];
   /** For each field, the last string that it had. */
   readonly texts: string[];
-  /** Whether no key is an integer or a name that objects inherit, so that a plain assignment will do. */
+  /** Whether no key is an integer or a name that all objects inherit. */
   readonly isPlain: boolean;
+  /** The last prototype of a class that was found to have none of the keys either. */
+  plainPrototype: object | undefined;
 }
 
-/** What only some frames need. */
-export interface Special {
+/** What a frame needs if there is work to do at its end. Until an object is finished, this may stand for it among the objects. */
+export class Special {
   /** The bits of `Trait`. */
-  traits: number;
-  /** The number of its type, for an instance or an encoded value. */
-  typeId: number;
-  compound: Compound | undefined;
-  /** Where it starts in the payload, and its number among the objects. */
-  readonly offset: number;
-  readonly index: number;
-  revival: Revival | undefined;
-  restorer: Restorer | undefined;
-  created: object | undefined;
-  /** Whether its container has it already. That is so from the start, unless it is made or replaced at its end. */
-  isPlaced: boolean;
+  declare traits: number;
+  /** The number of its type, for an instance or an encoded value, or else -1. */
+  declare readonly typeId: number;
+  /** Where it starts, counted from the start of the payload, and its number among the objects. */
+  declare readonly start: number;
+  declare readonly index: number;
   /** What the decoder's `isInError` was outside it. */
-  readonly wasInError: boolean;
+  declare readonly wasInError: boolean;
+  compound: Compound | undefined = undefined;
+  revival: Revival | undefined = undefined;
+  /** The object as it is stored, and the value that its restorer has made ahead of its data. */
+  stored: object | undefined = undefined;
+  created: object | undefined = undefined;
+  /** Whether its container has it already. That is so from the start, unless it is made or replaced at its end. */
+  isPlaced = false;
+  /** Whether an Error has been given the stored object, in place of the value that is yet to be made. */
+  isLent = false;
+
+  constructor(traits: number, typeId: number, start: number, index: number, wasInError: boolean) {
+    this.traits = traits;
+    this.typeId = typeId;
+    this.start = start;
+    this.index = index;
+    this.wasInError = wasInError;
+  }
 }
 
 /** One level of the walker's stack: a container that is being filled. */
 export interface Frame {
   target: object;
-  slotCount: number;
-  isSparse: boolean;
   phase: Phase;
-  /** How many children it has, and how many it is to have. That is `Infinity` until an `End` comes. */
+  /** How many children it has, and how many it is to have. */
   index: number;
   length: number;
   readonly shape: Shape | undefined;
-  /** Whether the lane may fill it by plain assignments. */
-  isPlain: boolean;
-  /** Whether it is an array in which the lane has so far found nothing else. */
-  hasOnlyNumbers: boolean;
-  /** The key that waits for its value, if `hasKey`. */
+  parent: Frame | undefined;
+  /** The key that waits for its value. */
   key: unknown;
-  hasKey: boolean;
+  /** Whether the next property is not enumerable. */
   isHidden: boolean;
   special: Special | undefined;
+  slotCount: number;
+  isSparse: boolean;
 }
 
-export function newFrame(target: object, phase: Phase, length: number, isPlain: boolean = false, shape?: Shape): Frame {
+export function newFrame(target: object, phase: Phase, length: number, shape?: Shape): Frame {
   return {
     target,
-    slotCount: 0,
-    isSparse: false,
     phase,
     index: 0,
     length,
     shape,
-    isPlain,
-    hasOnlyNumbers: false,
+    parent: undefined,
     key: undefined,
-    hasKey: false,
     isHidden: false,
     special: undefined,
+    slotCount: 0,
+    isSparse: false,
   };
+}
+
+export function isFillingFields({ phase }: Frame): boolean {
+  return phase <= Phase.GuardedFields;
+}
+
+export function isFillingElements({ phase }: Frame): boolean {
+  return phase >= Phase.Elements && phase <= Phase.Numbers;
 }

@@ -2,12 +2,10 @@
 // later one makes their store grow, the earlier ones are made again at the end of the payload, and put in their places.
 
 import { copyOf } from "../../../bytes/memory.ts";
-import { define } from "../../../core/intrinsics.ts";
-import { enumerableSymbolsOf, isObject, ownData } from "../../../values/properties.ts";
-import { borrowedViews, factsOf, namedKeysOfLeaf, rangeOf } from "../../../values/views.ts";
+import { isObject } from "../../../values/properties.ts";
+import { borrowedViews, factsOf, rangeOf } from "../../../values/views.ts";
 import { BinaryKind } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import type { Special } from "./frame.ts";
 import { binaryOf, viewOf } from "./scalars.ts";
 import { type Member, SharedStore } from "./shared-store.ts";
 
@@ -32,7 +30,7 @@ export const isSize = (part: unknown): part is number => Number.isSafeInteger(pa
 /** The place of an earlier object in its store. One that has shared nothing so far gets a store now. */
 function memberAt(decoder: Decoder, index: number): Member | undefined {
   decoder.members ??= new Map();
-  const object = index < decoder.objects.size ? decoder.objects.items[index] : undefined;
+  const object = decoder.objectAt(index);
   if (decoder.members.has(index) || !isObject(object)) return decoder.members.get(index);
   const facts = ArrayBuffer.isView(object) ? factsOf(object) : undefined;
   if (facts === undefined && !(object instanceof ArrayBuffer)) return undefined;
@@ -40,7 +38,8 @@ function memberAt(decoder: Decoder, index: number): Member | undefined {
     ? rangeOf(facts.store, facts.byteOffset, facts.byteLength)
     : new Uint8Array(object as ArrayBuffer);
   const isAlone = bytes.length === bytes.buffer.byteLength && !borrowedViews.has(object);
-  const store = new SharedStore((isAlone ? bytes : copyOf(bytes)).buffer as ArrayBuffer);
+  if (!isAlone) decoder.spend(bytes.length);
+  const store = new SharedStore((isAlone ? bytes : copyOf(bytes)).buffer as ArrayBuffer, decoder);
   const kind = facts === undefined ? BinaryKind.ArrayBuffer : facts.isBuffer ? BinaryKind.Buffer : facts.type;
   const member = { index, kind, byteLength: bytes.length, tracksLength: false, store, start: 0 };
   store.add(member);
@@ -101,7 +100,12 @@ function objectOf({ kind, store, start, byteLength, tracksLength }: Member, at: 
 }
 
 /** Parts: kind, length, how long it can grow, whether it tracks its store's length, and then its pieces. */
-export function rangeFrom(decoder: Decoder, parts: readonly unknown[], { index, offset }: Special): object | undefined {
+export function rangeFrom(
+  decoder: Decoder,
+  parts: readonly unknown[],
+  index: number,
+  offset: number,
+): object | undefined {
   const [kind, byteLength, room, tracksLength, ...rest] = parts;
   if (!isSize(kind) || kind > BinaryKind.ArrayBuffer || !isSize(byteLength)) return undefined;
   if (typeof tracksLength !== "boolean" || !(room === undefined || isSize(room))) return undefined;
@@ -112,7 +116,14 @@ export function rangeFrom(decoder: Decoder, parts: readonly unknown[], { index, 
   if (pieces === undefined) return undefined;
   const isStore = kind === BinaryKind.ArrayBuffer;
   if (pieces.filter(({ store }) => store?.hasArrayBuffer).length + Number(isStore) > 1) return undefined;
-  const member = { index, kind, byteLength, tracksLength, store: new SharedStore(new ArrayBuffer(0)), start: 0 };
+  const member = {
+    index,
+    kind,
+    byteLength,
+    tracksLength,
+    store: new SharedStore(new ArrayBuffer(0), decoder),
+    start: 0,
+  };
   const start = join(pieces, member);
   const { store } = member;
   if (room !== undefined) {
@@ -126,11 +137,6 @@ export function rangeFrom(decoder: Decoder, parts: readonly unknown[], { index, 
   return objectOf(member, offset);
 }
 
-function copyProperties(from: object, to: object): void {
-  Object.setPrototypeOf(to, Object.getPrototypeOf(from));
-  for (const key of [...namedKeysOfLeaf(from), ...enumerableSymbolsOf(from)]) define(to, key, ownData(from, key), true);
-}
-
 /** Call it at the end of the payload. It notes a replacement for each object that is not on its final store. */
 export function settleStores(decoder: Decoder, members: ReadonlyMap<number, Member>): void {
   for (const member of members.values()) {
@@ -141,8 +147,6 @@ export function settleStores(decoder: Decoder, members: ReadonlyMap<number, Memb
     // A migration may have put something else in its place.
     if (memory === store.memory || (!(memory instanceof ArrayBuffer) && !ArrayBuffer.isView(old))) continue;
     const object = objectOf(member, decoder.input.offset);
-    copyProperties(old as object, object);
-    decoder.replacements ??= new Map();
-    decoder.replacements.set(old, decoder.objects.add(object));
+    decoder.replacements.addLike(old as object, decoder.objects.add(object));
   }
 }

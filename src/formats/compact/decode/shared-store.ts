@@ -1,4 +1,5 @@
 import { append } from "../../../core/intrinsics.ts";
+import type { Budget } from "../../../walk/policy.ts";
 import { BinaryKind } from "../tags.ts";
 import { stepOf } from "./scalars.ts";
 
@@ -29,8 +30,10 @@ export class SharedStore {
   /** The member with the widest elements, whose offset decides how the memory must be aligned. */
   #widest: Member | undefined;
   hasArrayBuffer = false;
+  readonly #budget: Budget;
 
-  constructor(memory: ArrayBuffer) {
+  constructor(memory: ArrayBuffer, budget: Budget) {
+    this.#budget = budget;
     this.memory = memory;
     this.end = memory.byteLength;
   }
@@ -55,6 +58,7 @@ export class SharedStore {
 
   #moveTo(origin: number, end: number, maxEnd: number | undefined): void {
     const { bytes } = this;
+    this.#budget.spend(end - origin);
     this.memory = new ArrayBuffer(end - origin, maxEnd === undefined ? undefined : { maxByteLength: maxEnd - origin });
     this.origin = origin;
     new Uint8Array(this.memory).set(bytes, this.start - origin);

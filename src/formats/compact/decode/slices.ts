@@ -8,8 +8,8 @@ import { Pacer } from "../../../walk/pacer.ts";
 import type { Revive } from "../../../walk/policy.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
 import { HEAD_BYTES, MAX_BLOCK_CHARS } from "../layout.ts";
-import { WalkingDecoder } from "./payload.ts";
-import { rootOf } from "./walker.ts";
+import { Decoder } from "./decoder.ts";
+import { importKeys, readHead, rootOf, takeData, walkBlock } from "./payload.ts";
 
 /** This much binary data is copied at a time. */
 const SLICE_BYTES = 0x10_0000;
@@ -33,7 +33,7 @@ async function blockSizeIn(chunks: Chunks): Promise<number> {
 }
 
 class SliceReader {
-  readonly #decoder = new WalkingDecoder();
+  readonly #decoder = new Decoder();
   readonly #pacer = new Pacer();
   readonly #chunks: Chunks;
   readonly #signal: AbortSignal | undefined;
@@ -48,7 +48,7 @@ class SliceReader {
     const chunks = this.#chunks;
     decoder.begin(new Uint8Array(0), { ...settings, binary: "copy" }, false);
     decoder.start(revive, context);
-    if (context.shapes === undefined) await this.#use(HEAD_BYTES, () => decoder.readHead());
+    if (context.shapes === undefined) await this.#use(HEAD_BYTES, () => readHead(decoder));
     while (!decoder.isFinished) {
       await this.#use(await blockSizeIn(chunks), () => this.#readBlock());
       if (decoder.wantsData) {
@@ -59,7 +59,7 @@ class SliceReader {
     }
     if ((await chunks.peek(1)).length > 0)
       throw new DecodeError("MALFORMED", "stray bytes follow the value", chunks.offset);
-    return { value: rootOf(decoder), end: chunks.offset };
+    return this.#use(0, () => ({ value: rootOf(decoder), end: chunks.offset }));
   }
 
   async #rest(): Promise<void> {
@@ -68,25 +68,26 @@ class SliceReader {
   }
 
   /** Makes the next `byteLength` bytes the decoder's input while `action` runs, and steps over them. */
-  async #use(byteLength: number, action: () => unknown): Promise<void> {
+  async #use<T>(byteLength: number, action: () => T): Promise<Awaited<T>> {
     const decoder = this.#decoder;
     const chunks = this.#chunks;
     const bytes = await chunks.need(byteLength);
     decoder.input.reset();
     decoder.input.begin(bytes.subarray(0, byteLength));
     decoder.inputEnd = byteLength;
+    decoder.base = chunks.offset;
     try {
-      await action();
+      const result = await action();
+      chunks.skip(byteLength);
+      return result;
     } catch (error) {
       throw shifted(explained(error, decoder.input.offset), chunks.offset);
     }
-    decoder.grantSlots(byteLength);
-    chunks.skip(byteLength);
   }
 
-  async #walk(): Promise<void> {
-    const decoder = this.#decoder;
-    for (decoder.walk(); decoder.awaitedKey !== undefined; decoder.walk()) await decoder.importKey(decoder.awaitedKey);
+  #walk(): Promise<void> {
+    walkBlock(this.#decoder);
+    return importKeys(this.#decoder);
   }
 
   async #readBlock(): Promise<void> {
@@ -96,7 +97,7 @@ class SliceReader {
   }
 
   #endData(bytes: Uint8Array): Promise<void> {
-    this.#decoder.takeData(bytes);
+    takeData(this.#decoder, bytes);
     return this.#walk();
   }
 

@@ -1,86 +1,68 @@
-// The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
+// The one loop that reads every value. A container is put in its parent when it is opened, and then filled. All the state
+// is in the frames, so the loop can stop between any two tokens.
 
-import type { List } from "../../../core/intrinsics.ts";
-import { define } from "../../../core/intrinsics.ts";
-import { replaceChildren } from "../../../values/children.ts";
-import type { KeyParts } from "../../../values/keys.ts";
-import { kindOfAny } from "../../../values/kinds.ts";
-import { attempt, isObject } from "../../../values/properties.ts";
-import type { Box } from "../../../walk/policy.ts";
-import { Compound, Trait } from "../tags.ts";
-import { compoundFrom } from "./compounds.ts";
-import { endElements, place } from "./containers.ts";
+import { Tag } from "../tags.ts";
+import { continueNumbers, endElements, objectFrame, openArray, place } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
-import { type Frame, Phase, type Special } from "./frame.ts";
-import { settleStores } from "./ranges.ts";
-import { adopt, NOTHING, readToken } from "./value.ts";
+import { type Frame, Phase, type Shape } from "./frame.ts";
+import { readNumber, readScalar } from "./scalars.ts";
+import { endSpecial, NOTHING } from "./special.ts";
+import { continueText, readOther } from "./value.ts";
 
-/** Reads one token, and returns its value. */
-export function step(decoder: Decoder): unknown {
-  const frame = decoder.top;
-  const value = readToken(decoder, frame);
-  if (typeof value !== "symbol" || value !== NOTHING) place(decoder, frame, value);
+/**
+ * Reads tokens until the input is at `stop`, the payload is finished, or a key must be imported. No token may start at the
+ * end of the open block, so `stop` must not be past that. Returns the last value that it has read.
+ */
+export function walk(decoder: Decoder, stop: number): unknown {
+  const { input } = decoder;
+  const { bytes } = input;
+  let value: unknown;
+  decoder.stop = stop;
+  containers: while (decoder.awaitedKey === undefined) {
+    const frame = decoder.top;
+    if (frame.phase === Phase.Numbers) continueNumbers(decoder, frame);
+    if (decoder.partialText !== undefined) {
+      if (input.offset >= stop) break;
+      value = continueText(decoder, frame);
+      continue;
+    }
+    const { target, phase, length, shape } = frame;
+    for (let { index } = frame; index !== length; ) {
+      if (input.offset >= stop) return value;
+      const tag: Tag = bytes[input.offset++];
+      if (tag < Tag.ShortText) value = tag;
+      else if (tag < Tag.ShortShape || tag === Tag.Text) {
+        const text = decoder.text(tag === Tag.Text ? input.varint() : tag - Tag.ShortText);
+        if (phase <= Phase.GuardedFields) (shape as Shape).texts[index] = text;
+        value = text;
+      } else if (tag < Tag.ShortArray) value = decoder.open(objectFrame(decoder.shapeAt(tag - Tag.ShortShape)));
+      else if (tag < Tag.Uint8) value = openArray(decoder, tag - Tag.ShortArray);
+      else if (tag <= Tag.Double) value = readNumber(input, tag);
+      else if (tag <= Tag.Carried) value = readScalar(decoder, tag);
+      else if (tag === Tag.Repeat && phase <= Phase.GuardedFields) value = (shape as Shape).texts[index];
+      else {
+        value = readOther(decoder, frame, tag);
+        if (typeof value === "symbol" && value === NOTHING) continue containers;
+      }
+
+      if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as Shape).keys[index]] = value;
+      else if (phase === Phase.Elements) (target as unknown[])[index] = value;
+      else if (phase === Phase.Members) Set.prototype.add.call(target, value);
+      else if (phase === Phase.Entries && index % 2 === 0) frame.key = value;
+      else place(decoder, frame, value);
+      frame.index = ++index;
+      if (decoder.top !== frame) continue containers;
+    }
+    if (frame.parent === undefined) break;
+    endPhase(decoder, frame);
+  }
   return value;
 }
 
-/** Makes `object` the value of the innermost frame, whose parts are all read. */
-export function endParts(decoder: Decoder, object: object): void {
-  const frame = decoder.top;
-  decoder.awaitedKey = undefined;
-  frame.target = object;
-  frame.phase = Phase.Members;
-  adopt(decoder, frame, frame.special as Special);
-}
-
-function endCompound(decoder: Decoder, frame: Frame, special: Special): void {
-  const value = compoundFrom(decoder, frame.target as List<unknown>, special);
-  if (special.compound === Compound.CryptoKey) decoder.awaitedKey = value as KeyParts;
-  else if (isObject(value)) endParts(decoder, value);
-  else {
-    decoder.pop();
-    place(decoder, decoder.top, value);
-  }
-}
-
-function finish(decoder: Decoder, { target }: Frame, special: Special): void {
-  const { restorer, revival, traits } = special;
-  const value = restorer === undefined ? target : restorer.finish(special.created);
-  if ((traits & Trait.OwnConstructor) !== 0 && revival?.class !== undefined)
-    define(value as object, "constructor", revival.class, true);
-  if (decoder.unfinished?.delete(target) && decoder.replacements?.has(target)) decoder.replacements.set(target, value);
-  decoder.objects.items[special.index] = value;
-  decoder.isInError = special.wasInError;
-  decoder.pop();
-  if (!special.isPlaced) place(decoder, decoder.top, value);
-}
-
-/** Goes on from each phase that is over, until a frame waits for a token or a key, or the payload is finished. */
-export function closeFrames(decoder: Decoder): void {
-  for (let frame = decoder.top; frame.index === frame.length && decoder.depth > 1; frame = decoder.top) {
-    const { special, phase } = frame;
-    if (phase === Phase.Elements) endElements(frame);
-    if (special === undefined) decoder.pop();
-    else if (phase === Phase.Parts) endCompound(decoder, frame, special);
-    else if ((special.traits & Trait.Properties) === 0 || phase === Phase.Properties) finish(decoder, frame, special);
-    else {
-      frame.phase = Phase.Properties;
-      frame.length = Infinity;
-    }
-    if (decoder.awaitedKey !== undefined) return;
-  }
-}
-
-/** The finished value. Any object that had to be replaced after its container got it is replaced now. */
-export function rootOf(decoder: Decoder): unknown {
-  const root = decoder.frames[0].target as Box;
-  if (decoder.members !== undefined) settleStores(decoder, decoder.members);
-  const { replacements, objects } = decoder;
-  if (replacements === undefined) return root.value;
-  const replacementOf = (child: unknown): unknown => replacements.get(child) ?? child;
-  for (let i = 0; i < objects.size; i++) {
-    const object = objects.items[i];
-    // What a `decode` has made may refuse to be looked at or changed.
-    if (isObject(object)) attempt(() => replaceChildren(object, kindOfAny(object), replacementOf));
-  }
-  return replacementOf(root.value);
+/** Closes a container that has all its children, or goes on to what follows them. */
+function endPhase(decoder: Decoder, frame: Frame): void {
+  const { phase, special } = frame;
+  if (phase === Phase.GuardedElements) endElements(frame);
+  if (special === undefined) decoder.pop();
+  else endSpecial(decoder, frame, special);
 }

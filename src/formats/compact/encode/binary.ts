@@ -4,91 +4,89 @@
 import type { Extent } from "../../../values/coverage.ts";
 import { gapsIn } from "../../../values/coverage.ts";
 import type { Kind } from "../../../values/kinds.ts";
-import { kindOf } from "../../../values/kinds.ts";
-import { extentOfStore, factsOf, isTrimmed, maxByteLengthOf, rangeOf, tracksLength } from "../../../values/views.ts";
+import {
+  ELEMENT_BYTES,
+  extentOfStore,
+  isTrimmed,
+  joinsViews,
+  kindOfStore,
+  maxByteLengthOf,
+  rangeOf,
+  tracksLength,
+  type ViewFacts,
+} from "../../../values/views.ts";
 import { BinaryKind, Compound, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { INLINE_MAX_BYTES, writeCompound } from "./parts.ts";
-import { type Written, WrittenRanges } from "./written-ranges.ts";
+import { type Stretch, UNRELATED, type Written } from "./shared-memory.ts";
 
-/** A view or an ArrayBuffer, as a stretch of its store. */
-interface Stretch extends Extent {
+/** What is written about a view or an ArrayBuffer. */
+interface BinaryObject extends Stretch {
   readonly kind: number;
-  readonly store: ArrayBufferLike;
-  readonly isWhole: boolean;
   readonly tracksLength: boolean;
-  /** Set if it needs a resizable store: how long that store can grow. */
-  readonly maxByteLength: number | undefined;
 }
 
-const UNRELATED: { overlaps: Written[]; empties: Written[] } = { overlaps: [], empties: [] };
-
-function earlierRanges(encoder: Encoder, stretch: Stretch): typeof UNRELATED {
-  if (encoder.settings.backingStores !== "shown") return UNRELATED;
-  encoder.ranges ??= new Map();
-  const index = encoder.objects.size - 1;
-  const known = encoder.ranges.get(stretch.store);
-  // Most stores are met once, and need no bookkeeping beyond this.
-  if (known === undefined) {
-    encoder.ranges.set(stretch.store, { extent: stretch, index, isWhole: stretch.isWhole });
-    return UNRELATED;
-  }
-  const ranges = known instanceof WrittenRanges ? known : new WrittenRanges(known);
-  encoder.ranges.set(stretch.store, ranges);
-  return ranges.add({ extent: stretch, index, isWhole: stretch.isWhole });
-}
-
-function writeStretch(encoder: Encoder, stretch: Stretch): void {
-  const { kind, store, start, end, maxByteLength } = stretch;
-  const { overlaps, empties } = earlierRanges(encoder, stretch);
-  const bytesOf = (gap: Extent): Uint8Array => rangeOf(store, gap.start, gap.end - gap.start);
-  if (overlaps.length + empties.length === 0 && maxByteLength === undefined && end - start <= INLINE_MAX_BYTES) {
+function writeBinary(encoder: Encoder, store: ArrayBufferLike, object: BinaryObject): void {
+  const { kind, start, end, isResizable } = object;
+  const { overlaps, empties } = joinsViews(encoder.settings.backingStores)
+    ? encoder.memory.add(store, object)
+    : UNRELATED;
+  if (overlaps.length + empties.length === 0 && !isResizable && end - start <= INLINE_MAX_BYTES) {
     encoder.out.u8(Tag.Binary);
     encoder.tagged(kind, end - start);
-    return void encoder.out.raw(bytesOf(stretch));
+    return void encoder.out.raw(rangeOf(store, start, end - start));
   }
-  const inOrder = [...gapsIn(stretch, overlaps), ...overlaps];
+  const inOrder = [...gapsIn(object, overlaps), ...overlaps];
   if (overlaps.length > 0) inOrder.sort((a, b) => a.start - b.start);
   const pieces = [...inOrder, ...empties].flatMap((piece: Extent | Written): unknown[] =>
-    "objectStart" in piece ? [piece.index, piece.objectStart - start] : [bytesOf(piece)],
+    "objectStart" in piece
+      ? [piece.index, piece.objectStart - start]
+      : [rangeOf(store, piece.start, piece.end - piece.start)],
   );
-  const room = maxByteLength === undefined ? undefined : maxByteLength - start;
+  // A range that names a resizable store is resizable too, and the room for that store is counted only once.
+  const needsRoom = isResizable && !overlaps.some((earlier) => earlier.isResizable);
+  const room = needsRoom ? (maxByteLengthOf(store, kindOfStore(store)) as number) - start : undefined;
   if (room !== undefined) encoder.reserveAddressSpace(room);
-  writeCompound(encoder, Compound.Range, [kind, end - start, room, stretch.tracksLength, ...pieces]);
+  writeCompound(encoder, Compound.Range, [kind, end - start, room, object.tracksLength, ...pieces]);
 }
 
 /** A SharedArrayBuffer is written as a copy of its content. */
 export function writeStore(encoder: Encoder, store: ArrayBufferLike, kind: Kind): void {
-  const { start, end } = extentOfStore(store, kind);
-  const maxByteLength = maxByteLengthOf(store, kind);
-  writeStretch(encoder, {
-    start,
-    end,
-    kind: BinaryKind.ArrayBuffer,
-    store,
+  writeBinary(encoder, store, {
+    start: 0,
+    end: extentOfStore(store, kind).end,
+    index: encoder.objects.size - 1,
+    step: 1,
     isWhole: true,
+    isResizable: maxByteLengthOf(store, kind) !== undefined,
+    kind: BinaryKind.ArrayBuffer,
     tracksLength: false,
-    maxByteLength,
   });
 }
 
-/** Returns the view's store if the caller is to write that next, whole or as what travels beside the bytes. */
-export function writeView(encoder: Encoder, view: ArrayBufferView): object | undefined {
-  const facts = factsOf(view);
+/** Returns whether that is all. Otherwise the caller is to write the view's store next, whole or as what travels beside the bytes. */
+export function writeView(encoder: Encoder, view: object, facts: ViewFacts): boolean {
   const { store, byteOffset: start, byteLength } = facts;
   const rule = encoder.settings.backingStores;
   const kind = facts.isBuffer ? BinaryKind.Buffer : facts.type;
-  const storeKind = kindOf(store);
-  const storeMax = maxByteLengthOf(store, storeKind);
+  const storeKind = kindOfStore(store);
+  const canResize = maxByteLengthOf(store, storeKind) !== undefined;
   const keepsStore = encoder.isCarried(store, storeKind) || (rule !== "shown" && !isTrimmed(view, facts, rule));
-  const isShown = keepsStore || rule === "shown";
-  const tracks = storeMax !== undefined && isShown && tracksLength(view, facts);
-  if (keepsStore) {
-    writeCompound(encoder, Compound.View, [kind, start, tracks ? undefined : byteLength], 1);
-    return store;
+  const tracks = canResize && (keepsStore || rule === "shown") && tracksLength(view as ArrayBufferView, facts);
+  if (keepsStore) writeCompound(encoder, Compound.View, [kind, start, tracks ? undefined : byteLength], 1);
+  else {
+    const isWhole = byteLength === store.byteLength;
+    writeBinary(encoder, store, {
+      start,
+      end: start + byteLength,
+      index: encoder.objects.size - 1,
+      step: ELEMENT_BYTES[facts.type],
+      isWhole,
+      isResizable: canResize && (tracks || isWhole),
+      kind,
+      tracksLength: tracks,
+    });
   }
-  const isWhole = byteLength === store.byteLength;
-  const maxByteLength = tracks || isWhole ? storeMax : undefined;
-  writeStretch(encoder, { start, end: start + byteLength, kind, store, isWhole, tracksLength: tracks, maxByteLength });
-  return undefined;
+  encoder.noteHeld(view);
+  return !keepsStore;
 }

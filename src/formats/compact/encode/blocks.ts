@@ -7,12 +7,14 @@ import { putVarint, varintLength } from "../../../bytes/varint.ts";
 import { Writer } from "../../../bytes/writer.ts";
 import { MAX_BLOCK_CHARS, SHORT_COUNT } from "../layout.ts";
 import { Tag, TextEncoding } from "../tags.ts";
-import type { Postpone } from "./postponed.ts";
+import { putTagged } from "./numbers.ts";
 
 export const BLOCK_HEAD_BYTES = 2;
 /** A block ends at the first value after it has this many bytes of tokens, or this many characters of text. */
-export const FULL_TOKEN_BYTES = 0x8000;
-export const FULL_CHARS = 0x2000;
+const FULL_TOKEN_BYTES = 0x8000;
+const FULL_CHARS = 0x2000;
+/** The walker stops after this many bytes of tokens, so that a stream can look at the clock and a tree for a cycle. */
+const STRETCH_BYTES = 0x800;
 /** A longer string gets blocks to itself, which saves joining it to others. */
 export const JOINED_MAX_CHARS = 0x1000;
 /** This many characters, spread over a text, stand for all of it when its encoding is chosen. */
@@ -51,16 +53,21 @@ function writeBlockText(out: Writer, text: string, length: number): void {
   }
 }
 
+/** Pieces of a payload that are made only when a stream gets to them. */
+export type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
 export class BlockWriter {
   // Only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly out: Writer;
   /** Where the tokens of the open block start. */
   start = 0;
+  /** Up to this offset a token can be stored without a check. It is -1 once the block has enough text. */
+  limit = 0;
   /** The text of the open block so far. */
   text = "";
   charCount = 0;
-  /** Set while the payload is written as a stream. */
-  postpone: Postpone | undefined;
+  /** Set while the payload is written as a stream. It leaves `pieces` for later, at an offset that is between two blocks. */
+  postpone: ((at: number, pieces: Pieces) => void) | undefined;
 
   constructor(out: Writer) {
     this.out = out;
@@ -86,9 +93,11 @@ export class BlockWriter {
     this.charCount = 0;
   }
 
-  /** Call it before each value, and before any other token that may come again and again. */
-  openIfFull(): void {
-    if (this.out.offset - this.start > FULL_TOKEN_BYTES || this.charCount > FULL_CHARS) this.#next();
+  /** Opens the next block if this one is full, and moves `limit` on. */
+  makeRoom(): void {
+    const { out } = this;
+    if (out.offset - this.start > FULL_TOKEN_BYTES || this.charCount > FULL_CHARS) this.#next();
+    this.limit = Math.min(out.reserve(0) + STRETCH_BYTES, out.limit, this.start + FULL_TOKEN_BYTES);
   }
 
   #next(): void {
@@ -99,25 +108,25 @@ export class BlockWriter {
   addText(text: string, length: number): void {
     this.text += text;
     this.charCount += length;
+    if (this.charCount > FULL_CHARS) this.limit = -1;
   }
 
-  /** Stores the token of a string that fits the open block, and returns the offset after it. */
-  putText(text: string, length: number, at: number): number {
-    const { view } = this.out;
-    this.addText(text, length);
-    if (length < SHORT_COUNT) {
-      view.setUint8(at, Tag.ShortText + length);
-      return at + 1;
-    }
-    view.setUint8(at, Tag.Text);
-    return putVarint(view, at + 1, length);
-  }
-
+  /** There must be room for a token. */
   writeText(text: string): void {
     const { out } = this;
     const length = lengthOf(text);
-    if (length <= JOINED_MAX_CHARS) out.offset = this.putText(text, length, out.reserve(0));
-    else this.#writeLongText(text);
+    if (length > JOINED_MAX_CHARS) return void this.#writeLongText(text);
+    this.addText(text, length);
+    if (length < SHORT_COUNT) out.view.setUint8(out.offset++, Tag.ShortText + length);
+    else out.offset = putTagged(out.view, out.offset, Tag.Text, length);
+  }
+
+  /** The same for the value of a field. `texts` has the last string of each field of its shape. */
+  writeField(text: string, texts: string[], index: number): void {
+    const { out } = this;
+    if (text === texts[index]) return void out.view.setUint8(out.offset++, Tag.Repeat);
+    texts[index] = text;
+    this.writeText(text);
   }
 
   #writeLongText(text: string): void {

@@ -3,26 +3,38 @@ import type { WriteContext } from "../../../core/format.ts";
 import type { Kind } from "../../../values/kinds.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
 import type { Policy, StoredType, Walk } from "../../../walk/policy.ts";
+import { Reusable } from "../../../walk/reusable.ts";
 import type { WriteSettings } from "../../../walk/settings.ts";
 import { FIRST_DECLARED_TYPE, MAGIC, STANDARD_TYPES, VERSION } from "../layout.ts";
 import { Tag } from "../tags.ts";
 import { BlockWriter, JOINED_MAX_CHARS } from "./blocks.ts";
-import type { Frame } from "./frame.ts";
+import { type Frame, Phase } from "./frame.ts";
+import { putTagged } from "./numbers.ts";
 import { ShapeWriter } from "./shapes.ts";
-import type { Showing, WrittenRanges } from "./written-ranges.ts";
+import { SharedMemory } from "./shared-memory.ts";
+
+/** An open Error, encoded value or view. Each has its own rules for the references inside it. */
+interface Enclosure {
+  readonly frame: Frame;
+  readonly identity: object;
+  /** The type of an encoded value. */
+  readonly type: StoredType | undefined;
+  readonly outer: Enclosure | undefined;
+}
 
 /** The state of writing one payload in the compact format. */
-export abstract class Encoder extends PayloadWriter<Frame> implements Walk {
+export class Encoder extends PayloadWriter<Frame> implements Walk {
   readonly blocks: BlockWriter = new BlockWriter(this.out);
   readonly shapes: ShapeWriter = new ShapeWriter(this.out, this.blocks, this.inheritance);
+  readonly memory: SharedMemory = new SharedMemory();
   policy!: Policy;
-  /** Whether an Error is open, with no encoded value open inside it. */
-  isInError = false;
-  /** The open encoded values that a reader cannot make before their data, with the names of their types. */
-  unfinished: Map<object, string> | undefined;
-  /** By store, what its views so far have shown. */
-  ranges: Map<object, WrittenRanges | Showing> | undefined;
-  #typeIds: Map<string, number> | undefined;
+  /** The innermost one that is open. */
+  enclosure: Enclosure | undefined;
+  /** By their identity, the open ones that a reader cannot make before their contents. */
+  #unfinished: Map<object, Enclosure> | undefined;
+  #types: Map<string, { readonly version: number; readonly id: number }> | undefined;
+  #declaredTypeCount = 0;
+  #standIns: Map<object, object> | undefined;
 
   begin(settings: WriteSettings, policy: Policy, context: WriteContext): void {
     const { out } = this;
@@ -37,47 +49,119 @@ export abstract class Encoder extends PayloadWriter<Frame> implements Walk {
     this.blocks.open();
   }
 
+  /** Call it once the walk of `root` is over. */
+  end(root: unknown): void {
+    this.memory.checkHeldViews(root);
+    this.blocks.close();
+  }
+
   override release(): void {
     super.release();
     this.blocks.reset();
     this.shapes.reset();
-    this.isInError = false;
-    this.unfinished = this.ranges = this.#typeIds = this.policy = undefined as never;
+    this.memory.reset();
+    this.#declaredTypeCount = 0;
+    this.enclosure = this.#unfinished = this.#types = this.#standIns = this.policy = undefined as never;
+    ENCODERS.giveBack(this);
+  }
+
+  /** Moves `blocks.limit` on, so that the next token can be stored without a check. */
+  makeRoom(): void {
+    this.watchForCycle();
+    this.blocks.makeRoom();
   }
 
   canFetch(kind: Kind): boolean {
     return this.gaps?.kinds.includes(kind) === true;
   }
 
-  /** A reader can put an unfinished value into an Error later, since no `decode` depends on what that holds. */
+  /** Whether the value in hand is a part of an Error, at any depth. */
+  get isInsideError(): boolean {
+    return this.enclosure?.frame.plan?.isOfError === true;
+  }
+
+  /** Without `allowsCycles`, what it holds must not lead back to it. */
+  enterEnclosure(frame: Frame, identity: object, type: StoredType | undefined, allowsCycles: boolean): void {
+    const enclosure = { frame, identity, type, outer: this.enclosure };
+    this.#setEnclosure(enclosure);
+    if (allowsCycles) return;
+    this.#unfinished ??= new Map();
+    this.#unfinished.set(identity, enclosure);
+  }
+
+  leaveEnclosure(): void {
+    const { identity, outer } = this.enclosure as Enclosure;
+    this.#unfinished?.delete(identity);
+    this.#setEnclosure(outer);
+  }
+
+  #setEnclosure(enclosure: Enclosure | undefined): void {
+    this.enclosure = enclosure;
+    // An Error always gets through, so even in a tree its parts may refer to each other.
+    this.isTree = this.settings.tree && !this.isInsideError;
+  }
+
+  /** Call it for a view or a reference, which a type's `decode` is given if it is in that type's data. */
+  noteHeld(object: object): void {
+    const { enclosure } = this;
+    if (enclosure?.type !== undefined && !this.isInsideError)
+      this.memory.hold(object, enclosure.identity, enclosure.type.name);
+  }
+
   protected writeReference(index: number, object: object): void {
-    const name = this.isInError ? undefined : this.unfinished?.get(object);
-    if (name !== undefined)
-      throw new Refusal("UNCLONEABLE", `the data of a "${name}" leads back to it, so its type needs a create function`);
-    this.tagged(Tag.Reference, index);
+    if (this.enclosure !== undefined) this.#checkReference(object, this.enclosure);
+    const { out } = this;
+    out.offset = putTagged(out.view, out.offset, Tag.Reference, index);
+  }
+
+  #checkReference(object: object, { frame }: Enclosure): void {
+    const target = this.#unfinished?.get(object);
+    this.noteHeld(object);
+    if (target === undefined) return;
+    if (target.type === undefined)
+      throw new Refusal("UNCLONEABLE", "a field of an ArrayBuffer leads back to its view: put the ArrayBuffer first");
+    // A reader can put an unfinished value into an Error later, since no `decode` depends on what that holds.
+    if (frame.phase === Phase.Properties) return;
+    const reason = `the data of a "${target.type.name}" leads back to it, so its type needs a create function`;
+    throw new Refusal("UNCLONEABLE", reason);
+  }
+
+  /** The identity of a copy of `store` that has only its bytes. */
+  standInFor(store: object): object {
+    this.#standIns ??= new Map();
+    const standIn = this.#standIns.get(store) ?? {};
+    this.#standIns.set(store, standIn);
+    return standIn;
   }
 
   /** Layout: tag, varint. */
   tagged(tag: Tag, value: number): void {
-    this.out.u8(tag);
-    this.out.varint(value);
+    const { out } = this;
+    const at = out.reserve(0);
+    out.offset = putTagged(out.view, at, tag, value);
   }
 
-  /** The number of a type. The first time, this declares it: tag, varint version, varint length of its name. */
-  idOf({ name, version }: StoredType): number {
+  /** The number of a type, which is declared first if it has to be. */
+  idOf(type: StoredType): number {
+    const { name, version } = type;
+    const known = this.#types?.get(name);
+    if (known?.version === version) return known.id;
     const standard = version === 1 ? STANDARD_TYPES.indexOf(name) : -1;
-    if (standard >= 0) return standard;
-    this.#typeIds ??= new Map();
-    const key = version === 1 ? name : `${name}\0${version}`;
-    const known = this.#typeIds.get(key);
-    if (known !== undefined) return known;
+    const id = standard >= 0 ? standard : this.#declare(type);
+    this.#types ??= new Map();
+    this.#types.set(name, { version, id });
+    return id;
+  }
+
+  /** Layout: tag, varint version, varint length of its name. */
+  #declare({ name, version }: StoredType): number {
     if (name.length > JOINED_MAX_CHARS)
       throw new Refusal("LIMIT", `a type's name exceeds ${JOINED_MAX_CHARS} characters`);
     this.tagged(Tag.NewType, version);
     this.out.varint(name.length);
     this.blocks.addText(name, name.length);
-    const id = FIRST_DECLARED_TYPE + this.#typeIds.size;
-    this.#typeIds.set(key, id);
-    return id;
+    return FIRST_DECLARED_TYPE + this.#declaredTypeCount++;
   }
 }
+
+export const ENCODERS: Reusable<Encoder> = /* @__PURE__ */ new Reusable(() => new Encoder());

@@ -1,62 +1,76 @@
+import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
-import type { Level } from "../../../values/paths.ts";
+import { type Level, routeToValue } from "../../../values/paths.ts";
 import type { Plan } from "../../../walk/policy.ts";
-import type { Shape } from "./shapes.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
   /** The values of an object that has a shape. */
   Fields,
+  Elements,
   /** The keys and values of a dictionary. */
   Pairs,
-  Elements,
-  /** The elements from an array's first hole on, or all those of an array that may inherit some. The lane leaves them alone. */
-  ScatteredElements,
+  /** The keys and values of a Map, each of which counts as a child. */
   Entries,
   Members,
+  /** The elements from an array's first hole on, or all those of an array that may inherit some. */
+  ScatteredElements,
   /** The data of an encoded value. */
   Data,
+  /** The ArrayBuffer of a view. */
+  Store,
   /** The properties that follow the contents. */
   Properties,
 }
 
 /** One level of the walker's stack: an open container and the position in it. */
-export interface Frame extends Level {
-  phase: Phase;
-  readonly keys: readonly string[];
-  readonly shape: Shape | undefined;
+export class Frame implements Level {
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare readonly source: object;
+  declare phase: Phase;
+  /** How many children it has. That is fixed when it is opened, whatever a getter adds later. */
+  declare length: number;
   /** How many children have been started. */
-  index: number;
-  /** An array's length, or a collection's size, when it was opened. */
-  readonly length: number;
+  index = 0;
+  keys: readonly string[] = NO_KEYS;
+  /** For each field of its shape, the last string that it had. */
+  texts: string[] = NO_KEYS as string[];
+  /** Whether it is known to inherit none of its keys, so that a plain read cannot mistake an inherited one for its own. */
+  inheritsNone = false;
   /** A Map's entries, a Set's members or a sparse array's indices. */
-  iterator: Iterator<unknown> | undefined;
-  /** A Map's entry, while its key is written. */
-  entry: readonly unknown[] | undefined;
-  /** Absent for a container that the lane has opened. */
-  plan: Plan | undefined;
-  /** What the encoder's `isInError` was outside this container. */
-  wasInError: boolean;
-}
+  iterator: Iterator<unknown> | undefined = undefined;
+  /** The key of the Map's entry that is being written. */
+  key: unknown = undefined;
+  /** The value of that entry, or the only child of an encoded value or a view. */
+  value: unknown = undefined;
+  /** Absent for an ordinary object. */
+  plan: Plan | undefined = undefined;
 
-export function newFrame(
-  source: object,
-  phase: Phase,
-  length: number = 0,
-  keys: readonly string[] = NO_KEYS,
-  shape?: Shape,
-): Frame {
-  return {
-    source,
-    step: 0,
-    phase,
-    keys,
-    shape,
-    index: 0,
-    length,
-    iterator: undefined,
-    entry: undefined,
-    plan: undefined,
-    wasInError: false,
-  };
+  constructor(source: object, phase: Phase, length: number) {
+    this.source = source;
+    this.phase = phase;
+    this.length = length;
+  }
+
+  /** It is worked out only when a path is asked for, which saves storing it for each child. */
+  get step(): Step {
+    const last = Math.max(this.index - 1, 0);
+    switch (this.phase) {
+      case Phase.Fields:
+      case Phase.Pairs:
+        return this.keys[last] ?? last;
+      case Phase.Entries:
+        return last % 2 === 0 ? ["keys", last / 2] : routeToValue(this.key, (last - 1) / 2);
+      case Phase.Members:
+        return ["values", last];
+      case Phase.Data:
+        return "value";
+      case Phase.Store:
+        return "buffer";
+      case Phase.Properties:
+        return this.plan?.properties[last]?.key ?? last;
+      default:
+        return last;
+    }
+  }
 }

@@ -24,7 +24,8 @@ function writeGap({ out, blocks, gaps, trail }: Encoder, byteLength: number, fet
 }
 
 function writeBlob(encoder: Encoder, blob: Blob): void {
-  const file = typeof File === "function" && blob instanceof File ? blob : undefined;
+  // Bun says of a Blob in a FormData that it is a File, though it has no name.
+  const file = typeof File === "function" && blob instanceof File && blob.name !== undefined ? blob : undefined;
   writeCompound(encoder, Compound.Blob, [blob.type, file?.name, file?.lastModified], 1);
   writeGap(encoder, blob.size, () => Blob.prototype.arrayBuffer.call(blob));
 }

@@ -67,7 +67,7 @@ export function putArray(view: DataView, at: number, length: number): number {
 }
 
 /** Layout: tag, the token of a number. */
-export function putDate(view: DataView, at: number, date: object): number {
+export function putDate(view: DataView, at: number, time: number): number {
   view.setUint8(at, Tag.Date);
-  return putNumber(view, at + 1, Date.prototype.getTime.call(date));
+  return putNumber(view, at + 1, time);
 }

@@ -2,42 +2,46 @@
 
 import { copyOf } from "../../../bytes/memory.ts";
 import { LARGE_BYTES } from "../../../bytes/writer.ts";
+import { Refusal } from "../../../core/errors.ts";
 import { canRunNoMoreCode, keysLeftIn, LOOKAHEAD } from "../../../walk/borrow.ts";
 import { Compound, Tag } from "../tags.ts";
-import { changed } from "./changes.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { putBigInt64, putNumber } from "./numbers.ts";
 
 /** Longer binary data follows its block, where it is in one piece however long it is. */
-export const INLINE_MAX_BYTES = 1024;
+export const INLINE_MAX_BYTES = 0x4000;
 /** A stream copies this much binary data at a time. */
 const SLICE_BYTES = 0x4_0000;
 
-/** Writes any primitive but a symbol that `Symbol.for` did not make. */
+/** Writes any primitive but a symbol that `Symbol.for` did not make. There must be room for a token. */
 export function writePrimitive(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
-  const at = out.reserve(0);
-  if (typeof value === "string") encoder.blocks.writeText(value);
-  else if (typeof value === "number") out.offset = putNumber(out.view, at, value);
+  if (value === null || value === undefined) out.u8(value === null ? Tag.Null : Tag.Undefined);
   else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
-  else if (typeof value === "symbol") writeCompound(encoder, Compound.Symbol, [Symbol.keyFor(value)]);
-  else if (typeof value !== "bigint") out.u8(value === null ? Tag.Null : Tag.Undefined);
-  else {
-    out.offset = putBigInt64(out.view, at, value) || at;
-    if (out.offset === at) writeCompound(encoder, Compound.BigInt, [value.toString(16)]);
-  }
+  else if (typeof value === "string") encoder.blocks.writeText(value);
+  else if (typeof value === "number") out.offset = putNumber(out.view, out.offset, value);
+  else if (typeof value === "bigint") writeBigInt(encoder, value);
+  else writeCompound(encoder, Compound.Symbol, [Symbol.keyFor(value as symbol)]);
+}
+
+function writeBigInt(encoder: Encoder, value: bigint): void {
+  const { out } = encoder;
+  const end = putBigInt64(out.view, out.offset, value);
+  if (end > 0) out.offset = end;
+  else writeCompound(encoder, Compound.BigInt, [value.toString(16)]);
 }
 
 function keysLeft({ source, phase, keys, index, length, plan }: Frame): readonly string[] | undefined {
   if (plan !== undefined && plan.properties.length > 0) return undefined;
   if (phase === Phase.Elements) return keysLeftIn(source, index, length);
-  return phase === Phase.Fields && keys.length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
+  return phase === Phase.Fields && length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
 }
 
 function* slicesOf(bytes: Uint8Array, length: number): Generator<Uint8Array, void> {
   for (let from = 0; from < length; from += SLICE_BYTES) {
-    if (bytes.length !== length) throw changed("binary data was detached or resized");
+    if (bytes.length !== length)
+      throw new Refusal("UNCLONEABLE", "binary data was detached or resized while it was being written");
     yield copyOf(bytes.subarray(from, from + SLICE_BYTES));
   }
 }
@@ -67,7 +71,7 @@ export function writeCompound(
   encoder.out.u8(Tag.Compound);
   encoder.tagged(kind as number, parts.length + laterCount);
   for (const part of parts) {
-    encoder.blocks.openIfFull();
+    if (encoder.out.offset > encoder.blocks.limit) encoder.makeRoom();
     if (ArrayBuffer.isView(part)) writeData(encoder, part as Uint8Array);
     else writePrimitive(encoder, part);
   }

@@ -2,6 +2,7 @@
 import { Refusal } from "../../../core/errors.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
 import { tooLargeReason } from "../../../core/options.ts";
+import type { Place } from "../../../core/places.ts";
 import { Queue } from "../../../core/queue.ts";
 import { Kind } from "../../../values/kinds.ts";
 import { located } from "../../../values/paths.ts";
@@ -10,16 +11,22 @@ import { Pacer } from "../../../walk/pacer.ts";
 import type { Policy } from "../../../walk/policy.ts";
 import type { WriteSettings } from "../../../walk/settings.ts";
 import { HEAD_BYTES } from "../layout.ts";
-import { BLOCK_HEAD_BYTES } from "./blocks.ts";
-import { WalkingEncoder } from "./payload.ts";
-import type { Postponed } from "./postponed.ts";
+import { BLOCK_HEAD_BYTES, type Pieces } from "./blocks.ts";
+import { Encoder } from "./encoder.ts";
+import { writeValue } from "./value.ts";
+import { walk } from "./walker.ts";
 
-/** A step may write one small value, so the clock is read only after this many, or at the end of a block. */
-const STEPS_PER_LOOK = 256;
+/** The pieces of a long string, or of binary data, that are made only when the stream gets to them. */
+interface Postponed {
+  /** Where they belong in the scratch buffer. */
+  readonly at: number;
+  readonly place: Place;
+  readonly pieces: Pieces;
+}
 
 /** Takes out the blocks that are finished, with all that was postponed between them. */
 async function* takeFinished(
-  { out, blocks }: WalkingEncoder,
+  { out, blocks }: Encoder,
   end: number,
   postponed: Queue<Postponed>,
 ): AsyncGenerator<Uint8Array, void> {
@@ -44,7 +51,7 @@ export async function* encodeInSlices(
   settings: WriteSettings,
   policy: Policy,
 ): AsyncGenerator<Uint8Array, void> {
-  const encoder = new WalkingEncoder();
+  const encoder = new Encoder();
   const { out, blocks, trail } = encoder;
   const postponed = new Queue<Postponed>();
   const pacer = new Pacer();
@@ -55,11 +62,11 @@ export async function* encodeInSlices(
     encoder.gaps = new Gaps([Kind.Blob, Kind.CryptoKey]);
     blocks.postpone = (at, pieces) => postponed.push({ at, pieces, place: trail.place() });
     const hasFinishedBlock = (): boolean => blocks.start > HEAD_BYTES + BLOCK_HEAD_BYTES;
-    encoder.writeRoot(value);
+    writeValue(encoder, value);
     for (let isLast = false; !isLast; ) {
-      for (let i = 0; i < STEPS_PER_LOOK && trail.depth > 0 && !hasFinishedBlock(); i++) encoder.step();
+      if (trail.depth > 0) walk(encoder);
       isLast = trail.depth === 0;
-      if (isLast) blocks.close();
+      if (isLast) encoder.end(value);
       if (isLast || hasFinishedBlock()) {
         for await (const piece of takeFinished(
           encoder,

@@ -1,136 +1,111 @@
-import type { Carrier } from "../../../core/format.ts";
-import { isContainer, isHostKind, isPlainData, Kind, kindOf, unboxed } from "../../../values/kinds.ts";
-import { isObject, OMIT } from "../../../values/properties.ts";
-import type { Encoding, StoredType } from "../../../walk/policy.ts";
-import { Plan } from "../../../walk/policy.ts";
-import { ERROR_CLASSES } from "../layout.ts";
-import { Compound, Tag, Trait } from "../tags.ts";
-import { writeStore, writeView } from "./binary.ts";
-import { sizeOf } from "./changes.ts";
+// How a value is started. Most objects are ordinary: their prototype has a recipe, and they have nothing beyond what that
+// says. The Policy is asked for a plan only about the others.
+
+import { hasOwn } from "../../../core/intrinsics.ts";
+import { namedKeysOf } from "../../../values/array-keys.ts";
+import { isRawJSON, Kind, kindOf, looksOrdinary, sizeOf, timeOf } from "../../../values/kinds.ts";
+import { factsOf, isBareView } from "../../../values/views.ts";
+import type { Recipe, StoredType } from "../../../walk/policy.ts";
+import { Tag, Trait } from "../tags.ts";
+import { writeView } from "./binary.ts";
+import { openArray, openCollection, openEncoded, openObject, writeTraits } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
-import { type Frame, newFrame, Phase } from "./frame.ts";
-import { writeHostObject } from "./host.ts";
-import { putArray, putDate } from "./numbers.ts";
-import { writeCompound, writePrimitive } from "./parts.ts";
+import { putDate } from "./numbers.ts";
+import { writePrimitive } from "./parts.ts";
+import { writePlanned, writeStoreOf } from "./planned.ts";
 
-/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. There must be room for a token. */
 export function writeValue(encoder: Encoder, value: unknown): void {
-  const isPrimitive =
-    typeof value === "object" ? value === null : typeof value !== "function" && typeof value !== "symbol";
-  const planned =
-    isPrimitive || value === OMIT || value instanceof Plan ? value : encoder.policy.planFor(value as object, encoder);
-  encoder.blocks.openIfFull();
-  if (typeof planned === "string") writeString(encoder, planned);
-  else if (planned === OMIT) encoder.out.u8(Tag.Absent);
-  else if (!isObject(planned)) writePrimitive(encoder, planned);
-  else if (!(planned instanceof Plan)) encoder.enter(planned, false);
-  else if (encoder.enter(planned.identity, isPlainData(planned.kind) && planned.type === undefined))
-    writePlan(encoder, planned);
+  if (typeof value === "object" && value !== null) {
+    if (encoder.policy.wants?.(value) === true || !writeOrdinary(encoder, value)) writePlanned(encoder, value);
+  } else if (typeof value === "function" || typeof value === "symbol") writePlanned(encoder, value);
+  else writePrimitive(encoder, value);
 }
 
-function writeString({ trail, out, blocks }: Encoder, text: string): void {
-  const frame = trail.depth > 0 ? trail.top : undefined;
-  if (frame?.shape !== undefined && frame.phase === Phase.Fields) {
-    const { texts } = frame.shape;
-    if (texts[frame.index - 1] === text) return void out.u8(Tag.Repeat);
-    texts[frame.index - 1] = text;
+// Each function below returns `false` for an object that is not ordinary after all, and has then written nothing.
+
+function writeOrdinary(encoder: Encoder, object: object): boolean {
+  const prototype = Object.getPrototypeOf(object);
+  let isWritten: boolean;
+  if (prototype === Object.prototype)
+    isWritten = !encoder.enter(object, true) || (hasNoSymbols(object) && writeLiteral(encoder, object));
+  else if (prototype === Array.prototype)
+    isWritten = !encoder.enter(object, true) || (hasNoSymbols(object) && writeArray(encoder, object));
+  else {
+    const recipe = encoder.policy.recipeFor(prototype);
+    if (recipe === undefined) return false;
+    isWritten = !encoder.enter(object, recipe.isPlainData) || writeByRecipe(encoder, object, prototype, recipe);
   }
-  blocks.writeText(text);
+  if (!isWritten) encoder.objects.dropLast(object);
+  return isWritten;
 }
 
-function open(encoder: Encoder, plan: Plan, frame: Frame): Frame {
-  frame.plan = plan;
-  frame.wasInError = encoder.isInError;
-  return encoder.trail.push(frame);
+function hasNoSymbols(object: object): boolean {
+  return Object.getOwnPropertySymbols(object).length === 0;
 }
 
-/** Call it when all of the innermost container is written. */
-export function close(encoder: Encoder, { plan, wasInError }: Frame): void {
-  encoder.trail.pop();
-  if (plan === undefined) return;
-  encoder.isInError = wasInError;
-  if (plan.encoding !== undefined) encoder.unfinished?.delete(plan.identity);
+function writeLiteral(encoder: Encoder, object: object): boolean {
+  if (!looksOrdinary(object)) return false;
+  openObject(encoder, object, Object.keys(object), Object.prototype);
+  return true;
 }
 
-/** Layout: tag, varint number of the type, the data. */
-function openEncoded(encoder: Encoder, plan: Plan, type: StoredType, { allowsCycles, isPartial }: Encoding): void {
-  encoder.tagged(isPartial ? Tag.PartlyEncoded : Tag.Encoded, encoder.idOf(type));
-  open(encoder, plan, newFrame(plan.source, Phase.Data));
-  encoder.isInError = false;
-  if (allowsCycles) return;
-  encoder.unfinished ??= new Map();
-  encoder.unfinished.set(plan.identity, type.name);
+function writeArray(encoder: Encoder, array: object): boolean {
+  if (!Array.isArray(array)) return false;
+  const { length } = array;
+  if (encoder.policy.keepsNamedKeys && namedKeysOf(array, length).length > 0) return false;
+  openArray(encoder, array, length, Array.prototype);
+  return true;
 }
 
-/** Layout: tag, `u8` traits, and for an instance the varint number of its type. An object that has none needs no such token. */
-function writeTraits(encoder: Encoder, { properties, type, hasNullPrototype, hasOwnConstructor, kind }: Plan): void {
-  // An Error has its properties without saying so.
-  const traits =
-    (properties.length > 0 && kind !== Kind.Error ? Trait.Properties : 0) |
-    (hasNullPrototype ? Trait.NullPrototype : 0) |
-    (type === undefined ? 0 : Trait.Instance) |
-    (hasOwnConstructor ? Trait.OwnConstructor : 0);
-  if (traits === 0) return;
-  const id = type && encoder.idOf(type);
-  encoder.tagged(Tag.Traits, traits);
-  if (id !== undefined) encoder.out.varint(id);
+function writeByRecipe(encoder: Encoder, object: object, prototype: object | null, recipe: Recipe): boolean {
+  const { kind, type } = recipe;
+  if (recipe.encode !== undefined) return writeEncoded(encoder, object, recipe);
+  if (kind === Kind.Object) return hasNoSymbols(object) && writeInstance(encoder, object, prototype, type);
+  if (kind === Kind.View) return hasNoSymbols(object) && writeOrdinaryView(encoder, object, recipe);
+  if (Reflect.ownKeys(object).length > 0) return false;
+  return kind === Kind.Date ? writeDate(encoder, object) : writeCollection(encoder, object, kind);
 }
 
-function writePlan(encoder: Encoder, plan: Plan): void {
-  const { type, encoding, kind, source } = plan;
-  if (type !== undefined && encoding !== undefined) return void openEncoded(encoder, plan, type, encoding);
-  writeTraits(encoder, plan);
-  if (isContainer(kind) && !plan.isCarried) return void open(encoder, plan, openContainer(encoder, plan));
-  const place = plan.isCarried ? encoder.trail.place() : undefined;
-  if (plan.properties.length > 0 || kind === Kind.Error) open(encoder, plan, newFrame(source, Phase.Properties));
-  if (kind === Kind.Error || (kind === Kind.DOMException && plan.properties.length > 0)) encoder.isInError = true;
-  if (place === undefined) writeLeaf(encoder, plan);
-  else encoder.tagged(Tag.Carried, (encoder.context.carrier as Carrier).add(source, place));
+function writeEncoded(encoder: Encoder, value: object, { type, encode, allowsCycles }: Recipe): true {
+  const data = (encode as NonNullable<Recipe["encode"]>)(value);
+  const frame = openEncoded(encoder, value, type as StoredType, data, Tag.Encoded);
+  if (typeof data !== "string" && typeof data !== "number") encoder.enterEnclosure(frame, value, type, allowsCycles);
+  return true;
 }
 
-function openContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
-  const { out, shapes } = encoder;
-  const at = out.reserve(0);
-  if (kind !== Kind.Object) {
-    out.u8(kind === Kind.Map ? Tag.Map : Tag.Set);
-    const frame = newFrame(source, kind === Kind.Map ? Phase.Entries : Phase.Members, sizeOf(source, kind));
-    frame.iterator = kind === Kind.Map ? Map.prototype.entries.call(source) : Set.prototype.values.call(source);
-    return frame;
-  }
-  if (Array.isArray(source)) {
-    const { length } = source;
-    out.offset = putArray(out.view, at, length);
-    return newFrame(source, Phase.Elements, length);
-  }
-  const shape = shapes.shapeOf(keys);
-  if (shape === undefined) encoder.tagged(Tag.Dictionary, keys.length);
-  else out.offset = shapes.put(shape, keys, at);
-  return newFrame(source, shape === undefined ? Phase.Pairs : Phase.Fields, 0, keys, shape);
+/** An instance of the class `type`, or else an object without a prototype. */
+function writeInstance(
+  encoder: Encoder,
+  object: object,
+  prototype: object | null,
+  type: StoredType | undefined,
+): boolean {
+  if (!looksOrdinary(object) || hasOwn(object, "constructor") || isRawJSON(object)) return false;
+  const keys = Object.keys(object);
+  // An object without keys may be something else in disguise.
+  if (keys.length === 0 && kindOf(object) !== Kind.Object) return false;
+  writeTraits(encoder, prototype === null ? Trait.NullPrototype : 0, type);
+  openObject(encoder, object, keys, prototype);
+  return true;
 }
 
-function writeLeaf(encoder: Encoder, { source, kind, texts }: Plan): void {
-  const { out } = encoder;
-  const at = out.reserve(0);
-  if (kind === Kind.Date) out.offset = putDate(out.view, at, source);
-  else if (kind === Kind.Error) encoder.tagged(Tag.Error, ERROR_CLASSES.indexOf(texts[0]));
-  else if (kind === Kind.DOMException) writeCompound(encoder, Compound.DOMException, texts);
-  else if (kind === Kind.View) {
-    const store = writeView(encoder, source as ArrayBufferView);
-    if (store !== undefined) writeValue(encoder, storePlanFor(encoder, store));
-  } else if (kind === Kind.ArrayBuffer || kind === Kind.SharedArrayBuffer)
-    writeStore(encoder, source as ArrayBufferLike, kind);
-  else if (kind === Kind.RegExp) {
-    // The copy has the real flags, which a subclass's getters could misreport.
-    const { source: pattern, flags } = new RegExp(source as RegExp);
-    const { lastIndex } = source as RegExp;
-    writeCompound(encoder, Compound.RegExp, [pattern, flags, typeof lastIndex === "number" ? lastIndex : 0]);
-  } else if (isHostKind(kind)) writeHostObject(encoder, source, kind);
-  else writeCompound(encoder, Compound.Boxed, [unboxed(source, kind)]);
+function writeCollection(encoder: Encoder, collection: object, kind: Kind): boolean {
+  const size = sizeOf(collection, kind);
+  if (size !== undefined) openCollection(encoder, collection, kind, size);
+  return size !== undefined;
 }
 
-/** The store behind a view is no part of the value for a Policy to decide about. */
-function storePlanFor(encoder: Encoder, store: object): Plan {
-  const plan = new Plan(store, kindOf(store));
-  plan.isCarried = encoder.isCarried(store, plan.kind);
-  return plan;
+function writeDate({ out }: Encoder, date: object): boolean {
+  const time = timeOf(date);
+  if (time !== undefined) out.offset = putDate(out.view, out.offset, time);
+  return time !== undefined;
+}
+
+function writeOrdinaryView(encoder: Encoder, view: object, { viewType }: Recipe): boolean {
+  if (!ArrayBuffer.isView(view)) return false;
+  const facts = factsOf(view);
+  if (facts.type !== viewType || !isBareView(view, facts, encoder.policy.keepsNamedKeys)) return false;
+  if (!writeView(encoder, view, facts)) writeStoreOf(encoder, view, facts.store, undefined);
+  return true;
 }

@@ -1,0 +1,176 @@
+// The values that need more than a container: Errors, compounds, encoded values, and objects with traits.
+
+import type { List } from "../../../core/intrinsics.ts";
+import { define, newList } from "../../../core/intrinsics.ts";
+import { createError, ERROR_TYPES, makeComposite } from "../../../values/errors.ts";
+import type { KeyParts } from "../../../values/keys.ts";
+import { isObject } from "../../../values/properties.ts";
+import type { Box } from "../../../walk/policy.ts";
+import { ERROR_CLASSES } from "../layout.ts";
+import { Compound, Tag, Trait } from "../tags.ts";
+import { compoundFrom, withoutPosition } from "./compounds.ts";
+import { isObjectTag, placeNext, readContainerFrame, readObjectFrame } from "./containers.ts";
+import type { Decoder } from "./decoder.ts";
+import { type Frame, newFrame, Phase, Special, UNTIL_END } from "./frame.ts";
+import { readScalar } from "./scalars.ts";
+
+/** What a token gives that has no value for its container, or none yet. */
+export const NOTHING: unique symbol = /* @__PURE__ */ Symbol();
+
+const ALL_TRAITS: number = Trait.Properties | Trait.NullPrototype | Trait.Instance | Trait.OwnConstructor;
+const NO_TYPE = -1;
+
+function newSpecial({ base, objects, isInError }: Decoder, at: number, traits: number, typeId: number): Special {
+  return new Special(traits, typeId, base + at, objects.size, isInError);
+}
+
+/** Reads the body of a tag from `Tag.Error` to `Tag.Traits`, and returns what its container is to get now. */
+export function readSpecial(decoder: Decoder, tag: Tag): unknown {
+  const at = decoder.input.offset - 1;
+  if (tag === Tag.Traits) return readTraits(decoder, at);
+  if (tag === Tag.Encoded || tag === Tag.PartlyEncoded) return openEncoded(decoder, tag === Tag.PartlyEncoded, at);
+  return openWithTraits(decoder, tag, newSpecial(decoder, at, 0, NO_TYPE));
+}
+
+/** Layout: `u8` traits, for an instance the varint number of its type, and then the object's own token. */
+function readTraits(decoder: Decoder, at: number): unknown {
+  const { input } = decoder;
+  const traits = input.choice("traits", ALL_TRAITS);
+  const typeId = (traits & Trait.Instance) === 0 ? NO_TYPE : input.varint();
+  const tag: Tag = input.u8();
+  const isBare = (traits & Trait.NullPrototype) !== 0;
+  if (isBare && (!isObjectTag(tag) || typeId !== NO_TYPE))
+    decoder.malformed("only an ordinary object can be without a prototype", at);
+  if (!isObjectTag(tag)) return openWithTraits(decoder, tag, newSpecial(decoder, at, traits, typeId));
+  // Such an object is made with its prototype, which is faster than giving it one afterwards.
+  const revival = typeId === NO_TYPE ? undefined : decoder.revivalOf(typeId, false, Object.prototype, at);
+  const frame = readObjectFrame(decoder, tag, isBare ? null : (revival?.prototype ?? Object.prototype));
+  if (traits === Trait.NullPrototype || (traits === Trait.Instance && revival?.prototype !== undefined))
+    return decoder.open(frame);
+  const special = newSpecial(decoder, at, traits, typeId);
+  special.revival = revival;
+  return openSpecial(decoder, frame, special, false);
+}
+
+/** Layout: varint number of the type. */
+function openEncoded(decoder: Decoder, isPartial: boolean, at: number): unknown {
+  const typeId = decoder.input.varint();
+  const special = newSpecial(decoder, at, 0, typeId);
+  const box: Box = { $type: decoder.typeAt(typeId).name, value: undefined };
+  if (isPartial) define(box, "partial", true, true);
+  special.revival = decoder.revivalOf(typeId, true, Object.prototype, at);
+  return openSpecial(decoder, newFrame(box, Phase.Data, 1), special, false);
+}
+
+/** An Error of a built-in class, without any property. */
+function blankError(classIndex: number): Error {
+  const error = withoutPosition(createError(ERROR_TYPES.at(classIndex) ?? Error, undefined));
+  if (classIndex >= ERROR_TYPES.length) makeComposite(error, ERROR_CLASSES[classIndex]);
+  return error;
+}
+
+/** Opens the object of a built-in class that has `tag`. */
+function openWithTraits(decoder: Decoder, tag: Tag, special: Special): unknown {
+  if (tag === Tag.Compound) return openCompound(decoder, special);
+  if (tag === Tag.Error) special.traits |= Trait.Properties;
+  const container = readContainerFrame(decoder, tag);
+  // A leaf has no contents, so its frame goes straight on to its properties or its end.
+  const frame = container ?? newFrame(readLeaf(decoder, tag), Phase.Members, 0);
+  giveClass(decoder, frame.target, special);
+  return openSpecial(decoder, frame, special, container === undefined && (special.traits & Trait.Properties) === 0);
+}
+
+function readLeaf(decoder: Decoder, tag: Tag): object {
+  if (tag === Tag.Error) return blankError(decoder.input.choice("class of Error", ERROR_CLASSES.length - 1));
+  if (tag === Tag.Date || tag === Tag.Binary || tag === Tag.Carried) return readScalar(decoder, tag) as object;
+  return decoder.malformed("traits are not followed by an object");
+}
+
+/** Layout: `u8` kind, varint count of the parts. */
+function openCompound(decoder: Decoder, special: Special): unknown {
+  const { input } = decoder;
+  special.compound = input.choice("compound", Compound.X509Certificate);
+  if (special.compound > Compound.Symbol) decoder.objects.add(undefined);
+  else if (special.traits !== 0) decoder.malformed("a primitive has traits");
+  decoder.push(newFrame(newList(), Phase.Parts, input.varint()), true).special = special;
+  return NOTHING;
+}
+
+/** For an object that has been made as one of a built-in class. */
+function giveClass(decoder: Decoder, object: object, special: Special): void {
+  if (object instanceof Error) decoder.isInError = true;
+  if (special.typeId === NO_TYPE) return;
+  special.revival = decoder.revivalOf(special.typeId, false, Object.getPrototypeOf(object), decoder.startOf(special));
+  const prototype = special.revival?.prototype;
+  if (prototype !== undefined) Object.setPrototypeOf(object, prototype);
+}
+
+/** Puts the frame's object among the objects, and returns what its container is to get now. */
+function openSpecial(decoder: Decoder, frame: Frame, special: Special, isLeaf: boolean): unknown {
+  const { objects } = decoder;
+  if (objects.size === special.index) objects.add(undefined);
+  decoder.push(frame, isLeaf).special = special;
+  const value = enterAmongObjects(decoder, frame.target, special);
+  special.isPlaced = value !== undefined;
+  return value ?? NOTHING;
+}
+
+/** Returns the value, unless only its restorer can make that, at its end. */
+function enterAmongObjects(decoder: Decoder, stored: object, special: Special): object | undefined {
+  const restorer = special.revival?.restorer;
+  if (restorer !== undefined) decoder.isInError = stored instanceof Error;
+  special.stored = stored;
+  special.created = restorer?.create(stored, decoder.startOf(special));
+  const value = restorer === undefined ? stored : special.created;
+  decoder.objects.items[special.index] = value ?? special;
+  if (value === undefined) decoder.unfinishedCount++;
+  return value;
+}
+
+/** Makes `object` the value of the innermost frame, whose parts are all read. */
+export function endParts(decoder: Decoder, object: object): void {
+  const frame = decoder.top;
+  const special = frame.special as Special;
+  decoder.awaitedKey = undefined;
+  frame.target = object;
+  frame.phase = Phase.Members;
+  giveClass(decoder, object, special);
+  enterAmongObjects(decoder, object, special);
+}
+
+/** Goes on from a phase that is over. */
+export function endSpecial(decoder: Decoder, frame: Frame, special: Special): void {
+  const { phase } = frame;
+  if (phase === Phase.Parts) endCompound(decoder, frame, special);
+  else if ((special.traits & Trait.Properties) === 0 || phase === Phase.Properties) finish(decoder, frame, special);
+  else {
+    frame.phase = Phase.Properties;
+    frame.index = 0;
+    frame.length = UNTIL_END;
+  }
+}
+
+function endCompound(decoder: Decoder, frame: Frame, special: Special): void {
+  const value = compoundFrom(decoder, frame.target as List<unknown>, special);
+  if (special.compound === Compound.CryptoKey) decoder.awaitedKey = value as KeyParts;
+  else if (isObject(value)) endParts(decoder, value);
+  else {
+    decoder.pop();
+    placeNext(decoder, value);
+  }
+}
+
+function finish(decoder: Decoder, { target }: Frame, special: Special): void {
+  const { revival, traits, created } = special;
+  const restorer = revival?.restorer;
+  const value = restorer === undefined ? target : restorer.finish(target, created, decoder.startOf(special), decoder);
+  if ((traits & Trait.OwnConstructor) !== 0 && revival?.class !== undefined)
+    define(value as object, "constructor", revival.class, true);
+  if (restorer !== undefined && created === undefined) decoder.unfinishedCount--;
+  if (restorer !== undefined && traits !== 0) decoder.replacements.noteKeysOf(value as object);
+  if (special.isLent) decoder.replacements.add(target, value);
+  decoder.objects.items[special.index] = value;
+  decoder.isInError = special.wasInError;
+  decoder.pop();
+  if (!special.isPlaced) placeNext(decoder, value);
+}

@@ -1,0 +1,135 @@
+// Writes what is not ordinary, by the plan that the Policy makes for it.
+
+import { Refusal } from "../../../core/errors.ts";
+import type { Carrier } from "../../../core/format.ts";
+import { isContainer, isHostKind, isPlainData, Kind, sizeOf, timeOf, unboxed } from "../../../values/kinds.ts";
+import { isObject, OMIT } from "../../../values/properties.ts";
+import { factsOf, kindOfStore } from "../../../values/views.ts";
+import { Plan } from "../../../walk/policy.ts";
+import { ERROR_CLASSES } from "../layout.ts";
+import { Compound, Tag, Trait } from "../tags.ts";
+import { writeStore, writeView } from "./binary.ts";
+import { openArray, openCollection, openEncoded, openObject, writeTraits } from "./containers.ts";
+import type { Encoder } from "./encoder.ts";
+import { Frame, Phase } from "./frame.ts";
+import { writeHostObject } from "./host.ts";
+import { putDate } from "./numbers.ts";
+import { writeCompound, writePrimitive } from "./parts.ts";
+
+export function writePlanned(encoder: Encoder, value: object | symbol): void {
+  const planned = value === OMIT || value instanceof Plan ? value : encoder.policy.planFor(value, encoder);
+  if (planned === OMIT) encoder.out.u8(Tag.Absent);
+  else if (typeof planned === "string") writeReplacement(encoder, planned);
+  else if (!isObject(planned)) writePrimitive(encoder, planned);
+  else if (!(planned instanceof Plan)) encoder.enter(planned, false);
+  else if (encoder.enter(planned.identity, isPlainData(planned.kind) && planned.type === undefined))
+    writePlan(encoder, planned);
+}
+
+/** A reader remembers each string of a field, so one that stands in for another value counts too. */
+function writeReplacement({ trail, blocks }: Encoder, text: string): void {
+  const frame = trail.depth > 0 ? trail.top : undefined;
+  if (frame?.phase === Phase.Fields) blocks.writeField(text, frame.texts, frame.index - 1);
+  else blocks.writeText(text);
+}
+
+function traitsOf({ properties, hasNullPrototype, hasOwnConstructor, kind }: Plan): number {
+  // An Error has its properties without saying so.
+  return (
+    (properties.length > 0 && kind !== Kind.Error ? Trait.Properties : 0) |
+    (hasNullPrototype ? Trait.NullPrototype : 0) |
+    (hasOwnConstructor ? Trait.OwnConstructor : 0)
+  );
+}
+
+function writePlan(encoder: Encoder, plan: Plan): void {
+  const { type, encoding, kind, source, identity } = plan;
+  if (type !== undefined && encoding !== undefined) {
+    const frame = openEncoded(
+      encoder,
+      source,
+      type,
+      encoding.data,
+      encoding.isPartial ? Tag.PartlyEncoded : Tag.Encoded,
+    );
+    frame.plan = plan;
+    return void encoder.enterEnclosure(frame, identity, type, encoding.allowsCycles);
+  }
+  writeTraits(encoder, traitsOf(plan), type);
+  if (plan.isCarried) writeCarried(encoder, source);
+  else if (isContainer(kind)) openContainer(encoder, plan).plan = plan;
+  else if (kind !== Kind.View) {
+    writeLeaf(encoder, plan);
+    openProperties(encoder, plan);
+  } else if (writeView(encoder, source, factsOf(source as ArrayBufferView))) openProperties(encoder, plan);
+  else writeStoreOf(encoder, source, factsOf(source as ArrayBufferView).store, plan);
+}
+
+function writeCarried(encoder: Encoder, object: object): void {
+  encoder.tagged(Tag.Carried, (encoder.context.carrier as Carrier).add(object, encoder.trail.place()));
+}
+
+function openContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
+  if (kind !== Kind.Object) return openCollection(encoder, source, kind, sizeOf(source, kind) as number);
+  const prototype = Object.getPrototypeOf(source);
+  return Array.isArray(source)
+    ? openArray(encoder, source, source.length, prototype)
+    : openObject(encoder, source, keys, prototype);
+}
+
+/** For a leaf that has just been written. */
+function openProperties(encoder: Encoder, plan: Plan): void {
+  const { source, kind, properties, identity } = plan;
+  if (properties.length === 0 && kind !== Kind.Error) return;
+  const frame = encoder.trail.push(new Frame(source, Phase.Properties, properties.length));
+  frame.plan = plan;
+  if (kind === Kind.Error || kind === Kind.DOMException) encoder.enterEnclosure(frame, identity, undefined, true);
+}
+
+function writeLeaf(encoder: Encoder, { source, kind, texts }: Plan): void {
+  const { out } = encoder;
+  if (kind === Kind.Date) out.offset = putDate(out.view, out.offset, timeOf(source) as number);
+  else if (kind === Kind.Error) encoder.tagged(Tag.Error, ERROR_CLASSES.indexOf(texts[0]));
+  else if (kind === Kind.DOMException) writeCompound(encoder, Compound.DOMException, texts);
+  else if (kind === Kind.ArrayBuffer || kind === Kind.SharedArrayBuffer)
+    writeStore(encoder, source as ArrayBufferLike, kind);
+  else if (kind === Kind.RegExp) {
+    // The copy has the real flags, which a subclass's getters could misreport.
+    const { source: pattern, flags } = new RegExp(source as RegExp);
+    const { lastIndex } = source as RegExp;
+    writeCompound(encoder, Compound.RegExp, [pattern, flags, typeof lastIndex === "number" ? lastIndex : 0]);
+  } else if (isHostKind(kind)) writeHostObject(encoder, source, kind);
+  else writeCompound(encoder, Compound.Boxed, [unboxed(source, kind)]);
+}
+
+/** Writes the last part of a view that keeps its whole store, and then goes on to the view's properties. */
+export function writeStoreOf(encoder: Encoder, view: object, store: ArrayBufferLike, plan: Plan | undefined): void {
+  const kind = kindOfStore(store);
+  const isCarried = encoder.isCarried(store, kind);
+  const isBare = Object.getPrototypeOf(store) === ArrayBuffer.prototype && Reflect.ownKeys(store).length === 0;
+  encoder.makeRoom();
+  if (isCarried || isBare || kind === Kind.SharedArrayBuffer || encoder.isInsideError) {
+    // If this drops anything, the store itself must not come back as this copy wherever else it occurs.
+    if (encoder.enter(isCarried || isBare ? store : encoder.standInFor(store), false))
+      isCarried ? writeCarried(encoder, store) : writeStore(encoder, store, kind);
+    if (plan !== undefined) openProperties(encoder, plan);
+    return;
+  }
+  const frame = encoder.trail.push(new Frame(view, Phase.Store, 1));
+  frame.plan = plan;
+  frame.value = planForStore(encoder, store);
+  encoder.enterEnclosure(frame, view, undefined, false);
+}
+
+/** For an ArrayBuffer that has fields or a class. A reader cannot make a view of anything that would take its place. */
+function planForStore(encoder: Encoder, store: object): unknown {
+  const { policy } = encoder;
+  const isEncoded = policy.recipeFor(Object.getPrototypeOf(store))?.encode !== undefined;
+  const planned = isEncoded ? undefined : policy.planFor(store, encoder);
+  if (planned === store || (planned instanceof Plan && planned.source === store && planned.encoding === undefined))
+    return planned;
+  throw new Refusal(
+    "UNCLONEABLE",
+    'the ArrayBuffer of a view cannot be encoded or replaced: pass backingStores: "shown"',
+  );
+}
