@@ -25,6 +25,8 @@ const endOfList = (list: readonly Extent[]): number => list[list.length - 1].end
 export class Coverage<E extends Extent> {
   /** No list is empty. */
   readonly #lists: E[][] = [];
+  /** No extent ends after this. Views of one store mostly come in the order of their places, and then need no search. */
+  #end = 0;
 
   /** The first extent that has a byte in common with `extent`. */
   find({ start, end }: Extent): E | undefined {
@@ -37,6 +39,7 @@ export class Coverage<E extends Extent> {
   takeOverlaps({ start, end }: Extent): E[] {
     const lists = this.#lists;
     let overlaps: E[] = [];
+    if (start >= this.#end) return overlaps;
     for (let at = firstEndingAfter(lists, start, endOfList); at < lists.length; ) {
       const list = lists[at];
       const first = firstEndingAfter(list, start, endOfExtent);
@@ -56,7 +59,11 @@ export class Coverage<E extends Extent> {
   /** `extent` must overlap none that is here. */
   add(extent: E): void {
     const lists = this.#lists;
-    if (lists.length === 0) return void lists.splice(0, 0, [extent]);
+    const last = lists.at(-1);
+    const isLast = extent.start >= this.#end;
+    this.#end = Math.max(this.#end, extent.end);
+    if (last === undefined) return void lists.splice(0, 0, [extent]);
+    if (isLast && last.length < MAX_LIST_LENGTH && !(last.length in last)) return void last.push(extent);
     const at = Math.min(firstEndingAfter(lists, extent.start, endOfList), lists.length - 1);
     const list = lists[at];
     list.splice(firstEndingAfter(list, extent.start, endOfExtent), 0, extent);

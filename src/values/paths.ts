@@ -55,8 +55,13 @@ export class Trail<L extends Level> {
     this.room = maxDepth;
   }
 
-  push(level: L): L {
+  /** Refuses one more level, if that is too many. */
+  checkRoom(): void {
     if (this.depth >= this.room) throw tooDeep(this.room);
+  }
+
+  push(level: L): L {
+    this.checkRoom();
     this.levels[this.depth++] = level;
     return level;
   }

@@ -181,7 +181,12 @@ export type StoreRule = NonNullable<SerializeOptions["backingStores"]> | "shown-
 /** Whether a view is to be copied without the rest of its store. */
 export function isTrimmed(view: object, facts: ViewFacts, rule: StoreRule): boolean {
   if (rule === "whole" || facts.byteLength >= facts.store.byteLength) return false;
-  return (rule !== "trim-buffers" && rule !== "shown-buffers") || facts.isBuffer || borrowedViews.has(view) || isPool(facts.store);
+  return (
+    (rule !== "trim-buffers" && rule !== "shown-buffers") ||
+    facts.isBuffer ||
+    borrowedViews.has(view) ||
+    isPool(facts.store)
+  );
 }
 
 /** Whether trimmed views that overlap, or whose ArrayBuffer the value has too, still share their memory. */
@@ -196,11 +201,28 @@ export function canListKeysOf({ byteLength }: ViewFacts): boolean {
   return byteLength < LISTED_MAX_BYTES || canSkipIndices();
 }
 
+/** From this length, a comparison costs less than listing the keys (`npm run bench`: small-buffers and vectors). */
+const COMPARED_MIN_LENGTH: number = globalThis.process?.versions?.bun === undefined ? 80 : 8;
+/** The comparison reads the bytes too, so above this size `util.inspect` is quicker. */
+const COMPARED_MAX_BYTES = 0x2000;
+
+/** Whether this runtime's deep equality looks at the named keys of typed arrays. It is found out on first use. */
+let comparesKeys: boolean | undefined;
+
+/** A new view of the same bytes has no named keys, and deep equality can say so without making a string of each index. */
+function equalsItsTwin(view: object, { byteLength, type }: ViewFacts): boolean {
+  if (byteLength < COMPARED_MIN_LENGTH * ELEMENT_BYTES[type] || byteLength > COMPARED_MAX_BYTES) return false;
+  const isEqual = builtin("node:util")?.isDeepStrictEqual;
+  comparesKeys ??= isEqual?.(Object.assign(new Uint8Array(1), { key: 0 }), new Uint8Array(1)) === false;
+  return comparesKeys && isEqual?.(view, Object.getPrototypeOf(view).subarray.call(view)) === true;
+}
+
 /** Whether a typed array has no string keys but those of its elements. Without `looksHard`, only those that hide its own getters count. */
 export function isBareView(view: object, facts: ViewFacts, looksHard: boolean): boolean {
   if (hasOwn(view, "length") || hasOwn(view, "byteLength") || hasOwn(view, "byteOffset") || hasOwn(view, "buffer"))
     return false;
-  return !(looksHard && canListKeysOf(facts)) || namedKeysOfTypedArray(view, facts).length === 0;
+  if (!looksHard || equalsItsTwin(view, facts) || !canListKeysOf(facts)) return true;
+  return namedKeysOfTypedArray(view, facts).length === 0;
 }
 
 /** The enumerable own keys of a view, a Date or another object whose record has no properties, apart from those of its elements. */

@@ -90,6 +90,11 @@ export abstract class PayloadReader<Pooled> implements Budget {
       input.fail("LIMIT", "the payload uses its data again and again, to build far more than it holds", input.offset);
   }
 
+  /** Whether `readBytes` gives views of the input. */
+  get mayBorrow(): boolean {
+    return this.viewable !== undefined;
+  }
+
   /** The next `byteLength` bytes for the caller to keep: a view of the input if that is allowed, or else a copy. */
   readBytes(byteLength: number): Uint8Array {
     const { input, viewable } = this;

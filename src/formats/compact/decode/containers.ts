@@ -9,19 +9,55 @@ import type { Box } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, newFrame, Phase, type Shape, UNTIL_END } from "./frame.ts";
-import { isNumberTag, readNumber } from "./scalars.ts";
+import { isNumberTag, readNumber, readRareScalar } from "./scalars.ts";
 
-/** An object literal. */
-export function objectFrame(shape: Shape): Frame {
-  return newFrame({}, shape.isPlain ? Phase.Fields : Phase.GuardedFields, shape.keys.length, shape);
+/** Whether plain assignments can give an object of this prototype the fields of this shape. */
+function isPlainUnder(shape: Shape, prototype: object | null): boolean {
+  if (!shape.isPlain || prototype === Object.prototype || prototype === null || prototype === shape.plainPrototype)
+    return shape.isPlain;
+  const isPlain = shape.keys.every((key) => !(key in prototype));
+  if (isPlain) shape.plainPrototype = prototype;
+  return isPlain;
 }
 
-function instanceFrame(shape: Shape, prototype: object | null): Frame {
-  const { keys } = shape;
-  const isKnown = prototype === null || prototype === shape.plainPrototype;
-  const isPlain = shape.isPlain && (isKnown || keys.every((key) => !(key in prototype)));
-  if (isPlain && !isKnown) shape.plainPrototype = prototype;
-  return newFrame(Object.create(prototype), isPlain ? Phase.Fields : Phase.GuardedFields, keys.length, shape);
+/** Gives an object its fields from `from` on, for as long as they are scalars. Returns the index of the next. */
+export function readFields(
+  decoder: Decoder,
+  object: Record<string, unknown>,
+  { keys, texts }: Shape,
+  from: number,
+): number {
+  const { input, stop } = decoder;
+  const { bytes } = input;
+  let index = from | 0;
+  for (; index < keys.length && input.offset < stop; index++) {
+    const tag: Tag = bytes[input.offset];
+    if (tag > Tag.Repeat || (tag >= Tag.ShortShape && tag < Tag.Uint8)) break;
+    input.offset++;
+    let value: unknown;
+    if (tag < Tag.ShortText) value = tag;
+    else if (tag < Tag.ShortShape) value = texts[index] = decoder.text(tag - Tag.ShortText);
+    else if (tag <= Tag.Double) value = readNumber(input, tag);
+    else if (tag === Tag.Repeat) value = texts[index];
+    else if (tag === Tag.Text) value = texts[index] = decoder.text(input.varint());
+    else value = readRareScalar(decoder, tag);
+    object[keys[index]] = value;
+  }
+  return index;
+}
+
+/** Makes an object and gives it the scalars that come next. Most objects hold nothing else, and need no frame. */
+export function openObject(decoder: Decoder, shape: Shape, prototype: object | null): object {
+  const isLiteral = prototype === Object.prototype;
+  if (shape.isPlain === false || (!isLiteral && !isPlainUnder(shape, prototype)))
+    return decoder.open(guardedFrame(shape, prototype));
+  const { length } = shape.keys;
+  const object = isLiteral ? {} : Object.create(prototype);
+  decoder.checkDepth(0);
+  decoder.objects.add(object);
+  const index = readFields(decoder, object, shape, 0);
+  if (index < length) decoder.push(newFrame(object, Phase.Fields, length, shape), false).index = index;
+  return object;
 }
 
 /** Whether this tag opens an object of a shape or a dictionary. */
@@ -29,17 +65,32 @@ export function isObjectTag(tag: Tag): boolean {
   return (tag >= Tag.ShortShape && tag < Tag.ShortArray) || (tag >= Tag.Shape && tag <= Tag.Dictionary);
 }
 
-/** Reads the body of a tag that `isObjectTag`. */
+function readShape(decoder: Decoder, tag: Tag): Shape {
+  if (tag === Tag.NewShape) return decoder.readNewShape();
+  return decoder.shapeAt(tag === Tag.Shape ? decoder.input.varint() : tag - Tag.ShortShape);
+}
+
+const blankOf = (prototype: object | null): Record<string, unknown> =>
+  prototype === Object.prototype ? {} : Object.create(prototype);
+
+/** Reads the body of a tag that `isObjectTag`, for an object that is finished once it has its fields. */
+export function readObject(decoder: Decoder, tag: Tag, prototype: object | null): object {
+  if (tag === Tag.Dictionary) return decoder.open(readObjectFrame(decoder, tag, prototype));
+  return openObject(decoder, readShape(decoder, tag), prototype);
+}
+
+/** The same for any object. */
 export function readObjectFrame(decoder: Decoder, tag: Tag, prototype: object | null): Frame {
-  const { input } = decoder;
-  const isLiteral = prototype === Object.prototype;
-  if (tag === Tag.Dictionary)
-    return newFrame(isLiteral ? {} : Object.create(prototype), Phase.Pairs, 2 * input.varint());
-  const shape =
-    tag === Tag.NewShape
-      ? decoder.readNewShape()
-      : decoder.shapeAt(tag === Tag.Shape ? input.varint() : tag - Tag.ShortShape);
-  return isLiteral ? objectFrame(shape) : instanceFrame(shape, prototype);
+  if (tag !== Tag.Dictionary) return guardedFrame(readShape(decoder, tag), prototype);
+  const frame = newFrame(blankOf(prototype), Phase.Pairs, 2 * decoder.input.varint());
+  frame.isLiteral = prototype === Object.prototype;
+  return frame;
+}
+
+function guardedFrame(shape: Shape, prototype: object | null): Frame {
+  const frame = newFrame(blankOf(prototype), Phase.GuardedFields, shape.keys.length, shape);
+  frame.isLiteral = prototype === Object.prototype;
+  return frame;
 }
 
 /** An array is allocated at its declared length only while that stays in proportion to the input. Otherwise it grows. */
@@ -61,7 +112,11 @@ export function readContainerFrame(decoder: Decoder, tag: Tag): Frame | undefine
 export function openArray(decoder: Decoder, length: number): object {
   if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
     return decoder.open(guardedArrayFrame(decoder, length));
-  const numbers = length > 0 && isNumberTag(decoder.peek()) ? openNumbers(decoder, length) : undefined;
+  if (length === 0) {
+    decoder.checkDepth(0);
+    return decoder.objects.add([]);
+  }
+  const numbers = isNumberTag(decoder.peek()) ? openNumbers(decoder, length) : undefined;
   return numbers ?? decoder.open(newFrame(new Array(length), Phase.Elements, length));
 }
 
@@ -97,7 +152,7 @@ function readNumbers(decoder: Decoder, array: number[], from: number, length: nu
   let i = from | 0;
   for (let tag = decoder.peek(); i < length && isNumberTag(tag); tag = decoder.peek()) {
     input.offset++;
-    array[i++] = tag < Tag.ShortText ? tag : readNumber(input, tag);
+    array[i++] = readNumber(input, tag);
   }
   return i;
 }
@@ -132,35 +187,41 @@ function placeProperty(decoder: Decoder, frame: Frame, key: string | symbol, val
   decoder.replacements.noteKey(target, key);
 }
 
-function placeKey(decoder: Decoder, frame: Frame, key: unknown): void {
-  const isValid =
-    typeof key === "string" || (typeof key === "symbol" && key !== OMIT && frame.phase === Phase.Properties);
-  if (!isValid && frame.phase !== Phase.Entries) decoder.malformed("expected a key");
-  frame.key = key;
-}
-
 const isOmitted = (value: unknown): boolean => typeof value === "symbol" && value === OMIT;
 
-function placeField(decoder: Decoder, frame: Frame, key: string, value: unknown): void {
-  store(frame, key, value, Object.getPrototypeOf(frame.target) === Object.prototype, decoder);
+function placeInProperties(decoder: Decoder, frame: Frame, value: unknown): void {
+  if ((frame.index & 1) === 0) {
+    const isKey = typeof value === "string" || (typeof value === "symbol" && value !== OMIT);
+    frame.key = isKey ? value : decoder.malformed("expected a key");
+    return;
+  }
+  if (!isOmitted(value)) placeProperty(decoder, frame, frame.key as string, value);
+  frame.isHidden = false;
+}
+
+export function placeInDictionary(decoder: Decoder, frame: Frame, value: unknown): void {
+  if ((frame.index & 1) === 0) frame.key = typeof value === "string" ? value : decoder.malformed("expected a key");
+  else if (!isOmitted(value)) store(frame, frame.key as string, value, frame.isLiteral, decoder);
+}
+
+export function placeInMap(frame: Frame, value: unknown): void {
+  if ((frame.index & 1) === 0) frame.key = value;
+  else if (!isOmitted(frame.key) && !isOmitted(value)) Map.prototype.set.call(frame.target, frame.key, value);
 }
 
 /** Gives a container its key or value at `frame.index`, which the caller then moves on. `OMIT` leaves nothing in its place. */
 export function place(decoder: Decoder, frame: Frame, value: unknown): void {
-  const { phase, target, index, key } = frame;
-  if (phase >= Phase.Pairs && index % 2 === 0) return void placeKey(decoder, frame, value);
-  if (!isOmitted(value)) {
-    if (phase === Phase.Entries) isOmitted(key) || Map.prototype.set.call(target, key, value);
-    else if (phase === Phase.Data) (target as Box).value = value;
-    else if (phase === Phase.Pairs) placeField(decoder, frame, key as string, value);
-    else if (phase === Phase.Fields) (target as Record<string, unknown>)[(frame.shape as Shape).keys[index]] = value;
-    else if (phase === Phase.GuardedFields) placeField(decoder, frame, (frame.shape as Shape).keys[index], value);
-    else if (phase === Phase.Members) Set.prototype.add.call(target, value);
-    else if (phase === Phase.Parts) append(target as List<unknown>, value);
-    else if (phase === Phase.Properties) placeProperty(decoder, frame, key as string, value);
-    else placeElement(decoder, frame, value);
-  }
-  frame.isHidden = false;
+  const { phase, target, index, shape } = frame;
+  if (phase === Phase.Properties) placeInProperties(decoder, frame, value);
+  else if (phase === Phase.Pairs) placeInDictionary(decoder, frame, value);
+  else if (phase === Phase.Entries) placeInMap(frame, value);
+  else if (isOmitted(value)) return;
+  else if (phase === Phase.Data) (target as Box).value = value;
+  else if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as Shape).keys[index]] = value;
+  else if (phase === Phase.GuardedFields) store(frame, (shape as Shape).keys[index], value, frame.isLiteral, decoder);
+  else if (phase === Phase.Members) Set.prototype.add.call(target, value);
+  else if (phase === Phase.Parts) append(target as List<unknown>, value);
+  else placeElement(decoder, frame, value);
 }
 
 /** Gives the innermost container its next child. */

@@ -22,8 +22,8 @@ import { keyListIn, keyListOf } from "./key-lists.ts";
 import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";
 
-/** A leaf and the parts of a compound have frames, but are no nesting of the user's. They add at most this many. */
-const LEAF_FRAMES = 3;
+/** A leaf, the parts of a compound and those of a string have frames, but are no nesting of the user's. They add at most this many. */
+const LEAF_FRAMES = 4;
 /** Stands for the tag after the last that may be read. */
 const NO_TAG = 0xff;
 
@@ -54,8 +54,6 @@ export class Decoder extends PayloadReader<unknown> {
   inputEnd = 0;
   #text = "";
   #textAt = 0;
-  /** The parts so far of a string that goes on. */
-  partialText: string | undefined;
   /** Whether the last token has announced bytes that follow the block. */
   wantsData = false;
   /** A key that must be imported before the walk can go on. */
@@ -92,7 +90,7 @@ export class Decoder extends PayloadReader<unknown> {
     this.#text = "";
     this.depth = this.#textAt = this.blockEnd = this.unfinishedCount = this.#declaredTypeCount = 0;
     this.wantsData = this.isInError = false;
-    this.partialText = this.awaitedKey = this.members = undefined;
+    this.awaitedKey = this.members = undefined;
     this.#sharedShapes = this.#types = this.revive = undefined as never;
   }
 

@@ -15,6 +15,8 @@ export enum Phase {
   Data,
   /** The parts of a compound. Its target is the list of them. */
   Parts,
+  /** The parts of a long string. Its target is a box. */
+  Text,
   // In these three, keys and values take turns, and each counts as a child.
   /** Those of a dictionary. */
   Pairs,
@@ -75,6 +77,8 @@ export interface Frame {
   index: number;
   length: number;
   readonly shape: Shape | undefined;
+  /** Whether the target is known to inherit only what all objects do. */
+  isLiteral: boolean;
   parent: Frame | undefined;
   /** The key that waits for its value. */
   key: unknown;
@@ -92,6 +96,7 @@ export function newFrame(target: object, phase: Phase, length: number, shape?: S
     index: 0,
     length,
     shape,
+    isLiteral: false,
     parent: undefined,
     key: undefined,
     isHidden: false,

@@ -1,6 +1,6 @@
 // The values that are whole in one token, which the general walker and the fast lane both read with these functions.
 
-import { copyOf } from "../../../bytes/memory.ts";
+import { allocateOutput, copyOf } from "../../../bytes/memory.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import { DecodeError } from "../../../core/errors.ts";
 import { NodeBuffer } from "../../../core/platform.ts";
@@ -16,35 +16,22 @@ export function isNumberTag(tag: number): boolean {
   return tag < Tag.ShortText || (tag >= Tag.Uint8 && tag <= Tag.Double);
 }
 
+/** The size of the body of each tag from `Tag.Uint8` to `Tag.Double`. */
+const NUMBER_BYTES: Uint8Array = /* @__PURE__ */ Uint8Array.of(1, 2, 3, 6, 1, 2, 4, 2, 4, 4, 8);
+
 /** Reads the body of a tag that `isNumberTag`. */
 export function readNumber(input: Reader, tag: Tag): number {
+  if (tag < Tag.ShortText) return tag;
   const { view } = input;
-  switch (tag) {
-    case Tag.Uint8:
-      return view.getUint8(input.take(1));
-    case Tag.Uint16:
-      return view.getUint16(input.take(2), true);
-    case Tag.Uint24:
-      return view.getUint32(input.take(3) - 1, true) >>> 8;
-    case Tag.Uint48:
-      return input.u32() + view.getUint16(input.take(2), true) * 0x1_0000_0000;
-    case Tag.Int8:
-      return view.getInt8(input.take(1));
-    case Tag.Int16:
-      return view.getInt16(input.take(2), true);
-    case Tag.Int32:
-      return view.getInt32(input.take(4), true);
-    case Tag.Hundredths16:
-      return view.getInt16(input.take(2), true) / 100;
-    case Tag.Hundredths32:
-      return view.getInt32(input.take(4), true) / 100;
-    case Tag.Millionths32:
-      return view.getInt32(input.take(4), true) / 1e6;
-    case Tag.Double:
-      return view.getFloat64(input.take(8), true);
-    default:
-      return tag - Tag.SmallInteger;
-  }
+  const byteLength = NUMBER_BYTES[tag - Tag.Uint8];
+  const at = input.take(byteLength);
+  if (tag === Tag.Double) return view.getFloat64(at, true);
+  // The last four bytes that were read end with the number, since a tag comes after at least the two of its block's head.
+  const word = view.getInt32(at + byteLength - 4, true);
+  if (tag <= Tag.Uint24) return word >>> (32 - 8 * byteLength);
+  if (tag === Tag.Uint48) return (word >>> 0) * 0x1_0000 + view.getUint16(at, true);
+  const integer = word >> (32 - 8 * byteLength);
+  return tag <= Tag.Int32 ? integer : integer / (tag === Tag.Millionths32 ? 1e6 : 100);
 }
 
 export function stepOf(kind: number): number {
@@ -78,12 +65,23 @@ export function binaryOf(kind: number, bytes: Uint8Array, at: number): object {
   return kind === BinaryKind.ArrayBuffer ? store : viewOf(kind, store, 0, bytes.length, at);
 }
 
+/** Up to this size, as that of a hash or an id, a loop is quicker than making a view of the input to copy from. */
+const HAND_COPIED_BYTES = 64;
+
 /** Layout: `u8` kind, varint length, bytes. */
 function readBinary(decoder: Decoder): object {
   const { input } = decoder;
   const at = input.offset - 1;
   const kind = input.choice("kind of binary object", BinaryKind.ArrayBuffer);
-  return binaryOf(kind, decoder.readBytes(input.varint()), at);
+  const byteLength = input.varint();
+  const isBuffer = kind === BinaryKind.Buffer && NodeBuffer !== undefined;
+  if (byteLength > HAND_COPIED_BYTES || decoder.mayBorrow || !(isBuffer || kind === ViewType.Uint8Array))
+    return binaryOf(kind, decoder.readBytes(byteLength), at);
+  const from = input.take(byteLength);
+  const { bytes } = input;
+  const copy = isBuffer ? allocateOutput(byteLength) : new Uint8Array(byteLength);
+  for (let i = 0; i < byteLength; i++) copy[i] = bytes[from + i];
+  return copy;
 }
 
 function readDate(decoder: Decoder): Date {
@@ -91,8 +89,15 @@ function readDate(decoder: Decoder): Date {
   return new Date(isNumberTag(tag) ? readNumber(decoder.input, tag) : decoder.malformed("a Date has no time"));
 }
 
-/** Reads the body of a tag from `Tag.Uint8` to `Tag.Carried`. */
+/** Reads the body of a tag that is a whole value: one below `Tag.ShortShape`, or from `Tag.Uint8` to `Tag.Carried`. */
 export function readScalar(decoder: Decoder, tag: Tag): unknown {
+  if (tag < Tag.ShortText) return tag;
+  if (tag < Tag.ShortShape) return decoder.text(tag - Tag.ShortText);
+  return tag <= Tag.Double ? readNumber(decoder.input, tag) : readRareScalar(decoder, tag);
+}
+
+/** The same for a tag from `Tag.Null` on. */
+export function readRareScalar(decoder: Decoder, tag: Tag): unknown {
   const { input } = decoder;
   switch (tag) {
     case Tag.Null:
@@ -113,9 +118,7 @@ export function readScalar(decoder: Decoder, tag: Tag): unknown {
       return decoder.objects.add(readBinary(decoder));
     case Tag.Reference:
       return decoder.readReference();
-    case Tag.Carried:
-      return decoder.objects.add(carriedObject(decoder.context.carried ?? [], input.varint(), input.offset - 1));
     default:
-      return readNumber(input, tag);
+      return decoder.objects.add(carriedObject(decoder.context.carried ?? [], input.varint(), input.offset - 1));
   }
 }

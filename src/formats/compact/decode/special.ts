@@ -9,7 +9,7 @@ import type { Box } from "../../../walk/policy.ts";
 import { ERROR_CLASSES } from "../layout.ts";
 import { Compound, Tag, Trait } from "../tags.ts";
 import { compoundFrom, withoutPosition } from "./compounds.ts";
-import { isObjectTag, placeNext, readContainerFrame, readObjectFrame } from "./containers.ts";
+import { isObjectTag, placeNext, readContainerFrame, readObject, readObjectFrame } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, newFrame, Phase, Special, UNTIL_END } from "./frame.ts";
 import { readScalar } from "./scalars.ts";
@@ -44,12 +44,12 @@ function readTraits(decoder: Decoder, at: number): unknown {
   if (!isObjectTag(tag)) return openWithTraits(decoder, tag, newSpecial(decoder, at, traits, typeId));
   // Such an object is made with its prototype, which is faster than giving it one afterwards.
   const revival = typeId === NO_TYPE ? undefined : decoder.revivalOf(typeId, false, Object.prototype, at);
-  const frame = readObjectFrame(decoder, tag, isBare ? null : (revival?.prototype ?? Object.prototype));
+  const prototype = isBare ? null : (revival?.prototype ?? Object.prototype);
   if (traits === Trait.NullPrototype || (traits === Trait.Instance && revival?.prototype !== undefined))
-    return decoder.open(frame);
+    return readObject(decoder, tag, prototype);
   const special = newSpecial(decoder, at, traits, typeId);
   special.revival = revival;
-  return openSpecial(decoder, frame, special, false);
+  return openSpecial(decoder, readObjectFrame(decoder, tag, prototype), special, false);
 }
 
 /** Layout: varint number of the type. */

@@ -2,16 +2,17 @@
 
 import { OMIT } from "../../../values/properties.ts";
 import { Tag } from "../tags.ts";
-import { openArray, placeNext, readContainerFrame } from "./containers.ts";
+import { isObjectTag, openArray, placeNext, readContainerFrame, readObject } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
-import { type Frame, isFillingElements, isFillingFields, Phase, type Shape, UNTIL_END } from "./frame.ts";
+import { type Frame, isFillingElements, isFillingFields, newFrame, Phase, type Shape, UNTIL_END } from "./frame.ts";
 import { Data } from "./ranges.ts";
 import { NOTHING, readSpecial } from "./special.ts";
 
 /** Reads the body of a tag from `Tag.Repeat` on. A container that it opens is returned empty, and gets a frame of its own. */
 export function readOther(decoder: Decoder, frame: Frame, tag: Tag): unknown {
   if (tag === Tag.Array) return openArray(decoder, decoder.input.varint());
-  if (tag >= Tag.Shape && tag <= Tag.Set) return decoder.open(readContainerFrame(decoder, tag) as Frame);
+  if (isObjectTag(tag)) return readObject(decoder, tag, Object.prototype);
+  if (tag === Tag.Map || tag === Tag.Set) return decoder.open(readContainerFrame(decoder, tag) as Frame);
   return tag >= Tag.Error && tag <= Tag.Traits ? readSpecial(decoder, tag) : readMark(decoder, frame, tag);
 }
 
@@ -26,7 +27,7 @@ function readMark(decoder: Decoder, frame: Frame, tag: Tag): unknown {
   else if (tag === Tag.Absent && phase !== Phase.Parts) placeNext(decoder, OMIT);
   else if (tag === Tag.DataBlock && phase === Phase.Parts && input.offset === input.end) decoder.wantsData = true;
   else if (tag === Tag.NewType) decoder.readNewType();
-  else if (tag === Tag.TextPart) decoder.partialText = decoder.text(input.varint());
+  else if (tag === Tag.TextPart) openText(decoder);
   else if (tag === Tag.Holes && isFillingElements(frame)) {
     frame.index += input.varint();
     if (frame.index > frame.length) decoder.malformed("an array has more holes than places");
@@ -34,16 +35,23 @@ function readMark(decoder: Decoder, frame: Frame, tag: Tag): unknown {
   return NOTHING;
 }
 
-/** Reads the token after a `TextPart`. Returns the string if it ends there. */
-export function continueText(decoder: Decoder, frame: Frame): unknown {
+/** Gives a string that comes in parts a frame, whose box holds the parts so far. */
+function openText(decoder: Decoder): void {
+  decoder.push(newFrame({ value: decoder.text(decoder.input.varint()) }, Phase.Text, 1), true);
+}
+
+/** Reads the token after a `TextPart`, and returns the string so far. */
+export function continueText(decoder: Decoder, { target }: Frame): string {
   const { input } = decoder;
+  const box = target as { value: string };
   const tag: Tag = input.u8();
   const isShort = tag >= Tag.ShortText && tag < Tag.ShortShape;
   if (!isShort && tag !== Tag.Text && tag !== Tag.TextPart) decoder.malformed("a string does not go on");
-  const text = decoder.partialText + decoder.text(isShort ? tag - Tag.ShortText : input.varint());
-  decoder.partialText = tag === Tag.TextPart ? text : undefined;
-  if (tag === Tag.TextPart) return NOTHING;
-  if (isFillingFields(frame)) (frame.shape as Shape).texts[frame.index] = text;
-  placeNext(decoder, text);
-  return text;
+  box.value += decoder.text(isShort ? tag - Tag.ShortText : input.varint());
+  if (tag === Tag.TextPart) return box.value;
+  decoder.pop();
+  const frame = decoder.top;
+  if (isFillingFields(frame)) (frame.shape as Shape).texts[frame.index] = box.value;
+  placeNext(decoder, box.value);
+  return box.value;
 }

@@ -2,16 +2,25 @@
 // is in the frames, so the loop can stop between any two tokens.
 
 import { Tag } from "../tags.ts";
-import { continueNumbers, endElements, objectFrame, openArray, place } from "./containers.ts";
+import {
+  continueNumbers,
+  endElements,
+  openArray,
+  openObject,
+  place,
+  placeInDictionary,
+  placeInMap,
+  readFields,
+} from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, Phase, type Shape } from "./frame.ts";
-import { readNumber, readScalar } from "./scalars.ts";
+import { readScalar } from "./scalars.ts";
 import { endSpecial, NOTHING } from "./special.ts";
 import { continueText, readOther } from "./value.ts";
 
 /**
  * Reads tokens until the input is at `stop`, the payload is finished, or a key must be imported. No token may start at the
- * end of the open block, so `stop` must not be past that. Returns the last value that it has read.
+ * end of the open block, so `stop` must not be past that. Returns the value of the last token.
  */
 export function walk(decoder: Decoder, stop: number): unknown {
   const { input } = decoder;
@@ -20,26 +29,26 @@ export function walk(decoder: Decoder, stop: number): unknown {
   decoder.stop = stop;
   containers: while (decoder.awaitedKey === undefined) {
     const frame = decoder.top;
-    if (frame.phase === Phase.Numbers) continueNumbers(decoder, frame);
-    if (decoder.partialText !== undefined) {
-      if (input.offset >= stop) break;
-      value = continueText(decoder, frame);
-      continue;
-    }
     const { target, phase, length, shape } = frame;
+    if (phase === Phase.Numbers || phase === Phase.Text) {
+      if (phase === Phase.Numbers) continueNumbers(decoder, frame);
+      else if (input.offset < stop) value = continueText(decoder, frame);
+      if (decoder.top !== frame || input.offset < stop) continue;
+      if (frame.index !== length) break;
+    }
     for (let { index } = frame; index !== length; ) {
+      if (phase === Phase.Fields) {
+        frame.index = index = readFields(decoder, target as never, shape as Shape, index);
+        if (index === length) break;
+      }
       if (input.offset >= stop) return value;
       const tag: Tag = bytes[input.offset++];
-      if (tag < Tag.ShortText) value = tag;
-      else if (tag < Tag.ShortShape || tag === Tag.Text) {
-        const text = decoder.text(tag === Tag.Text ? input.varint() : tag - Tag.ShortText);
-        if (phase <= Phase.GuardedFields) (shape as Shape).texts[index] = text;
-        value = text;
-      } else if (tag < Tag.ShortArray) value = decoder.open(objectFrame(decoder.shapeAt(tag - Tag.ShortShape)));
-      else if (tag < Tag.Uint8) value = openArray(decoder, tag - Tag.ShortArray);
-      else if (tag <= Tag.Double) value = readNumber(input, tag);
+      if (tag >= Tag.ShortShape && tag < Tag.ShortArray)
+        value = openObject(decoder, decoder.shapeAt(tag - Tag.ShortShape), Object.prototype);
+      else if (tag >= Tag.ShortArray && tag < Tag.Uint8) value = openArray(decoder, tag - Tag.ShortArray);
+      else if (tag <= Tag.Repeat && phase === Phase.GuardedFields)
+        value = readField(decoder, tag, (shape as Shape).texts, index);
       else if (tag <= Tag.Carried) value = readScalar(decoder, tag);
-      else if (tag === Tag.Repeat && phase <= Phase.GuardedFields) value = (shape as Shape).texts[index];
       else {
         value = readOther(decoder, frame, tag);
         if (typeof value === "symbol" && value === NOTHING) continue containers;
@@ -48,7 +57,8 @@ export function walk(decoder: Decoder, stop: number): unknown {
       if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as Shape).keys[index]] = value;
       else if (phase === Phase.Elements) (target as unknown[])[index] = value;
       else if (phase === Phase.Members) Set.prototype.add.call(target, value);
-      else if (phase === Phase.Entries && index % 2 === 0) frame.key = value;
+      else if (phase === Phase.Entries) placeInMap(frame, value);
+      else if (phase === Phase.Pairs) placeInDictionary(decoder, frame, value);
       else place(decoder, frame, value);
       frame.index = ++index;
       if (decoder.top !== frame) continue containers;
@@ -56,6 +66,13 @@ export function walk(decoder: Decoder, stop: number): unknown {
     if (frame.parent === undefined) break;
     endPhase(decoder, frame);
   }
+  return value;
+}
+
+function readField(decoder: Decoder, tag: Tag, texts: string[], index: number): unknown {
+  if (tag === Tag.Repeat) return texts[index];
+  const value = readScalar(decoder, tag);
+  if (typeof value === "string" && tag !== Tag.Reference) texts[index] = value;
   return value;
 }
 

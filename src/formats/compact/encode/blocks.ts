@@ -17,6 +17,8 @@ const FULL_CHARS = 0x2000;
 const STRETCH_BYTES = 0x800;
 /** A longer string gets blocks to itself, which saves joining it to others. */
 export const JOINED_MAX_CHARS = 0x1000;
+/** Stands for the offset after a value that takes more than storing one token. Nothing has been stored then. */
+export const NO_SCALAR = -1;
 /** This many characters, spread over a text, stand for all of it when its encoding is chosen. */
 const SAMPLED_CHARS = 32;
 
@@ -111,22 +113,23 @@ export class BlockWriter {
     if (this.charCount > FULL_CHARS) this.limit = -1;
   }
 
+  /** Stores the token of a string, and returns the offset after it. That is `NO_SCALAR` if it is too long to join the open block. */
+  putText(text: string, at: number): number {
+    const { view } = this.out;
+    const length = lengthOf(text);
+    if (length > JOINED_MAX_CHARS) return NO_SCALAR;
+    this.addText(text, length);
+    if (length >= SHORT_COUNT) return putTagged(view, at, Tag.Text, length);
+    view.setUint8(at, Tag.ShortText + length);
+    return at + 1;
+  }
+
   /** There must be room for a token. */
   writeText(text: string): void {
     const { out } = this;
-    const length = lengthOf(text);
-    if (length > JOINED_MAX_CHARS) return void this.#writeLongText(text);
-    this.addText(text, length);
-    if (length < SHORT_COUNT) out.view.setUint8(out.offset++, Tag.ShortText + length);
-    else out.offset = putTagged(out.view, out.offset, Tag.Text, length);
-  }
-
-  /** The same for the value of a field. `texts` has the last string of each field of its shape. */
-  writeField(text: string, texts: string[], index: number): void {
-    const { out } = this;
-    if (text === texts[index]) return void out.view.setUint8(out.offset++, Tag.Repeat);
-    texts[index] = text;
-    this.writeText(text);
+    const end = this.putText(text, out.offset);
+    if (end === NO_SCALAR) this.#writeLongText(text);
+    else out.offset = end;
   }
 
   #writeLongText(text: string): void {

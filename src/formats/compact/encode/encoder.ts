@@ -71,6 +71,11 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.blocks.makeRoom();
   }
 
+  /** Call it between two tokens that are written in one step. */
+  ensureRoom(): void {
+    if (this.out.offset > this.blocks.limit) this.makeRoom();
+  }
+
   canFetch(kind: Kind): boolean {
     return this.gaps?.kinds.includes(kind) === true;
   }

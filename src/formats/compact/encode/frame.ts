@@ -2,19 +2,20 @@ import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
 import { type Level, routeToValue } from "../../../values/paths.ts";
 import type { Plan } from "../../../walk/policy.ts";
+import type { Shape } from "./shapes.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
   /** The values of an object that has a shape. */
   Fields,
   Elements,
+  /** The elements of an array that may inherit some. */
+  GuardedElements,
   /** The keys and values of a dictionary. */
   Pairs,
   /** The keys and values of a Map, each of which counts as a child. */
   Entries,
   Members,
-  /** The elements from an array's first hole on, or all those of an array that may inherit some. */
-  ScatteredElements,
   /** The data of an encoded value. */
   Data,
   /** The ArrayBuffer of a view. */
@@ -33,11 +34,10 @@ export class Frame implements Level {
   /** How many children have been started. */
   index = 0;
   keys: readonly string[] = NO_KEYS;
-  /** For each field of its shape, the last string that it had. */
-  texts: string[] = NO_KEYS as string[];
+  shape: Shape | undefined = undefined;
   /** Whether it is known to inherit none of its keys, so that a plain read cannot mistake an inherited one for its own. */
   inheritsNone = false;
-  /** A Map's entries, a Set's members or a sparse array's indices. */
+  /** A Map's entries, a Set's members or the indices of an array from its first hole on. */
   iterator: Iterator<unknown> | undefined = undefined;
   /** The key of the Map's entry that is being written. */
   key: unknown = undefined;

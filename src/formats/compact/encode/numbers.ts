@@ -17,9 +17,9 @@ function putInteger(view: DataView, at: number, integer: number): number {
     if (integer >= -0x80) return putSized(view, at, Tag.Int8, integer, 1);
     return integer >= -0x8000 ? putSized(view, at, Tag.Int16, integer, 2) : putSized(view, at, Tag.Int32, integer, 4);
   }
-  if (integer < 0x100) return putSized(view, at, Tag.Uint8, integer, 1);
-  if (integer < 0x1_0000) return putSized(view, at, Tag.Uint16, integer, 2);
-  return integer < 0x100_0000 ? putSized(view, at, Tag.Uint24, integer, 3) : putSized(view, at, Tag.Int32, integer, 4);
+  // Working the size out, rather than testing for each, spares the processor a guess that it would often get wrong.
+  const byteLength = (39 - Math.clz32(integer)) >> 3;
+  return putSized(view, at, byteLength < 4 ? Tag.Uint8 + byteLength - 1 : Tag.Int32, integer, byteLength);
 }
 
 /** Prices and coordinates are whole hundredths or millionths, and dividing those gives the very same double back. */
@@ -39,7 +39,7 @@ function putOther(view: DataView, at: number, value: number): number {
 /** Stores a number in the fewest bytes, and returns the offset after it. */
 export function putNumber(view: DataView, at: number, value: number): number {
   const integer = value | 0;
-  if (integer !== value || (integer === 0 && 1 / value < 0)) return putOther(view, at, value);
+  if (integer !== value || Object.is(value, -0)) return putOther(view, at, value);
   if (integer >>> 0 >= SHORT_COUNT) return putInteger(view, at, integer);
   view.setUint8(at, Tag.SmallInteger + integer);
   return at + 1;

@@ -71,7 +71,7 @@ export function writeCompound(
   encoder.out.u8(Tag.Compound);
   encoder.tagged(kind as number, parts.length + laterCount);
   for (const part of parts) {
-    if (encoder.out.offset > encoder.blocks.limit) encoder.makeRoom();
+    encoder.ensureRoom();
     if (ArrayBuffer.isView(part)) writeData(encoder, part as Uint8Array);
     else writePrimitive(encoder, part);
   }

@@ -4,8 +4,7 @@ import type { Gaps } from "../../../walk/gaps.ts";
 import type { Policy } from "../../../walk/policy.ts";
 import type { WriteSettings } from "../../../walk/settings.ts";
 import { ENCODERS } from "./encoder.ts";
-import { writeValue } from "./value.ts";
-import { walk } from "./walker.ts";
+import { startWalk, walk } from "./walker.ts";
 
 /** Walks a value. With `gaps`, it may hold Blobs and keys, and the payload is whole only once those are filled. */
 export function encode(
@@ -19,7 +18,7 @@ export function encode(
   try {
     encoder.begin(settings, policy, context);
     encoder.gaps = gaps;
-    writeValue(encoder, value);
+    startWalk(encoder, value);
     while (encoder.trail.depth > 0) walk(encoder);
     encoder.end(value);
     return encoder;

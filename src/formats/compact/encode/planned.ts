@@ -9,12 +9,20 @@ import { Plan } from "../../../walk/policy.ts";
 import { ERROR_CLASSES } from "../layout.ts";
 import { Compound, Tag, Trait } from "../tags.ts";
 import { writeStore, writeView } from "./binary.ts";
-import { openArray, openCollection, openEncoded, openObject, writeTraits } from "./containers.ts";
+import {
+  pushCollection,
+  pushEncoded,
+  pushObject,
+  writeArrayToken,
+  writeObjectToken,
+  writeTraits,
+} from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { Frame, Phase } from "./frame.ts";
 import { writeHostObject } from "./host.ts";
 import { putDate } from "./numbers.ts";
 import { writeCompound, writePrimitive } from "./parts.ts";
+import type { Shape } from "./shapes.ts";
 
 export function writePlanned(encoder: Encoder, value: object | symbol): void {
   const planned = value === OMIT || value instanceof Plan ? value : encoder.policy.planFor(value, encoder);
@@ -29,8 +37,8 @@ export function writePlanned(encoder: Encoder, value: object | symbol): void {
 /** A reader remembers each string of a field, so one that stands in for another value counts too. */
 function writeReplacement({ trail, blocks }: Encoder, text: string): void {
   const frame = trail.depth > 0 ? trail.top : undefined;
-  if (frame?.phase === Phase.Fields) blocks.writeField(text, frame.texts, frame.index - 1);
-  else blocks.writeText(text);
+  if (frame?.phase === Phase.Fields) (frame.shape as Shape).texts[frame.index - 1] = text;
+  blocks.writeText(text);
 }
 
 function traitsOf({ properties, hasNullPrototype, hasOwnConstructor, kind }: Plan): number {
@@ -45,7 +53,7 @@ function traitsOf({ properties, hasNullPrototype, hasOwnConstructor, kind }: Pla
 function writePlan(encoder: Encoder, plan: Plan): void {
   const { type, encoding, kind, source, identity } = plan;
   if (type !== undefined && encoding !== undefined) {
-    const frame = openEncoded(
+    const frame = pushEncoded(
       encoder,
       source,
       type,
@@ -57,11 +65,11 @@ function writePlan(encoder: Encoder, plan: Plan): void {
   }
   writeTraits(encoder, traitsOf(plan), type);
   if (plan.isCarried) writeCarried(encoder, source);
-  else if (isContainer(kind)) openContainer(encoder, plan).plan = plan;
+  else if (isContainer(kind)) pushContainer(encoder, plan).plan = plan;
   else if (kind !== Kind.View) {
     writeLeaf(encoder, plan);
-    openProperties(encoder, plan);
-  } else if (writeView(encoder, source, factsOf(source as ArrayBufferView))) openProperties(encoder, plan);
+    pushProperties(encoder, plan);
+  } else if (writeView(encoder, source, factsOf(source as ArrayBufferView))) pushProperties(encoder, plan);
   else writeStoreOf(encoder, source, factsOf(source as ArrayBufferView).store, plan);
 }
 
@@ -69,16 +77,16 @@ function writeCarried(encoder: Encoder, object: object): void {
   encoder.tagged(Tag.Carried, (encoder.context.carrier as Carrier).add(object, encoder.trail.place()));
 }
 
-function openContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
-  if (kind !== Kind.Object) return openCollection(encoder, source, kind, sizeOf(source, kind) as number);
-  const prototype = Object.getPrototypeOf(source);
-  return Array.isArray(source)
-    ? openArray(encoder, source, source.length, prototype)
-    : openObject(encoder, source, keys, prototype);
+function pushContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
+  if (kind !== Kind.Object) return pushCollection(encoder, source, kind, sizeOf(source, kind) as number);
+  if (!Array.isArray(source)) return pushObject(encoder, source, keys, writeObjectToken(encoder, keys), false);
+  const { length } = source;
+  const showsHoles = writeArrayToken(encoder, length, Object.getPrototypeOf(source));
+  return encoder.trail.push(new Frame(source, showsHoles ? Phase.Elements : Phase.GuardedElements, length));
 }
 
 /** For a leaf that has just been written. */
-function openProperties(encoder: Encoder, plan: Plan): void {
+function pushProperties(encoder: Encoder, plan: Plan): void {
   const { source, kind, properties, identity } = plan;
   if (properties.length === 0 && kind !== Kind.Error) return;
   const frame = encoder.trail.push(new Frame(source, Phase.Properties, properties.length));
@@ -107,12 +115,12 @@ export function writeStoreOf(encoder: Encoder, view: object, store: ArrayBufferL
   const kind = kindOfStore(store);
   const isCarried = encoder.isCarried(store, kind);
   const isBare = Object.getPrototypeOf(store) === ArrayBuffer.prototype && Reflect.ownKeys(store).length === 0;
-  encoder.makeRoom();
+  encoder.ensureRoom();
   if (isCarried || isBare || kind === Kind.SharedArrayBuffer || encoder.isInsideError) {
     // If this drops anything, the store itself must not come back as this copy wherever else it occurs.
     if (encoder.enter(isCarried || isBare ? store : encoder.standInFor(store), false))
       isCarried ? writeCarried(encoder, store) : writeStore(encoder, store, kind);
-    if (plan !== undefined) openProperties(encoder, plan);
+    if (plan !== undefined) pushProperties(encoder, plan);
     return;
   }
   const frame = encoder.trail.push(new Frame(view, Phase.Store, 1));

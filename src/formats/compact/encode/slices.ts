@@ -13,8 +13,7 @@ import type { WriteSettings } from "../../../walk/settings.ts";
 import { HEAD_BYTES } from "../layout.ts";
 import { BLOCK_HEAD_BYTES, type Pieces } from "./blocks.ts";
 import { Encoder } from "./encoder.ts";
-import { writeValue } from "./value.ts";
-import { walk } from "./walker.ts";
+import { startWalk, walk } from "./walker.ts";
 
 /** The pieces of a long string, or of binary data, that are made only when the stream gets to them. */
 interface Postponed {
@@ -62,7 +61,7 @@ export async function* encodeInSlices(
     encoder.gaps = new Gaps([Kind.Blob, Kind.CryptoKey]);
     blocks.postpone = (at, pieces) => postponed.push({ at, pieces, place: trail.place() });
     const hasFinishedBlock = (): boolean => blocks.start > HEAD_BYTES + BLOCK_HEAD_BYTES;
-    writeValue(encoder, value);
+    startWalk(encoder, value);
     for (let isLast = false; !isLast; ) {
       if (trail.depth > 0) walk(encoder);
       isLast = trail.depth === 0;

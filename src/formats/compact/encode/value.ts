@@ -8,70 +8,74 @@ import { factsOf, isBareView } from "../../../values/views.ts";
 import type { Recipe, StoredType } from "../../../walk/policy.ts";
 import { Tag, Trait } from "../tags.ts";
 import { writeView } from "./binary.ts";
-import { openArray, openCollection, openEncoded, openObject, writeTraits } from "./containers.ts";
+import { openArray, openObject, pushCollection, pushEncoded, writeTraits } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { putDate } from "./numbers.ts";
 import { writePrimitive } from "./parts.ts";
 import { writePlanned, writeStoreOf } from "./planned.ts";
 
-/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. There must be room for a token. */
-export function writeValue(encoder: Encoder, value: unknown): void {
+/** What the functions below return for an object that is not ordinary after all. They have then written nothing. */
+const DECLINED = null;
+
+/**
+ * Writes a whole leaf, or the start of a container. There must be room for a token. It returns a child that the caller is to
+ * write next, if it has come to one.
+ */
+export function writeValue(encoder: Encoder, value: unknown): unknown {
   if (typeof value === "object" && value !== null) {
-    if (encoder.policy.wants?.(value) === true || !writeOrdinary(encoder, value)) writePlanned(encoder, value);
+    const child = encoder.policy.wants?.(value) === true ? DECLINED : writeOrdinary(encoder, value);
+    if (child !== DECLINED) return child;
+    writePlanned(encoder, value);
   } else if (typeof value === "function" || typeof value === "symbol") writePlanned(encoder, value);
   else writePrimitive(encoder, value);
+  return undefined;
 }
 
-// Each function below returns `false` for an object that is not ordinary after all, and has then written nothing.
-
-function writeOrdinary(encoder: Encoder, object: object): boolean {
+function writeOrdinary(encoder: Encoder, object: object): unknown {
   const prototype = Object.getPrototypeOf(object);
-  let isWritten: boolean;
-  if (prototype === Object.prototype)
-    isWritten = !encoder.enter(object, true) || (hasNoSymbols(object) && writeLiteral(encoder, object));
-  else if (prototype === Array.prototype)
-    isWritten = !encoder.enter(object, true) || (hasNoSymbols(object) && writeArray(encoder, object));
-  else {
-    const recipe = encoder.policy.recipeFor(prototype);
-    if (recipe === undefined) return false;
-    isWritten = !encoder.enter(object, recipe.isPlainData) || writeByRecipe(encoder, object, prototype, recipe);
-  }
-  if (!isWritten) encoder.objects.dropLast(object);
-  return isWritten;
+  const isLiteral = prototype === Object.prototype || prototype === Array.prototype;
+  const recipe = isLiteral ? undefined : encoder.policy.recipeFor(prototype);
+  if (!isLiteral && recipe === undefined) return DECLINED;
+  if (!encoder.enter(object, recipe === undefined || recipe.isPlainData)) return undefined;
+  let child: unknown = DECLINED;
+  if (recipe !== undefined) child = writeByRecipe(encoder, object, prototype, recipe);
+  else if (hasNoSymbols(object))
+    child = prototype === Object.prototype ? writeLiteral(encoder, object) : writeArray(encoder, object);
+  if (child === DECLINED) encoder.objects.dropLast(object);
+  return child;
 }
 
 function hasNoSymbols(object: object): boolean {
   return Object.getOwnPropertySymbols(object).length === 0;
 }
 
-function writeLiteral(encoder: Encoder, object: object): boolean {
-  if (!looksOrdinary(object)) return false;
-  openObject(encoder, object, Object.keys(object), Object.prototype);
-  return true;
+function writeLiteral(encoder: Encoder, object: object): unknown {
+  return looksOrdinary(object) ? openObject(encoder, object, Object.keys(object), Object.prototype) : DECLINED;
 }
 
-function writeArray(encoder: Encoder, array: object): boolean {
-  if (!Array.isArray(array)) return false;
+function writeArray(encoder: Encoder, array: object): unknown {
+  if (!Array.isArray(array)) return DECLINED;
   const { length } = array;
-  if (encoder.policy.keepsNamedKeys && namedKeysOf(array, length).length > 0) return false;
-  openArray(encoder, array, length, Array.prototype);
-  return true;
+  const hasNames = encoder.policy.keepsNamedKeys && namedKeysOf(array, length).length > 0;
+  return hasNames ? DECLINED : openArray(encoder, array, length);
 }
 
-function writeByRecipe(encoder: Encoder, object: object, prototype: object | null, recipe: Recipe): boolean {
+function writeByRecipe(encoder: Encoder, object: object, prototype: object | null, recipe: Recipe): unknown {
   const { kind, type } = recipe;
-  if (recipe.encode !== undefined) return writeEncoded(encoder, object, recipe);
-  if (kind === Kind.Object) return hasNoSymbols(object) && writeInstance(encoder, object, prototype, type);
-  if (kind === Kind.View) return hasNoSymbols(object) && writeOrdinaryView(encoder, object, recipe);
-  if (Reflect.ownKeys(object).length > 0) return false;
-  return kind === Kind.Date ? writeDate(encoder, object) : writeCollection(encoder, object, kind);
+  if (recipe.encode !== undefined) return void writeEncoded(encoder, object, recipe);
+  if (kind === Kind.Object) return writeInstance(encoder, object, prototype, type);
+  const isWritten =
+    kind === Kind.View
+      ? writeOrdinaryView(encoder, object, recipe)
+      : Reflect.ownKeys(object).length === 0 &&
+        (kind === Kind.Date ? writeDate(encoder, object) : writeCollection(encoder, object, kind));
+  return isWritten ? undefined : DECLINED;
 }
 
-function writeEncoded(encoder: Encoder, value: object, { type, encode, allowsCycles }: Recipe): true {
+function writeEncoded(encoder: Encoder, value: object, { type, encode, allowsCycles }: Recipe): void {
   const data = (encode as NonNullable<Recipe["encode"]>)(value);
-  const frame = openEncoded(encoder, value, type as StoredType, data, Tag.Encoded);
+  const frame = pushEncoded(encoder, value, type as StoredType, data, Tag.Encoded);
   if (typeof data !== "string" && typeof data !== "number") encoder.enterEnclosure(frame, value, type, allowsCycles);
-  return true;
 }
 
 /** An instance of the class `type`, or else an object without a prototype. */
@@ -80,19 +84,20 @@ function writeInstance(
   object: object,
   prototype: object | null,
   type: StoredType | undefined,
-): boolean {
-  if (!looksOrdinary(object) || hasOwn(object, "constructor") || isRawJSON(object)) return false;
+): unknown {
+  if (!hasNoSymbols(object) || !looksOrdinary(object) || hasOwn(object, "constructor")) return DECLINED;
   const keys = Object.keys(object);
   // An object without keys may be something else in disguise.
-  if (keys.length === 0 && kindOf(object) !== Kind.Object) return false;
+  if (keys.length === 0 ? kindOf(object) !== Kind.Object : prototype === null && isRawJSON(object)) return DECLINED;
   writeTraits(encoder, prototype === null ? Trait.NullPrototype : 0, type);
-  openObject(encoder, object, keys, prototype);
-  return true;
+  return openObject(encoder, object, keys, prototype);
 }
+
+// Each of these returns whether the object is really what its prototype says.
 
 function writeCollection(encoder: Encoder, collection: object, kind: Kind): boolean {
   const size = sizeOf(collection, kind);
-  if (size !== undefined) openCollection(encoder, collection, kind, size);
+  if (size !== undefined) pushCollection(encoder, collection, kind, size);
   return size !== undefined;
 }
 
@@ -103,7 +108,7 @@ function writeDate({ out }: Encoder, date: object): boolean {
 }
 
 function writeOrdinaryView(encoder: Encoder, view: object, { viewType }: Recipe): boolean {
-  if (!ArrayBuffer.isView(view)) return false;
+  if (!ArrayBuffer.isView(view) || !hasNoSymbols(view)) return false;
   const facts = factsOf(view);
   if (facts.type !== viewType || !isBareView(view, facts, encoder.policy.keepsNamedKeys)) return false;
   if (!writeView(encoder, view, facts)) writeStoreOf(encoder, view, facts.store, undefined);

@@ -8,59 +8,78 @@ import { mayBeInherited } from "../../../values/inheritance.ts";
 import { OMIT } from "../../../values/properties.ts";
 import type { Plan } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
+import { NO_SCALAR } from "./blocks.ts";
+import { fieldOf, putField, putScalar } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
-import { putNumber } from "./numbers.ts";
 import { writePrimitive } from "./parts.ts";
 import { writeValue } from "./value.ts";
 
-/** Stands for a child that a container turns out not to have, and for which nothing is written. */
-const NO_CHILD: unique symbol = /* @__PURE__ */ Symbol();
+/** Writes the root value if it is a leaf, and otherwise at least its start. */
+export function startWalk(encoder: Encoder, root: unknown): void {
+  encoder.makeRoom();
+  for (let child = writeValue(encoder, root); child !== undefined; ) child = writeValue(encoder, child);
+}
 
 /** Writes on until the value is complete, or has used the room that `makeRoom` gives. Call it while the trail is not empty. */
 export function walk(encoder: Encoder): void {
   const { out, blocks, trail } = encoder;
   encoder.makeRoom();
-  containers: while (trail.depth > 0 && out.offset <= blocks.limit) {
+  containers: while (trail.depth > 0) {
     const { depth, top: frame } = trail;
-    const { source, phase, length, keys, texts, inheritsNone } = frame;
-    for (let { index } = frame; index < length; index++) {
-      if (out.offset > blocks.limit) return;
+    const { source, phase, length, keys, shape, inheritsNone } = frame;
+    while (out.offset <= blocks.limit) {
+      const { index } = frame;
+      if (index === length) {
+        endPhase(encoder, frame);
+        continue containers;
+      }
       frame.index = index + 1;
       let value: unknown;
       if (phase === Phase.Fields) value = fieldOf(source, keys[index], inheritsNone);
-      else if (phase === Phase.Elements && index in source) value = (source as unknown[])[index];
-      else if (phase === Phase.Pairs) value = keyThenField(encoder, frame, keys[index]);
-      else if (phase === Phase.Entries) value = index % 2 === 0 ? nextKey(frame) : frame.value;
-      else if (phase === Phase.Members) value = nextMember(frame);
-      else {
-        writeRareChild(encoder, frame, index);
-        continue containers;
-      }
+      else if (phase > Phase.GuardedElements) value = nextChild(encoder, frame, index);
+      else if (phase === Phase.Elements && frame.iterator === undefined && index in source)
+        value = (source as unknown[])[index];
+      else if (writeHoles(encoder, frame, index)) value = (source as unknown[])[frame.index - 1];
+      else continue;
 
-      if (typeof value === "number") out.offset = putNumber(out.view, out.offset, value);
-      else if (typeof value !== "string") {
-        writeValue(encoder, value);
-        if (trail.depth > depth) continue containers;
-      } else if (phase === Phase.Fields) blocks.writeField(value, texts, index);
-      else blocks.writeText(value);
+      if (typeof value !== "object" || value === null) {
+        const { view, offset } = out;
+        const end =
+          shape === undefined
+            ? putScalar(blocks, view, offset, value)
+            : putField(blocks, view, offset, value, shape.texts, index);
+        if (end !== NO_SCALAR) {
+          out.offset = end;
+          continue;
+        }
+      }
+      while (value !== undefined) value = writeValue(encoder, value);
+      if (trail.depth > depth) continue containers;
     }
-    if (out.offset <= blocks.limit) endPhase(encoder, frame);
+    return;
   }
 }
 
-/** Gives `OMIT` for a key that an earlier getter has deleted. If the object does not inherit it, it then reads as `undefined`. */
-function fieldOf(object: object, key: string, inheritsNone: boolean): unknown {
-  if (inheritsNone === false && !hasOwn(object, key)) return OMIT;
-  const value = (object as Record<string, unknown>)[key];
-  return value === undefined && inheritsNone && !hasOwn(object, key) ? OMIT : value;
+/** Writes what comes before the child at `index`, such as its key, and returns the child. */
+function nextChild(encoder: Encoder, frame: Frame, index: number): unknown {
+  switch (frame.phase) {
+    case Phase.Pairs:
+      return keyThenField(encoder, frame, frame.keys[index]);
+    case Phase.Entries:
+      return (index & 1) === 0 ? nextKey(frame) : frame.value;
+    case Phase.Members:
+      return nextMember(frame);
+    case Phase.Properties:
+      return keyThenProperty(encoder, frame.plan as Plan, index);
+    default:
+      return frame.value;
+  }
 }
 
-/** Writes a dictionary's key, and returns its value. */
 function keyThenField(encoder: Encoder, { source, inheritsNone }: Frame, key: string): unknown {
-  const { out, blocks } = encoder;
-  blocks.writeText(key);
-  if (out.offset > blocks.limit) encoder.makeRoom();
+  encoder.blocks.writeText(key);
+  encoder.ensureRoom();
   return fieldOf(source, key, inheritsNone && !mayBeInherited(lengthOf(key)));
 }
 
@@ -77,21 +96,12 @@ function nextMember({ iterator }: Frame): unknown {
   return done === true ? OMIT : value;
 }
 
-function writeRareChild(encoder: Encoder, frame: Frame, index: number): void {
-  const { phase } = frame;
-  let value = frame.value;
-  if (phase === Phase.Properties) value = keyThenProperty(encoder, frame.plan as Plan, index);
-  else if (phase !== Phase.Data && phase !== Phase.Store) value = holesThenElement(encoder, frame, index);
-  if (value === NO_CHILD) return;
-  encoder.makeRoom();
-  writeValue(encoder, value);
-}
-
-/** Writes the key of a property, after a `Hidden` if it is not enumerable, and returns its value. */
+/** A `Hidden` comes before the key of a property that is not enumerable. */
 function keyThenProperty(encoder: Encoder, { properties }: Plan, index: number): unknown {
   const { key, value, isHidden } = properties[index];
   if (isHidden) encoder.out.u8(Tag.Hidden);
   writePrimitive(encoder, key);
+  encoder.ensureRoom();
   return value;
 }
 
@@ -99,24 +109,23 @@ function keyThenProperty(encoder: Encoder, { properties }: Plan, index: number):
 function nextIndex({ trail }: Encoder, frame: Frame, from: number): number {
   const { source, length } = frame;
   if (frame.iterator === undefined) {
-    if (frame.phase === Phase.ScatteredElements && hasOwn(source, from)) return from;
+    if (frame.phase === Phase.GuardedElements && hasOwn(source, from)) return from;
     // Deep equality compares such an array by its enumerable keys.
     if (hasHiddenElement(source)) {
       trail.pop();
       throw new Refusal("UNCLONEABLE", "an array with holes has an element that is not enumerable: make it enumerable");
     }
-    frame.phase = Phase.ScatteredElements;
     frame.iterator = elementIndices(source, from, length);
   }
   return frame.iterator.next().value ?? length;
 }
 
-/** Writes the holes of an array that start at `from`, if there are any, and returns the element after them. */
-function holesThenElement(encoder: Encoder, frame: Frame, from: number): unknown {
+/** Steps over the holes of an array that start at `from`, if any do. Returns whether an element follows them. */
+function writeHoles(encoder: Encoder, frame: Frame, from: number): boolean {
   const index = nextIndex(encoder, frame, from);
   if (index > from) encoder.tagged(Tag.Holes, index - from);
   frame.index = Math.min(index + 1, frame.length);
-  return index < frame.length ? (frame.source as unknown[])[index] : NO_CHILD;
+  return index < frame.length;
 }
 
 /** Moves on from the contents of a container to its properties, or else closes it. */
@@ -127,6 +136,7 @@ function endPhase(encoder: Encoder, frame: Frame): void {
   if (plan === undefined || plan.properties.length === 0 || phase === Phase.Properties) encoder.trail.pop();
   else {
     frame.phase = Phase.Properties;
+    frame.shape = undefined;
     frame.index = 0;
     frame.length = plan.properties.length;
   }
