@@ -9,7 +9,7 @@ import type { Box } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import { type Frame, newFrame, Phase, type Shape, UNTIL_END } from "./frame.ts";
-import { isNumberTag, readNumber, readRareScalar } from "./scalars.ts";
+import { isNumberTag, isScalarTag, readNumber, readRareScalar, readScalar } from "./scalars.ts";
 
 /** Whether plain assignments can give an object of this prototype the fields of this shape. */
 function isPlainUnder(shape: Shape, prototype: object | null): boolean {
@@ -108,16 +108,23 @@ export function readContainerFrame(decoder: Decoder, tag: Tag): Frame | undefine
   return tag >= Tag.ShortArray && tag < Tag.Uint8 ? guardedArrayFrame(decoder, tag - Tag.ShortArray) : undefined;
 }
 
-/** Opens an array without traits, and returns it. */
+/** Does for an array without traits what `openObject` does for an object. */
 export function openArray(decoder: Decoder, length: number): object {
   if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
     return decoder.open(guardedArrayFrame(decoder, length));
-  if (length === 0) {
-    decoder.checkDepth(0);
-    return decoder.objects.add([]);
+  decoder.checkDepth(0);
+  return (length > 0 && isNumberTag(decoder.peek()) && openNumbers(decoder, length)) || openElements(decoder, length);
+}
+
+function openElements(decoder: Decoder, length: number): object {
+  const array: unknown[] = decoder.objects.add(new Array(length));
+  let index = 0;
+  for (let tag = decoder.peek(); index < length && isScalarTag(tag); tag = decoder.peek()) {
+    decoder.input.offset++;
+    array[index++] = readScalar(decoder, tag);
   }
-  const numbers = isNumberTag(decoder.peek()) ? openNumbers(decoder, length) : undefined;
-  return numbers ?? decoder.open(newFrame(new Array(length), Phase.Elements, length));
+  if (index < length) decoder.push(newFrame(array, Phase.Elements, length), false).index = index;
+  return array;
 }
 
 /**
@@ -127,7 +134,6 @@ export function openArray(decoder: Decoder, length: number): object {
 function openNumbers(decoder: Decoder, length: number): object | undefined {
   const { input } = decoder;
   const start = input.offset;
-  decoder.checkDepth(0);
   const array: number[] = new Array(length);
   const count = readNumbers(decoder, array, 0, length);
   if (count === length) return decoder.objects.add(array);

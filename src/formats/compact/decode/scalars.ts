@@ -89,7 +89,12 @@ function readDate(decoder: Decoder): Date {
   return new Date(isNumberTag(tag) ? readNumber(decoder.input, tag) : decoder.malformed("a Date has no time"));
 }
 
-/** Reads the body of a tag that is a whole value: one below `Tag.ShortShape`, or from `Tag.Uint8` to `Tag.Carried`. */
+/** Whether a token is a whole value, wherever it is. */
+export function isScalarTag(tag: number): boolean {
+  return tag < Tag.ShortShape || (tag >= Tag.Uint8 && tag <= Tag.Carried);
+}
+
+/** Reads the body of a tag that `isScalarTag`. */
 export function readScalar(decoder: Decoder, tag: Tag): unknown {
   if (tag < Tag.ShortText) return tag;
   if (tag < Tag.ShortShape) return decoder.text(tag - Tag.ShortText);
