@@ -1,4 +1,4 @@
-// `npm run fuzz`: mutated inputs, then a coverage-guided run by jsfuzz. Both have a 512 MB heap.
+// `npm run fuzz`: inputs that repeat themselves, mutated inputs, and a coverage-guided run by jsfuzz. All have a 512 MB heap.
 // Background compilation is off, because of the deadlock in Node 20 that docs/api.md describes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -6,6 +6,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { buildSync } from "esbuild";
 import { installed, JSFUZZ } from "../test/support/extras.mjs";
+import { runAmplifications } from "./amplification.ts";
 import { runMutations, seeds } from "./mutation.ts";
 
 const WORK = ".fuzz";
@@ -75,5 +76,6 @@ function guided(seconds: string): void {
   );
 }
 
+console.table(runAmplifications(Number(flags.seed), Math.ceil(Number(flags.inputs) / 2000)));
 await mutations(Number(flags.inputs));
 if (flags["guided-seconds"] !== "0") guided(flags["guided-seconds"]);

@@ -137,7 +137,7 @@ const READERS: ((bytes: Uint8Array) => unknown)[] = [
   readCompact,
 ];
 
-function usedBytes(): number {
+export function usedBytes(): number {
   const { used_heap_size, external_memory } = getHeapStatistics();
   return used_heap_size + external_memory;
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
-import { isObject } from "./properties.ts";
+import { attempt, isObject } from "./properties.ts";
 import { untaggedClassOf } from "./untagged.ts";
 
 /** What an object is, as far as the format cares. */
@@ -96,11 +96,8 @@ export function domExceptionField(error: object, name: "name" | "message"): stri
  * them, so those are copied. For an object that is neither, this throws or returns `false`.
  */
 export function realCollection(value: object, Type: MapConstructor | SetConstructor): object {
-  try {
-    if (slot(Type, "size", value) || !(value as Set<0>).size) return value;
-  } catch {
-    // The value is no real Map or Set.
-  }
+  const size = sizeOf(value, Type === Map ? Kind.Map : Kind.Set);
+  if (size !== undefined && (size > 0 || !attempt(() => (value as Set<0>).size))) return value;
   return (typeName(value) === Type.name && new (Type as SetConstructor)(value as Set<0>)) as object;
 }
 
@@ -147,12 +144,12 @@ export function looksOrdinary(value: object): boolean {
   return engineNameOf(value) === "[object Object]" && untaggedClassOf(value) === undefined;
 }
 
-/** This reads `Symbol.toStringTag`, which a strict Proxy may not expect. */
-function engineNameOf(value: object): string {
+/** This reads `Symbol.toStringTag`, on which a strict Proxy throws. `kindOf` then refuses it. */
+function engineNameOf(value: object): string | undefined {
   try {
     return Object.prototype.toString.call(value);
   } catch {
-    throw unreadableTag();
+    return undefined;
   }
 }
 
@@ -160,20 +157,13 @@ function tagOf(value: object): unknown {
   try {
     return (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
   } catch {
-    throw unreadableTag();
+    throw new Refusal("UNCLONEABLE", "cannot clone a Proxy or other object that throws when asked for its type");
   }
-}
-
-function unreadableTag(): Refusal {
-  return new Refusal(
-    "UNCLONEABLE",
-    "cannot clone a Proxy or other object that throws when asked for Symbol.toStringTag",
-  );
 }
 
 /** The quick test for a Date. Without a toStringTag, the engine names a Date from its internal slot. */
 export function looksLikeDate(value: object): boolean {
-  return !(Symbol.toStringTag in value) && Object.prototype.toString.call(value) === "[object Date]";
+  return !(Symbol.toStringTag in value) && engineNameOf(value) === "[object Date]";
 }
 
 /** The type that `value` claims to be. */

@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import * as core from "../../src/index.ts";
@@ -9,6 +10,7 @@ import * as rich from "../../src/rich.ts";
 import { DeserializeStream, SerializeStream } from "../../src/stream.ts";
 import { anyValue, TYPES } from "../support/any-value.mjs";
 import { expectSameBytes } from "../support/assertions.mjs";
+import { thrown } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { drain, first } from "../support/iterables.mjs";
 import { LARGE } from "../support/large.mjs";
@@ -162,4 +164,27 @@ describe("the event loop gets turns between the first and the last object", () =
     const [before, list, after] = await ways[way]().finally(() => clearInterval(timer));
     expect([list.length, after > before]).toEqual([200_000, true]);
   });
+});
+
+test("a decode that throws has one offset and its own cause, however the payload is read", async () => {
+  class Series {}
+  const cause = new Error("no");
+  const decode = () => assert.fail(cause);
+  const own = rich.createCodec({ types: { Series: { class: Series, encode: () => times(100_000, Number), decode } } });
+  for (const value of [new Series(), [rows(9000), new Series()]]) {
+    const bytes = own.serialize(value);
+    const { offset } = thrown(() => own.deserialize(bytes));
+    expect(bytes[offset]).toBe(0xed);
+    for (const read of [() => own.deserializeAsync(bytes), () => own.deserializeFromStream(rechunked(bytes, 999))])
+      expect(await read().catch((error) => [error.offset, error.cause === cause])).toEqual([offset, true]);
+  }
+});
+
+test("an abort destroys a Node stream that has stalled", async () => {
+  const source = new Readable({ read() {} });
+  const controller = new AbortController();
+  const reading = rich.deserializeFromStream(source, { signal: controller.signal });
+  controller.abort();
+  await expect(reading).rejects.toBe(controller.signal.reason);
+  expect(source.destroyed).toBe(true);
 });

@@ -4,6 +4,7 @@ import { varintBetween } from "../../bytes/varint.ts";
 import type { ReceivedShapes, Row } from "../../core/format.ts";
 import { NO_CONTEXT } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
+import { ownData } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { Decoder } from "./decode/decoder.ts";
 import { type Frame, isFillingElements, isFillingFields, Phase } from "./decode/frame.ts";
@@ -55,6 +56,7 @@ function detailOf(tag: Tag, value: unknown, quote: Quote): string {
   if (typeof value === "string") return ` ${quote(value)}`;
   if (typeof value === "number" || typeof value === "bigint") return ` ${Object.is(value, -0) ? "-0" : value}`;
   if (value instanceof Data) return ` (${value.bytes.length} bytes)`;
+  if (tag === Tag.ShortArray) return " length 0";
   if (tag === Tag.Date) return ` ${(value as Date).getTime()}`;
   return tag === Tag.Binary ? ` ${typeName(value as object)} (${(value as Uint8Array).byteLength} bytes)` : "";
 }
@@ -66,7 +68,9 @@ function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
   const label = labelOf(top, quote);
   const count = objects.size;
   decoder.opened = undefined;
-  const value = walkBlock(decoder, start + 1);
+  const key = top.phase === Phase.Fields ? top.shape?.keys[top.index] : undefined;
+  const last = walkBlock(decoder, start + 1);
+  const value = key === undefined ? last : ownData(top.target, key);
   let detail = decoder.opened ? detailOfFrame(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
   if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
   const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;

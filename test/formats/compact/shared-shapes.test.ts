@@ -71,3 +71,16 @@ test("a channel sends a shape once, from before the hello on, and goes on after 
   await channel.close();
   expect(await received).toEqual([...early, ...later]);
 });
+
+test("a message that is sent in the middle of another leaves that one its keys, even if the table is full", async () => {
+  const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket, { codec }));
+  const received = drain(peer);
+  const early = times(MAX_SENT_SHAPES - 1, (i) => ({ [`k${i}`]: i }));
+  for (const value of early) channel.send(value);
+  const inner = { from: "inner" };
+  const outer = { first: { overflows: 1 }, sent: true, last: { k0: 2 } };
+  const get = () => Boolean(channel.send(inner));
+  await channel.send(Object.defineProperty({ ...outer }, "sent", { get }));
+  await channel.close();
+  expect(await received).toEqual([...early, inner, outer]);
+});

@@ -251,3 +251,12 @@ test.each([
   await log.close();
   expect(modes).toEqual(Array(5).fill(expected));
 });
+
+test("a log of release 0.4.0, whose records are compact payloads, is read", async () => {
+  const path = newPath();
+  writeFileSync(path, golden("release-0.4.0/log"));
+  expect(await drain(readLog(path))).toEqual([
+    { id: 1, tags: new Set(["a"]), link: new URL("a:b") },
+    new Map([[Buffer.from("hi"), 2n]]),
+  ]);
+});

@@ -33,11 +33,8 @@ function advance(encoder: Encoder, frame: Frame): void {
     case Phase.ScatteredElements:
       return void writeElement(encoder, frame);
     case Phase.Entries:
-      return void writeEntryKey(encoder, frame);
     case Phase.EntryValue:
-      frame.phase = Phase.Entries;
-      frame.step = frame.waitingStep;
-      return void writeValue(encoder, frame.waiting);
+      return void writeEntries(encoder, frame);
     case Phase.Members:
       return void writeMembers(encoder, frame);
     case Phase.Cause:
@@ -97,14 +94,24 @@ function startProperties(encoder: Encoder, frame: Frame, keys: readonly string[]
   writeProperty(encoder, frame);
 }
 
-function writeEntryKey(encoder: Encoder, frame: Frame): void {
-  const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
-  if (done === true) return void endCollection(encoder, frame, Tag.MapEnd);
-  frame.waitingStep = routeToValue(entry[0], frame.index);
-  frame.waiting = entry[1];
-  frame.step = ["keys", frame.index++];
-  frame.phase = Phase.EntryValue;
-  writeValue(encoder, entry[0]);
+/** Goes on until a key or value is a container that has to be opened. */
+function writeEntries(encoder: Encoder, frame: Frame): void {
+  const { depth } = encoder.trail;
+  while (encoder.trail.depth === depth) {
+    if (frame.phase === Phase.EntryValue) {
+      frame.phase = Phase.Entries;
+      frame.step = frame.waitingStep;
+      writeValue(encoder, frame.waiting);
+      continue;
+    }
+    const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
+    if (done === true) return void endCollection(encoder, frame, Tag.MapEnd);
+    frame.waitingStep = routeToValue(entry[0], frame.index);
+    frame.waiting = entry[1];
+    frame.step = ["keys", frame.index++];
+    frame.phase = Phase.EntryValue;
+    writeValue(encoder, entry[0]);
+  }
 }
 
 /** Goes on until a member is a container that has to be opened. */

@@ -20,7 +20,7 @@ import { continueText, readOther } from "./value.ts";
 
 /**
  * Reads tokens until the input is at `stop`, the payload is finished, or a key must be imported. No token may start at the
- * end of the open block, so `stop` must not be past that. Returns the value of the last token.
+ * end of the open block, so `stop` must not be past that. Returns the last value that it has placed itself.
  */
 export function walk(decoder: Decoder, stop: number): unknown {
   const { input } = decoder;
