@@ -68,12 +68,25 @@ describe("a view in the data of a class", () => {
     expect(refusedCount > 0).toBe(Type === Sealed);
   });
 
-  test("is taken if the largest comes first, and is looked for behind a reference", () => {
-    const all = Uint8Array.of(1, 2, 3, 4, 5);
-    const owner = { view: all.subarray(0, 4) };
-    const [whole, holder] = codec.deserialize(codec.serialize([all, new Sealed(owner.view)]));
-    expect(holder.content.buffer).toBe(whole.buffer);
-    expect(() => codec.serialize([owner, new Sealed(owner), all])).toThrow(/largest of them first.* at value\[1]$/);
+  const all = Uint8Array.of(1, 2, 3, 4, 5, 6, 7, 8);
+  const [part, empty] = [all.subarray(0, 4), all.subarray(2, 2)];
+
+  test.each([
+    ["after the largest", () => [all, new Sealed(part)], ([, box]) => box.content],
+    ["after its ArrayBuffer", () => [all.subarray(1, 3), all.buffer, new Sealed(part)], ([, , box]) => box.content],
+    ["deep in sight", () => [new Open({ layers: [{ part }] })], ([box]) => box.content.layers[0].part],
+    ["in an earlier object", (owner = { part }) => [owner, new Sealed(owner)], ([, box]) => box.content.part],
+  ])("is taken %s, also by a reader that would rather not copy", (_, make, find) => {
+    const bytes = codec.serialize([make(), part, all]);
+    for (const binary of ["copy", "view"]) {
+      const [value, partCopy, allCopy] = codec.deserialize(bytes, { binary });
+      expect([find(value) === partCopy, partCopy.buffer === allCopy.buffer]).toEqual([true, true]);
+    }
+  });
+
+  test.each([part, empty])("is refused with what to do if it is hidden or frozen (%#)", (view) => {
+    for (const holder of [new Sealed(view), Object.freeze(new Open(view))])
+      expect(() => codec.serialize([1, holder, all])).toThrow(/put their ArrayBuffer first.* at value\[1]$/);
   });
 });
 

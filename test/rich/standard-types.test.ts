@@ -70,3 +70,10 @@ test("the smallest standard values, by the ten thousand, are within the reader's
   ])
     expect([copy[0].size, copy[1].length]).toEqual([200_000, 20_000]);
 });
+
+test("a form does not turn a long BigInt into text again and again", () => {
+  class Fake {}
+  const encode = () => Array(10_000).fill(["a", 1n << 40_000n]);
+  const bytes = codec.serialize(new Fake(), { types: { FormData: { class: Fake, encode, decode: String } } });
+  expect(thrown(() => codec.deserialize(bytes)).code).toBe("MALFORMED");
+});

@@ -6,6 +6,7 @@ import { NO_CONTEXT } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
+import { isObjectTag } from "./decode/containers.ts";
 import { Decoder } from "./decode/decoder.ts";
 import { type Frame, isFillingElements, isFillingFields, Phase } from "./decode/frame.ts";
 import { readHead, readNext, walkBlock } from "./decode/payload.ts";
@@ -31,6 +32,7 @@ function nameOf(tag: number): string {
 }
 
 function labelOf(frame: Frame, quote: Quote): string {
+  if (frame.phase === Phase.Text) return labelOf(frame.parent as Frame, quote);
   if (isFillingFields(frame)) return `${quote(frame.shape?.keys[frame.index] ?? "")}: `;
   return isFillingElements(frame) ? `[${frame.index}] ` : "";
 }
@@ -43,9 +45,10 @@ function detailOfFrame(
 ): string {
   const type =
     special !== undefined && special.typeId >= 0 ? ` of type ${quote(decoder.typeAt(special.typeId).name)}` : "";
+  if (phase === Phase.Text) return "";
   if (special?.compound !== undefined) return ` ${Compound[special.compound]}${type}`;
   if (shape !== undefined) return ` {${shape.keys.map(quote).join(", ")}}${type}`;
-  if (Array.isArray(target)) return ` length ${target.length || length}${type}`;
+  if (Array.isArray(target)) return ` length ${phase === Phase.Properties ? target.length : length}${type}`;
   if (phase === Phase.Pairs) return ` length ${length / 2}${type}`;
   return special === undefined || phase === Phase.Data
     ? type
@@ -57,6 +60,7 @@ function detailOf(tag: Tag, value: unknown, quote: Quote): string {
   if (typeof value === "number" || typeof value === "bigint") return ` ${Object.is(value, -0) ? "-0" : value}`;
   if (value instanceof Data) return ` (${value.bytes.length} bytes)`;
   if (tag === Tag.ShortArray) return " length 0";
+  if (isObjectTag(tag)) return " {}";
   if (tag === Tag.Date) return ` ${(value as Date).getTime()}`;
   return tag === Tag.Binary ? ` ${typeName(value as object)} (${(value as Uint8Array).byteLength} bytes)` : "";
 }
@@ -74,7 +78,7 @@ function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
   let detail = decoder.opened ? detailOfFrame(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
   if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
   const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;
-  return { start, end: input.offset, depth: depth - 1, text };
+  return { start, end: input.offset, depth: depth - (top.phase === Phase.Text ? 2 : 1), text };
 }
 
 /** The rows of a payload, as `tokenize` in formats/table.ts describes them. With `shapes`, it is a message of a connection. */

@@ -76,7 +76,9 @@ function headersFrom(Type: Platform, pairs: Pair[]): Headers {
 
 /** A field of a form is a text or a Blob, or what `onUncloneable` has put in the place of a Blob. */
 const isFormValue = (value: unknown): boolean =>
-  !isObject(value) || value instanceof Blob || Object.getPrototypeOf(value) === Object.prototype;
+  isObject(value)
+    ? value instanceof Blob || Object.getPrototypeOf(value) === Object.prototype
+    : typeof value !== "bigint";
 
 interface Zoned {
   readonly offset: string;
@@ -148,7 +150,8 @@ const STANDARD = new Map<string, Standard>([
       ...AS_TEXT,
       // Its text would turn 1,500 milliseconds into a second and 500.
       encode: (value: Record<string, number>) => Object.fromEntries(DURATION_UNITS.map((unit) => [unit, value[unit]])),
-      accepts: (data) => isObject(data) && DURATION_UNITS.every((unit) => !isObject(Reflect.get(data, unit))),
+      accepts: (data) =>
+        isObject(data) && DURATION_UNITS.every((unit) => typeof (Reflect.get(data, unit) ?? 0) === "number"),
     },
   ],
 ]);

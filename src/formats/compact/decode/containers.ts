@@ -110,8 +110,8 @@ export function readContainerFrame(decoder: Decoder, tag: Tag): Frame | undefine
 
 /** Does for an array without traits what `openObject` does for an object. */
 export function openArray(decoder: Decoder, length: number): object {
-  if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
-    return decoder.open(guardedArrayFrame(decoder, length));
+  if (!decoder.inheritance.hasNoElementsBelow(length)) return decoder.open(guardedArrayFrame(decoder, length));
+  if (!decoder.takeSlots(length)) return decoder.open(newFrame([], Phase.Elements, length));
   decoder.checkDepth(0);
   return (length > 0 && isNumberTag(decoder.peek()) && openNumbers(decoder, length)) || openElements(decoder, length);
 }

@@ -11,7 +11,7 @@ import { MAGIC, VERSION } from "../layout.ts";
 import { placeNext } from "./containers.ts";
 import { Decoder } from "./decoder.ts";
 import type { Special } from "./frame.ts";
-import { Data, settleStores } from "./ranges.ts";
+import { Data, settleStores, VIEW_IS_SHARED } from "./ranges.ts";
 import { endParts } from "./special.ts";
 import { walk } from "./walker.ts";
 
@@ -99,6 +99,7 @@ export function decode(
     if (!decoder.isFinished) decoder.input.fail("NEEDS_ASYNC", KEY_NEEDS_ASYNC, startOfKey(decoder));
     return resultOf(decoder);
   } catch (error) {
+    if (error === VIEW_IS_SHARED) return decode(bytes, { ...settings, binary: "copy" }, isWhole, revive, context);
     throw explained(error, decoder.input.offset);
   } finally {
     decoder.reset();
@@ -118,6 +119,7 @@ export async function decodeAsync(bytes: Uint8Array, settings: ReadSettings, rev
     for (; !decoder.isFinished; run(decoder)) await importKeys(decoder);
     return resultOf(decoder).value;
   } catch (error) {
+    if (error === VIEW_IS_SHARED) return decodeAsync(bytes, { ...settings, binary: "copy" }, revive);
     throw explained(error, decoder.input.offset);
   }
 }

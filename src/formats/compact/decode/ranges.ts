@@ -9,6 +9,9 @@ import type { Decoder } from "./decoder.ts";
 import { binaryOf, viewOf } from "./scalars.ts";
 import { type Member, SharedStore } from "./shared-store.ts";
 
+/** Thrown when a view of the input turns out to share memory with a later one. The payload is then read again, with copies. */
+export const VIEW_IS_SHARED: object = {};
+
 /** Bytes that are a part of a compound. */
 export class Data {
   readonly bytes: Uint8Array;
@@ -37,7 +40,8 @@ function memberAt(decoder: Decoder, index: number): Member | undefined {
   const bytes = facts
     ? rangeOf(facts.store, facts.byteOffset, facts.byteLength)
     : new Uint8Array(object as ArrayBuffer);
-  const isAlone = bytes.length === bytes.buffer.byteLength && !borrowedViews.has(object);
+  if (borrowedViews.has(object)) throw VIEW_IS_SHARED;
+  const isAlone = bytes.length === bytes.buffer.byteLength;
   if (!isAlone) decoder.spend(bytes.length);
   const store = new SharedStore((isAlone ? bytes : copyOf(bytes)).buffer as ArrayBuffer, decoder);
   const kind = facts === undefined ? BinaryKind.ArrayBuffer : facts.isBuffer ? BinaryKind.Buffer : facts.type;

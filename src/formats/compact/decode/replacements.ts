@@ -3,7 +3,7 @@
 
 import type { Pool } from "../../../core/intrinsics.ts";
 import { forEachChild, replaceChildren, replaceProperty } from "../../../values/children.ts";
-import { isContainer, Kind, kindOfAny } from "../../../values/kinds.ts";
+import { kindOfAny } from "../../../values/kinds.ts";
 import { attempt, enumerableSymbolsOf, isObject } from "../../../values/properties.ts";
 import { namedKeysOfLeaf } from "../../../values/views.ts";
 
@@ -55,18 +55,19 @@ export class Replacements {
     const finalObjects = this.#finalObjects;
     if (finalObjects === undefined) return root;
     const finalOf = (child: unknown): unknown => finalObjects.get(child) ?? child;
-    // A `decode` may have made containers of its own inside its instance, such as a list of views.
+    // A `decode` may have made objects of its own inside its instance, such as a list of views.
     const inner = new Set<object>();
-    function replaceIn(object: object, looksInside: boolean): void {
+    function replaceIn(object: object, isInner: boolean): void {
       const kind = kindOfAny(object);
       replaceChildren(object, kind, finalOf);
       const prototype = Object.getPrototypeOf(object);
-      if (looksInside && kind !== Kind.View && prototype !== Object.prototype && prototype !== Array.prototype)
-        forEachChild(object, kind, (child) => isContainer(kindOfAny(child)) && inner.add(child));
+      if (isInner || (prototype !== Object.prototype && prototype !== Array.prototype))
+        forEachChild(object, kind, (child) => isObject(child) && inner.add(child));
     }
     // What a `decode` has made may refuse to be looked at or changed.
-    for (let i = 0; i < size; i++) if (isObject(items[i])) attempt(() => replaceIn(items[i] as object, true));
-    for (const object of inner) if (isObject(object)) attempt(() => replaceIn(object, false));
+    for (let i = 0; i < size; i++) if (isObject(items[i])) attempt(() => replaceIn(items[i] as object, false));
+    // A Set's iterator also reaches what is added on the way.
+    for (const object of inner) attempt(() => replaceIn(object, true));
     for (const [object, keys] of this.#keys ?? []) for (const key of keys) replaceProperty(object, key, finalOf);
     return finalOf(root);
   }

@@ -31,6 +31,7 @@ function readMark(decoder: Decoder, frame: Frame, tag: Tag): unknown {
   else if (tag === Tag.Holes && isFillingElements(frame)) {
     frame.index += input.varint();
     if (frame.index > frame.length) decoder.malformed("an array has more holes than places");
+    if (frame.index > (frame.target as unknown[]).length) frame.phase = Phase.GuardedElements;
   } else decoder.malformed(tag in Tag ? `a token ${Tag[tag]} is out of place` : `invalid tag 0x${tag.toString(16)}`);
   return NOTHING;
 }

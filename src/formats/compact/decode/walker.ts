@@ -79,7 +79,7 @@ function readField(decoder: Decoder, tag: Tag, texts: string[], index: number): 
 /** Closes a container that has all its children, or goes on to what follows them. */
 function endPhase(decoder: Decoder, frame: Frame): void {
   const { phase, special } = frame;
-  if (phase === Phase.GuardedElements) endElements(frame);
+  if (phase === Phase.Elements || phase === Phase.GuardedElements) endElements(frame);
   if (special === undefined) decoder.pop();
   else endSpecial(decoder, frame, special);
 }

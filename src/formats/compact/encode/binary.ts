@@ -59,6 +59,7 @@ export function writeStore(encoder: Encoder, store: ArrayBufferLike, kind: Kind)
     step: 1,
     isWhole: true,
     isResizable: maxByteLengthOf(store, kind) !== undefined,
+    isArrayBuffer: true,
     kind: BinaryKind.ArrayBuffer,
     tracksLength: false,
   });
@@ -76,6 +77,7 @@ export function writeView(encoder: Encoder, view: object, facts: ViewFacts): boo
   if (keepsStore) writeCompound(encoder, Compound.View, [kind, start, tracks ? undefined : byteLength], 1);
   else {
     const isWhole = byteLength === store.byteLength;
+    encoder.noteView(view as ArrayBufferView, encoder.objects.size - 1);
     writeBinary(encoder, store, {
       start,
       end: start + byteLength,
@@ -83,10 +85,10 @@ export function writeView(encoder: Encoder, view: object, facts: ViewFacts): boo
       step: ELEMENT_BYTES[facts.type],
       isWhole,
       isResizable: canResize && (tracks || isWhole),
+      isArrayBuffer: false,
       kind,
       tracksLength: tracks,
     });
   }
-  encoder.noteHeld(view);
   return !keepsStore;
 }

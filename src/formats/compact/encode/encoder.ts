@@ -106,22 +106,22 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.isTree = this.settings.tree && !this.isInsideError;
   }
 
-  /** Call it for a view or a reference, which a type's `decode` is given if it is in that type's data. */
-  noteHeld(object: object): void {
+  /** Call it for each view and each reference to one, since a type's `decode` is given those in its data. */
+  noteView(view: ArrayBufferView, index: number): void {
     const { enclosure } = this;
     if (enclosure?.type !== undefined && !this.isInsideError)
-      this.memory.hold(object, enclosure.identity, enclosure.type.name);
+      this.memory.hold({ view, index, instance: enclosure.identity, typeName: enclosure.type.name });
   }
 
   protected writeReference(index: number, object: object): void {
-    if (this.enclosure !== undefined) this.#checkReference(object, this.enclosure);
+    if (this.enclosure !== undefined) this.#checkReference(index, object, this.enclosure);
     const { out } = this;
     out.offset = putTagged(out.view, out.offset, Tag.Reference, index);
   }
 
-  #checkReference(object: object, { frame }: Enclosure): void {
+  #checkReference(index: number, object: object, { frame }: Enclosure): void {
     const target = this.#unfinished?.get(object);
-    this.noteHeld(object);
+    if (ArrayBuffer.isView(object)) this.noteView(object, index);
     if (target === undefined) return;
     if (target.type === undefined)
       throw new Refusal("UNCLONEABLE", "a field of an ArrayBuffer leads back to its view: put the ArrayBuffer first");

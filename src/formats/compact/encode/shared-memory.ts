@@ -2,10 +2,9 @@
 
 import { Refusal } from "../../../core/errors.ts";
 import { append } from "../../../core/intrinsics.ts";
-import { forEachChild, objectsIn } from "../../../values/children.ts";
+import { objectsIn } from "../../../values/children.ts";
 import type { Extent } from "../../../values/coverage.ts";
 import { Coverage, unionOf } from "../../../values/coverage.ts";
-import { Kind, kindOfAny } from "../../../values/kinds.ts";
 import { located, ROOT } from "../../../values/paths.ts";
 import { extentOfView, factsOf } from "../../../values/views.ts";
 
@@ -17,6 +16,7 @@ export interface Stretch extends Extent {
   readonly step: number;
   readonly isWhole: boolean;
   readonly isResizable: boolean;
+  readonly isArrayBuffer: boolean;
 }
 
 /** Bytes of a store that a reader has in one piece, and an object by which it finds them. */
@@ -25,8 +25,8 @@ export interface Written extends Extent {
   readonly index: number;
   readonly objectStart: number;
   readonly isResizable: boolean;
-  /** Whether a reader has had to move them to other memory, and so to make their views a second time. */
-  readonly hasMoved: boolean;
+  /** A reader has had to move them to other memory, and so makes their views with a number below this a second time. */
+  readonly remadeBelow: number;
 }
 
 /** In order, the earlier bytes that a stretch overlaps, and the empty views that it takes in. */
@@ -37,28 +37,36 @@ export interface Relatives {
 
 export const UNRELATED: Relatives = { overlaps: [], empties: [] };
 
-/** Whether a reader can make `stretch` on the memory that it has for `earlier`. */
-function fitsIn({ start, end, step, isResizable }: Stretch, earlier: Written): boolean {
+/** A reader keeps the memory that it has for `earlier` if the stretch fits in, and knows its final size from an ArrayBuffer. */
+function remadeBelowAfter({ start, end, step, index, isResizable, isArrayBuffer }: Stretch, earlier: Written): number {
   const isInside = start >= earlier.start && end <= earlier.end && (start - earlier.start) % step === 0;
-  return isInside && !earlier.hasMoved && (earlier.isResizable || !isResizable);
+  if (isInside && earlier.remadeBelow < Infinity && (earlier.isResizable || !isResizable)) return earlier.remadeBelow;
+  return isArrayBuffer ? index : Infinity;
 }
 
 /** What the views of one store have shown so far. */
 class WrittenRanges {
-  readonly coverage = new Coverage<Written>();
+  readonly #coverage = new Coverage<Written>();
   /** An empty view shares the store only if the value shows all of that. */
   readonly #empties: Written[] = [];
   #whole: Written | undefined;
 
+  /** Whether a reader makes the view with this extent and number a second time. */
+  isRemade(extent: Extent, index: number): boolean {
+    const isEmpty = extent.start === extent.end;
+    if (isEmpty && (this.#whole === undefined || index < this.#whole.index)) return this.#whole !== undefined;
+    return index < (this.#coverage.find(isEmpty ? (this.#whole as Written) : extent)?.remadeBelow ?? 0);
+  }
+
   add(stretch: Stretch): Relatives {
     const { index, isWhole } = stretch;
     const isEmpty = stretch.start === stretch.end;
-    const overlaps = isEmpty ? UNRELATED.overlaps : this.coverage.takeOverlaps(stretch);
+    const overlaps = isEmpty ? UNRELATED.overlaps : this.#coverage.takeOverlaps(stretch);
     const { start, end } = overlaps.length === 0 ? stretch : unionOf(stretch, overlaps);
     const isResizable = stretch.isResizable || overlaps.some((earlier) => earlier.isResizable);
-    const hasMoved = overlaps.length > 0 && !fitsIn(stretch, overlaps[0]);
-    const written = { start, end, index, objectStart: stretch.start, isResizable, hasMoved };
-    if (!isEmpty) this.coverage.add(written);
+    const remadeBelow = overlaps.length === 0 ? 0 : remadeBelowAfter(stretch, overlaps[0]);
+    const written = { start, end, index, objectStart: stretch.start, isResizable, remadeBelow };
+    if (!isEmpty) this.#coverage.add(written);
     else if (this.#whole !== undefined) return { overlaps: [this.#whole], empties: [] };
     else if (!isWhole) append(this.#empties, written);
     if (isWhole) this.#whole = written;
@@ -66,26 +74,28 @@ class WrittenRanges {
   }
 }
 
-/** An encoded value, and the name of its type. */
-type Holder = readonly [instance: object, name: string];
+/** A view in the data of an encoded value, with its number among the objects. */
+export interface Held {
+  readonly view: ArrayBufferView;
+  readonly index: number;
+  readonly instance: object;
+  readonly typeName: string;
+}
 
-/** How deep in an instance a view is looked for, which is enough for a list of them. */
-const SHOWN_DEPTH = 2;
-
-/** The objects in an instance that a reader could put others in the place of, if its copy is like it. */
-function replaceableIn(instance: object): Set<object> {
-  const shown = new Set<object>();
-  for (const [object] of objectsIn(instance, SHOWN_DEPTH - 1))
-    if (!Object.isFrozen(object)) forEachChild(object, kindOfAny(object), (child) => shown.add(child));
-  return shown;
+/** Whether a reader could put another view in the place of this one, if the copy of the instance is like the instance. */
+function isInSight({ view, instance }: Held): boolean {
+  for (const [object] of objectsIn(instance)) {
+    if (object === view) return true;
+    if (object === instance && Object.isFrozen(object)) return false;
+  }
+  return false;
 }
 
 export class SharedMemory {
   /** By store. Most are met once, and need no more than their one stretch. */
   #stores: Map<object, WrittenRanges | Stretch> | undefined;
   #hasOverlaps = false;
-  /** The views and the earlier objects that the data of encoded values holds. */
-  #held: [object, Holder][] | undefined;
+  #held: Held[] | undefined;
 
   reset(): void {
     this.#stores = this.#held = undefined;
@@ -106,21 +116,19 @@ export class SharedMemory {
       this.#stores.set(store, ranges);
     }
     const relatives = ranges.add(stretch);
-    this.#hasOverlaps ||= relatives.overlaps.length > 0;
+    this.#hasOverlaps ||= relatives.overlaps.length + relatives.empties.length > 0;
     return relatives;
   }
 
-  /** Notes that the data of an encoded `instance` holds `object`, which is a view or may lead to one. */
-  hold(object: object, instance: object, name: string): void {
-    if (this.#stores === undefined) return;
+  hold(held: Held): void {
     this.#held ??= [];
-    append(this.#held, [object, [instance, name]]);
+    append(this.#held, held);
   }
 
-  #hasMoved(view: ArrayBufferView): boolean {
+  #isRemade({ view, index }: Held): boolean {
     const facts = factsOf(view);
     const ranges = this.#stores?.get(facts.store);
-    return ranges instanceof WrittenRanges && ranges.coverage.find(extentOfView(facts))?.hasMoved === true;
+    return ranges instanceof WrittenRanges && ranges.isRemade(extentOfView(facts), index);
   }
 
   /**
@@ -128,24 +136,10 @@ export class SharedMemory {
    * new ones where it finds the old. It cannot find one that a `decode` has put out of sight, so that is refused here.
    */
   checkHeldViews(root: unknown): void {
-    if (!this.#hasOverlaps || this.#held === undefined) return;
-    const entered = new Set<object>();
-    const replaceable = new Map<object, Set<object>>();
-    // An array's iterator also reaches what is added on the way.
-    for (const [object, holder] of this.#held) {
-      const [instance, name] = holder;
-      const kind = kindOfAny(object);
-      if (kind === Kind.View && this.#hasMoved(object as ArrayBufferView)) {
-        replaceable.set(instance, replaceable.get(instance) ?? replaceableIn(instance));
-        if (!replaceable.get(instance)?.has(object)) throw hiddenView(root, instance, name);
-      } else if (entered.size < entered.add(object).size)
-        forEachChild(object, kind, (child) => append(this.#held as [object, Holder][], [child, holder]));
-    }
+    const hidden = this.#hasOverlaps ? this.#held?.find((held) => this.#isRemade(held) && !isInSight(held)) : undefined;
+    if (hidden === undefined) return;
+    const reason = `a "${hidden.typeName}" hides a view that would stop sharing memory with those that overlap it: put their ArrayBuffer first in the value, or have encode copy the bytes`;
+    const [, place = ROOT] = [...objectsIn(root)].find(([object]) => object === hidden.instance) ?? [];
+    throw located(new Refusal("UNCLONEABLE", reason), place);
   }
-}
-
-function hiddenView(root: unknown, instance: object, name: string): unknown {
-  const reason = `the data of a "${name}" has a view that would stop sharing memory with those that overlap it: put their ArrayBuffer or the largest of them first, or have encode copy the bytes`;
-  const [, place = ROOT] = [...objectsIn(root)].find(([object]) => object === instance) ?? [];
-  return located(new Refusal("UNCLONEABLE", reason), place);
 }
