@@ -28,6 +28,7 @@ const WAYS: Record<string, Way> = {
   "serialize, writeFile": atOnce(serialize, deserialize),
   twin: atOnce(serialize, deserialize),
   "save, load": { save, load },
+  "save as immutable, load": { save: (path, value) => save(path, value, { immutable: true }), load },
   "v8.serialize, writeFile": atOnce(v8.serialize, v8.deserialize),
   "msgpackr, writeFile": atOnce(
     (value) => packr.pack(value),

@@ -45,7 +45,7 @@ export function seeds(): Buffer[][] {
     goldenFiles("annex-1", "annex-2"),
     goldenFiles("v14-host"),
     [stream, Buffer.concat(richFrames)],
-    goldenFiles("log-1", "log-2"),
+    goldenFiles("log-1", "log-2", "log-3", "log-4"),
     [...goldenV8().map(({ bytes }: { bytes: Uint8Array }) => bytes), ...ROWS.map((value) => v8.serialize(value))],
     [...goldenFiles("compact-1"), ...ROWS.map((value) => RICH.serialize(value) as Uint8Array)],
   ];

@@ -1,4 +1,4 @@
-export type { Journal, Keep } from "./storage/journal/api.ts";
+export type { CompactOptions, Journal, Keep, NewCall } from "./storage/journal/api.ts";
 export type {
   CallEntry,
   Entry,

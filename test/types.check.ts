@@ -1,6 +1,7 @@
 // Nothing here runs. `test/runtimes/types.test.ts` has the compiler check it.
 import { expectTypeOf } from "vitest";
 import type * as core from "../src/index.ts";
+import type { Journal } from "../src/journal.ts";
 import type * as live from "../src/live.ts";
 import type * as rich from "../src/rich.ts";
 
@@ -61,3 +62,12 @@ expectTypeOf<rich.Received<typeof price>>().toEqualTypeOf<{ price: Money }>();
 expectTypeOf<live.Received<typeof page>["rows"]>().toEqualTypeOf<AsyncIterableIterator<{ more?: Promise<void> }>>();
 expectTypeOf<live.Received<typeof page>["total"]>().toExtend<Promise<Tree>>();
 expectTypeOf<live.Received<typeof page>["file"]>().toEqualTypeOf<ReadableStream<Uint8Array>>();
+
+declare const journal: Journal<string>;
+const toolCalls = [{ id: "c", name: "bash", arguments: "{}" }];
+journal.openTurn("t", [{ id: "a" }, { id: "b", input: "text" }]);
+journal.openTurn("t", []);
+// @ts-expect-error
+journal.openTurn("t", toolCalls);
+// @ts-expect-error
+journal.openTurn("t", [{ id: "a", input: 1 }]);

@@ -103,10 +103,10 @@ export const FOLLOWING: Family = family("readLog and readRecords", {
   from: must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
   follow: FLAG,
 });
-export const ENTRY_READING: Family = family("readEntries", {
-  from: must("a cursor that readEntries gave", (value) => typeof value === "string"),
-  follow: FLAG,
-});
+const CURSOR: Check = must("a cursor that readEntries gave", (value) => typeof value === "string");
+export const ENTRY_READING: Family = family("readEntries", { from: CURSOR, follow: FLAG });
+export const COMPACTING: Family = family("a journal's compact", { keepAfter: CURSOR });
+export const SLICING: Family = family("save and serializeToStream", { immutable: FLAG });
 export const PROGRESS: Family = family("save and load", { onProgress: CALLBACK });
 export const SAVING: Family = family("save", { compress: FLAG });
 export const LIVE_WRITING: Family = family("serializeLive, liveResponse and sendLive", {

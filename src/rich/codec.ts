@@ -9,7 +9,7 @@ import type { BinaryInput, Codec } from "../core/options.ts";
 import { merged, NO_OPTIONS } from "../core/options.ts";
 import type { Bytes } from "../core/platform.ts";
 import type { Family } from "../core/resolver.ts";
-import { resolveOptions, SIGNAL } from "../core/resolver.ts";
+import { resolveOptions, SIGNAL, SLICING } from "../core/resolver.ts";
 import type { ReadingSide, WritingSide } from "../formats/codec.ts";
 import { withSide } from "../formats/codec.ts";
 import { decode, decodeAsync, decodeFirst, decodeIfLarge } from "../formats/table.ts";
@@ -44,7 +44,7 @@ export interface RichCodec {
   serializeAsync<Types>(value: unknown, options?: RichSerializeOptions<Types>): Promise<Bytes>;
   /** Also reads CryptoKeys. */
   deserializeAsync<T = unknown>(input: BinaryInput, options?: RichDeserializeOptions): Promise<T>;
-  /** Writes one payload a slice at a time, as the stream is read. Leave the value alone until the stream has ended. */
+  /** Writes one payload of any size as a stream. The value is taken as it is at the call, unless `immutable` is set. */
   serializeToStream<Types>(value: unknown, options?: ToStreamOptions<Types>): ReadableStream<Uint8Array<ArrayBuffer>>;
   /** Reads one payload a slice at a time. */
   deserializeFromStream<T = unknown>(source: ByteStream, options?: FromStreamOptions): Promise<T>;
@@ -81,7 +81,7 @@ function writingWith(own: RichSerializeOptions): Writing {
     serializeToStream: (value, options) =>
       streamOf(
         value,
-        merged(own, resolveOptions(options as object, "serializeToStream", [...RICH_WRITE_FAMILIES, SIGNAL])),
+        merged(own, resolveOptions(options as object, "serializeToStream", [...RICH_WRITE_FAMILIES, SIGNAL, SLICING])),
       ),
   };
 }
@@ -159,8 +159,8 @@ export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ mem
 export const parse: RichCodec["parse"] = /* @__PURE__ */ member(plainReading, "parse");
 
 /**
- * Writes one payload a slice at a time, as the stream is read, so that a value of any size blocks nothing. Leave the value
- * alone until the stream has ended. A value that is refused errors the stream.
+ * Writes one payload of any size as a stream. The value is taken as it is at the call, unless `immutable` is set, with which it
+ * is walked as the stream is read. A value that is refused errors the stream.
  */
 export const serializeToStream: RichCodec["serializeToStream"] = /* @__PURE__ */ member(
   plainWriting,

@@ -12,6 +12,11 @@ import { type RichSerializeOptions, rulesOf } from "./rules.ts";
 
 /** Options for `serializeToStream`. There is no limit on the size unless `maxBytes` is given. */
 export interface ToStreamOptions<Types = Record<string, unknown>> extends RichSerializeOptions<Types> {
+  /**
+   * With `true`, the caller promises not to change the value until the writing has ended. It is then walked in slices, in
+   * little memory. Default `false`, with which all of it is walked before the call returns.
+   */
+  immutable?: boolean;
   /** Stops the writing, and errors the stream with the signal's reason. */
   signal?: AbortSignal;
 }
@@ -24,10 +29,15 @@ export interface FromStreamOptions<Types = Record<string, unknown>> extends Rich
 
 export type ByteStream = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
-/** The bytes of a payload, which are written as they are asked for. `options` are resolved. */
-export function piecesOf(value: unknown, options: RichSerializeOptions): AsyncGenerator<Uint8Array, void> {
+/** The bytes of a payload. If the value is refused, that shows when they are read. `options` are resolved. */
+export function piecesOf(value: unknown, options: ToStreamOptions): AsyncGenerator<Uint8Array, void> {
   const settings = { ...writeSettingsOf(options), maxBytes: options.maxBytes ?? Infinity };
-  return encodeInSlices(value, settings, new Planner(rulesOf(options), settings.tree, undefined));
+  return encodeInSlices(
+    value,
+    settings,
+    new Planner(rulesOf(options), settings.tree, undefined),
+    options.immutable === true,
+  );
 }
 
 /** `options` are resolved. */

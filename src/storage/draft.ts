@@ -1,14 +1,15 @@
 // The one way in which a file is replaced: a draft is written and synced beside it, and then renamed over it.
 import { createHash, randomBytes } from "node:crypto";
 import { renameSync, type Stats } from "node:fs";
-import { type FileHandle, link, open, readdir, readlink, realpath, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { fileOf, ignoring, type LogFile, syncDirectoryOf } from "./log/file.ts";
+import { type FileHandle, link, open, readdir, readlink, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileOf, ignoring, type LogFile, realPathTo, syncDirectoryOf } from "./log/file.ts";
 import { type Holder, isProvablyGone, thisProcess } from "./log/holder.ts";
 
 /** A draft's name says which process writes it: its machine, its pid and when it started. */
 const DRAFT_NAME = /^\.clonewire-draft-(\w+)-(\d+)-(\d*)-\w+$/;
-/** A draft that nobody has written to for this long is left over, even if its writer cannot be shown to be gone. */
+/** Nothing shows whether a writer on another machine is gone, so its draft is left over once it has not changed for this long. */
 const ABANDONED_MS = 3_600_000;
 /** Listing a folder with more entries than this would cost more than a small save, so it is done once a minute at most. */
 const CROWDED_ENTRIES = 1000;
@@ -28,21 +29,48 @@ async function sweep(folder: string, self: Holder): Promise<void> {
   for (const name of names) {
     const [, machine, pid, startTicks] = DRAFT_NAME.exec(name) ?? [];
     if (machine === undefined) continue;
-    const isGone =
-      machine === machineOf(self) &&
-      isProvablyGone({ ...self, pid: Number(pid), startTicks: startTicks || undefined }, self);
     const path = join(folder, name);
-    if (isGone || Date.now() - (await stat(path)).mtimeMs > ABANDONED_MS) await rm(path, { force: true });
+    const isLeftOver =
+      machine === machineOf(self)
+        ? isProvablyGone({ ...self, pid: Number(pid), startTicks: startTicks || undefined }, self)
+        : Date.now() - ((await ignoring(["ENOENT"], stat(path)))?.mtimeMs ?? 0) > ABANDONED_MS;
+    if (isLeftOver) await rm(path, { force: true });
   }
 }
 
+/** `path` as seen from `folder`. Only the system can take out a `..`, since it leaves the target of a link. Windows does go by the text. */
+function pathFrom(folder: string, path: string): string {
+  if (process.platform === "win32") return resolve(folder, path) + (/[\\/]$/.test(path) ? sep : "");
+  return isAbsolute(path) ? path : `${folder}/${path}`;
+}
+
 /** Where a file really is, or will be if `path` is a symbolic link to nothing yet. */
-export async function realPathOf(path: string): Promise<string> {
-  const real = await ignoring(["ENOENT"], realpath(path));
+export async function targetOf(path: string): Promise<string> {
+  // A path that ends in a separator names a folder, and so cannot be made as a file.
+  const real = await ignoring(path.endsWith(sep) ? [] : ["ENOENT"], realPathTo(path));
   if (real !== undefined) return real;
-  const folder = await realpath(dirname(path));
+  const folder = await realPathTo(dirname(path));
   const target = await ignoring(["ENOENT", "EINVAL"], readlink(path));
-  return target === undefined ? join(folder, basename(path)) : realPathOf(resolve(folder, target));
+  return target === undefined ? join(folder, basename(path)) : targetOf(pathFrom(folder, target));
+}
+
+/** The pauses between tries to replace a file on Windows, which refuses while a reader or a virus scanner has it open. */
+const RETRY_PAUSES_MS: readonly number[] = [1, 4, 15, 60, 250, 1000, 4000];
+
+async function withRetries(replace: () => unknown): Promise<void> {
+  for (const pause of process.platform === "win32" ? RETRY_PAUSES_MS : []) {
+    if (
+      await ignoring(
+        ["EPERM", "EACCES", "EBUSY"],
+        Promise.resolve()
+          .then(replace)
+          .then(() => true),
+      )
+    )
+      return;
+    await sleep(pause);
+  }
+  await replace();
 }
 
 /** Gives a draft the owner and group of the file that it replaces, or refuses if that would change who may open it. */
@@ -103,23 +131,22 @@ export class Draft {
     await this.file.close();
   }
 
-  /** Puts a finished draft in the target's place. */
-  replaceTarget(): Promise<void> {
-    return rename(this.#path, this.#target);
-  }
-
-  /** The same, for a caller that must switch over in the same turn. */
-  replaceTargetSync(): void {
-    renameSync(this.#path, this.#target);
+  /** Puts a finished draft in the target's place. With `onReplaced`, no other code runs between that moment and its call. */
+  replaceTarget(onReplaced?: () => void): Promise<void> {
+    return withRetries(() => {
+      if (onReplaced === undefined) return rename(this.#path, this.#target);
+      renameSync(this.#path, this.#target);
+      return onReplaced();
+    });
   }
 
   /** Gives a finished draft the target's name, and fails with `EEXIST` if a file has that. */
   async becomeTarget(): Promise<void> {
     const isLinked = await ignoring(
-      ["EPERM", "ENOTSUP"],
+      ["EPERM", "ENOTSUP", "ENOSYS", "EISDIR"],
       link(this.#path, this.#target).then(() => true),
     );
-    // Some file systems have no hard links.
+    // Some file systems have no hard links, for which Windows has the code EISDIR.
     if (isLinked) await rm(this.#path);
     else await this.replaceTarget();
     await syncDirectoryOf(this.#target);
@@ -131,14 +158,22 @@ export class Draft {
   }
 }
 
-/** Replaces the file at `path`, in one step, with what `write` puts in a draft. */
-export async function replaceFile(
-  path: string,
-  mode: number,
-  write: (file: LogFile) => Promise<void>,
-  signal?: AbortSignal,
-): Promise<void> {
-  const target = await realPathOf(path);
+/** By real path, what fulfils once the last replacement that was asked for is over. */
+const lastReplacements = new Map<string, Promise<unknown>>();
+/** Paths are looked up in the order of the calls, so that each call gets its place in line whatever name it uses. */
+let lastLookup: Promise<unknown> = Promise.resolve();
+
+/** Rejects when `signal` fires, if that is sooner than `promise` fulfils. */
+function unlessAborted(promise: Promise<unknown> | undefined, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const onAbort = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", onAbort);
+    Promise.resolve(promise).then(() => resolve(signal?.removeEventListener("abort", onAbort)));
+  });
+}
+
+async function replaceNow(target: string, mode: number, write: Write, signal: AbortSignal | undefined): Promise<void> {
   const draft = await Draft.create(target, mode);
   try {
     await write(draft.file);
@@ -150,4 +185,21 @@ export async function replaceFile(
     throw error;
   }
   await syncDirectoryOf(target);
+}
+
+type Write = (file: LogFile) => Promise<void>;
+
+/** Replaces the file at `path`, in one step, with what `write` puts in a draft. Calls for one file take effect in their order. */
+export async function replaceFile(path: string, mode: number, write: Write, signal?: AbortSignal): Promise<void> {
+  const absolute = pathFrom(isAbsolute(path) ? path : process.cwd(), path);
+  const lookup = lastLookup.then(() => targetOf(absolute));
+  lastLookup = lookup.catch(() => {});
+  const target = await lookup;
+  const earlier = lastReplacements.get(target);
+  const replacing = unlessAborted(earlier, signal).then(() => replaceNow(target, mode, write, signal));
+  const over: Promise<unknown> = Promise.allSettled([earlier, replacing]).then(
+    () => lastReplacements.get(target) === over && lastReplacements.delete(target),
+  );
+  lastReplacements.set(target, over);
+  await replacing;
 }

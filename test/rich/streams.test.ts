@@ -40,7 +40,7 @@ test("the chunks are the bytes of serialize, and are read however they are cut",
     async (makers, size) => {
       const parts = makers.map((make) => make());
       const value = new Map([[parts, [...parts]]]);
-      const bytes = Buffer.concat(await drain(codec.serializeToStream(value)));
+      const bytes = Buffer.concat(await drain(codec.serializeToStream(value, { immutable: size % 2 === 0 })));
       expectSameBytes(bytes, codec.serialize(value));
       assert.deepStrictEqual(
         [...(await codec.deserializeFromStream(rechunked(bytes, bytes.length < 999 ? 1 : size)))],
@@ -73,10 +73,10 @@ test.each([
   expect([sizes.length > 8, Math.max(...sizes) <= 2 ** 18]).toEqual([true, true]);
 });
 
-test("the writer goes only as far as it is read", async () => {
+test("the writer of an immutable value goes only as far as it is read", async () => {
   let count = 0;
   const value = times(50_000, () => Object.defineProperty({}, "n", { enumerable: true, get: () => ++count }));
-  await rich.serializeToStream(value).getReader().read();
+  await rich.serializeToStream(value, { immutable: true }).getReader().read();
   await sleep(20);
   expect(count).toBeLessThan(20_000);
 });
@@ -90,11 +90,58 @@ test("a getter may add keys to its own object, in a value of any size", async ()
     },
     z: 1,
   });
-  const copy = await rich.deserializeFromStream(rich.serializeToStream(times(30_000, row)));
+  const copy = await rich.deserializeFromStream(rich.serializeToStream(times(30_000, row), { immutable: true }));
   assert.deepStrictEqual(
     copy,
     times(30_000, (id) => ({ id, t: 1, z: 1 })),
   );
+});
+
+const shrinking = (store = new ArrayBuffer(64, { maxByteLength: 99 })) => [
+  new Uint8Array(store, 0, 8),
+  new Uint8Array(store, 60, 0),
+  rows(9000),
+  new Uint8Array(store),
+  store,
+];
+
+describe.each([
+  ["a longer array", () => rows(9000), (list) => list.push(1)],
+  ["a shorter array", () => rows(9000), (list) => list.splice(10)],
+  ["a deleted key", () => ({ rows: rows(9000), last: 1 }), (object) => delete object.last],
+  ["an exchanged member", () => new Set(times(50_000, Number)), (set) => set.delete(0) && set.add(-1)],
+  ["an emptied Map", () => new Map(rows(9000).entries()), (map) => map.clear()],
+  ["an overwritten buffer", () => [rows(9000), new Uint8Array(1e6)], ([, bytes]) => bytes.fill(1)],
+  ["a detached buffer", () => new Uint8Array(1e6), ({ buffer }) => structuredClone(buffer, { transfer: [buffer] })],
+  ["a smaller buffer", shrinking, (list) => list[4].resize(16)],
+  ["a larger buffer", shrinking, (list) => list[4].resize(99)],
+])("%s", (_, make, change) => {
+  test("right after the call does not reach the stream", async () => {
+    const value = make();
+    const stream = rich.serializeToStream(value);
+    change(value);
+    assert.deepStrictEqual(await rich.deserializeFromStream(stream), make());
+  });
+
+  test.each(["shown", "whole"])("in spite of immutable gives an error or a payload (%s)", async (backingStores) => {
+    const value = make();
+    const pieces = [];
+    try {
+      for await (const piece of rich.serializeToStream(value, { immutable: true, backingStores }))
+        if (pieces.push(piece) === 1) change(value);
+    } catch (error) {
+      return void expect(error.code).toBe("UNCLONEABLE");
+    }
+    expect(rich.deserialize(Buffer.concat(pieces))).toBeInstanceOf(value.constructor);
+  });
+});
+
+test.each([false, true])("maxBytes holds to the byte, with immutable: %s", async (immutable) => {
+  const value = [rows(3000), Buffer.alloc(3e5), "x".repeat(2e5)];
+  const { length } = rich.serialize(value);
+  await drain(rich.serializeToStream(value, { immutable, maxBytes: length }));
+  const tooLarge = drain(rich.serializeToStream(value, { immutable, maxBytes: length - 1 }));
+  await expect(tooLarge).rejects.toMatchObject({ code: "LIMIT" });
 });
 
 describe("reading", () => {
@@ -111,7 +158,7 @@ describe("reading", () => {
   });
 
   test("refuses more than 256 MiB before it has arrived, and cancels the source", async () => {
-    const start = await first(rich.serializeToStream(new Uint8Array(2 ** 28)));
+    const start = await first(rich.serializeToStream(new Uint8Array(2 ** 28), { immutable: true }));
     const cancel = vi.fn();
     const source = new ReadableStream({ start: (c) => c.enqueue(start), cancel });
     await expect(rich.deserializeFromStream(source)).rejects.toThrow("raise maxBytes");

@@ -26,15 +26,7 @@ test("and Chromium", async () => {
 });
 
 test.each([
-  [
-    "3 GiB of binary data",
-    "bytes",
-    [
-      [1, 1],
-      [1, 2],
-      [1, 3],
-    ],
-  ],
+  ...["bytes", "immutable bytes"].map((kind) => [`3 GiB of ${kind}`, kind, [1, 2, 3].map((mark) => [1, mark])]),
   ["17 million objects", "objects", [17e6, true, true]],
 ])("%s are saved and loaded", { timeout: 300_000 }, (_, kind, expected) => {
   const path = newPath();

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { NEW_FILE, PROGRESS, resolveOptions, SAVING, SIGNAL } from "../../core/resolver.ts";
+import { NEW_FILE, PROGRESS, resolveOptions, SAVING, SIGNAL, SLICING } from "../../core/resolver.ts";
 import { piecesOf, type ToStreamOptions } from "../../rich/streams.ts";
 import { RICH_WRITE_FAMILIES } from "../../rich/writing.ts";
 import { replaceFile } from "../draft.ts";
@@ -44,19 +44,9 @@ async function writeSections(
   }
 }
 
-/** Saves the payload in `pieces`, under options that are resolved. */
-export function savePayload(
-  path: string,
-  pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  options: SaveOptions,
-): Promise<void> {
-  const { mode = PRIVATE_MODE, compress = false, signal } = options;
-  return replaceFile(path, mode, (file) => writeSections(file, sectionsOf(pieces, compress), options), signal);
-}
-
 /**
  * Stores one value of any size in a file, and resolves once that is durable. Whatever happens, the path holds the old file
- * or the new one. Leave the value alone until then.
+ * or the new one. The value is stored as it is at the call, unless `immutable` is set.
  *
  * @throws {DataCloneError} with the path of a part that would not come back equal.
  */
@@ -67,7 +57,11 @@ export async function save<Types>(path: string | URL, value: unknown, options?: 
     PROGRESS,
     NEW_FILE,
     SAVING,
+    SLICING,
   ]);
-  resolved.signal?.throwIfAborted();
-  await savePayload(typeof path === "string" ? path : fileURLToPath(path), piecesOf(value, resolved), resolved);
+  const { mode = PRIVATE_MODE, compress = false, signal } = resolved;
+  signal?.throwIfAborted();
+  const sections = sectionsOf(piecesOf(value, resolved), compress);
+  const name = typeof path === "string" ? path : fileURLToPath(path);
+  await replaceFile(name, mode, (file) => writeSections(file, sections, resolved), signal);
 }

@@ -21,7 +21,7 @@ const COMPRESSION_LEVEL = 3;
 export const looksSaved = (start: Uint8Array): boolean => MAGIC.equals(start.subarray(0, MAGIC.length));
 
 /** Cuts a payload into sections, with a last one that is empty. Each holds until the next but one is asked for. */
-async function* contentsOf(pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer, void> {
+async function* contentsOf(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer, void> {
   let [section, spare] = [Buffer.allocUnsafeSlow(SECTION_BYTES), Buffer.allocUnsafeSlow(SECTION_BYTES)];
   let length = 0;
   for await (const piece of pieces) {
@@ -44,7 +44,7 @@ async function* contentsOf(pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Arr
  * next section but one is asked for, so that one can be written while the next is made.
  */
 export async function* sectionsOf(
-  pieces: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  pieces: AsyncIterable<Uint8Array>,
   compress: boolean,
 ): AsyncGenerator<Buffer[], void> {
   const header = Buffer.concat([MAGIC, Uint8Array.of(VERSION, Number(compress))]);

@@ -1,59 +1,111 @@
-// Asks the callback of `compact` which records may go.
+// A compaction loses no record that was acknowledged, for two reasons, neither of which depends on its callback.
+//
+// 1. It draws a line in the file at the moment of the call. It drops nothing after that line, and no turn that was not settled
+//    before it. Such a turn can get no further record, so what is dropped cannot change while the callback is being asked.
+// 2. It holds the gate while it copies the file and replaces it, so that nothing is appended then. No code of the user's runs
+//    in that time.
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Buffer } from "node:buffer";
+import { originOf } from "../log/scanner.ts";
+import type { LogWriter } from "../log/writer.ts";
 import type { Keep } from "./api.ts";
+import type { Cursor } from "./cursor.ts";
 import type { JournalRecord } from "./entries.ts";
-import { detached } from "./turns.ts";
+import type { Gate } from "./gate.ts";
+import { bookmarkFor } from "./history.ts";
+import { detached, type Turns } from "./turns.ts";
 
-const STALL_MS = 100;
+/** Reads a record far enough to know its ids. */
+type Outline = (record: Buffer, offset: number) => JournalRecord;
 
-/** For each journal whose callback is being asked, what tells that callback's own work from the rest of the program. */
-const askings = new WeakMap<object, AsyncLocalStorage<boolean>>();
+/** Runs the compactions of one journal, one after the other. */
+export class Compactor {
+  readonly #log: LogWriter;
+  readonly #gate: Gate;
+  readonly #turns: Turns;
+  readonly #outline: Outline;
+  /** Tells the work of a callback that is being asked from the rest of the program. */
+  #asking: AsyncLocalStorage<boolean> | undefined;
+  #unfinishedCount = 0;
+  /** Fulfils when the last call of `compact` is over. */
+  last: Promise<void> = Promise.resolve();
 
-/** These two wait for the compaction, which waits for its callback. */
-export function refuseInsideKeep(journal: object, method: "compact" | "close"): void {
-  if (askings.get(journal)?.getStore())
-    throw new TypeError(`the callback of compact cannot call ${method}: do that once compact has finished`);
-}
-
-/**
- * The places of the records that are not kept. A turn in `pendingTurns` stays, whatever `keep` says. `onStall`
- * is called while an answer is long in coming, since the callback may be waiting for a request that waits for the compaction.
- */
-export async function droppedRecords(
-  journal: object,
-  records: AsyncIterable<[Buffer, number]>,
-  outline: (record: Buffer, offset: number) => JournalRecord,
-  keep: Keep,
-  pendingTurns: ReadonlySet<string>,
-  onStall: () => void,
-): Promise<Set<number>> {
-  const asking = new AsyncLocalStorage<boolean>();
-  const droppedTurns = new Set<string>();
-  const dropped = new Set<number>();
-  async function asks(item: Parameters<Keep>[0]): Promise<boolean> {
-    const given = asking.run(true, keep, item);
-    const timer = typeof given === "object" ? setInterval(onStall, STALL_MS) : undefined;
-    const answer: unknown = await Promise.resolve(given).finally(() => clearInterval(timer));
-    if (typeof answer === "boolean") return answer;
-    throw new TypeError(`the callback of compact must return true or false, not ${typeof answer}: nothing was changed`);
+  constructor(log: LogWriter, gate: Gate, turns: Turns, outline: Outline) {
+    this.#log = log;
+    this.#gate = gate;
+    this.#turns = turns;
+    this.#outline = outline;
   }
-  askings.set(journal, asking);
-  try {
-    for await (const [bytes, offset] of records) {
-      const record = outline(bytes, offset);
-      if (
-        record.type === "turn" &&
-        !(await asks({ type: "turn", turn: record.turn })) &&
-        !pendingTurns.has(record.turn)
-      )
-        droppedTurns.add(detached(record.turn));
-      if (record.type === "note" ? !(await asks(record)) : droppedTurns.has(record.turn)) dropped.add(offset);
+
+  /** These two wait for the compaction, which waits for its callback. */
+  refuseInsideKeep(method: "compact" | "close"): void {
+    if (this.#asking?.getStore())
+      throw new TypeError(`the callback of compact cannot call ${method}: do that once compact has finished`);
+  }
+
+  compact(keep: Keep, keepAfter: Cursor | undefined): Promise<void> {
+    const compacting = this.#compact(keep, keepAfter, this.last);
+    this.last = Promise.allSettled([this.last, compacting]).then(() => {});
+    return compacting;
+  }
+
+  async #compact(keep: Keep, keepAfter: Cursor | undefined, earlier: Promise<void>): Promise<void> {
+    const log = this.#log;
+    let release = await this.#gate.hold();
+    let isHeld = true;
+    /** Call it before waiting for the user's code, which may itself be waiting for a request. */
+    const letRequestsPass = (): void => {
+      isHeld = false;
+      release();
+    };
+    try {
+      // The line is a position, since an earlier compaction may yet move the records.
+      const line = log.end + log.shift;
+      if (this.#unfinishedCount++ > 0) letRequestsPass();
+      await earlier;
+      const { file, maxBytes } = log;
+      const bookmark = keepAfter && (await bookmarkFor(file, await originOf(file, maxBytes), maxBytes, keepAfter));
+      const keptFrom = Math.min(line - log.shift, bookmark?.unreadFrom ?? Infinity);
+      const dropped = await this.#droppedBefore(keptFrom, line - log.shift, keep, letRequestsPass);
+      if (!isHeld) release = await this.#gate.hold();
+      await log.rewrite({ keeps: (offset) => !dropped.has(offset), onMoved: (moves) => this.#turns.move(moves) });
+    } finally {
+      this.#unfinishedCount--;
+      release();
     }
-    return dropped;
-  } finally {
-    askings.delete(journal);
-    // While it is enabled, every promise in the process is a little slower.
-    asking.disable();
+  }
+
+  /** Asks about each turn and note before `line`, and returns the places of the records that go. All are before `keptFrom`. */
+  async #droppedBefore(keptFrom: number, line: number, keep: Keep, onWait: () => void): Promise<Set<number>> {
+    const asking = new AsyncLocalStorage<boolean>();
+    const droppedTurns = new Set<string>();
+    const dropped = new Set<number>();
+    async function keeps(item: Parameters<Keep>[0]): Promise<boolean> {
+      const given = asking.run(true, keep, item);
+      if (typeof given !== "boolean") onWait();
+      const answer: unknown = await given;
+      if (typeof answer === "boolean") return answer;
+      throw new TypeError(
+        `the callback of compact must return true or false, not ${typeof answer}: nothing was changed`,
+      );
+    }
+    this.#asking = asking;
+    try {
+      for await (const [bytes, offset] of this.#log.records(line)) {
+        const record = this.#outline(bytes, offset);
+        if (record.type === "turn") {
+          const isKept = await keeps({ type: "turn", turn: record.turn });
+          if (!isKept && this.#turns.get(record.turn)?.isSettledBefore(keptFrom))
+            droppedTurns.add(detached(record.turn));
+        }
+        const goes = record.type === "note" ? !(await keeps(record)) : droppedTurns.has(record.turn);
+        if (goes && offset < keptFrom) dropped.add(offset);
+      }
+      return dropped;
+    } finally {
+      this.#asking = undefined;
+      // While it is enabled, every promise in the process is a little slower.
+      asking.disable();
+    }
   }
 }

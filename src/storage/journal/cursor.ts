@@ -14,7 +14,7 @@ export interface Cursor {
 }
 
 export function badCursor(reason: string): LogError {
-  return new LogError("BAD_OFFSET", `${reason}: leave from out to read this journal from its start`);
+  return new LogError("BAD_OFFSET", `${reason}: read this journal from its start`);
 }
 
 export function textOfCursor({ id, base, start, position, checksum, leftCount }: Cursor): string {
@@ -22,7 +22,7 @@ export function textOfCursor({ id, base, start, position, checksum, leftCount }:
 }
 
 export function cursorIn(text: string): Cursor {
-  if (!/^[\da-f]{32}(\.[\da-z]{1,10}){5}$/.test(text)) throw badCursor("from is no cursor that readEntries gave");
+  if (!/^[\da-f]{32}(\.[\da-z]{1,10}){5}$/.test(text)) throw badCursor("this is no cursor that readEntries gave");
   const [id, ...numbers] = text.split(".");
   const [base, start, position, checksum, leftCount] = numbers.map((digits) => Number.parseInt(digits, 36));
   return { id, base, start, position, checksum, leftCount };

@@ -1,3 +1,5 @@
+import { JournalError } from "./errors.ts";
+
 /** How a call ended. */
 export type Outcome<Result = unknown> =
   | { kind: "result"; value: Result }
@@ -69,6 +71,21 @@ export function isJournalRecord(value: unknown): value is JournalRecord {
     Array.isArray(record.calls) &&
     record.calls.findIndex((call) => typeof call?.id !== "string") < 0
   );
+}
+
+/** Refuses a call that would not be stored whole. */
+export function turnRecordOf(turn: string, calls: readonly { id: string; input?: unknown }[]): TurnRecord {
+  const record: TurnRecord = { type: "turn", turn, calls: calls.map(({ id, input }) => ({ id, input })) };
+  if (!isJournalRecord(record)) throw new TypeError("the ids of a turn and its calls must be strings");
+  const seen = new Set<string>();
+  for (const [i, { id }] of record.calls.entries()) {
+    const other = Reflect.ownKeys({ ...calls[i] }).find((key) => key !== "id" && key !== "input");
+    if (other !== undefined)
+      throw new TypeError(`${nameOf(turn, id)} has the field ${String(other)}, which would be lost: put it in input`);
+    if (seen.size === seen.add(id).size)
+      throw new JournalError("DUPLICATE_CALL", `${nameOf(turn, id)} is listed twice: give each call its own id`);
+  }
+  return record;
 }
 
 export function entriesOf(record: JournalRecord): Entry[] {

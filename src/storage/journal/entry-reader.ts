@@ -1,18 +1,16 @@
-import type { Buffer } from "node:buffer";
-import { type FSWatcher, watch } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { Buffer } from "node:buffer";
 import { type CodecOptions, merged } from "../../core/options.ts";
 import { ENTRY_READING, SIGNAL } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
-import { LogError } from "../log/errors.ts";
 import { ignoring, type LogFile, openToRead } from "../log/file.ts";
-import type { Origin } from "../log/marks.ts";
+import { following } from "../log/follower.ts";
 import { checksumOf, HEADER_BYTES, RecordCodec } from "../log/records.ts";
 import { originOf, Scanner } from "../log/scanner.ts";
-import { badCursor, type Cursor, cursorIn, textOfCursor } from "./cursor.ts";
+import { type Cursor, cursorIn, textOfCursor } from "./cursor.ts";
 import { durableEnd } from "./durable.ts";
 import { type Entry, entriesOf } from "./entries.ts";
+import { type Bookmark, bookmarkFor, hasGap } from "./history.ts";
 import { checkedRecord } from "./turns.ts";
 
 /** Options for `readEntries`. Without a `codec` it takes those of rich mode. */
@@ -29,23 +27,37 @@ export interface ReadEntriesOptions extends CodecOptions {
 export interface EntryWithCursor<Input = unknown, Result = unknown> {
   entry: Entry<Input, Result>;
   cursor: string;
+  /** Whether entries between this one and the reader's last, or else the journal's start, were compacted away. */
+  afterGap: boolean;
 }
 
-/** Some file systems report no changes, and a file that is not there cannot be watched, so it is also looked at this often. */
-const POLL_MS = 250;
+/** A page starts small, since the caller may want only a few entries, and doubles up to the larger size. */
+const FIRST_PAGE_BYTES = 0x4000;
+const MAX_PAGE_BYTES = 0x10_0000;
 const NO_TURNS: ReadonlySet<string> = /* @__PURE__ */ new Set();
 
-const notThisJournal = (): LogError =>
-  badCursor("the cursor is from another journal, or from one that has since been deleted or restored");
+/** A copy of a record, and the cursor after its last entry. */
+interface Copied {
+  readonly record: Buffer;
+  readonly cursor: Cursor;
+  readonly followsGap: boolean;
+}
 
-/** Goes through the files that one journal has, one after the other. */
+/**
+ * Goes through the files that one journal has, a page of records at a time. The file is open only while a page is copied, so a
+ * reader that is slow or has been dropped holds nothing, and does not keep Windows from replacing it.
+ */
 class EntryReader {
   readonly #path: string | URL;
   readonly #codec: RecordCodec;
-  /** The last record that was given or passed over. */
+  /** The last record that was taken. It alone says where the reader is. */
   #cursor: Cursor | undefined;
-  /** Where the last look ended, so that the next need not find the cursor's place again. */
-  #resume: { base: number; identity: string; end: number; shift: number; cursor: Cursor | undefined } | undefined;
+  /** The place of a cursor that is not of this file, which takes a scan to find. */
+  #found: { readonly cursor: Cursor; readonly fileName: string; readonly bookmark: Bookmark } | undefined;
+  /** Whether entries are gone that the reader has yet to be told of. */
+  #hasMissed = false;
+  /** Where the file of this base ended when the look began. A look goes no further, so that it ends beside a busy writer. */
+  #limit: { readonly base: number; readonly size: number } | undefined;
 
   constructor(path: string | URL, codec: RecordCodec, cursor: Cursor | undefined) {
     this.#path = path;
@@ -55,127 +67,97 @@ class EntryReader {
 
   /** The entries after the cursor that the journal has now, and that can no longer be undone. */
   async *look(mayWait: boolean): AsyncGenerator<EntryWithCursor, void> {
-    // The file is open only while it is read, since Windows could not compact it otherwise.
-    const file = await ignoring(mayWait ? ["ENOENT"] : [], openToRead(this.#path));
-    if (file === undefined) return;
-    try {
-      yield* this.#entriesIn(file, mayWait);
-    } finally {
-      await file.close();
+    this.#limit = undefined;
+    for (let pageBytes = FIRST_PAGE_BYTES; ; pageBytes = Math.min(2 * pageBytes, MAX_PAGE_BYTES)) {
+      const file = await ignoring(mayWait ? ["ENOENT"] : [], openToRead(this.#path));
+      const page = file && (await this.#copyPage(file, pageBytes, mayWait).finally(file.close));
+      if (page === undefined || page.length === 0) return;
+      for (const copied of page) for (const each of await this.#take(copied)) yield each;
     }
   }
 
-  async *#entriesIn(file: LogFile, mayWait: boolean): AsyncGenerator<EntryWithCursor, void> {
-    const { maxBytes } = this.#codec;
+  async #bookmarkIn(file: LogFile, mayWait: boolean): Promise<Bookmark | undefined> {
+    const [cursor, found, { maxBytes }] = [this.#cursor, this.#found, this.#codec];
     const origin = await originOf(file, maxBytes);
-    const from = this.#cursor;
-    if (origin === undefined && (mayWait || from === undefined)) return;
-    if (origin === undefined || (from !== undefined && (from.id !== origin.id || from.base > origin.base)))
-      throw notThisJournal();
-    const size = await file.size();
-    const scanner = await this.#scannerFor(file, origin);
-    while (scanner.end < size) {
-      const end = await durableEnd(file, this.#path, scanner.end, maxBytes);
-      const before = scanner.end;
-      if (end <= before) return;
-      // The records are read again, now that they are known not to change.
-      for await (const record of scanner) {
-        if (scanner.start >= end) return;
-        for (const each of await this.#take(record, scanner, origin)) yield each;
-        if (scanner.end >= end) break;
+    if (cursor === undefined) return origin && { origin, unreadFrom: HEADER_BYTES, shift: 0, hasMissed: false };
+    if (origin === undefined && mayWait) return undefined;
+    const fileName = `${file.identity()} ${origin?.id} ${origin?.base}`;
+    if (found?.cursor === cursor && found.fileName === fileName) return found.bookmark;
+    const bookmark = await bookmarkFor(file, origin, maxBytes, cursor);
+    this.#found = cursor.base === origin?.base ? undefined : { cursor, fileName, bookmark };
+    return bookmark;
+  }
+
+  async #copyPage(file: LogFile, pageBytes: number, mayWait: boolean): Promise<Copied[]> {
+    const { maxBytes } = this.#codec;
+    const bookmark = await this.#bookmarkIn(file, mayWait);
+    if (bookmark === undefined) return [];
+    const { origin, unreadFrom, shift, hasMissed } = bookmark;
+    if (this.#limit?.base !== origin.base) this.#limit = { base: origin.base, size: await file.size() };
+    if (unreadFrom >= this.#limit.size) return [];
+    // The records are read after this is known, since until then they may change.
+    const end = await durableEnd(file, this.#path, unreadFrom, pageBytes, maxBytes);
+    const scanner = new Scanner(file, maxBytes, unreadFrom);
+    const page: Copied[] = [];
+    let lastEnd = this.#cursor && unreadFrom + shift;
+    scanner.shift = shift;
+    try {
+      for await (const record of end > unreadFrom ? scanner : []) {
+        const { start } = scanner;
+        if (start >= end) break;
+        const position = start + scanner.shift;
+        const cursor = {
+          id: origin.id,
+          base: origin.base,
+          start,
+          position,
+          checksum: checksumOf(record),
+          leftCount: 0,
+        };
+        const followsGap = hasGap(lastEnd, position) || (hasMissed && page.length === 0);
+        page.push({ record: Buffer.from(record), cursor, followsGap });
+        lastEnd = position + record.length;
+        if (scanner.end >= Math.min(end, unreadFrom + pageBytes)) break;
       }
-      this.#resume = {
-        base: origin.base,
-        identity: file.identity(),
-        end: scanner.end,
-        shift: scanner.shift,
-        cursor: this.#cursor,
-      };
-      if (scanner.end === before) return;
+    } catch (error) {
+      // The records before a fault are given first, and the next page meets it again.
+      if (page.length === 0) throw error;
     }
-  }
-
-  async #scannerFor(file: LogFile, { base }: Origin): Promise<Scanner> {
-    const [resume, cursor] = [this.#resume, this.#cursor];
-    const isResumed = resume?.base === base && resume.identity === file.identity() && resume.cursor === cursor;
-    if (!isResumed && cursor?.base === base) return this.#scannerAt(file, cursor);
-    if (isResumed && resume.end > (await file.size())) throw notThisJournal();
-    return Object.assign(new Scanner(file, this.#codec.maxBytes, isResumed ? resume.end : HEADER_BYTES), {
-      shift: isResumed ? resume.shift : 0,
-    });
-  }
-
-  /** A scanner that goes on at the cursor's record, or after it if that has no entry left. */
-  async #scannerAt(file: LogFile, { start, position, checksum, leftCount }: Cursor): Promise<Scanner> {
-    const scanner = new Scanner(file, this.#codec.maxBytes, start);
-    scanner.shift = position - start;
-    const { value: record } = await scanner[Symbol.asyncIterator]().next();
-    if (record === undefined || scanner.start !== start || checksumOf(record) !== checksum) throw notThisJournal();
-    if (leftCount > 0) scanner.end = start;
-    return scanner;
+    return page;
   }
 
   /** The entries of a record that come after the cursor. */
-  async #take(record: Buffer, { start, shift }: Scanner, { id, base }: Origin): Promise<EntryWithCursor[]> {
+  async #take({ record, cursor, followsGap }: Copied): Promise<EntryWithCursor[]> {
     const from = this.#cursor;
-    const here = { id, base, start, position: start + shift, checksum: checksumOf(record), leftCount: 0 };
-    const isSame = from?.position === here.position;
-    if (isSame && from.checksum !== here.checksum) throw notThisJournal();
-    if (from !== undefined && here.position < from.position) return [];
-    const read = isSame && from.leftCount === 0 ? undefined : await this.#codec.readInSlices(record, start);
-    const all = read === undefined ? [] : entriesOf(checkedRecord(read.value, start, NO_TURNS));
-    const entries = isSame ? all.slice(-from.leftCount) : all;
-    this.#cursor = here;
-    return entries.map((entry, i) => ({ entry, cursor: textOfCursor({ ...here, leftCount: entries.length - 1 - i }) }));
-  }
-}
-
-/** Tells of changes to a file from now on. A watcher is only a way to hear sooner, so it may fail. */
-function watcherOf(path: string | URL, onChange: () => void): FSWatcher | undefined {
-  try {
-    return watch(path, { persistent: false }, onChange).on("error", onChange);
-  } catch {
-    return undefined;
+    const { value } = await this.#codec.readInSlices(record, cursor.start);
+    const all = entriesOf(checkedRecord(value, cursor.start, NO_TURNS));
+    const entries = from?.position === cursor.position ? all.slice(-from.leftCount) : all;
+    const afterGap = this.#hasMissed || followsGap;
+    this.#cursor = cursor;
+    this.#hasMissed = afterGap && entries.length === 0;
+    return entries.map((entry, i) => ({
+      entry,
+      cursor: textOfCursor({ ...cursor, leftCount: entries.length - 1 - i }),
+      afterGap: afterGap && i === 0,
+    }));
   }
 }
 
 /**
  * Streams a journal's entries in the order of recording. It takes no lock, and gives no entry that can still be undone.
  *
- * @throws {LogError} `BAD_OFFSET` for a cursor of another journal, or at a damaged record, after yielding all before it.
+ * @throws {LogError} `BAD_OFFSET` for a cursor of another history, or at a damaged record, after yielding all before it.
  */
 export async function* readEntries<Input = unknown, Result = unknown>(
   path: string | URL,
   options: ReadEntriesOptions = {},
 ): AsyncGenerator<EntryWithCursor<Input, Result>, void, undefined> {
   const resolved = resolveWithCodec(options, "readEntries", RICH, [ENTRY_READING, SIGNAL]);
-  const { from, follow = false, signal } = resolved;
+  const { from, follow = false } = resolved;
   const reader = new EntryReader(
     path,
     new RecordCodec(merged(resolved, { binary: "copy" as const })),
     from === undefined ? undefined : cursorIn(from),
   );
-  let wasDamaged = false;
-  while (!signal?.aborted) {
-    const changed = new AbortController();
-    const wake = (): void => changed.abort();
-    const watcher = follow ? watcherOf(path, wake) : undefined;
-    signal?.addEventListener("abort", wake);
-    try {
-      for await (const each of reader.look(follow)) {
-        if (signal?.aborted) return;
-        yield each as EntryWithCursor<Input, Result>;
-      }
-      wasDamaged = false;
-      if (!follow) return;
-      await sleep(POLL_MS, undefined, { signal: changed.signal }).catch(() => {});
-    } catch (error) {
-      // A writer at work can look like damage, so that has to be seen twice.
-      if (wasDamaged || !(error instanceof LogError && error.code === "CORRUPT")) throw error;
-      wasDamaged = true;
-    } finally {
-      watcher?.close();
-      signal?.removeEventListener("abort", wake);
-    }
-  }
+  yield* following(path, resolved, () => reader.look(follow) as AsyncGenerator<EntryWithCursor<Input, Result>>);
 }

@@ -1,4 +1,5 @@
-import type { Outcome } from "./entries.ts";
+/** The ways in which a call can end. */
+export type OutcomeKind = "result" | "error" | "cancel" | "timeout";
 
 /** Why a journal refused something. Failures of its file are `LogError`s. */
 export type JournalErrorCode =
@@ -17,9 +18,9 @@ export class JournalError extends Error {
   /** Stable across releases, unlike the message. */
   readonly code: JournalErrorCode;
   /** For `ALREADY_SETTLED`: the kind of the outcome that won. */
-  readonly settledAs: Outcome["kind"] | undefined;
+  readonly settledAs: OutcomeKind | undefined;
 
-  constructor(code: JournalErrorCode, message: string, details: ErrorOptions & { settledAs?: Outcome["kind"] } = {}) {
+  constructor(code: JournalErrorCode, message: string, details: ErrorOptions & { settledAs?: OutcomeKind } = {}) {
     super(message, details);
     this.code = code;
     this.settledAs = details.settledAs;

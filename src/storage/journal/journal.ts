@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { Codec } from "../../core/options.ts";
 import { merged } from "../../core/options.ts";
+import { COMPACTING, resolveOptions } from "../../core/resolver.ts";
 import { decodeOwn } from "../../formats/table.ts";
 import { WITHOUT_CLASSES } from "../../rich/reading.ts";
 import { attempt, isObject } from "../../values/properties.ts";
@@ -9,8 +10,9 @@ import { isUnreadable } from "../log/errors.ts";
 import { HEADER_BYTES, Head, headAt, payloadOf, RecordCodec } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
-import type { Journal, Keep } from "./api.ts";
-import { droppedRecords, refuseInsideKeep } from "./compaction.ts";
+import type { CompactOptions, Journal, Keep, NewCall } from "./api.ts";
+import { Compactor } from "./compaction.ts";
+import { cursorIn } from "./cursor.ts";
 import type { NoteEntry } from "./entries.ts";
 import {
   type CallEntry,
@@ -23,9 +25,11 @@ import {
   type Outcome,
   type OutcomeEntry,
   plainOutcome,
+  type TurnRecord,
+  turnRecordOf,
 } from "./entries.ts";
 import { JournalError } from "./errors.ts";
-import { Gates } from "./gates.ts";
+import { Gate } from "./gate.ts";
 import { ClosedFile, readRecordSync, withFileAt } from "./record-file.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
 import { Call, Turn, Turns } from "./turns.ts";
@@ -35,10 +39,8 @@ export class FileJournal implements Journal {
   readonly #options: OpenLogOptions & { codec: Codec };
   readonly #codec: RecordCodec;
   readonly #turns = new Turns();
-  readonly #requests = new Set<Promise<void>>();
-  readonly #gates = new Gates();
-  /** Fulfils when the last call of `compact` is over. */
-  #lastCompaction: Promise<void> | undefined;
+  readonly #gate = new Gate();
+  #compactor!: Compactor;
   #isClosing = false;
   /** Set from when the file's descriptor is given up. */
   #closedFile: ClosedFile | undefined;
@@ -54,6 +56,9 @@ export class FileJournal implements Journal {
     const onRecord = (record: Buffer, offset: number): void =>
       journal.#turns.restore(journal.#outline(record, offset), offset);
     journal.#log = await LogWriter.open(path, journal.#options, { ...hooks, onRecord, isJournal: true });
+    journal.#compactor = new Compactor(journal.#log, journal.#gate, journal.#turns, (record, offset) =>
+      journal.#outline(record, offset),
+    );
     return journal;
   }
 
@@ -95,43 +100,40 @@ export class FileJournal implements Journal {
     if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
   }
 
-  /** Runs a request that may write. `close` waits for it. */
-  async #submit(request: () => Promise<void>): Promise<void> {
+  // Each request captures its value at the call, and then waits for its turn at the gate.
+
+  async openTurn(turn: string, calls: readonly NewCall[]): Promise<void> {
     this.#checkOpen();
-    const running = request();
-    this.#requests.add(running);
-    await running.finally(() => this.#requests.delete(running));
-  }
-
-  openTurn(turn: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
-    return this.#submit(() => this.#openTurn(turn, calls));
-  }
-
-  settle(turn: string, id: string, outcome: Outcome): Promise<void> {
-    return this.#submit(() => this.#settle(turn, id, outcome, this.#gates.last));
-  }
-
-  abortTurn(turn: string, reason?: unknown): Promise<void> {
-    return this.#submit(() => this.#abortTurn(turn, reason));
-  }
-
-  note(value: unknown): Promise<void> {
-    return this.#submit(async () => {
-      const record = this.#prepare({ type: "note", value });
-      if (this.#gates.last !== undefined) await this.#gates.last;
-      await this.#log.commit(record);
-    });
-  }
-
-  async #openTurn(id: string, calls: readonly { id: string; input?: unknown }[]): Promise<void> {
-    const value = { type: "turn", turn: id, calls: calls.map((call) => ({ id: call.id, input: call.input })) };
-    if (!isJournalRecord(value)) throw new TypeError("the ids of a turn and its calls must be strings");
-    const seen = new Set<string>();
-    const repeated = value.calls.find((call) => seen.size === seen.add(call.id).size);
-    if (repeated)
-      throw new JournalError("DUPLICATE_CALL", `${nameOf(id, repeated.id)} is listed twice: give each call its own id`);
+    const value = turnRecordOf(turn, calls);
     const record = this.#prepare(value);
-    if (this.#gates.last !== undefined) await this.#gates.last;
+    await this.#gate.pass(() => this.#openTurn(value, record));
+  }
+
+  async settle(turn: string, id: string, outcome: Outcome): Promise<void> {
+    this.#checkOpen();
+    if (!isOutcome(outcome))
+      throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
+    // If nothing is under way, a call that cannot be settled is refused before its outcome is looked at.
+    if (this.#gate.isOpen && this.#turns.get(turn)?.attempt === undefined) this.#pendingCallOf(turn, id);
+    const record = this.#prepareOutcome(turn, id, outcome);
+    await this.#gate.pass(() => this.#settle(turn, id, record));
+  }
+
+  async abortTurn(turn: string, given?: unknown): Promise<void> {
+    this.#checkOpen();
+    const reason = isObject(given)
+      ? (this.#codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
+      : given;
+    await this.#gate.pass(() => this.#abortTurn(turn, reason));
+  }
+
+  async note(value: unknown): Promise<void> {
+    this.#checkOpen();
+    const record = this.#prepare({ type: "note", value });
+    await this.#gate.pass(() => this.#log.commit(record));
+  }
+
+  async #openTurn({ turn: id, calls }: TurnRecord, record: Buffer): Promise<void> {
     const turn = this.#turns.get(id) ?? new Turn();
     this.#turns.set(id, turn);
     while (turn.attempt !== undefined) await turn.attempt;
@@ -139,7 +141,7 @@ export class FileJournal implements Journal {
     if (turn.offset !== undefined)
       throw new JournalError("DUPLICATE_TURN", `turn ${JSON.stringify(id)} is already open: use a new id`);
     await turn.follow(this.#log.commit(record), () => {
-      turn.addCalls(value.calls);
+      turn.addCalls(calls);
       // Moved to the end, in case an earlier attempt failed: turns are listed in the order of the file.
       this.#turns.delete(id);
       this.#turns.set(id, turn);
@@ -171,13 +173,11 @@ export class FileJournal implements Journal {
     );
   }
 
-  async #settle(turnId: string, id: string, outcome: Outcome, compaction?: Promise<void>): Promise<void> {
-    if (!isOutcome(outcome))
-      throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
-    if (compaction === undefined && this.#turns.get(turnId)?.attempt === undefined) this.#pendingCallOf(turnId, id);
-    // Captured before any waiting, and the claim is taken without any if nothing is under way.
-    const record = this.#prepare({ type: "outcome", turn: turnId, id, outcome: plainOutcome(outcome) });
-    if (compaction !== undefined) await compaction;
+  #prepareOutcome(turn: string, id: string, outcome: Outcome): Buffer {
+    return this.#prepare({ type: "outcome", turn, id, outcome: plainOutcome(outcome) });
+  }
+
+  async #settle(turnId: string, id: string, record: Buffer): Promise<void> {
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     let call = this.#pendingCallOf(turnId, id);
@@ -187,7 +187,7 @@ export class FileJournal implements Journal {
 
   async wait(turnId: string, id: string): Promise<Outcome> {
     // The turn's opening may be waiting for a compaction.
-    if (this.#gates.last !== undefined && !this.#turns.get(turnId)?.calls.has(id)) await this.#gates.last;
+    if (!this.#gate.isOpen && !this.#turns.get(turnId)?.calls.has(id)) await this.#gate.pass(async () => {});
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     for (;;) {
@@ -199,54 +199,27 @@ export class FileJournal implements Journal {
     }
   }
 
-  async #abortTurn(turnId: string, given?: unknown): Promise<void> {
-    // Captured before any waiting.
-    const reason = isObject(given)
-      ? (this.#codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
-      : given;
-    if (this.#gates.last !== undefined) await this.#gates.last;
+  async #abortTurn(turnId: string, reason: unknown): Promise<void> {
     const turn = this.#turns.get(turnId);
     while (turn?.attempt !== undefined) await turn.attempt;
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
     if (turn?.offset === undefined)
       throw new JournalError("UNKNOWN_TURN", `turn ${JSON.stringify(turnId)} was never opened: check its id`);
     const cancel: Outcome = reason === undefined ? { kind: "cancel" } : { kind: "cancel", reason };
-    const attempts = await Promise.allSettled(Array.from(turn.calls.keys(), (id) => this.#settle(turnId, id, cancel)));
+    const pendingIds = [...turn.calls].flatMap(([id, call]) => (call instanceof Call ? id : []));
+    const attempts = await Promise.allSettled(
+      pendingIds.map(async (id) => this.#settle(turnId, id, this.#prepareOutcome(turnId, id, cancel))),
+    );
     for (const attempt of attempts)
       if (attempt.status === "rejected" && attempt.reason.code !== "ALREADY_SETTLED") throw attempt.reason;
   }
 
-  async compact(keep: Keep): Promise<void> {
+  async compact(keep: Keep, options?: CompactOptions): Promise<void> {
     if (typeof keep !== "function") throw new TypeError("compact takes a function that says what to keep");
-    refuseInsideKeep(this, "compact");
+    const { keepAfter } = resolveOptions(options, "compact", [COMPACTING]);
+    this.#compactor.refuseInsideKeep("compact");
     this.#checkOpen();
-    const earlier = Promise.allSettled([this.#lastCompaction, ...this.#requests]);
-    const gate = this.#gates.close();
-    const compacting = earlier.then(() => this.#compact(keep, gate));
-    this.#lastCompaction = compacting.catch(() => {});
-    // The requests that have waited go on before the caller's next one.
-    await this.#lastCompaction;
-    await compacting;
-  }
-
-  async #compact(keep: Keep, firstGate: Promise<void>): Promise<void> {
-    const gates = this.#gates;
-    const pendingTurns = new Set([...this.#turns].flatMap(([id, turn]) => (turn.hasPendingCall ? id : [])));
-    const outline = (record: Buffer, offset: number): JournalRecord => this.#outline(record, offset);
-    let gate = firstGate;
-    try {
-      const dropped = await droppedRecords(this, this.#log.records(), outline, keep, pendingTurns, () =>
-        gates.openAll(),
-      );
-      if (!gates.isClosed(gate)) {
-        gates.openAll();
-        gate = gates.close();
-        await Promise.allSettled(this.#requests);
-      }
-      await this.#log.rewrite({ keeps: (offset) => !dropped.has(offset), onMoved: (moves) => this.#turns.move(moves) });
-    } finally {
-      gates.open(gate);
-    }
+    await this.#compactor.compact(keep, keepAfter === undefined ? undefined : cursorIn(keepAfter));
   }
 
   pending(): CallEntry[] {
@@ -273,10 +246,10 @@ export class FileJournal implements Journal {
   }
 
   async close(): Promise<void> {
-    refuseInsideKeep(this, "close");
+    this.#compactor.refuseInsideKeep("close");
     this.#isClosing = true;
-    await this.#lastCompaction;
-    await Promise.allSettled(this.#requests);
+    await this.#compactor.last;
+    const release = await this.#gate.hold();
     try {
       this.#closedFile ??= this.#withFile(
         (descriptor) => new ClosedFile(this.#log.realPath, descriptor, this.#log.end),
@@ -284,6 +257,7 @@ export class FileJournal implements Journal {
       await this.#log.close();
     } finally {
       this.#isClosed = true;
+      release();
       for (const turn of this.#turns.values())
         for (const call of turn.calls.values()) if (call instanceof Call) call.wake();
     }

@@ -24,6 +24,11 @@ export class Turn extends Claim {
     for (const { id } of calls) this.calls.set(detached(id), new Call());
   }
 
+  /** Whether it has all its outcomes, and they and its own record lie before this place in the file. */
+  isSettledBefore(place: number): boolean {
+    return [this.offset, ...this.calls.values()].every((offset) => typeof offset === "number" && offset < place);
+  }
+
   get hasPendingCall(): boolean {
     return [...this.calls.values()].some((call) => call instanceof Call);
   }

@@ -1,6 +1,7 @@
+import { Buffer } from "node:buffer";
 import { type BigIntStats, fstatSync, readSync } from "node:fs";
-import { constants, type FileHandle, open, stat } from "node:fs/promises";
-import { dirname } from "node:path";
+import { constants, type FileHandle, open, realpath, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { CHECKSUM_BYTES } from "./records.ts";
 
 /** What reading a log needs. */
@@ -22,6 +23,13 @@ export interface LogFile extends ByteSource {
   identity(): string;
   /** Says how the file was changed by someone else, if it is not the log of `size` bytes that it was left as. */
   changeSince(size: number): string | undefined;
+}
+
+/** Where the file ends, the rest is zeros. */
+export async function bytesAt(source: ByteSource, position: number, length: number): Promise<Buffer> {
+  const bytes = Buffer.alloc(length);
+  await source.read(bytes, position);
+  return bytes;
 }
 
 export function sourceOf(bytes: Buffer): ByteSource {
@@ -57,6 +65,14 @@ export function identityAt(path: string | URL): Promise<string | undefined> {
   );
 }
 
+/** Where an existing file is. Bun 1.3's `realpath` takes out a `..` by the text, so it is never given one that follows a link. */
+export async function realPathTo(path: string | URL): Promise<string> {
+  if (typeof path !== "string" || process.platform === "win32" || !path.split("/").includes(".."))
+    return realpath(path);
+  await stat(path);
+  return realpath(join(await realPathTo(dirname(path)), basename(path)));
+}
+
 export function fileOf(handle: FileHandle): LogFile {
   return {
     size: async () => (await handle.stat()).size,
@@ -71,8 +87,16 @@ export function fileOf(handle: FileHandle): LogFile {
   };
 }
 
+/** Closes the file of a reader that was dropped in the middle, for which Node would otherwise end the process. */
+const dropped: FinalizationRegistry<FileHandle> = /* @__PURE__ */ new FinalizationRegistry(
+  (handle) => void handle.close().catch(() => {}),
+);
+
 export async function openToRead(path: string | URL): Promise<LogFile> {
-  return fileOf(await open(path, "r"));
+  const handle = await open(path, "r");
+  const file = fileOf(handle);
+  dropped.register(file, handle);
+  return file;
 }
 
 export const PRIVATE_MODE = 0o600;
@@ -95,10 +119,11 @@ export async function writeAll(file: LogFile, bytes: Uint8Array, position: numbe
   }
 }
 
-/** Makes a file's name durable, where the platform can sync a directory. */
+/** Makes a file's name durable, where the platform can sync a directory and this user may read it. */
 export async function syncDirectoryOf(path: string): Promise<void> {
   if (process.platform === "win32") return;
-  const directory = await open(dirname(path), "r");
+  const directory = await ignoring(["EACCES"], open(dirname(path), "r"));
+  if (directory === undefined) return;
   try {
     await directory.sync();
   } catch (error) {

@@ -2,7 +2,17 @@
 import { Buffer } from "node:buffer";
 import { createHash, randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { Head, headAt, isIntact, MARK_BITS, payloadOf, RECORD_HEAD_BYTES, RECORD_OVERHEAD_BYTES } from "./records.ts";
+import {
+  CHECKSUM_BYTES,
+  HEADER_BYTES,
+  Head,
+  headAt,
+  isIntact,
+  MARK_BITS,
+  payloadOf,
+  RECORD_HEAD_BYTES,
+  RECORD_OVERHEAD_BYTES,
+} from "./records.ts";
 
 const ID_BYTES = 16;
 const NUMBER_BYTES = 8;
@@ -17,34 +27,63 @@ export interface Origin {
 
 export const ORIGIN_MARK_BYTES: number = RECORD_OVERHEAD_BYTES + NUMBER_BYTES + ID_BYTES;
 
-function markWith(number: number, id: string): Buffer {
-  const mark = Buffer.alloc(RECORD_OVERHEAD_BYTES + NUMBER_BYTES + id.length / 2);
+/** Where the first record of a journal starts: after its header, and its first mark if it was made with one. */
+export const FIRST_POSITIONS: readonly number[] = [HEADER_BYTES, HEADER_BYTES + ORIGIN_MARK_BYTES];
+
+/** A record that a compaction has dropped, as a cursor knows it. */
+export interface Dropped {
+  readonly position: number;
+  readonly checksum: number;
+}
+
+/** What any later mark says. */
+export interface PositionMark {
+  /** That of the next record. A record's position never changes. */
+  readonly position: number;
+  /** The record that ended there, if it is known. A reader whose cursor is at its end has missed nothing. */
+  readonly lastDropped: Dropped | undefined;
+}
+
+const DROPPED_BYTES = NUMBER_BYTES + CHECKSUM_BYTES;
+
+/** Layout: `u64` number, the rest. */
+function markWith(number: number, rest: Buffer): Buffer {
+  const mark = Buffer.alloc(RECORD_OVERHEAD_BYTES + NUMBER_BYTES + rest.length);
   mark.writeUInt32LE(mark.length - RECORD_OVERHEAD_BYTES);
   mark.writeInt32LE(crc32(mark.subarray(0, 4)) ^ MARK_BITS, 4);
   mark.writeBigUInt64LE(BigInt(number), RECORD_HEAD_BYTES);
-  mark.write(id, RECORD_HEAD_BYTES + NUMBER_BYTES, "hex");
+  rest.copy(mark, RECORD_HEAD_BYTES + NUMBER_BYTES);
   mark.writeUInt32LE(crc32(payloadOf(mark)), mark.length - 4);
   return mark;
 }
 
 /** Layout: `u64` base, the id. */
-export const originMark = ({ id, base }: Origin): Buffer => markWith(base, id);
+export const originMark = ({ id, base }: Origin): Buffer => markWith(base, Buffer.from(id, "hex"));
 
-/** Layout: the `u64` position of the next record. A record's position never changes. */
-export const positionMark = (position: number): Buffer => markWith(position, "");
+/** Layout: `u64` position, and perhaps the `u64` position and `u32` checksum of the last dropped record. */
+export function positionMark({ position, lastDropped }: PositionMark): Buffer {
+  if (lastDropped === undefined) return markWith(position, Buffer.alloc(0));
+  const rest = Buffer.alloc(DROPPED_BYTES);
+  rest.writeBigUInt64LE(BigInt(lastDropped.position));
+  rest.writeUInt32LE(lastDropped.checksum, NUMBER_BYTES);
+  return markWith(position, rest);
+}
 
-/** The number in a mark, and the id if it has one. It is `undefined` for a mark of neither size. */
-export function readMark(mark: Buffer): { number: number; id: string } | undefined {
+/** It is `undefined` for a mark of another size. */
+export function positionIn(mark: Buffer): PositionMark | undefined {
   const payload = payloadOf(mark);
-  if (payload.length !== NUMBER_BYTES && mark.length !== ORIGIN_MARK_BYTES) return undefined;
-  return { number: Number(payload.readBigUInt64LE()), id: payload.toString("hex", NUMBER_BYTES) };
+  const numberAt = (at: number): number => Number(payload.readBigUInt64LE(at));
+  if (payload.length === NUMBER_BYTES) return { position: numberAt(0), lastDropped: undefined };
+  if (payload.length !== NUMBER_BYTES + DROPPED_BYTES) return undefined;
+  const checksum = payload.readUInt32LE(2 * NUMBER_BYTES);
+  return { position: numberAt(0), lastDropped: { position: numberAt(NUMBER_BYTES), checksum } };
 }
 
 /** What the bytes after a file's header say, if they are an intact first mark. */
 export function originIn(bytes: Buffer): Origin | undefined {
-  const isMark = bytes.length === ORIGIN_MARK_BYTES && headAt(bytes, 0) === Head.Mark && isIntact(bytes);
-  const mark = isMark ? readMark(bytes) : undefined;
-  return mark && { id: mark.id, base: mark.number };
+  if (!(bytes.length === ORIGIN_MARK_BYTES && headAt(bytes, 0) === Head.Mark && isIntact(bytes))) return undefined;
+  const payload = payloadOf(bytes);
+  return { id: payload.toString("hex", NUMBER_BYTES), base: Number(payload.readBigUInt64LE()) };
 }
 
 export const newOrigin = (): Origin => ({ id: randomBytes(ID_BYTES).toString("hex"), base: 0 });

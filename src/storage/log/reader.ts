@@ -4,8 +4,10 @@ import type { CodecOptions } from "../../core/options.ts";
 import { FOLLOWING, LOG_READING, SIGNAL } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
-import { openToRead } from "./file.ts";
-import { Follower } from "./follower.ts";
+import { Deliveries } from "./delivered.ts";
+import { LogError } from "./errors.ts";
+import { identityAt, openToRead } from "./file.ts";
+import { following } from "./follower.ts";
 import { RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
 import { noteStop, placeOf } from "./seek.ts";
@@ -39,31 +41,36 @@ export async function* scan<T>(
   const { maxBytes } = codec;
   const { from = 0, signal } = options;
   const file = await openToRead(path);
-  const follower = options.follow ? new Follower(path, file, signal) : undefined;
-  const scanner = new Scanner(follower ?? file, maxBytes);
+  const deliveries = options.follow ? new Deliveries(file) : undefined;
+  const scanner = new Scanner(deliveries ?? file, maxBytes);
+  // A file that is replaced is read to its end first, so it stays open between looks.
+  async function* look(): AsyncGenerator<T, void> {
+    const isReplaced = deliveries !== undefined && (await identityAt(path)) !== file.identity();
+    await deliveries?.check();
+    for await (const record of scanner) {
+      deliveries?.note(record, scanner);
+      yield take(record, scanner, codec);
+    }
+    if (isReplaced)
+      throw new LogError("REPLACED", "the log was compacted, replaced or deleted: read the new file from its start");
+    if (deliveries === undefined && scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
+  }
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    signal?.removeEventListener("abort", onAbort);
+    if (closing === undefined) noteStop(file, scanner);
+    closing ??= file.close();
+    return closing;
+  }
+  // The caller may never ask for another record, so an abort does not wait for that.
+  const onAbort = (): void => void close().catch(() => {});
   try {
     scanner.end = await placeOf(file, from, maxBytes);
-    await follower?.startAt(scanner.end);
-    while (!signal?.aborted) {
-      try {
-        for await (const record of scanner) {
-          if (signal?.aborted) return;
-          follower?.note(record, scanner);
-          yield take(record, scanner, codec);
-        }
-      } catch (error) {
-        if (!follower?.doubts(error, scanner)) throw error;
-      }
-      if (follower === undefined) {
-        if (scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
-        return;
-      }
-      if (!signal?.aborted) await follower.wait();
-    }
+    await deliveries?.startAt(scanner.end);
+    signal?.addEventListener("abort", onAbort);
+    yield* following(path, options, look);
   } finally {
-    follower?.close();
-    noteStop(file, scanner);
-    await file.close();
+    await close();
   }
 }
 

@@ -17,7 +17,16 @@ export enum LogVersion {
   Batched = 2,
   /** Adds marks, of which the first follows the header. Only a journal or a salvaged log needs them. */
   Marked = 3,
+  /** Adds to a mark the last record that was dropped before it. Only a compaction writes such a file. */
+  Compacted = 4,
 }
+
+export const LOG_VERSIONS: readonly LogVersion[] = [
+  LogVersion.Single,
+  LogVersion.Batched,
+  LogVersion.Marked,
+  LogVersion.Compacted,
+];
 
 /** Layout: magic, `u32` version. */
 export function headerOf(version: LogVersion): Buffer {

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { stat } from "node:fs/promises";
 import { MAX_BYTES } from "../../core/options.ts";
-import { Draft, realPathOf } from "../draft.ts";
+import { Draft, targetOf } from "../draft.ts";
 import { LogCopy } from "./copy.ts";
 import { LogError } from "./errors.ts";
 import { identityAt, openToRead } from "./file.ts";
@@ -12,6 +12,8 @@ import {
   headAt,
   headerOf,
   isIntact,
+  LOG_MAGIC,
+  LOG_VERSIONS,
   LogVersion,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
@@ -50,7 +52,7 @@ class Searcher {
 
   async isEnd(offset: number): Promise<boolean> {
     const left = this.#window.size - offset;
-    return left === 0 || (left === SEAL.length && (await this.#window.at(offset, left)).equals(SEAL));
+    return left <= 0 || (left === SEAL.length && (await this.#window.at(offset, left)).equals(SEAL));
   }
 
   async recordAt(offset: number): Promise<Buffer | undefined> {
@@ -68,14 +70,47 @@ class Searcher {
   /** Where a record may start after the damaged one at `offset`. */
   async after(offset: number): Promise<number> {
     // A record may hold a copy of another log, so it is stepped over whole wherever its size can be told.
-    const head = await this.#window.at(offset, RECORD_HEAD_BYTES);
+    const head = Buffer.from(await this.#window.at(offset, RECORD_HEAD_BYTES));
+    // Logs that were joined end to end have a seal and a header between them.
+    if (head.equals(LOG_MAGIC) || (await this.#isAt(offset, SEAL)))
+      return Math.min(offset + HEADER_BYTES, this.#window.size);
     const end = offset + (head.length < RECORD_HEAD_BYTES ? Infinity : likelySize(head));
     if (end <= this.#window.size && head.some((byte) => byte !== 0)) {
       const next = await this.#window.at(end, RECORD_HEAD_BYTES);
       if ((next.length === RECORD_HEAD_BYTES && headAt(next, 0) !== Head.Invalid) || (await this.isEnd(end)))
         return end;
     }
-    return this.headFrom(offset + 1);
+    const isCutShort = end > this.#window.size && head.length === RECORD_HEAD_BYTES && headAt(head, 0) !== Head.Invalid;
+    for (let start = await this.headFrom(offset + 1); start < this.#window.size; ) {
+      const runEnd = await this.#endOfRun(start);
+      if (!(await this.#isInnerLog(start, runEnd, isCutShort))) return start;
+      start = await this.headFrom(Math.max(runEnd, start + 1));
+    }
+    return this.#window.size;
+  }
+
+  async #isAt(offset: number, bytes: Buffer): Promise<boolean> {
+    return offset >= 0 && (await this.#window.at(offset, bytes.length)).equals(bytes);
+  }
+
+  /** Where the intact records that follow each other from `start` on end. */
+  async #endOfRun(start: number): Promise<number> {
+    let end = start;
+    for (let record = await this.recordAt(end); record !== undefined; record = await this.recordAt(end))
+      end += record.length;
+    return end;
+  }
+
+  /**
+   * Whether a run of records that was found inside a damaged one is a part of its value. It then has a header of its own, or a
+   * seal that is not the file's last bytes. If the damaged record `isCutShort`, only a run that leads to the file's end can be ours.
+   */
+  async #isInnerLog(start: number, end: number, isCutShort: boolean): Promise<boolean> {
+    if (await this.#isAt(start - HEADER_BYTES, LOG_MAGIC)) return true;
+    if (await this.isEnd(end)) return false;
+    if (await this.#isAt(end, SEAL)) return !(await this.#isAt(end + SEAL.length, LOG_MAGIC));
+    const next = await this.#window.at(end, RECORD_HEAD_BYTES);
+    return isCutShort && next.length === RECORD_HEAD_BYTES && headAt(next, 0) === Head.Invalid;
   }
 
   async headFrom(start: number): Promise<number> {
@@ -91,9 +126,7 @@ class Searcher {
 async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => void): Promise<number> {
   const searcher = new Searcher(window);
   const header = await window.at(0, HEADER_BYTES);
-  const hasHeader = [LogVersion.Single, LogVersion.Batched, LogVersion.Marked].some((version) =>
-    header.equals(headerOf(version)),
-  );
+  const hasHeader = LOG_VERSIONS.some((version) => header.equals(headerOf(version)));
   let offset = hasHeader ? HEADER_BYTES : await searcher.headFrom(0);
   let goodEnd = hasHeader ? HEADER_BYTES : 0;
   let count = 0;
@@ -123,14 +156,14 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Gap) =
   try {
     const window = new Window(source, MAX_BYTES);
     await window.refresh();
-    const target = await realPathOf(newPath);
+    const target = await targetOf(newPath);
     if ((await identityAt(target)) !== undefined)
       throw Object.assign(new Error(`${newPath} exists`), { code: "EEXIST", syscall: "open" });
     const draft = await Draft.create(target, (await stat(path)).mode);
     try {
       // Records move, so the copy is another log, in which no offset or cursor of the first is valid.
       const base = (originIn(await window.at(HEADER_BYTES, ORIGIN_MARK_BYTES))?.base ?? 0) + window.size;
-      const copy = new LogCopy(draft.file, { ...newOrigin(), base });
+      const copy = new LogCopy(draft.file, { ...newOrigin(), base }, LogVersion.Marked);
       const count = await copyIntact(window, copy, onGap);
       await copy.finish();
       await draft.finish();

@@ -1,8 +1,8 @@
 import type { Buffer } from "node:buffer";
 import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
-import type { Origin } from "./marks.ts";
-import { ORIGIN_MARK_BYTES, originFrom, originIn, readMark } from "./marks.ts";
+import type { Origin, PositionMark } from "./marks.ts";
+import { ORIGIN_MARK_BYTES, originFrom, originIn, positionIn } from "./marks.ts";
 import {
   HEADER_BYTES,
   Head,
@@ -10,6 +10,7 @@ import {
   headerOf,
   isIntact,
   LOG_MAGIC,
+  LOG_VERSIONS,
   LogVersion,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
@@ -45,6 +46,8 @@ export class Scanner implements AsyncIterable<Buffer> {
   origin: Origin | undefined;
   /** What is added to a place in the file to give its position. It is right only if the scan began at the start, or was told it. */
   shift = 0;
+  /** Hears of each mark that gives a position, once `end` and `shift` are past it. */
+  onMark: ((mark: PositionMark) => void) | undefined;
   readonly #window: Window;
   readonly #maxBytes: number;
   #isSealed = false;
@@ -80,18 +83,20 @@ export class Scanner implements AsyncIterable<Buffer> {
     if (header.length === HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
       if (!(found in LogVersion))
-        throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 to 3, found ${found}: upgrade clonewire`, {
+        throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 to 4, found ${found}: upgrade clonewire`, {
           offset: 0,
         });
       this.version = found;
       this.end ||= HEADER_BYTES;
-      if (found === LogVersion.Marked) this.origin = originIn(await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES));
+      if (found >= LogVersion.Marked) this.origin = originIn(await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES));
       return;
     }
-    // A creation that was interrupted leaves part of the header, or zeros in its place.
+    // A creation that was interrupted leaves part of the header, or zeros in place of that and a journal's first mark.
     const isStart = (version: LogVersion): boolean => header.equals(headerOf(version).subarray(0, header.length));
-    const isZeros = this.#window.size <= HEADER_BYTES && header.every((byte) => byte === 0);
-    if (!isZeros && ![LogVersion.Single, LogVersion.Batched, LogVersion.Marked].some(isStart)) {
+    const { size } = this.#window;
+    const isZeros =
+      size <= HEADER_BYTES + ORIGIN_MARK_BYTES && (await this.#window.at(0, size)).every((byte) => byte === 0);
+    if (!isZeros && !LOG_VERSIONS.some(isStart)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
     }
   }
@@ -122,7 +127,7 @@ export class Scanner implements AsyncIterable<Buffer> {
   #sizeAt(bytes: Buffer, at: number): number {
     const head = headAt(bytes, at);
     if (head === Head.Invalid || (head === Head.Joined && this.version === LogVersion.Single)) return 0;
-    if (head === Head.Mark && this.version !== LogVersion.Marked) return 0;
+    if (head === Head.Mark && (this.version as LogVersion) < LogVersion.Marked) return 0;
     this.#head = head;
     return recordSize(bytes, at);
   }
@@ -143,11 +148,13 @@ export class Scanner implements AsyncIterable<Buffer> {
 
   /** A mark is synced before anything follows it, so it ends a batch. */
   #passMark(record: Buffer): void {
-    const mark = readMark(record);
-    if (mark === undefined) throw damaged(this.end);
+    const mark = positionIn(record);
+    if (mark === undefined && record.length !== ORIGIN_MARK_BYTES) throw damaged(this.end);
     this.batchStart = this.end;
     this.end += record.length;
-    if (mark.id === "") this.shift = mark.number - this.end;
+    if (mark === undefined) return;
+    this.shift = mark.position - this.end;
+    this.onMark?.(mark);
   }
 
   #bufferedAny(): Buffer | undefined {

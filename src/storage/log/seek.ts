@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { readSync } from "node:fs";
 import { LogError } from "./errors.ts";
-import { type ByteSource, type LogFile, markOf } from "./file.ts";
+import { type ByteSource, bytesAt, type LogFile, markOf } from "./file.ts";
 import { HEADER_BYTES, Head, headAt, RECORD_HEAD_BYTES, recordSize, SEAL } from "./records.ts";
 import { Scanner } from "./scanner.ts";
 
@@ -17,9 +17,7 @@ async function scanTo(scanner: Scanner, limit: number, isEnough?: () => boolean)
 }
 
 async function followsSeal(source: ByteSource, offset: number): Promise<boolean> {
-  const before = new Uint8Array(SEAL.length);
-  await source.read(before, offset - SEAL.length);
-  return SEAL.equals(before);
+  return SEAL.equals(await bytesAt(source, offset - SEAL.length, SEAL.length));
 }
 
 /**

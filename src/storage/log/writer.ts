@@ -1,4 +1,4 @@
-import { open, realpath } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import type { Codec, CodecOptions } from "../../core/options.ts";
 import { LOCKING, NEW_FILE } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
@@ -7,10 +7,19 @@ import { Draft } from "../draft.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { LogCopy, startOf } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
-import { fileOf, identityAt, type LogFile, openToWrite, PRIVATE_MODE, syncDirectoryOf, writeAll } from "./file.ts";
+import {
+  fileOf,
+  identityAt,
+  type LogFile,
+  openToWrite,
+  PRIVATE_MODE,
+  realPathTo,
+  syncDirectoryOf,
+  writeAll,
+} from "./file.ts";
 import { acquireLock, type Lock } from "./lock.ts";
-import { newOrigin } from "./marks.ts";
-import { headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
+import { type Dropped, newOrigin } from "./marks.ts";
+import { checksumOf, headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
 import { originOf, Scanner, type TornTail } from "./scanner.ts";
 import { saveTail } from "./torn-tail.ts";
 
@@ -67,6 +76,8 @@ export class LogWriter implements Log {
   #lock: Lock | undefined;
   #appender!: Appender;
   #base = 0;
+  /** What is added to a place after the last mark to give its position. */
+  shift = 0;
   /** Set while the file is closed so that it can be replaced. */
   isBeingReplaced = false;
   #closing: Promise<void> | undefined = undefined;
@@ -83,7 +94,7 @@ export class LogWriter implements Log {
     const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path, options.mode ?? PRIVATE_MODE), codec);
     try {
       // The real path, so that a symbolic link leads to the same lock.
-      log.realPath = await realpath(path);
+      log.realPath = await realPathTo(path);
       log.#lock = await acquireLock(log.realPath, log.file.identity(), takeOver);
       // The lock's last holder may have compacted the file since we opened it.
       if ((await identityAt(log.realPath)) !== log.file.identity())
@@ -115,6 +126,7 @@ export class LogWriter implements Log {
     const { tornTail, batchStart, version } = scanner;
     const last = batchStart === 0 ? startOf(isJournal ? newOrigin() : undefined) : await scanner.lastBatch();
     this.#base = scanner.base;
+    this.shift = scanner.shift;
     if (tornTail !== undefined) {
       this.tornTail = { ...tornTail, savedTo: await saveTail(file, this.realPath, tornTail) };
       await file.truncate(scanner.end);
@@ -131,6 +143,10 @@ export class LogWriter implements Log {
     await this.#appender.seal();
   }
 
+  get maxBytes(): number {
+    return this.#codec.maxBytes;
+  }
+
   /** Where the durable records end. */
   get end(): number {
     return this.#appender.end;
@@ -143,18 +159,18 @@ export class LogWriter implements Log {
     let { end } = this;
     let identity = this.file.identity();
     try {
-      const copy = await this.#copyKept(draft.file, keeps);
+      const { copy, moves } = await this.#copyKept(draft.file, keeps);
       const newIdentity = draft.file.identity();
       await draft.finish();
       // Windows renames no file over one that is open.
       this.isBeingReplaced = true;
       await this.file.close();
-      await this.#lock?.cover(newIdentity, async () => {
-        draft.replaceTargetSync();
-        [end, identity] = [copy.end, newIdentity];
+      const switchOver = (): void => {
+        [end, identity, this.shift] = [copy.end, newIdentity, copy.shift];
         this.#appender.moveTo(draft.file, end);
-        onMoved(copy.moves);
-      });
+        onMoved(moves);
+      };
+      await this.#lock?.cover(newIdentity, () => draft.replaceTarget(switchOver));
     } catch (error) {
       await draft.discard();
       throw error;
@@ -177,11 +193,11 @@ export class LogWriter implements Log {
     this.isBeingReplaced = false;
   }
 
-  /** The durable records, each with its place in the file. A record is valid until the next is asked for. */
+  /** The records up to `end`, which are durable, each with its place in the file. One is valid until the next is asked for. */
   async *records(
+    end: number,
     scanner: Scanner = new Scanner(this.file, this.#codec.maxBytes),
   ): AsyncGenerator<[Buffer, number], void> {
-    const { end } = this;
     for await (const record of scanner) {
       if (scanner.start >= end) return;
       yield [record, scanner.start];
@@ -191,20 +207,30 @@ export class LogWriter implements Log {
     if (scanner.end < end) throw damaged(scanner.end);
   }
 
-  async #copyKept(file: LogFile, keeps: Rewrite["keeps"]): Promise<{ end: number; moves: Map<number, number> }> {
+  async #copyKept(file: LogFile, keeps: Rewrite["keeps"]): Promise<{ copy: LogCopy; moves: Map<number, number> }> {
     const scanner = new Scanner(this.file, this.#codec.maxBytes);
     const { id, base } = (await originOf(this.file, this.#codec.maxBytes)) ?? newOrigin();
-    const copy = new LogCopy(file, { id, base: base + this.end });
+    const copy = new LogCopy(file, { id, base: base + this.end }, LogVersion.Compacted);
     const moves = new Map<number, number>();
-    for await (const [record, start] of this.records(scanner)) {
-      if (!keeps(start)) continue;
-      copy.goTo(start + scanner.shift);
+    // The record that ended where the scan is, if that has been dropped now or earlier.
+    let lastDropped: Dropped | undefined;
+    scanner.onMark = (mark): void => {
+      lastDropped = mark.lastDropped;
+    };
+    for await (const [record, start] of this.records(this.end, scanner)) {
+      const position = start + scanner.shift;
+      if (!keeps(start)) {
+        lastDropped = { position, checksum: checksumOf(record) };
+        continue;
+      }
+      copy.goTo({ position, lastDropped });
+      lastDropped = undefined;
       moves.set(start, copy.end);
       await copy.add(record);
     }
-    copy.goTo(this.end + scanner.shift);
+    copy.goTo({ position: this.end + this.shift, lastDropped });
     await copy.finish();
-    return { end: copy.end, moves };
+    return { copy, moves };
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */

@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import {
   chmodSync,
   lstatSync,
@@ -6,14 +7,17 @@ import {
   readFileSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import v8 from "node:v8";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { seeded } from "../../../bench/generate.ts";
 import { load, save } from "../../../src/file.ts";
 import * as core from "../../../src/index.ts";
 import * as rich from "../../../src/rich.ts";
+import { Draft } from "../../../src/storage/draft.ts";
 import { dump, golden } from "../../support/bytes.mjs";
 import { tempPaths } from "../../support/files.mjs";
 
@@ -78,11 +82,93 @@ test("a refused value or an abort leaves the old file, and no draft", async () =
   expect([await load(path), readdirSync(dirname(path))]).toEqual(["old", ["cache"]]);
 });
 
-test("saves at once leave one of them whole", async () => {
+test("saves of one file take effect in the order of the calls, under any of its names", async () => {
+  const [path, link] = [pathAlone(), newPath()];
+  symlinkSync(path, link);
+  const stopped = new AbortController();
+  for (const names of [
+    [path, link],
+    [link, path],
+    [link, relative(".", path)],
+  ]) {
+    const saves = [
+      save(names[0], Buffer.alloc(3e6), { compress: true }),
+      save(path, "aborted", { signal: stopped.signal }),
+      save(names[1], names),
+      save(path, () => {}),
+    ];
+    stopped.abort();
+    const states = (await Promise.allSettled(saves)).map(({ status }) => status);
+    expect(states).toEqual(["fulfilled", "rejected", "fulfilled", "rejected"]);
+    expect([await load(path), readdirSync(dirname(path))]).toEqual([names, ["cache"]]);
+  }
+});
+
+test("each save holds the state at its call, while a mutator keeps a sum constant", async () => {
+  const random = seeded(36);
+  const below = (limit) => Math.floor(random() * limit);
+  const state = {
+    done: new Set(),
+    balances: new Float64Array(5000).fill(10),
+    queue: rows(6000),
+    pending: new Set(Array(1000).keys()),
+    steps: 0,
+  };
+  function mutate() {
+    const [from, to] = below(2) ? [state.pending, state.done] : [state.done, state.pending];
+    for (const job of [...from].slice(0, 40)) from.delete(job) && to.add(job);
+    state.balances[below(5000)]--;
+    state.balances[below(5000)]++;
+    state.queue.push(state.queue.shift());
+    state.steps++;
+  }
+  // The mutator takes a step after each call, at each turn of the event loop, and whenever a section is written.
+  let timer = setImmediate(function again() {
+    mutate();
+    timer = setImmediate(again);
+  });
+  onTestFinished(() => clearImmediate(timer));
+  for (let round = 0; round < 4; round++) {
+    const saves = [false, true].map((compress) => {
+      const [path, expected] = [newPath(), structuredClone(state)];
+      const saving = save(path, state, { compress, onProgress: mutate });
+      mutate();
+      return saving.then(async () => [await load(path), expected]);
+    });
+    for (const [copy, expected] of await Promise.all(saves)) {
+      expect([copy.done.size + copy.pending.size, copy.balances.reduce((a, b) => a + b)]).toEqual([1000, 50_000]);
+      assert.deepStrictEqual(copy, expected);
+      expect(state.steps).toBeGreaterThan(copy.steps + 2);
+    }
+  }
+});
+
+test("a path means what it means to the system", async () => {
+  const folder = dirname(pathAlone());
+  const at = (name) => `${folder}/${name}`;
+  mkdirSync(at("rel/v1"), { recursive: true });
+  writeFileSync(at("data"), "untouched");
+  const links = { current: "rel/v1", l: "current/../data", self: "missing/../self", loop: "loop", toFolder: "none/" };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, at(name));
+  await save(at("l"), 1);
+  await save(at("current/../other"), 2);
+  expect([await load(at("rel/data")), await load(at("rel/other"))]).toEqual([1, 2]);
+  for (const name of ["self", "loop", "new/", "new/.", "data/", "toFolder", "missing/../x"])
+    await expect(save(at(name), 3), name).rejects.toMatchObject({ code: expect.stringMatching(/^E/) });
+  expect(readFileSync(at("data"), "utf8")).toBe("untouched");
+  expect(readdirSync(folder).sort()).toEqual([...Object.keys(links), "data", "rel"].sort());
+});
+
+test("an old draft is swept only if its writer may be gone", async () => {
   const path = pathAlone();
-  await Promise.all([1, 2, 3].map((byte) => save(path, Buffer.alloc(3e6, byte))));
-  const copy = await load(path);
-  expect([copy.equals(Buffer.alloc(3e6, copy[0])), readdirSync(dirname(path))]).toEqual([true, ["cache"]]);
+  const foreign = join(dirname(path), ".clonewire-draft-othermachine-1-1-a");
+  const draft = await Draft.create(path, 0o600);
+  writeFileSync(foreign, "");
+  for (const name of readdirSync(dirname(path))) utimesSync(join(dirname(path), name), 0, 0);
+  await save(`${path}-2`, 1);
+  await draft.finish();
+  await draft.replaceTarget();
+  expect(readdirSync(dirname(path))).toEqual(["cache", "cache-2"]);
 });
 
 test("a symbolic link stays one, even to nothing yet, and a file keeps its mode", async () => {

@@ -120,13 +120,16 @@ test("the cursors of a journal of version 1 last through its upgrade and compact
   expect(await namesIn(path, all[2].cursor)).toEqual(["outcome a", "new"]);
 });
 
-test("the golden journal of version 3 is read, and is what a compaction writes", async () => {
+test("the golden journals of versions 3 and 4 are read, and the last is what a compaction writes", async () => {
   const path = newPath();
   writeFileSync(path, golden("log-1/journal"));
   const journal = await openJournal(path, { codec: core });
   await journal.compact(({ value }) => value !== "hi").finally(() => journal.close());
-  expect(readFileSync(path)).toEqual(Buffer.from(golden("log-3/compacted")));
-  expect(await namesIn(path)).toEqual(["call a", "call b", "outcome a"]);
+  expect(readFileSync(path)).toEqual(Buffer.from(golden("log-4/compacted")));
+  for (const name of ["log-3/compacted", "log-4/compacted"]) {
+    writeFileSync(path, golden(name));
+    expect(await namesIn(path)).toEqual(["call a", "call b", "outcome a"]);
+  }
 });
 
 test("the callback of compact may record, but neither compact nor close", async () => {

@@ -66,3 +66,33 @@ test("no offset of the damaged log leads to a record of the copy", async () => {
   for (const { offset } of positions)
     expect((await failure(drain(readLog(copy, { from: offset })))).code).toBe("BAD_OFFSET");
 });
+
+test.each([
+  ["whole", (inner) => inner, 30],
+  ["without its seal", (inner) => inner.subarray(0, -12), 30],
+  ["that ends where the file is cut", (inner) => inner, 0],
+  ["that is cut in its last record", (inner) => inner, -20],
+  ["without its header", (inner) => inner.subarray(12), 30],
+  ["with only its records", (inner) => inner.subarray(12, -12), 30],
+])("a torn last record gives nothing of a log inside it, %s", async (_, partOf, bytesAfter) => {
+  const inner = partOf(readFileSync((await logWith(newPath(), ["inner", "inner", "inner"])).path));
+  const { path, positions } = await logWith(newPath(), ["own", [inner, "x".repeat(99)]]);
+  const whole = readFileSync(path);
+  const torn = whole.subarray(0, whole.lastIndexOf(inner) + inner.length + bytesAfter);
+  const { offset } = positions[1];
+  expect(await salvaged(torn)).toEqual({
+    values: ["own"],
+    gaps: [{ offset, byteLength: torn.length - offset, recordsBefore: 1 }],
+  });
+});
+
+test("a log inside a record whose start is wiped out is not copied, but one that follows the log is", async () => {
+  const inner = readFileSync((await logWith(newPath(), ["inner", "inner"])).path);
+  const { path, positions } = await logWith(newPath(), [0, inner, 2]);
+  const whole = readFileSync(path);
+  for (const length of [8, 36])
+    expect(
+      (await salvaged(Buffer.from(whole).fill(0, positions[1].offset, positions[1].offset + length))).values,
+    ).toEqual([0, 2]);
+  expect((await salvaged(Buffer.concat([inner, inner]))).values).toHaveLength(4);
+});

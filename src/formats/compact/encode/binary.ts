@@ -52,13 +52,15 @@ function writeBinary(encoder: Encoder, store: ArrayBufferLike, object: BinaryObj
 
 /** A SharedArrayBuffer is written as a copy of its content. */
 export function writeStore(encoder: Encoder, store: ArrayBufferLike, kind: Kind): void {
+  const isResizable = maxByteLengthOf(store, kind) !== undefined;
+  if (isResizable) encoder.memory.checkSize(store);
   writeBinary(encoder, store, {
     start: 0,
     end: extentOfStore(store, kind).end,
     index: encoder.objects.size - 1,
     step: 1,
     isWhole: true,
-    isResizable: maxByteLengthOf(store, kind) !== undefined,
+    isResizable,
     isArrayBuffer: true,
     kind: BinaryKind.ArrayBuffer,
     tracksLength: false,
@@ -72,7 +74,9 @@ export function writeView(encoder: Encoder, view: object, facts: ViewFacts): boo
   const kind = facts.isBuffer ? BinaryKind.Buffer : facts.type;
   const storeKind = kindOfStore(store);
   const canResize = maxByteLengthOf(store, storeKind) !== undefined;
-  const keepsStore = encoder.isCarried(store, storeKind) || (rule !== "shown" && !isTrimmed(view, facts, rule));
+  const isCarried = encoder.isCarried(store, storeKind);
+  if (canResize && !isCarried) encoder.memory.checkSize(store);
+  const keepsStore = isCarried || (rule !== "shown" && !isTrimmed(view, facts, rule));
   const tracks = canResize && (keepsStore || rule === "shown") && tracksLength(view as ArrayBufferView, facts);
   if (keepsStore) writeCompound(encoder, Compound.View, [kind, start, tracks ? undefined : byteLength], 1);
   else {

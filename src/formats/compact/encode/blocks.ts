@@ -68,8 +68,11 @@ export class BlockWriter {
   /** The text of the open block so far. */
   text = "";
   charCount = 0;
-  /** Set while the payload is written as a stream. It leaves `pieces` for later, at an offset that is between two blocks. */
-  postpone: ((at: number, pieces: Pieces) => void) | undefined;
+  /**
+   * Set while the payload is written as a stream. It leaves `pieces` for later, at an offset that is between two blocks.
+   * `canChange` says that they are made of memory that the program can write to.
+   */
+  postpone: ((at: number, pieces: Pieces, canChange: boolean) => void) | undefined;
 
   constructor(out: Writer) {
     this.out = out;
@@ -135,7 +138,7 @@ export class BlockWriter {
   #writeLongText(text: string): void {
     let from = this.writePiece(text, 0);
     if (this.postpone !== undefined && from < text.length)
-      this.postpone(this.out.offset - BLOCK_HEAD_BYTES, blocksOf(text, from));
+      this.postpone(this.out.offset - BLOCK_HEAD_BYTES, blocksOf(text, from), false);
     else while (from < text.length) from = this.writePiece(text, from);
   }
 

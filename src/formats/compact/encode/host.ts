@@ -19,7 +19,7 @@ function writeGap({ out, blocks, gaps, trail }: Encoder, byteLength: number, fet
   blocks.writeDataBlock(() =>
     blocks.postpone === undefined
       ? gaps?.add(out, trail.place(), byteLength, fetchSized)
-      : blocks.postpone(out.offset, pieces()),
+      : blocks.postpone(out.offset, pieces(), false),
   );
 }
 

@@ -94,12 +94,22 @@ function isInSight({ view, instance }: Held): boolean {
 export class SharedMemory {
   /** By store. Most are met once, and need no more than their one stretch. */
   #stores: Map<object, WrittenRanges | Stretch> | undefined;
+  /** The size that each resizable store had when it was first met. */
+  #sizes: Map<object, number> | undefined;
   #hasOverlaps = false;
   #held: Held[] | undefined;
 
   reset(): void {
-    this.#stores = this.#held = undefined;
+    this.#stores = this.#sizes = this.#held = undefined;
     this.#hasOverlaps = false;
+  }
+
+  /** Views of one store at two of its sizes could not be read, since they would not fit together. */
+  checkSize(store: ArrayBufferLike): void {
+    this.#sizes ??= new Map();
+    if ((this.#sizes.get(store) ?? store.byteLength) !== store.byteLength)
+      throw new Refusal("UNCLONEABLE", "an ArrayBuffer was resized while its views were being written");
+    this.#sizes.set(store, store.byteLength);
   }
 
   add(store: object, stretch: Stretch): Relatives {

@@ -1,11 +1,11 @@
-// Writes a payload a slice at a time, holding only the block that is open and what a reader has yet to take.
+// Writes a payload of any size in pieces.
 import { Refusal } from "../../../core/errors.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
 import { tooLargeReason } from "../../../core/options.ts";
 import type { Place } from "../../../core/places.ts";
 import { Queue } from "../../../core/queue.ts";
 import { Kind } from "../../../values/kinds.ts";
-import { located } from "../../../values/paths.ts";
+import { located, ROOT } from "../../../values/paths.ts";
 import { Gaps } from "../../../walk/gaps.ts";
 import { Pacer } from "../../../walk/pacer.ts";
 import type { Policy } from "../../../walk/policy.ts";
@@ -15,71 +15,124 @@ import { BLOCK_HEAD_BYTES, type Pieces } from "./blocks.ts";
 import { Encoder } from "./encoder.ts";
 import { startWalk, walk } from "./walker.ts";
 
-/** The pieces of a long string, or of binary data, that are made only when the stream gets to them. */
-interface Postponed {
-  /** Where they belong in the scratch buffer. */
-  readonly at: number;
-  readonly place: Place;
+/** Some bytes of the payload, which may be made only when they are asked for, and the place of the value that they are of. */
+interface Slice {
   readonly pieces: Pieces;
+  readonly place: Place;
 }
 
-/** Takes out the blocks that are finished, with all that was postponed between them. */
-async function* takeFinished(
-  { out, blocks }: Encoder,
-  end: number,
-  postponed: Queue<Postponed>,
-): AsyncGenerator<Uint8Array, void> {
-  const finished = out.takeBefore(end);
-  blocks.start -= end;
-  let from = 0;
-  for (let next = postponed.shift(); next !== undefined; next = postponed.shift()) {
-    if (next.at > from) yield finished.slice(from, next.at);
-    from = next.at;
-    try {
-      yield* next.pieces;
-    } catch (error) {
-      throw located(error, next.place);
-    }
-  }
-  if (end > from) yield from === 0 ? finished : finished.slice(from);
-}
+/** Walks a value a little at a time. It holds only the block that is open, and the slices that have yet to be taken. */
+class Slicer {
+  readonly slices = new Queue<Slice>();
+  /** Both are let go of at the end of the walk, since the slices may wait for long. */
+  #encoder: Encoder | undefined;
+  #root: unknown;
+  readonly #maxBytes: number;
+  /** The long strings, binary data and Blobs of the scratch buffer, each with the offset at which it belongs. */
+  readonly #postponed = new Queue<Slice & { readonly at: number }>();
+  #hasStarted = false;
+  /** The size of the pieces that have been made. */
+  #byteLength = 0;
 
-/** Yields the bytes of `encode`, in pieces that the caller owns. */
-export async function* encodeInSlices(
-  value: unknown,
-  settings: WriteSettings,
-  policy: Policy,
-): AsyncGenerator<Uint8Array, void> {
-  const encoder = new Encoder();
-  const { out, blocks, trail } = encoder;
-  const postponed = new Queue<Postponed>();
-  const pacer = new Pacer();
-  let byteLength = 0;
-  try {
+  /** Without `isImmutable`, what the program could change is copied when the walk meets it. */
+  constructor(root: unknown, settings: WriteSettings, policy: Policy, isImmutable: boolean) {
+    const encoder = new Encoder();
+    this.#encoder = encoder;
+    this.#root = root;
+    this.#maxBytes = settings.maxBytes;
     encoder.begin({ ...settings, maxBytes: Infinity }, policy, NO_CONTEXT);
     encoder.objects.allowAnyNumber();
     encoder.gaps = new Gaps([Kind.Blob, Kind.CryptoKey]);
-    blocks.postpone = (at, pieces) => postponed.push({ at, pieces, place: trail.place() });
-    const hasFinishedBlock = (): boolean => blocks.start > HEAD_BYTES + BLOCK_HEAD_BYTES;
-    startWalk(encoder, value);
-    for (let isLast = false; !isLast; ) {
-      if (trail.depth > 0) walk(encoder);
-      isLast = trail.depth === 0;
-      if (isLast) encoder.end(value);
-      if (isLast || hasFinishedBlock()) {
-        for await (const piece of takeFinished(
-          encoder,
-          isLast ? out.offset : blocks.start - BLOCK_HEAD_BYTES,
-          postponed,
-        )) {
-          byteLength += piece.length;
-          if (byteLength > settings.maxBytes) throw new Refusal("LIMIT", tooLargeReason(settings.maxBytes));
-          yield piece;
+    encoder.blocks.postpone = (at, later, canChange): void => {
+      const pieces = canChange && !isImmutable ? Array.from(later as Iterable<Uint8Array>, this.count) : later;
+      this.#postponed.push({ at, pieces, place: encoder.trail.place() });
+    };
+  }
+
+  /** Call it once for each piece, when that is made. */
+  readonly count = (piece: Uint8Array): Uint8Array => {
+    this.#byteLength += piece.length;
+    if (this.#byteLength > this.#maxBytes) throw new Refusal("LIMIT", tooLargeReason(this.#maxBytes));
+    return piece;
+  };
+
+  get isFinished(): boolean {
+    return this.#encoder === undefined;
+  }
+
+  step(): void {
+    const encoder = this.#encoder as Encoder;
+    const { out, blocks, trail } = encoder;
+    try {
+      if (this.#hasStarted) walk(encoder);
+      else startWalk(encoder, this.#root);
+      this.#hasStarted = true;
+      if (trail.depth === 0) {
+        encoder.end(this.#root);
+        this.#takeBefore(encoder, out.offset);
+        this.#encoder = this.#root = undefined;
+      } else if (blocks.start > HEAD_BYTES + BLOCK_HEAD_BYTES)
+        this.#takeBefore(encoder, blocks.start - BLOCK_HEAD_BYTES);
+    } catch (error) {
+      throw encoder.explain(error);
+    }
+  }
+
+  /** Takes out the blocks that are finished, with all that was postponed between them. */
+  #takeBefore({ out, blocks }: Encoder, end: number): void {
+    const finished = this.count(out.takeBefore(end));
+    blocks.start -= end;
+    let from = 0;
+    for (let next = this.#postponed.shift(); next !== undefined; next = this.#postponed.shift()) {
+      if (next.at > from) this.slices.push({ pieces: [finished.slice(from, next.at)], place: ROOT });
+      from = next.at;
+      this.slices.push(next);
+    }
+    if (end > from) this.slices.push({ pieces: [from === 0 ? finished : finished.slice(from)], place: ROOT });
+  }
+}
+
+async function* piecesFrom(slicer: Slicer): AsyncGenerator<Uint8Array, void> {
+  const { slices, count } = slicer;
+  const pacer = new Pacer();
+  while (slices.length > 0 || !slicer.isFinished) {
+    const slice = slices.shift();
+    if (slice === undefined) slicer.step();
+    else {
+      try {
+        for await (const piece of slice.pieces) {
+          // Those in an array were made during the walk.
+          yield Array.isArray(slice.pieces) ? piece : count(piece);
           if (pacer.isDue) await pacer.rest();
         }
-      } else if (pacer.isDue) await pacer.rest();
+      } catch (error) {
+        throw located(error, slice.place);
+      }
     }
-  } catch (error) {
-    throw encoder.explain(error);
+    if (pacer.isDue) await pacer.rest();
   }
+}
+
+/**
+ * Yields the bytes of `encode`, in pieces that the caller owns. An immutable value is walked as they are asked for, and any
+ * other before this returns. Either way, an error is thrown by the generator.
+ */
+export function encodeInSlices(
+  value: unknown,
+  settings: WriteSettings,
+  policy: Policy,
+  isImmutable: boolean,
+): AsyncGenerator<Uint8Array, void> {
+  const slicer = new Slicer(value, settings, policy, isImmutable);
+  try {
+    while (!isImmutable && !slicer.isFinished) slicer.step();
+  } catch (error) {
+    return failing(error);
+  }
+  return piecesFrom(slicer);
+}
+
+// biome-ignore lint/correctness/useYield: it fails before its first piece
+async function* failing(error: unknown): AsyncGenerator<never, void> {
+  throw error;
 }
