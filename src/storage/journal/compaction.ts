@@ -37,6 +37,10 @@ export class Compactor {
     this.#outline = outline;
   }
 
+  get isBusy(): boolean {
+    return this.#unfinishedCount > 0;
+  }
+
   /** These two wait for the compaction, which waits for its callback. */
   refuseInsideKeep(method: "compact" | "close"): void {
     if (this.#asking?.getStore())
@@ -51,6 +55,7 @@ export class Compactor {
 
   async #compact(keep: Keep, keepAfter: Cursor | undefined, earlier: Promise<void>): Promise<void> {
     const log = this.#log;
+    this.#unfinishedCount++;
     let release = await this.#gate.hold();
     let isHeld = true;
     /** Call it before waiting for the user's code, which may itself be waiting for a request. */
@@ -61,7 +66,7 @@ export class Compactor {
     try {
       // The line is a position, since an earlier compaction may yet move the records.
       const line = log.end + log.shift;
-      if (this.#unfinishedCount++ > 0) letRequestsPass();
+      if (this.#unfinishedCount > 1) letRequestsPass();
       await earlier;
       const { file, maxBytes } = log;
       const bookmark = keepAfter && (await bookmarkFor(file, await originOf(file, maxBytes), maxBytes, keepAfter));

@@ -1,3 +1,4 @@
+import { ownData } from "../../values/properties.ts";
 import { JournalError } from "./errors.ts";
 
 /** How a call ended. */
@@ -79,13 +80,25 @@ export function turnRecordOf(turn: string, calls: readonly { id: string; input?:
   if (!isJournalRecord(record)) throw new TypeError("the ids of a turn and its calls must be strings");
   const seen = new Set<string>();
   for (const [i, { id }] of record.calls.entries()) {
-    const other = Reflect.ownKeys({ ...calls[i] }).find((key) => key !== "id" && key !== "input");
+    const other = fieldsOf(calls[i]).find((key) => key !== "id" && key !== "input");
     if (other !== undefined)
       throw new TypeError(`${nameOf(turn, id)} has the field ${String(other)}, which would be lost: put it in input`);
     if (seen.size === seen.add(id).size)
       throw new JournalError("DUPLICATE_CALL", `${nameOf(turn, id)} is listed twice: give each call its own id`);
   }
   return record;
+}
+
+/** The keys of an object's data, be it its own or inherited, as that of a class's getter is. */
+function fieldsOf(object: object): PropertyKey[] {
+  const keys: PropertyKey[] = Reflect.ownKeys({ ...object });
+  for (
+    let link = Object.getPrototypeOf(object);
+    link && Object.getPrototypeOf(link);
+    link = Object.getPrototypeOf(link)
+  )
+    keys.push(...Object.getOwnPropertyNames(link).filter((key) => typeof ownData(link, key) !== "function"));
+  return keys;
 }
 
 export function entriesOf(record: JournalRecord): Entry[] {

@@ -44,8 +44,8 @@ interface Copied {
 }
 
 /**
- * Goes through the files that one journal has, a page of records at a time. The file is open only while a page is copied, so a
- * reader that is slow or has been dropped holds nothing, and does not keep Windows from replacing it.
+ * Goes through the files that one journal has, a page of records at a time. A follower has the file open only while it copies
+ * a page, so one that is slow or has been dropped holds nothing. A single pass keeps its file, so that no compaction cuts it short.
  */
 class EntryReader {
   readonly #path: string | URL;
@@ -66,14 +66,27 @@ class EntryReader {
   }
 
   /** The entries after the cursor that the journal has now, and that can no longer be undone. */
-  async *look(mayWait: boolean): AsyncGenerator<EntryWithCursor, void> {
+  async *look(mayWait: boolean, signal: AbortSignal | undefined): AsyncGenerator<EntryWithCursor, void> {
+    // Windows cannot replace a file that is open, so a slow reader would make a compaction fail.
+    const kept = mayWait || process.platform === "win32" ? undefined : await openToRead(this.#path);
+    const close = async (): Promise<void> => kept?.close().catch(() => {});
+    if (kept !== undefined) signal?.addEventListener("abort", close);
     this.#limit = undefined;
-    for (let pageBytes = FIRST_PAGE_BYTES; ; pageBytes = Math.min(2 * pageBytes, MAX_PAGE_BYTES)) {
-      const file = await ignoring(mayWait ? ["ENOENT"] : [], openToRead(this.#path));
-      const page = file && (await this.#copyPage(file, pageBytes, mayWait).finally(file.close));
-      if (page === undefined || page.length === 0) return;
-      for (const copied of page) for (const each of await this.#take(copied)) yield each;
+    try {
+      for (let pageBytes = FIRST_PAGE_BYTES; ; pageBytes = Math.min(2 * pageBytes, MAX_PAGE_BYTES)) {
+        const page = await (kept ? this.#copyPage(kept, pageBytes, false) : this.#openAndCopyPage(pageBytes, mayWait));
+        if (page.length === 0) return;
+        for (const copied of page) for (const each of await this.#take(copied)) yield each;
+      }
+    } finally {
+      signal?.removeEventListener("abort", close);
+      await close();
     }
+  }
+
+  async #openAndCopyPage(pageBytes: number, mayWait: boolean): Promise<Copied[]> {
+    const file = await ignoring(mayWait ? ["ENOENT"] : [], openToRead(this.#path));
+    return file === undefined ? [] : this.#copyPage(file, pageBytes, mayWait).finally(file.close);
   }
 
   async #bookmarkIn(file: LogFile, mayWait: boolean): Promise<Bookmark | undefined> {
@@ -153,11 +166,11 @@ export async function* readEntries<Input = unknown, Result = unknown>(
   options: ReadEntriesOptions = {},
 ): AsyncGenerator<EntryWithCursor<Input, Result>, void, undefined> {
   const resolved = resolveWithCodec(options, "readEntries", RICH, [ENTRY_READING, SIGNAL]);
-  const { from, follow = false } = resolved;
+  const { from, follow = false, signal } = resolved;
   const reader = new EntryReader(
     path,
     new RecordCodec(merged(resolved, { binary: "copy" as const })),
     from === undefined ? undefined : cursorIn(from),
   );
-  yield* following(path, resolved, () => reader.look(follow) as AsyncGenerator<EntryWithCursor<Input, Result>>);
+  yield* following(path, resolved, () => reader.look(follow, signal) as AsyncGenerator<EntryWithCursor<Input, Result>>);
 }

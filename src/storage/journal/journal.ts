@@ -44,7 +44,8 @@ export class FileJournal implements Journal {
   #isClosing = false;
   /** Set from when the file's descriptor is given up. */
   #closedFile: ClosedFile | undefined;
-  #isClosed = false;
+  /** Set once no pending call can be settled any more. */
+  #areWaitsOver = false;
 
   private constructor(options: OpenLogOptions) {
     this.#options = merged(openingOptionsOf(options, "openJournal"), { binary: "copy" as const });
@@ -193,7 +194,7 @@ export class FileJournal implements Journal {
     for (;;) {
       const call = this.#callOf(turnId, id);
       if (typeof call === "number") return (this.#read(call) as OutcomeEntry).outcome;
-      if (this.#isClosed)
+      if (this.#areWaitsOver)
         throw new JournalError("CLOSED", `the journal closed while ${nameOf(turnId, id)} was pending: reopen it`);
       await new Promise<void>((resolve) => call.waiters.push(resolve));
     }
@@ -248,6 +249,8 @@ export class FileJournal implements Journal {
   async close(): Promise<void> {
     this.#compactor.refuseInsideKeep("close");
     this.#isClosing = true;
+    // A compaction's callback may be waiting for a call, so waits end as soon as the earlier requests have.
+    if (this.#compactor.isBusy) this.#endWaits(await this.#gate.hold());
     await this.#compactor.last;
     const release = await this.#gate.hold();
     try {
@@ -256,11 +259,15 @@ export class FileJournal implements Journal {
       );
       await this.#log.close();
     } finally {
-      this.#isClosed = true;
-      release();
-      for (const turn of this.#turns.values())
-        for (const call of turn.calls.values()) if (call instanceof Call) call.wake();
+      this.#endWaits(release);
     }
+  }
+
+  #endWaits(releaseGate: () => void): void {
+    this.#areWaitsOver = true;
+    releaseGate();
+    for (const turn of this.#turns.values())
+      for (const call of turn.calls.values()) if (call instanceof Call) call.wake();
   }
 }
 

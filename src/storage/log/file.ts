@@ -65,11 +65,12 @@ export function identityAt(path: string | URL): Promise<string | undefined> {
   );
 }
 
-/** Where an existing file is. Bun 1.3's `realpath` takes out a `..` by the text, so it is never given one that follows a link. */
+/** Where an existing file is. Bun 1.3's `realpath` takes out a `.` or `..` by the text, so it is given none after a link or a file. */
 export async function realPathTo(path: string | URL): Promise<string> {
-  if (typeof path !== "string" || process.platform === "win32" || !path.split("/").includes(".."))
+  if (typeof path !== "string" || process.platform === "win32" || !/(^|\/)\.\.?(\/|$)/.test(path))
     return realpath(path);
   await stat(path);
+  if (dirname(path) === path) return realpath(path);
   return realpath(join(await realPathTo(dirname(path)), basename(path)));
 }
 

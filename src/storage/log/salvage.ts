@@ -84,6 +84,8 @@ class Searcher {
     for (let start = await this.headFrom(offset + 1); start < this.#window.size; ) {
       const runEnd = await this.#endOfRun(start);
       if (!(await this.#isInnerLog(start, runEnd, isCutShort))) return start;
+      // An inner log that breaks off has a hole of its own, so the runs after that are the rest of it.
+      if (isCutShort && !(await this.#isAt(runEnd, SEAL)) && (await this.#isAt(start - HEADER_BYTES, LOG_MAGIC))) break;
       start = await this.headFrom(Math.max(runEnd, start + 1));
     }
     return this.#window.size;
@@ -103,14 +105,18 @@ class Searcher {
 
   /**
    * Whether a run of records that was found inside a damaged one is a part of its value. It then has a header of its own, or a
-   * seal that is not the file's last bytes. If the damaged record `isCutShort`, only a run that leads to the file's end can be ours.
+   * seal that more of a log follows. If the damaged record `isCutShort`, only a run that leads to the file's end can be ours.
    */
   async #isInnerLog(start: number, end: number, isCutShort: boolean): Promise<boolean> {
     if (await this.#isAt(start - HEADER_BYTES, LOG_MAGIC)) return true;
     if (await this.isEnd(end)) return false;
-    if (await this.#isAt(end, SEAL)) return !(await this.#isAt(end + SEAL.length, LOG_MAGIC));
-    const next = await this.#window.at(end, RECORD_HEAD_BYTES);
-    return isCutShort && next.length === RECORD_HEAD_BYTES && headAt(next, 0) === Head.Invalid;
+    if (!(await this.#isAt(end, SEAL))) {
+      const next = await this.#window.at(end, RECORD_HEAD_BYTES);
+      return isCutShort && next.length === RECORD_HEAD_BYTES && headAt(next, 0) === Head.Invalid;
+    }
+    if (await this.#isAt(end + SEAL.length, LOG_MAGIC)) return false;
+    const { size } = this.#window;
+    return isCutShort || (await this.headFrom(end + SEAL.length)) < size || this.#isAt(size - SEAL.length, SEAL);
   }
 
   async headFrom(start: number): Promise<number> {

@@ -153,7 +153,7 @@ test("a path means what it means to the system", async () => {
   await save(at("l"), 1);
   await save(at("current/../other"), 2);
   expect([await load(at("rel/data")), await load(at("rel/other"))]).toEqual([1, 2]);
-  for (const name of ["self", "loop", "new/", "new/.", "data/", "toFolder", "missing/../x"])
+  for (const name of ["self", "loop", "new/", "new/.", "data/", "data/.", "toFolder", "missing/../x"])
     await expect(save(at(name), 3), name).rejects.toMatchObject({ code: expect.stringMatching(/^E/) });
   expect(readFileSync(at("data"), "utf8")).toBe("untouched");
   expect(readdirSync(folder).sort()).toEqual([...Object.keys(links), "data", "rel"].sort());

@@ -134,3 +134,37 @@ test.skipIf(process.platform !== "linux")("a reader that is aborted and dropped 
   for (let turns = 0; turns < 1e5 && isOpen(); turns++) await nextTurn();
   expect(isOpen()).toBe(false);
 });
+
+test("a single pass gives every entry, though the journal is compacted under it", async () => {
+  const path = await record(newPath(), []);
+  const journal = await openJournal(path);
+  await Promise.all(Array.from({ length: 2000 }, (_, i) => journal.note(i)));
+  await journal.note("last");
+  const values = [];
+  for await (const { entry } of readEntries(path))
+    if (values.push(entry.value) === 1) await journal.compact(() => false);
+  await journal.close();
+  expect(values.slice(0, 2000)).toEqual(Array.from({ length: 2000 }, (_, i) => i));
+});
+
+test("closing ends a wait in the callback of a compaction", async () => {
+  const journal = await openJournal(newPath());
+  await journal.openTurn("t", [{ id: "c" }]);
+  const compacting = failure(journal.compact(async ({ turn }) => (await journal.wait(turn, "c")).kind !== "result"));
+  await journal.close();
+  expect((await compacting).code).toBe("CLOSED");
+});
+
+test("a field that a call inherits is refused like its own", async () => {
+  class ToolCall {
+    id = "c";
+    get name() {
+      return "bash";
+    }
+    run() {}
+  }
+  const journal = await openJournal(newPath());
+  for (const call of [new ToolCall(), { __proto__: { name: "bash" }, id: "c" }])
+    expect((await failure(journal.openTurn("t", [call]))).message).toContain("has the field name");
+  await journal.close();
+});

@@ -96,3 +96,15 @@ test("a log inside a record whose start is wiped out is not copied, but one that
     ).toEqual([0, 2]);
   expect((await salvaged(Buffer.concat([inner, inner]))).values).toHaveLength(4);
 });
+
+test.each(["\n", "\0".repeat(40)])("bytes after the seal cost no record (%#)", async (added) => {
+  const { path, positions } = await logWith(newPath(), [0, 1, 2, 3]);
+  const damaged = readFileSync(path).fill(0, positions[1].offset, positions[1].next);
+  expect((await salvaged(Buffer.concat([damaged, Buffer.from(added)]))).values).toEqual([0, 2, 3]);
+});
+
+test("nor does a torn record give the rest of an inner log after a page that was never written", async () => {
+  const inner = readFileSync((await logWith(newPath(), Array(60).fill("inner".repeat(9)))).path);
+  const whole = readFileSync((await logWith(newPath(), ["own", inner])).path);
+  expect((await salvaged(whole.subarray(0, 3000).fill(0, 1024, 1536))).values).toEqual(["own"]);
+});
