@@ -11,7 +11,7 @@ export {
   serializeToStream,
   stringify,
 } from "./rich/codec.ts";
-export type { RichDeserializeOptions } from "./rich/reading.ts";
+export type { RichDeserializeOptions } from "./rich/read-options.ts";
 export type { OnUncloneable, RichSerializeOptions } from "./rich/rules.ts";
 export type { FromStreamOptions, ToStreamOptions } from "./rich/streams.ts";
 export { type Class, type ClassType, type CustomType, customType, type TypeTable } from "./rich/types/registry.ts";

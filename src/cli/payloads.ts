@@ -26,8 +26,7 @@ function* framesOf(stream: Buffer): Generator<Located> {
   const parser = new FrameParser(MAX_BYTES);
   parser.push(stream);
   for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-    if (isMessage(frame))
-      yield { bytes: Buffer.from(frame.payload), offset: frame.offset, shapes: frame.shapes?.slice() };
+    if (isMessage(frame)) yield { bytes: Buffer.from(frame.payload), offset: frame.offset, shapes: frame.shapes };
   }
   const fault = parser.unfinished();
   if (fault !== undefined) throw fault;

@@ -64,7 +64,11 @@ export type RichSerializable<T, Classes = never> = Checked<
 >;
 
 /** The same check for a live value, which may also have promises, async iterables and streams. */
-export type LiveSerializable<T, Classes = never> = Checked<T, symbol | Standard | Blob | Classes, CryptoKey, true>;
+export type LiveSerializable<T, Classes = never> = T extends (signal: AbortSignal) => infer Root
+  ? (signal: AbortSignal) => CheckedLive<Root, Classes>
+  : CheckedLive<T, Classes>;
+
+type CheckedLive<T, Classes> = Checked<T, symbol | Standard | Blob | Classes, CryptoKey, true>;
 
 /** What the core's reader gets for a `T`: an instance has lost its methods, and an Error its own fields. */
 export type CoreReceived<T> =
@@ -101,20 +105,32 @@ export type RichReceived<T> = T;
 export type LiveReceived<T, Classes = never> =
   IsUnknown<T> extends true
     ? T
-    : T extends Leaf | Error | symbol | Standard | Blob | Callable | Classes
-      ? T
-      : T extends PromiseLike<infer Item>
-        ? Promise<LiveReceived<Item, Classes>>
-        : T extends ReadableStream<infer Item>
-          ? ReadableStream<LiveReceived<Item, Classes>>
-          : T extends AsyncIterable<infer Item>
-            ? AsyncIterableIterator<LiveReceived<Item, Classes>>
-            : T extends ReadonlyMap<infer Key, infer Value>
-              ? Map<LiveReceived<Key, Classes>, LiveReceived<Value, Classes>>
-              : T extends ReadonlySet<infer Member>
-                ? Set<LiveReceived<Member, Classes>>
-                : T extends readonly (infer Element)[]
-                  ? Element[] extends T
-                    ? LiveReceived<Element, Classes>[]
-                    : { [Key in keyof T]: LiveReceived<T[Key], Classes> }
-                  : { [Key in keyof T]: LiveReceived<T[Key], Classes> };
+    : T extends (signal: AbortSignal) => infer Root
+      ? Arrived<Awaited<Root>, Classes>
+      : Arrived<T, Classes>;
+
+/** A Buffer is only a Uint8Array in a browser. */
+type Arrived<T, Classes = never> =
+  IsUnknown<T> extends true
+    ? T
+    : T extends Uint8Array<infer Memory> & { readUInt8: Callable }
+      ? Uint8Array<Memory>
+      : T extends Leaf | Error | symbol | Standard | Blob | Callable | Classes
+        ? T
+        : T extends PromiseLike<infer Item>
+          ? Promise<Arrived<Item, Classes>>
+          : T extends ReadableStream<infer Item>
+            ? ReadableStream<Arrived<Item, Classes>>
+            : T extends AsyncGenerator<infer Item, infer Result, never>
+              ? AsyncIterableIterator<Arrived<Item, Classes>, Arrived<Result, Classes>>
+              : T extends AsyncIterable<infer Item>
+                ? AsyncIterableIterator<Arrived<Item, Classes>>
+                : T extends ReadonlyMap<infer Key, infer Value>
+                  ? Map<Arrived<Key, Classes>, Arrived<Value, Classes>>
+                  : T extends ReadonlySet<infer Member>
+                    ? Set<Arrived<Member, Classes>>
+                    : T extends readonly (infer Element)[]
+                      ? Element[] extends T
+                        ? Arrived<Element, Classes>[]
+                        : { [Key in keyof T]: Arrived<T[Key], Classes> }
+                      : { [Key in keyof T]: Arrived<T[Key], Classes> };

@@ -1,4 +1,4 @@
-// All that the rest of the package knows of the formats. It imports nothing from their folders but through this file.
+// All that the rest of the package knows of the formats. It reaches their folders only through this file and `compact.ts`.
 
 import type { Chunks } from "../bytes/chunks.ts";
 import { chunksOf } from "../bytes/chunks.ts";
@@ -18,6 +18,7 @@ import { decode as decodeCompact, decodeAsync as decodeCompactAsync } from "./co
 import { decodeInSlices } from "./compact/decode/slices.ts";
 import { looksCompact } from "./compact/layout.ts";
 import { tokenize as tokenizeCompact } from "./compact/tokenizer.ts";
+import { isLarge } from "./compact.ts";
 import { decodeFirst as decodeFirstV8, decode as decodeV8 } from "./v8/decode/payload.ts";
 import { encode as encodeV8 } from "./v8/encode/payload.ts";
 import { looksLikeV8 } from "./v8/layout.ts";
@@ -26,9 +27,6 @@ import { tokenize as tokenizeV8 } from "./v8/tokenizer.ts";
 export type { AnnexInput, ReadAnnex } from "./bun/decode/extras.ts";
 export { ENVELOPE_MAGIC } from "./bun/layout.ts";
 export { Fact, Version } from "./bun/tags.ts";
-export { encode as encodeCompact } from "./compact/encode/payload.ts";
-export { encodeInSlices } from "./compact/encode/slices.ts";
-export { MAX_DECLARATION_BYTES, ShapeReceiver, ShapeSender } from "./compact/shared-shapes.ts";
 
 /** What a reader makes of the classes in a payload, be it a compact one or one with an annex. */
 export interface Revivers {
@@ -75,29 +73,6 @@ export function decodeFirst(bytes: Uint8Array, settings: ReadSettings, { revive,
   return looksLikeV8(bytes)
     ? decodeFirstV8(bytes, settings)
     : decodeFirstBun(bytes, settings, { ...NO_EXTRAS, readAnnex });
-}
-
-/** A compact payload of this size takes some milliseconds to read. */
-const LARGE_BYTES = 0x4_0000;
-
-/** Whoever asks for views of the input gets them from the reader that has all of it at once. */
-function isLarge(bytes: Uint8Array, { binary }: ReadSettings, { shapes }: ReadContext): boolean {
-  return bytes.length > LARGE_BYTES && binary === "copy" && (shapes !== undefined || looksCompact(bytes));
-}
-
-/** What `Format.decodeInSlices` does. It keeps the shapes as they are now, since a connection may declare others meanwhile. */
-export function decodeIfLarge(
-  bytes: Uint8Array,
-  settings: ReadSettings,
-  { revive }: Revivers,
-  context: ReadContext = NO_CONTEXT,
-): Promise<Decoded> | undefined {
-  return isLarge(bytes, settings, context)
-    ? decodeInSlices(chunksOf(bytes, settings.maxBytes), settings, revive, {
-        ...context,
-        shapes: context.shapes?.slice(),
-      })
-    : undefined;
 }
 
 /** Reads the one payload that `chunks` hold: a slice at a time if it is compact, and otherwise once all of it is there. */

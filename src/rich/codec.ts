@@ -12,11 +12,12 @@ import type { Family } from "../core/resolver.ts";
 import { resolveOptions, SIGNAL, SLICING } from "../core/resolver.ts";
 import type { ReadingSide, WritingSide } from "../formats/codec.ts";
 import { withSide } from "../formats/codec.ts";
-import { decode, decodeAsync, decodeFirst, decodeIfLarge } from "../formats/table.ts";
+import { decodeIfLarge } from "../formats/compact.ts";
+import { decode, decodeAsync, decodeFirst } from "../formats/table.ts";
 import { finishWithGaps } from "../walk/gaps.ts";
 import { decodeFrom } from "../walk/payload-reader.ts";
-import type { RichDeserializeOptions, RichReader } from "./reading.ts";
-import { RICH_READ_FAMILIES, richReaderOf } from "./reading.ts";
+import { RICH_READ_FAMILIES, type RichDeserializeOptions } from "./read-options.ts";
+import { type RichReader, richReaderOf } from "./reading.ts";
 import type { RichSerializeOptions } from "./rules.ts";
 import type { ByteStream, FromStreamOptions, ToStreamOptions } from "./streams.ts";
 import { streamOf, valueFrom } from "./streams.ts";
@@ -99,7 +100,7 @@ function readingWith(own: RichDeserializeOptions): Reading {
     },
     openInSlices(options): Format["decodeInSlices"] {
       const { settings, revivers } = richReaderOf(merged(own, options));
-      return (bytes, context) => decodeIfLarge(bytes, settings, revivers, context);
+      return (bytes, context) => decodeIfLarge(bytes, settings, revivers.revive, context);
     },
   };
   return {

@@ -36,6 +36,14 @@ export interface RichSerializeOptions<Types = Record<string, unknown>>
   redact?: boolean | readonly (string | RegExp | true)[];
 }
 
+/** Decides what strangers get to see of each Error, and of each cause of one. */
+export interface Screen {
+  /** Whether it is written as it is. The Errors and causes inside it are still screened. */
+  admits(error: unknown): boolean;
+  /** What to write in its place. Nothing inside that is screened. */
+  answerFor(error: unknown): unknown;
+}
+
 /** The options for writing, with their defaults filled in. */
 export interface Rules {
   readonly types: TypeFinder;
@@ -47,12 +55,11 @@ export interface Rules {
   /** All that is redacted, and the part of it that the caller has named. `undefined` if that is nothing. */
   readonly secrets: Secrets | undefined;
   readonly namedSecrets: Secrets | undefined;
-  /** Returns what to write in place of an Error or a cause. */
-  readonly screen: ((thrown: unknown) => unknown) | undefined;
+  readonly screen: Screen | undefined;
 }
 
 /** `options` are resolved. */
-export function rulesOf(options: RichSerializeOptions, screen?: Rules["screen"]): Rules {
+export function rulesOf(options: RichSerializeOptions, screen?: Screen): Rules {
   const { exact = false, redact = [] } = options;
   const listed = typeof redact === "boolean" ? [] : redact;
   const names = listed.filter((item) => item !== true);

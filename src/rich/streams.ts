@@ -3,11 +3,13 @@ import type { Readable } from "node:stream";
 import { Chunks } from "../bytes/chunks.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import { type BinaryInput, MAX_MESSAGE_BYTES } from "../core/options.ts";
-import { decodeChunks, encodeInSlices } from "../formats/table.ts";
+import { encodeInSlices } from "../formats/compact.ts";
+import { decodeChunks } from "../formats/table.ts";
 import { isObject } from "../values/properties.ts";
 import { writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
-import { type RichDeserializeOptions, richReaderOf } from "./reading.ts";
+import type { RichDeserializeOptions } from "./read-options.ts";
+import { richReaderOf } from "./reading.ts";
 import { type RichSerializeOptions, rulesOf } from "./rules.ts";
 
 /** Options for `serializeToStream`. There is no limit on the size unless `maxBytes` is given. */

@@ -3,11 +3,11 @@
 import type { Payload, WriteContext } from "../core/format.ts";
 import type { Family } from "../core/resolver.ts";
 import { LIMITS, RICH_WRITING, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
-import { encodeCompact } from "../formats/table.ts";
+import { encodeCompact } from "../formats/compact.ts";
 import type { Gaps } from "../walk/gaps.ts";
 import { writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
-import type { RichSerializeOptions, Rules } from "./rules.ts";
+import type { RichSerializeOptions, Screen } from "./rules.ts";
 import { rulesOf } from "./rules.ts";
 
 export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, UNREGISTERED, RICH_WRITING];
@@ -16,7 +16,7 @@ export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, U
 export type RichWrite = (value: unknown, context?: WriteContext, gaps?: Gaps) => Payload;
 
 /** `options` are resolved. */
-export function richWriterOf(options: RichSerializeOptions, screen?: Rules["screen"]): RichWrite {
+export function richWriterOf(options: RichSerializeOptions, screen?: Screen): RichWrite {
   const settings = writeSettingsOf(options);
   const rules = rulesOf(options, screen);
   return (value, context, gaps) =>

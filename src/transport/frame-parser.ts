@@ -1,7 +1,8 @@
 import { copyOf } from "../bytes/memory.ts";
 import { afterVarint, varintBetween } from "../bytes/varint.ts";
 import { DecodeError } from "../core/errors.ts";
-import { ENVELOPE_MAGIC, MAX_DECLARATION_BYTES, ShapeReceiver } from "../formats/table.ts";
+import { MAX_DECLARATION_BYTES, ShapeReceiver } from "../formats/compact.ts";
+import { ENVELOPE_MAGIC } from "../formats/table.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "./frame-cutter.ts";
 import { FrameType, HEADER_BYTES, StreamMark, type WireFrame } from "./frames.ts";
 

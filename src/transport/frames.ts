@@ -4,7 +4,7 @@ import { DecodeError, shifted } from "../core/errors.ts";
 import type { Decoded, Format, Payload, ReceivedShapes, WriteContext } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import { payloadOf } from "../formats/codec.ts";
-import { ShapeSender } from "../formats/table.ts";
+import { ShapeSender } from "../formats/compact.ts";
 import { putWord } from "./frame-cutter.ts";
 
 /** The first byte of a frame. In Bun's four a `u32` follows: the body's length, or for a hello the version word. */

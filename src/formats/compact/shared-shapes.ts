@@ -49,14 +49,15 @@ function isShape(keys: unknown): keys is string[] {
 }
 
 export class ShapeReceiver {
-  readonly shapes: string[][] = [];
+  /** A list only grows, so a message can be read with its list at any later time. */
+  shapes: string[][] = [];
   #keyCount = 0;
 
   /** Takes in a declaration that is at `offset` in its stream. One that starts at 0 takes the place of all before it. */
   declare(bytes: Uint8Array, offset: number): void {
     const parsed = attempt((): unknown => JSON.parse(new TextDecoder().decode(bytes.slice())));
     const [first, ...added]: unknown[] = Array.isArray(parsed) ? parsed : [];
-    if (first === 0) this.shapes.length = this.#keyCount = 0;
+    if (first === 0) [this.shapes, this.#keyCount] = [[], 0];
     const fits = first === this.shapes.length && first + added.length <= MAX_SENT_SHAPES && added.every(isShape);
     this.#keyCount += fits ? added.reduce((sum, { length }) => sum + length, 0) : Infinity;
     if (this.#keyCount > MAX_SENT_KEYS) throw new DecodeError("MALFORMED", "invalid declaration of shapes", offset);

@@ -24,7 +24,7 @@ import {
   refusal,
   symbolRefusal,
 } from "../objects.ts";
-import type { Rules } from "../rules.ts";
+import type { Rules, Screen } from "../rules.ts";
 import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
 import type { Registered } from "../types/registry.ts";
 import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
@@ -51,6 +51,8 @@ interface Spot {
   /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
   readonly isData: boolean;
   readonly role: Role;
+  /** The screen that it has to pass. There is none inside what a screen has answered. */
+  readonly screen: Screen | undefined;
 }
 
 /** Plans the Errors of one payload. */
@@ -64,6 +66,8 @@ export class ErrorPlanner {
   readonly #known = new Map<number, Map<object, unknown>>();
   /** The sketches whose children are yet to be planned. */
   readonly #unfilled = new Map<Sketch, [Spot, (children: Children) => void]>();
+  /** What is written in place of each Error that the screen has not admitted. */
+  readonly #answers = new Map<unknown, unknown>();
   #madeUpCount = 0;
 
   constructor(rules: Rules, walk: Walk) {
@@ -72,10 +76,11 @@ export class ErrorPlanner {
     this.#machinery = new Machinery(rules.types, (container) => this.#snapshotOf(this.#outlineOf(container)));
   }
 
-  /** The plan for an Error that the walk has come to. */
-  planFor(error: object): Plan {
+  /** The plan for an Error that the walk has come to, or what else the walker is to write in its place. */
+  planFor(error: object): unknown {
     const { maxDepth } = this.#walk.settings;
-    const { plan } = this.#errorSketch(error, { place: this.#walk.trail.place(), isData: false, role: Role.None });
+    const { screen } = this.#rules;
+    const result = this.#screened(error, { place: this.#walk.trail.place(), isData: false, role: Role.None, screen });
     // A Map's iterator also reaches the entries that are added on the way.
     for (const [sketch, [spot, fill]] of this.#unfilled) {
       this.#unfilled.delete(sketch);
@@ -83,7 +88,21 @@ export class ErrorPlanner {
       if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
       fill(this.#childrenOf(sketch, spot));
     }
-    return plan;
+    return result instanceof Sketch ? result.plan : result;
+  }
+
+  /** What `#resultFor` gives for an Error, or for a cause that the screen does not admit. */
+  #screened(error: unknown, spot: Spot): unknown {
+    const { screen } = spot;
+    if (screen === undefined || screen.admits(error)) return this.#errorSketch(error as object, spot);
+    if (this.#answers.has(error)) return this.#answers.get(error);
+    const answer = screen.answerFor(error);
+    const isCarried = isObject(answer) && this.#walk.context.carrier?.carries(answer, kindOfAny(answer));
+    const result = isCarried
+      ? new Sketch(carriedPlan(answer, kindOfAny(answer), undefined), false)
+      : this.#resultFor(answer, { ...spot, screen: undefined }, true);
+    this.#answers.set(error, result);
+    return result;
   }
 
   #outlineOf(object: object): Outline {
@@ -97,22 +116,22 @@ export class ErrorPlanner {
     return snapshot;
   }
 
-  #childrenOf(holder: Sketch, { place, isData }: Spot): Children {
-    const { onOmitted, exact, screen } = this.#rules;
+  #childrenOf(holder: Sketch, { place, isData, screen }: Spot): Children {
+    const { onOmitted, exact } = this.#rules;
     const secrets = isData ? this.#rules.namedSecrets : this.#rules.secrets;
     const change = (step: Step): void => {
       holder.alter();
       onOmitted?.(pathOf(placeBelow(place, step)));
     };
-    const take = (child: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
-      const isThrown = step === "cause" && child !== undefined;
-      const value = isThrown && screen !== undefined ? screen(child) : child;
+    const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
+      // A cause is something that was thrown, and so is screened even if it is no Error.
+      const isHeldBack = step === "cause" && value !== undefined && screen?.admits(value) === false;
       let result = value;
       if (name !== undefined && secrets?.hides(name, value)) result = REDACTED;
-      else if (typeof value === "string") result = secrets?.scrubbed(value) ?? value;
-      else if (Object(value) === value || typeof value === "symbol") {
+      else if (typeof value === "string" && !isHeldBack) result = secrets?.scrubbed(value) ?? value;
+      else if (isHeldBack || Object(value) === value || typeof value === "symbol") {
         if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-        return this.#adopt(holder, value, { place: placeBelow(place, step), isData, role });
+        return this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, screen }, isHeldBack);
       }
       if (!Object.is(result, value)) change(step);
       return result;
@@ -126,10 +145,12 @@ export class ErrorPlanner {
   }
 
   /** What to write for a child of `holder` that is no plain primitive. Under `exact`, what would be left out is refused. */
-  #adopt(holder: Sketch, value: unknown, spot: Spot): unknown {
+  #adopt(holder: Sketch, value: unknown, spot: Spot, isHeldBack: boolean): unknown {
     let result: unknown = OMIT;
     try {
-      result = this.#resultFor(this.#askIfUncloneable(value, spot), spot, !spot.isData);
+      result = isHeldBack
+        ? this.#screened(value, spot)
+        : this.#resultFor(this.#askIfUncloneable(value, spot), spot, !spot.isData);
     } catch (error) {
       if (this.#rules.exact) throw located(error, spot.place);
     }
@@ -151,11 +172,12 @@ export class ErrorPlanner {
   #resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): unknown {
     if (typeof value === "string") return (spot.isData ? undefined : this.#rules.secrets?.scrubbed(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
+    if (spot.screen?.admits(value) === false && isError(value)) return this.#screened(value, spot);
     if (this.#walk.isWritten(value)) return value;
     if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
     if (isError(value)) return this.#errorSketch(value, spot);
     const role = Array.isArray(value) || spot.role === Role.Keyed ? spot.role : Role.None;
-    const sort = 2 * role + Number(spot.isData);
+    const sort = 4 * role + 2 * Number(spot.screen === undefined) + Number(spot.isData);
     const known = this.#known.get(sort) ?? new Map<object, unknown>();
     this.#known.set(sort, known);
     if (known.has(value)) return known.get(value);
@@ -196,11 +218,10 @@ export class ErrorPlanner {
     sketch.alter();
   }
 
-  #errorSketch(found: object, spot: Spot): Sketch {
-    const known = this.#errors.get(found);
+  #errorSketch(error: object, spot: Spot): Sketch {
+    const known = this.#errors.get(error);
     if (known !== undefined) return known;
     const rules = this.#rules;
-    const error = (rules.screen?.(found) ?? found) as object;
     const registered = rules.types.registry.of(error);
     const boxing = rules.types.boxingOf(error, registered);
     const kind = kindOfAny(error);
@@ -209,11 +230,11 @@ export class ErrorPlanner {
       boxing === undefined
         ? this.#plainErrorSketch(error, kind, registered, spot)
         : this.#encodedSketch(error, boxing, spot, true);
-    this.#errors.set(found, sketch);
+    this.#errors.set(error, sketch);
     return sketch;
   }
 
-  #plainErrorSketch(error: object, kind: Kind, registered: Registered | undefined, { place }: Spot): Sketch {
+  #plainErrorSketch(error: object, kind: Kind, registered: Registered | undefined, { place, screen }: Spot): Sketch {
     const rules = this.#rules;
     const privateState = registered && privateStateIn(registered);
     if (privateState !== undefined) throw refusal(privateState);
@@ -224,7 +245,7 @@ export class ErrorPlanner {
       !rules.exact && this.#machinery.leadsToLive(value, placeBelow(place, key));
     const sketch = new Sketch(plan, true);
     this.#unfilled.set(sketch, [
-      { place, isData: false, role: Role.None },
+      { place, isData: false, role: Role.None, screen },
       (children) => fillError(plan, parts, children, leadsToLive),
     ]);
     return sketch;

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { Chunks } from "../../bytes/chunks.ts";
 import { merged } from "../../core/options.ts";
 import { PROGRESS, resolveOptions, SIGNAL } from "../../core/resolver.ts";
-import { RICH_READ_FAMILIES } from "../../rich/reading.ts";
+import { RICH_READ_FAMILIES } from "../../rich/read-options.ts";
 import { type FromStreamOptions, valueFrom } from "../../rich/streams.ts";
 import { type ByteSource, openToRead } from "../log/file.ts";
 import { FILE_MAGIC_BYTES, looksSaved, payloadIn, SECTION_BYTES } from "./sections.ts";

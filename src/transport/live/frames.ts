@@ -1,9 +1,10 @@
 // The frames of a live stream, which `docs/formats/live.md` specifies.
 
+import { copyOf } from "../../bytes/memory.ts";
 import { afterVarint, MAX_VARINT_BYTES, storeVarint, varintBetween } from "../../bytes/varint.ts";
 import { DecodeError } from "../../core/errors.ts";
 import type { ReceivedShapes } from "../../core/format.ts";
-import { MAX_DECLARATION_BYTES, ShapeReceiver } from "../../formats/table.ts";
+import { LARGE_BYTES, MAX_DECLARATION_BYTES, ShapeReceiver } from "../../formats/compact.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "../frame-cutter.ts";
 
 /** "CWLV", and the version of the stream. */
@@ -24,10 +25,12 @@ export enum LiveFrameType {
   Promise = 4,
   Iterable = 5,
   Stream = 6,
-  // These two belong to no part.
+  // These three belong to no part.
   Shapes = 7,
   /** It is empty, and only shows that the writer is still there. */
   KeepAlive = 8,
+  /** It has a value that the next payload holds, and that was not known when that was written. */
+  Answer = 9,
 }
 
 export type PartKind = LiveFrameType.Promise | LiveFrameType.Iterable | LiveFrameType.Stream;
@@ -35,17 +38,26 @@ export type PartKind = LiveFrameType.Promise | LiveFrameType.Iterable | LiveFram
 /** The root value is delivered as if by a promise with this id. */
 export const ROOT_ID = 0;
 
-export interface LiveFrame {
+export interface Message {
+  /** Unless it has over `LARGE_BYTES`, it may be a view of the chunk that it came in, which the source may use again. */
+  readonly payload: Uint8Array;
+  /** Where the payload starts in the stream. */
+  readonly payloadOffset: number;
+  /** The shapes that the payload may use. Version 1 has whole payloads instead. */
+  readonly shapes: ReceivedShapes | undefined;
+}
+
+export interface LiveFrame extends Message {
   /** The head, and a declaration of shapes once it is taken in, say no more than a `KeepAlive`. */
   readonly type: LiveFrameType;
   readonly id: number;
-  /** It may be a view of the chunk that it came in. */
-  readonly payload: Uint8Array;
-  /** Where the frame starts in the stream, and where its payload does. */
+  /** Where the frame starts in the stream. */
   readonly offset: number;
-  readonly payloadOffset: number;
-  /** The shapes that the payload may use, which hold until the next frame is cut. Version 1 has whole payloads instead. */
-  readonly shapes: ReceivedShapes | undefined;
+}
+
+/** Whether the first bytes of a stream, of which there are at least four, are those of a live one. */
+export function opensLive(start: Uint8Array): boolean {
+  return HEAD.slice(0, -1).every((byte, i) => start[i] === byte);
 }
 
 /** Layout: `u8` type, varint id of the part, varint length of the payload. Returns the offset after it. */
@@ -57,7 +69,7 @@ export function writeHeader(bytes: Uint8Array, at: number, type: LiveFrameType, 
 export const MAX_HEADER_BYTES: number = 1 + 2 * MAX_VARINT_BYTES;
 
 function versionIn(head: Uint8Array): number {
-  if (HEAD.slice(0, -1).some((byte, i) => head[i] !== byte)) {
+  if (!opensLive(head)) {
     const start = JSON.stringify(String.fromCharCode(...head));
     throw new DecodeError("FOREIGN_FORMAT", `not from serializeLive (an error page?): the stream starts ${start}`, 0);
   }
@@ -86,7 +98,7 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
     }
     const type = bytes[at];
     const isOld = this.#isFirstVersion;
-    if (type < LiveFrameType.Item || type > (isOld ? LiveFrameType.Stream : LiveFrameType.KeepAlive))
+    if (type < LiveFrameType.Item || type > (isOld ? LiveFrameType.Stream : LiveFrameType.Answer))
       throw new DecodeError("MALFORMED", `invalid frame type 0x${type.toString(16)}`, offset);
     const lengthAt = afterVarint(bytes, at + 1, end);
     const bodyAt = isOld ? at + FIRST_HEADER_BYTES : afterVarint(bytes, lengthAt, end);
@@ -94,14 +106,16 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
     const length = isOld ? wordAt(bytes, at + 1) : varintBetween(bytes, lengthAt, bodyAt);
     this.#id = isOld ? wordAt(bytes, at + 5) : varintBetween(bytes, at + 1, lengthAt);
     this.#headerBytes = bodyAt - at;
-    if (type > LiveFrameType.Throw && type !== LiveFrameType.Shapes && length > 0)
+    if (type > LiveFrameType.Throw && type !== LiveFrameType.Shapes && type !== LiveFrameType.Answer && length > 0)
       throw new DecodeError("MALFORMED", "a frame that names a part has a payload", offset);
     checkFrameSize(length, type === LiveFrameType.Shapes ? MAX_DECLARATION_BYTES : this.#maxBytes, offset);
     return this.#headerBytes + length;
   }
 
-  protected frameOf(bytes: Uint8Array, offset: number): LiveFrame {
-    const payload = bytes.subarray(this.#headerBytes);
+  protected frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): LiveFrame {
+    const body = bytes.subarray(this.#headerBytes);
+    // A large payload is read in slices, during which other frames are cut.
+    const payload = isBorrowed && body.length > LARGE_BYTES ? copyOf(body) : body;
     if (bytes[0] === LiveFrameType.Shapes) this.#shapes.declare(payload, offset);
     const type = offset === 0 || bytes[0] === LiveFrameType.Shapes ? LiveFrameType.KeepAlive : bytes[0];
     const shapes = this.#isFirstVersion ? undefined : this.#shapes.shapes;

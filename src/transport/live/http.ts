@@ -1,6 +1,6 @@
 // Live values as the body of an HTTP response.
 import { LIVE_RESPONSE, resolveOptions } from "../../core/resolver.ts";
-import { LIVE_WRITE_FAMILIES, liveStreamOf } from "./stream.ts";
+import { LIVE_WRITE_FAMILIES, type LiveValue, liveStreamOf } from "./stream.ts";
 import type { SerializeLiveOptions } from "./writer.ts";
 
 /** Options for `liveResponse` and `sendLive`. */
@@ -11,17 +11,33 @@ export interface LiveResponseOptions<Types = Record<string, unknown>> extends Se
   headers?: ConstructorParameters<typeof Headers>[0];
 }
 
+/** A socket, or a stream of HTTP/2. */
+interface Link {
+  readonly destroyed?: boolean;
+  on?(event: "close", listener: () => void): unknown;
+}
+
 /** What `sendLive` uses of a response of `node:http`, `node:http2` or Express. */
 export interface NodeResponse {
   statusCode: number;
   readonly destroyed?: boolean;
-  readonly req?: { readonly method?: string };
+  readonly req?: { readonly method?: string; readonly socket?: Link | null };
+  readonly stream?: Link;
   getHeader(name: string): unknown;
   setHeader(name: string, value: string | string[]): unknown;
   write(chunk: Uint8Array): boolean;
   end(): unknown;
   destroy(): unknown;
   on(event: "drain" | "close", listener: () => void): unknown;
+}
+
+/** A server throws away the body of such a response, and so would drain the producers for ever. */
+const STATUSES_WITHOUT_BODY: readonly number[] = [204, 205, 304];
+
+function checkedStatus(status: number = 200): number {
+  if (Number.isInteger(status) && status >= 200 && status <= 599 && !STATUSES_WITHOUT_BODY.includes(status))
+    return status;
+  throw new RangeError(`a live value needs a status from 200 to 599 that allows a body, not ${status}`);
 }
 
 /** Compression, a cache or a proxy would each hold the body back until they have much of it, unless these tell them not to. */
@@ -39,14 +55,14 @@ function headersOf(given: LiveResponseOptions["headers"], caching: string = "no-
  *
  * @throws {DataCloneError} if the root cannot be written.
  */
-export function liveResponse<Types>(value: unknown, options?: LiveResponseOptions<Types>): Response {
+export function liveResponse<Types>(value: LiveValue, options?: LiveResponseOptions<Types>): Response {
   const resolved = resolveOptions(options as LiveResponseOptions, "liveResponse", [
     ...LIVE_WRITE_FAMILIES,
     LIVE_RESPONSE,
   ]);
   const body = liveStreamOf(value, resolved);
   try {
-    return new Response(body, { status: resolved.status, headers: headersOf(resolved.headers) });
+    return new Response(body, { status: checkedStatus(resolved.status), headers: headersOf(resolved.headers) });
   } catch (error) {
     body.cancel(error);
     throw error;
@@ -54,10 +70,26 @@ export function liveResponse<Types>(value: unknown, options?: LiveResponseOption
 }
 
 function writeHead(response: NodeResponse, { status, headers: given }: LiveResponseOptions): void {
+  const statusCode = checkedStatus(status ?? response.statusCode);
   const headers = headersOf(given, response.getHeader("cache-control")?.toString());
   const cookies = [response.getHeader("set-cookie") ?? [], headers.getSetCookie()].flat() as string[];
   headers.forEach((value, name) => void response.setHeader(name, name === "set-cookie" ? cookies : value));
-  response.statusCode = status ?? response.statusCode;
+  response.statusCode = statusCode;
+}
+
+/** For each link, what to call when it closes. One listener serves all, however many requests a client has sent ahead. */
+const watchers: WeakMap<Link, Set<() => void>> = /* @__PURE__ */ new WeakMap();
+
+/** A response that waits behind an earlier one on its socket hears nothing when the client leaves, so the socket is watched too. */
+function watchersOf(link: Link): Set<() => void> {
+  const known = watchers.get(link);
+  if (known !== undefined) return known;
+  const added = new Set<() => void>();
+  link.on?.("close", () => {
+    for (const watcher of added) watcher();
+  });
+  watchers.set(link, added);
+  return added;
 }
 
 /**
@@ -68,11 +100,12 @@ function writeHead(response: NodeResponse, { status, headers: given }: LiveRespo
  */
 export async function sendLive<Types>(
   response: NodeResponse,
-  value: unknown,
+  value: LiveValue,
   options?: LiveResponseOptions<Types>,
 ): Promise<void> {
   const resolved = resolveOptions(options as LiveResponseOptions, "sendLive", [...LIVE_WRITE_FAMILIES, LIVE_RESPONSE]);
   const reader = liveStreamOf(value, resolved).getReader();
+  const link: Link = response.stream ?? response.req?.socket ?? {};
   let wake: (() => void) | undefined;
   let hasStopped = false;
   function stop(): void {
@@ -81,10 +114,11 @@ export async function sendLive<Types>(
     wake?.();
   }
   try {
-    if (response.destroyed === true) return;
+    if (response.destroyed === true || link.destroyed === true) return;
     writeHead(response, resolved);
     response.on("drain", () => wake?.());
     response.on("close", stop);
+    watchersOf(link).add(stop);
     // Only the signal fails the stream. The client must then see a broken connection, and not an end.
     reader.closed.catch(() => response.destroy());
     if (response.req?.method === "HEAD") stop();
@@ -96,6 +130,7 @@ export async function sendLive<Types>(
     }
     response.end();
   } finally {
+    watchers.get(link)?.delete(stop);
     stop();
   }
 }

@@ -1,7 +1,8 @@
+import { finish } from "../../bytes/memory.ts";
 import type { Carrier, Payload } from "../../core/format.ts";
 import { merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { Place } from "../../core/places.ts";
-import type { ShapeSender } from "../../formats/table.ts";
+import type { ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
 import type { Registry } from "../../rich/types/registry.ts";
 import { registryOf } from "../../rich/types/registry.ts";
@@ -10,7 +11,7 @@ import { richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
 import { Gaps } from "../../walk/gaps.ts";
 import type { PartKind } from "./frames.ts";
-import { screened } from "./masks.ts";
+import { isMask, LateAnswer, Masker, maskOf } from "./masks.ts";
 import { mayBePart, partKindOf } from "./producers.ts";
 import type { Source } from "./strays.ts";
 
@@ -21,14 +22,23 @@ export interface FoundPart extends Source {
   readonly place: Place;
 }
 
+/** An answer that a payload holds, and that is sent ahead of it. It has its bytes once that payload is whole. */
+export interface FoundAnswer {
+  readonly late: LateAnswer;
+  bytes?: Uint8Array;
+}
+
 export interface Item {
-  /** A promise if the bytes of a Blob must be read first. */
+  /** A promise if the bytes of a Blob, or an answer of `onError`, must be waited for. */
   readonly payload: Payload | Promise<Payload>;
+  /** The payload refers to each of these by its index. */
+  readonly held: readonly (FoundPart | FoundAnswer)[];
   readonly parts: readonly FoundPart[];
 }
 
-/** Picks out the parts of one item. The payload refers to each by its index in `parts`. */
+/** Picks out the parts and the late answers of one item. */
 class PartCarrier implements Carrier {
+  readonly held: (FoundPart | FoundAnswer)[] = [];
   readonly parts: FoundPart[] = [];
   readonly wants = mayBePart;
   // A stream inside an Error is the socket or response that failed, and must not be drained.
@@ -40,20 +50,25 @@ class PartCarrier implements Carrier {
   }
 
   carries(object: object): boolean {
-    return partKindOf(object) !== undefined && this.#registry.of(object) === undefined;
+    return (
+      object instanceof LateAnswer || (partKindOf(object) !== undefined && this.#registry.of(object) === undefined)
+    );
   }
 
   add(source: object, place: Place): number {
-    return this.parts.push({ source, kind: partKindOf(source) as PartKind, place }) - 1;
+    if (source instanceof LateAnswer) return this.held.push({ late: source }) - 1;
+    const part = { source, kind: partKindOf(source) as PartKind, place };
+    this.parts.push(part);
+    return this.held.push(part) - 1;
   }
 }
 
 /** What a value is, as far as the rules for writing it go. */
 export enum Content {
   Item,
-  /** What a part has thrown, in which all that is not registered is masked. */
+  /** An instance of a registered class that a part has thrown. */
   Thrown,
-  /** What `onError` has returned. */
+  /** What `onError` has returned, in which nothing is masked. */
   Answer,
   /** A mask, for which the caller's limits and rules do not hold, since they may be the very reason for it. */
   Mask,
@@ -62,19 +77,21 @@ export enum Content {
 /** Encodes the values of one stream. */
 export class ItemWriter {
   readonly registry: Registry;
+  readonly masker: Masker;
   readonly #options: RichSerializeOptions;
   readonly #write: RichWrite;
   readonly #shapes: ShapeSender;
 
   /** `options` are resolved. */
-  constructor(options: RichSerializeOptions, shapes: ShapeSender) {
+  constructor(options: RichSerializeOptions & { onError?: (error: unknown) => unknown }, shapes: ShapeSender) {
     this.registry = registryOf(options.types ?? {});
+    this.masker = new Masker(this.registry, options.onError);
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.
     this.#options = withMessageLimit(
       merged(options, { types: this.registry, stacks: options.stacks ?? false }),
     ) as object;
-    this.#write = richWriterOf(this.#options);
+    this.#write = richWriterOf(this.#options, this.masker);
   }
 
   #writerFor(content: Content): RichWrite {
@@ -82,7 +99,7 @@ export class ItemWriter {
     if (content === Content.Mask) return richWriterOf(NO_OPTIONS);
     // An error gets through even where items are held to `exact`.
     const options = merged(this.#options, { exact: false });
-    return richWriterOf(options, content === Content.Thrown ? (thrown) => screened(thrown, this.registry) : undefined);
+    return richWriterOf(options, content === Content.Thrown ? this.masker : undefined);
   }
 
   /** Captures `value` at once. If that fails, the parts that were met go to `onLost`. */
@@ -91,10 +108,27 @@ export class ItemWriter {
     const gaps = new Gaps(HOST_KINDS);
     try {
       const payload = this.#writerFor(content)(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
-      return { payload: gaps.isEmpty ? payload : gaps.fill(payload), parts: carrier.parts };
+      const { held, parts } = carrier;
+      const isWhole = gaps.isEmpty && held.length === parts.length;
+      return { payload: isWhole ? payload : this.#complete(gaps.fill(payload), held), held, parts };
     } catch (error) {
       onLost(carrier.parts);
       throw error;
+    }
+  }
+
+  async #complete(filling: Promise<Payload>, held: Item["held"]): Promise<Payload> {
+    const payload = await filling;
+    for (const each of held) if ("late" in each) each.bytes = this.#bytesOf(await each.late.answer);
+    return payload;
+  }
+
+  #bytesOf(answer: unknown): Uint8Array {
+    const context = { carrier: undefined, objection: undefined, shapes: this.#shapes };
+    try {
+      return finish(this.#writerFor(isMask(answer) ? Content.Mask : Content.Answer)(answer, context));
+    } catch (error) {
+      return finish(this.#writerFor(Content.Mask)(maskOf(error), context));
     }
   }
 }

@@ -1,4 +1,5 @@
-// What a part throws is private: its message may name a database, a query or a password.
+// An Error is private, be it thrown or data: its message may name a database, a query or a password.
+import type { Screen } from "../../rich/rules.ts";
 import type { Registry } from "../../rich/types/registry.ts";
 import { isObject } from "../../values/properties.ts";
 
@@ -9,7 +10,7 @@ const masks: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 export const isMask = (value: unknown): boolean => masks.has(value as object);
 
 /** An Error that says nothing but a random digest, by which the original can be found in the server's log. */
-export function newMask(): Error & { digest: string } {
+function newMask(): Error & { digest: string } {
   const digits = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0"));
   const mask = Object.assign(new Error(MESSAGE), { digest: digits.join("") });
   delete mask.stack;
@@ -20,17 +21,61 @@ export function newMask(): Error & { digest: string } {
 /** Prints `original`, and returns its mask. */
 export function maskOf(original: unknown): Error {
   const mask = newMask();
-  const heading = `clonewire/live: a part failed, digest ${mask.digest}:`;
+  const heading = `clonewire/live: an error was masked, digest ${mask.digest}:`;
   try {
     console.error(heading, original);
   } catch {
-    console.error(heading, "what it threw cannot be printed");
+    console.error(heading, "it cannot be printed");
   }
   return mask;
 }
 
-/** Returns an instance of a registered class as it is, since that is meant for the reader, and a mask for all else. */
-export function screened(thrown: unknown, registry: Registry): unknown {
-  const isPublic = isMask(thrown) || (isObject(thrown) && registry.of(thrown) !== undefined);
-  return isPublic ? thrown : maskOf(thrown);
+const answerOrMask = (answer: unknown): unknown => (answer === undefined ? newMask() : answer);
+
+/** Stands for what an `onError` that returned a promise has yet to answer. */
+export class LateAnswer {
+  /** It never rejects. */
+  readonly answer: Promise<unknown>;
+
+  constructor(answer: Promise<unknown>) {
+    this.answer = answer;
+  }
+}
+
+/** Decides what the reader of one stream gets for each error. */
+export class Masker implements Screen {
+  readonly #registry: Registry;
+  readonly #onError: ((error: unknown) => unknown) | undefined;
+  readonly #answers = new WeakMap<object, unknown>();
+
+  constructor(registry: Registry, onError: ((error: unknown) => unknown) | undefined) {
+    this.#registry = registry;
+    this.#onError = onError;
+  }
+
+  /** An instance of a registered class is meant for the reader. */
+  admits(error: unknown): boolean {
+    return isObject(error) && (isMask(error) || this.#registry.of(error) !== undefined);
+  }
+
+  /** A mask, what `onError` has returned, or a `LateAnswer`. An object is printed or asked about only once. */
+  answerFor(error: unknown): unknown {
+    if (!isObject(error)) return this.#ask(error);
+    if (!this.#answers.has(error)) this.#answers.set(error, this.#ask(error));
+    return this.#answers.get(error);
+  }
+
+  #ask(error: unknown): unknown {
+    const onError = this.#onError;
+    if (onError === undefined) return maskOf(error);
+    const onFailure = (failure: unknown): Error =>
+      maskOf(failure === error ? error : new AggregateError([error, failure], "onError has thrown"));
+    try {
+      const answer = onError(error);
+      const isLate = isObject(answer) && typeof (answer as PromiseLike<unknown>).then === "function";
+      return isLate ? new LateAnswer(Promise.resolve(answer).then(answerOrMask, onFailure)) : answerOrMask(answer);
+    } catch (failure) {
+      return onFailure(failure);
+    }
+  }
 }

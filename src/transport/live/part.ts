@@ -2,26 +2,24 @@ import { Queue } from "../../core/queue.ts";
 import type { Total } from "./backlog.ts";
 import { Backlog } from "./backlog.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
+import { type Delivery, Inbox } from "./inbox.ts";
 
-/** What one frame has brought for a part. */
-export interface Delivery {
-  readonly type: LiveFrameType;
-  readonly value: unknown;
-  /** What it counts against `maxBufferedBytes` while it is queued. */
-  readonly byteLength: number;
-  /** The parts inside the value. */
-  readonly parts: readonly Part[];
+/** A value in a box, so that one that is a promise is not taken for a wait. */
+export interface Opened {
+  readonly value?: unknown;
 }
 
 /** What the parts of one stream want of its reader. */
 export interface Demand {
-  /** How many reads have nothing to return yet. */
+  /** How many parts have a read for which nothing has arrived. */
   waitingCount: number;
   /** How many parts are open, and not abandoned. */
   wantedCount: number;
   readonly total: Total;
   /** Says that the program has done something, which may have changed the above. */
   update(): void;
+  /** Reads the value, in slices if it is large. */
+  open(delivery: Delivery<Part>): Opened | Promise<Opened>;
 }
 
 interface Waiter {
@@ -30,9 +28,15 @@ interface Waiter {
 }
 
 const NO_PARTS: readonly Part[] = [];
-const FINISHED: Delivery = { type: LiveFrameType.Return, value: undefined, byteLength: 0, parts: NO_PARTS };
+const FINISHED: Delivery<Part> = {
+  type: LiveFrameType.Return,
+  message: undefined,
+  parts: NO_PARTS,
+  carried: undefined,
+  carriedBytes: 0,
+};
 
-export function failure(error: unknown): Delivery {
+export function failure(error: unknown): Delivery<Part> {
   return { ...FINISHED, type: LiveFrameType.Throw, value: error };
 }
 
@@ -44,8 +48,12 @@ export class Part {
   /** How many values hold it, apart from those that were discarded. */
   #holderCount = 0;
   readonly #demand: Demand;
-  #queue = new Queue<Delivery>();
+  #inbox = new Inbox<Part>();
   readonly #waiters = new Queue<Waiter>();
+  /** What is being decoded for the first waiter. */
+  #opening: Delivery<Part> | undefined;
+  #isWaiting = false;
+  /** What its backlog counts for it. */
   #bytes = 0;
   /** Its own, or that of the part in whose queue it lies. */
   #backlog: Backlog<Part>;
@@ -64,7 +72,7 @@ export class Part {
     demand.wantedCount++;
   }
 
-  /** Whether a frame for this part need be decoded. */
+  /** Whether a frame for this part is still of use. */
   get isOpen(): boolean {
     return this.#isOpen;
   }
@@ -73,37 +81,83 @@ export class Part {
     return this.#backlog;
   }
 
-  deliver(delivery: Delivery): void {
-    const waiter = this.#waiters.shift();
+  /** Returns whether it was queued. */
+  deliver(delivery: Delivery<Part>): boolean {
+    const isQueued = !this.#isWaiting;
     if (delivery.type !== LiveFrameType.Item) this.#close();
-    if (waiter === undefined) {
-      this.#queue.push(delivery);
-      this.#count(delivery.byteLength);
-    } else {
-      this.#demand.waitingCount--;
-      Part.#hand(delivery, waiter);
-    }
-    for (; !this.#isOpen && this.#waiters.length > 0; this.#demand.waitingCount--)
-      Part.#hand(FINISHED, this.#waiters.shift() as Waiter);
+    if (isQueued) this.#inbox.push(delivery);
+    else this.#open(delivery);
+    this.#serve();
+    return isQueued;
   }
 
   read(): Promise<IteratorResult<unknown>> {
     return new Promise((resolve, reject) => {
       if (this.#backlog.owner === this) this.#backlog.onRead();
-      const delivery = this.#queue.shift() ?? (this.#isOpen ? undefined : FINISHED);
-      if (delivery === undefined) {
-        this.#waiters.push({ resolve, reject });
-        this.#demand.waitingCount++;
-      } else {
-        this.#count(-delivery.byteLength);
-        Part.#hand(delivery, { resolve, reject });
-      }
+      this.#waiters.push({ resolve, reject });
+      this.#serve();
       this.#demand.update();
     });
   }
 
+  /** Does what `Inbox.charge` does. */
+  charge(byteLength: number): void {
+    this.#inbox.charge(byteLength);
+    this.#recount();
+  }
+
+  /** Answers the reads for which something has arrived, one after the other. */
+  #serve(): void {
+    while (this.#waiters.length > 0 && this.#opening === undefined) {
+      const delivery = this.#inbox.shift() ?? (this.#isOpen ? undefined : FINISHED);
+      if (delivery === undefined) break;
+      this.#open(delivery);
+    }
+    this.#setWaiting(this.#waiters.length > 0 && this.#opening === undefined);
+    this.#recount();
+  }
+
+  #open(delivery: Delivery<Part>): void {
+    this.#opening = delivery;
+    this.#setWaiting(false);
+    try {
+      const opened = this.#demand.open(delivery);
+      if (opened instanceof Promise) this.#awaitOpened(delivery, opened);
+      else this.#hand(delivery, opened.value);
+    } catch (error) {
+      this.#refuse(delivery, error);
+    }
+  }
+
+  async #awaitOpened(delivery: Delivery<Part>, opened: Promise<Opened>): Promise<void> {
+    try {
+      this.#hand(delivery, (await opened).value);
+    } catch (error) {
+      this.#refuse(delivery, error);
+    }
+    this.#serve();
+    this.#demand.update();
+  }
+
+  #hand(delivery: Delivery<Part>, value: unknown): void {
+    // The part may have been abandoned meanwhile.
+    if (this.#opening !== delivery) return;
+    this.#opening = undefined;
+    const { type, parts } = delivery;
+    const { resolve, reject } = this.#waiters.shift() as Waiter;
+    if (parts.length > 0) this.#recount();
+    for (const part of parts) part.#show(type !== LiveFrameType.Item && part === parts.at(-1));
+    if (type === LiveFrameType.Throw) reject(value);
+    else resolve({ done: type === LiveFrameType.Return, value } as IteratorResult<unknown>);
+  }
+
+  /** A payload that cannot be read fails only its own part, after the items before it. */
+  #refuse(delivery: Delivery<Part>, error: unknown): void {
+    if (this.#opening === delivery) Part.discard(this.#drop(failure(error)));
+  }
+
   /** Drops what is queued and what is still to come, and with it the parts inside that. The next read gets `ending`. */
-  abandon(ending: Delivery = FINISHED): void {
+  abandon(ending: Delivery<Part> = FINISHED): void {
     const inner = this.#drop(ending);
     Part.discard(inner);
     this.#demand.update();
@@ -115,8 +169,7 @@ export class Part {
     for (const part of list) {
       if (part.#holderCount++ > 0) continue;
       part.#setWanted(part.#isOpen);
-      if (part.kind === LiveFrameType.Promise)
-        for (const inner of part.#queue.first?.parts ?? NO_PARTS) list.push(inner);
+      if (part.kind === LiveFrameType.Promise) for (const inner of part.#inbox.parts) list.push(inner);
     }
   }
 
@@ -134,17 +187,11 @@ export class Part {
       return this.#drop(failure(new Error("this part was discarded with the item that held it first")));
     this.#setWanted(false);
     this.#chargeAloneTo(new Backlog<Part>(this, { bytes: 0 }));
-    return this.#queue.first?.parts ?? NO_PARTS;
+    return this.#inbox.parts;
   }
 
   get isWanted(): boolean {
     return this.#isWanted;
-  }
-
-  static #hand({ type, value, parts }: Delivery, { resolve, reject }: Waiter): void {
-    for (const part of parts) part.#show(type !== LiveFrameType.Item && part === parts.at(-1));
-    if (type === LiveFrameType.Throw) reject(value);
-    else resolve({ done: type === LiveFrameType.Return, value } as IteratorResult<unknown>);
   }
 
   /** `isHeir` says that this is all that is left of its holder. It then takes over the backlog, so that a chain is not moved at each link. */
@@ -159,10 +206,10 @@ export class Part {
   }
 
   /** Returns the parts that were inside the queue. */
-  #drop(ending: Delivery): Part[] {
-    const inner = [...this.#queue].flatMap(({ parts }) => parts);
-    this.#queue = new Queue();
-    this.#count(-this.#bytes);
+  #drop(ending: Delivery<Part>): Part[] {
+    const inner = [...(this.#opening?.parts ?? NO_PARTS), ...this.#inbox.parts];
+    this.#opening = undefined;
+    this.#inbox = new Inbox();
     this.deliver(ending);
     return inner;
   }
@@ -178,9 +225,14 @@ export class Part {
     this.#isWanted = isWanted;
   }
 
-  #count(byteLength: number): void {
-    this.#bytes += byteLength;
-    this.#backlog.add(byteLength, 0);
+  #setWaiting(isWaiting: boolean): void {
+    this.#demand.waitingCount += Number(isWaiting) - Number(this.#isWaiting);
+    this.#isWaiting = isWaiting;
+  }
+
+  #recount(): void {
+    this.#backlog.add(this.#inbox.cost - this.#bytes, 0);
+    this.#bytes = this.#inbox.cost;
   }
 
   #chargeAloneTo(backlog: Backlog<Part>): void {
@@ -195,7 +247,7 @@ export class Part {
     for (const part of list) {
       if (part.#backlog === backlog) continue;
       part.#chargeAloneTo(backlog);
-      for (const { parts } of part.#queue) for (const inner of parts) if (inner.#holder === part) list.push(inner);
+      for (const inner of part.#inbox.parts) if (inner.#holder === part) list.push(inner);
     }
   }
 }

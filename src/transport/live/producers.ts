@@ -1,8 +1,11 @@
 // One face for all that delivers values later: promises, async iterables and streams.
 import { typeName } from "../../values/kinds.ts";
+import { attempt } from "../../values/properties.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
 
 export interface Producer<T = unknown> {
+  /** Makes the source ours, so that nothing else drains or cancels it before its turn. It reads nothing, and never throws. */
+  take?(): void;
   /** Call it only once the last call has answered. It may throw. */
   next(): Promise<{ done?: boolean; value?: T }>;
   /** Stops the work, whether or not it has begun. It never throws. A promise cannot be stopped, so its value goes to `onLate`. */
@@ -11,8 +14,13 @@ export interface Producer<T = unknown> {
 
 /** What a Node stream has beside being iterable. Other emitters, such as a `readline` interface, have `close` instead of `destroy`. */
 interface NodeStream {
-  on(event: "error", listener: () => void): unknown;
+  on(event: "error" | "readable", listener: () => void): unknown;
+  once(event: "resume", listener: () => void): unknown;
+  pause(): unknown;
   destroy(): unknown;
+  readableFlowing: boolean | null;
+  readableEnded: boolean;
+  readableDidRead: boolean;
   close(): unknown;
   closed: boolean;
 }
@@ -58,13 +66,25 @@ function promiseProducer(promise: PromiseLike<unknown>): Producer {
 
 function streamProducer(stream: ReadableStream): Producer {
   let reader: ReadableStreamDefaultReader | undefined;
+  const readerOf = (): ReadableStreamDefaultReader => (reader ??= stream.getReader());
   return {
-    next() {
-      reader ??= stream.getReader();
-      return reader.read();
-    },
+    // The body of a `fetch` is cancelled when its Response is collected, unless it is locked. If this fails, `next` says why.
+    take: () => void attempt(readerOf),
+    next: () => readerOf().read(),
     cancel: (reason) => quietly(() => (reader ?? stream).cancel(reason)),
   };
+}
+
+/**
+ * Keeps a Node stream from flowing, in which its data goes to whoever listens, or to nobody. Only a listener for `readable`
+ * does that for good. But it also starts to fill the stream's buffer, so it is added only once the stream is made to flow.
+ */
+function hold(stream: Partial<NodeStream>): void {
+  const stopFlow = (): void => void stream.on?.("readable", ignore);
+  if (stream.readableFlowing === true) stopFlow();
+  stream.pause?.();
+  // A child process does this to its output when it exits.
+  stream.once?.("resume", stopFlow);
 }
 
 function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream & AsyncIterator<unknown>>): Producer {
@@ -72,14 +92,21 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
   // Its iterator reports an error later. Without a listener, one that comes before the first read would end the process.
   if (isNodeStream) iterable.on?.("error", ignore);
   const isEmitter = typeof iterable.on === "function" && !isNodeStream;
-  if (isEmitter && iterable.closed === true) return failing("this part had ended before it could be sent");
-  // An emitter's iterator gets only the events that come after it was made.
-  let iterator: AsyncIterator<unknown> | undefined = isEmitter ? iterable[Symbol.asyncIterator]() : undefined;
-  return {
-    next() {
+  const hasEnded = isEmitter ? iterable.closed : isNodeStream && iterable.readableEnded && iterable.readableDidRead;
+  if (hasEnded === true) return failing("this part had ended before it could be sent");
+  let iterator: AsyncIterator<unknown> | undefined;
+  function open(): AsyncIterator<unknown> {
+    try {
       iterator ??= iterable[Symbol.asyncIterator]();
-      return Promise.resolve(iterator.next());
-    },
+    } catch (error) {
+      iterator = { next: () => Promise.reject(error) };
+    }
+    return iterator;
+  }
+  return {
+    // An iterator over events gets only those that come after it was made.
+    take: () => void (isNodeStream ? attempt(() => hold(iterable)) : open()),
+    next: () => Promise.resolve(open().next()),
     cancel() {
       // A Node stream's iterator would first wait for the read that is under way.
       if (isNodeStream) quietly(() => iterable.destroy?.());

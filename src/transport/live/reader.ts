@@ -1,17 +1,22 @@
+import { copyOf } from "../../bytes/memory.ts";
 import { bytesOf } from "../../bytes/reader.ts";
 import { DecodeError, shifted } from "../../core/errors.ts";
+import type { ReceivedShapes } from "../../core/format.ts";
 import type { BinaryInput } from "../../core/options.ts";
 import { limitOf, withMessageLimit } from "../../core/options.ts";
 import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
-import { decodeIfLarge, decodeOwn } from "../../formats/table.ts";
-import type { RichDeserializeOptions, RichReader } from "../../rich/reading.ts";
-import { RICH_READ_FAMILIES, richReaderOf } from "../../rich/reading.ts";
-import { byteSourceOf, errorOf, isFailedResponse } from "../byte-source.ts";
+import { decodeCompact, decodeIfLarge } from "../../formats/compact.ts";
+import { RICH_READ_FAMILIES, type RichDeserializeOptions, reviveFor } from "../../rich/read-options.ts";
+import type { Revive } from "../../walk/policy.ts";
+import { type ReadSettings, readSettingsOf } from "../../walk/settings.ts";
+import { checkFrameSize } from "../frame-cutter.ts";
 import { arrivalOf } from "./arrivals.ts";
 import type { Backlog, Total } from "./backlog.ts";
 import { TICK_MS } from "./backlog.ts";
-import { type LiveFrame, LiveFrameParser, LiveFrameType, type PartKind, ROOT_ID } from "./frames.ts";
-import { type Delivery, type Demand, failure, Part } from "./part.ts";
+import { byteSourceOf, errorOf, isFailedResponse } from "./byte-source.ts";
+import { type LiveFrame, LiveFrameParser, LiveFrameType, type Message, type PartKind, ROOT_ID } from "./frames.ts";
+import type { Delivery } from "./inbox.ts";
+import { type Demand, failure, type Opened, Part } from "./part.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
 import { nextTask, type Producer } from "./producers.ts";
 
@@ -30,9 +35,12 @@ const BYTES_PER_TICK = 0x100_0000;
 /** Past this many bytes, promises that hold promises are read only when awaited, since such a chain may have no end. */
 const EAGER_CHAIN_BYTES = 0x10_0000;
 const MAX_OPEN_PARTS = 100_000;
-/** About what the reader needs for a queued item and for a part, beyond their bytes. */
-const ITEM_OVERHEAD_BYTES = 64;
-const PART_OVERHEAD_BYTES = 256;
+/** What each result counts towards that, beyond its bytes. */
+const CHAIN_LINK_BYTES = 256;
+/** About what the reader needs for a part, for one that is a ReadableStream, and for a key of a shape beyond its text. */
+const PART_BYTES = 1500;
+const STREAM_BYTES = 3000;
+const KEY_BYTES = 40;
 /** How long a source may take to end once its last part has. */
 const END_WAIT_MS = 200;
 const NONE: readonly never[] = [];
@@ -42,6 +50,14 @@ interface Known {
   readonly arrival: object;
 }
 
+/** What a message names: a part, or an answer of the writer's `onError`. */
+type Held = Known | Message;
+
+function byteLengthOf(held: Held): number {
+  if ("payload" in held) return PART_BYTES + held.payload.length;
+  return held.part.kind === LiveFrameType.Stream ? STREAM_BYTES : PART_BYTES;
+}
+
 /** Reads frames only while a part waits for one, and hands each to its part. */
 class LiveReader implements Demand {
   waitingCount = 0;
@@ -49,27 +65,32 @@ class LiveReader implements Demand {
   readonly total: Total = { bytes: 0 };
   readonly root = new Part(LiveFrameType.Promise, this, undefined);
   readonly #source: Producer<BinaryInput>;
-  readonly #items: RichReader;
+  readonly #settings: ReadSettings;
+  readonly #revive: Revive;
+  #firstVersion: typeof import("./first-version.ts") | undefined;
   readonly #parser: LiveFrameParser;
   readonly #maxBufferedBytes: number;
   readonly #signal: AbortSignal | undefined;
   readonly #table = new PartTable<Known>();
-  /** The frames that have named the parts of the next payload. */
+  /** The frames that have named the parts and answers of the next payload, and the bytes of those answers. */
   #named: LiveFrame[] = [];
+  #answerBytes = 0;
+  /** The shapes that are in use, and the last part that has queued a message with them. */
+  #shapes: ReceivedShapes | undefined;
+  #lastQueuedFor: Part | undefined;
   /** How many bytes the source has given. */
   #offset = 0;
   /** The backlog that the reader waits for, and what ends that wait. */
   #blocker: Backlog<Part> | undefined;
   #wake: (() => void) | undefined;
-  /** Set while a large item is being read in slices. */
-  #delivering: Promise<void> | undefined;
   #isRunning = false;
   #isStopped = false;
 
   constructor(source: Producer<BinaryInput>, options: DeserializeLiveOptions) {
     this.#source = source;
-    this.#items = richReaderOf(withMessageLimit(options));
-    this.#parser = new LiveFrameParser(this.#items.settings.maxBytes);
+    this.#settings = readSettingsOf(withMessageLimit(options));
+    this.#revive = reviveFor(options);
+    this.#parser = new LiveFrameParser(this.#settings.maxBytes);
     this.#maxBufferedBytes = limitOf(options.maxBufferedBytes, MAX_BUFFERED_BYTES);
     this.#table.open({ part: this.root, arrival: this.root }, new Family());
     this.#signal = options.signal;
@@ -99,7 +120,7 @@ class LiveReader implements Demand {
       while (this.#shouldRead()) {
         const frame = this.#parser.next();
         const part = frame === undefined ? await this.#readChunk() : this.#take(frame);
-        if (this.#delivering !== undefined) await this.#delivering;
+        if (frame?.offset === 0 && frame.shapes === undefined) this.#firstVersion = await import("./first-version.ts");
         if (part?.backlog.isFull) await this.#waitFor(part.backlog, () => part.backlog.isFull);
         if (this.total.bytes > this.#maxBufferedBytes) await this.#overflow(frame?.offset ?? this.#offset);
       }
@@ -158,29 +179,47 @@ class LiveReader implements Demand {
   /** Returns the part that the frame had something for, if it had. */
   #take(frame: LiveFrame): Part | undefined {
     const { type, id, offset } = frame;
+    if (frame.shapes !== this.#shapes) this.#replaceShapes(frame.shapes);
     if (type === LiveFrameType.KeepAlive) return undefined;
-    if (type >= LiveFrameType.Promise) {
-      if (this.#named.push(frame) + this.#table.openCount <= MAX_OPEN_PARTS + 1) return undefined;
-      throw new DecodeError("LIMIT", `more than ${MAX_OPEN_PARTS} parts are open at once`, offset);
-    }
+    if (type >= LiveFrameType.Promise) return void this.#name(frame);
     const slot = this.#table.get(id);
     if (!slot?.isOpen) throw new DecodeError("MALFORMED", `part ${id} is not open`, offset);
     const { part } = slot.part;
     if (type === LiveFrameType.Item && part.kind === LiveFrameType.Promise)
       throw new DecodeError("MALFORMED", `part ${id} is a promise, and has no items`, offset);
     if (type !== LiveFrameType.Item && id !== ROOT_ID)
-      slot.family.resultBytes += frame.payload.length + PART_OVERHEAD_BYTES;
+      slot.family.resultBytes += frame.payload.length + CHAIN_LINK_BYTES;
     const held = this.#named.length === 0 ? NONE : this.#openNamed(slot, type);
     if (type !== LiveFrameType.Item) this.#table.close(slot);
     this.#deliver(part, frame, held);
     return part;
   }
 
-  #openNamed({ part: { part: holder }, family: holdersFamily }: Slot<Known>, type: LiveFrameType): Known[] {
+  #name(frame: LiveFrame): void {
+    const { type, payload, offset } = frame;
+    this.#answerBytes += payload.length;
+    checkFrameSize(this.#answerBytes, this.#settings.maxBytes, offset);
+    const count = this.#named.push(type === LiveFrameType.Answer ? { ...frame, payload: copyOf(payload) } : frame);
+    if (count + this.#table.openCount > MAX_OPEN_PARTS + 1)
+      throw new DecodeError("LIMIT", `more than ${MAX_OPEN_PARTS} parts are open at once`, offset);
+  }
+
+  /** A queued message keeps its shapes in memory, so from now on the old ones count against `maxBufferedBytes`. */
+  #replaceShapes(shapes: ReceivedShapes | undefined): void {
+    const byteLength = this.#shapes?.flat().reduce((sum, key) => sum + key.length + KEY_BYTES, 0) ?? 0;
+    this.#lastQueuedFor?.charge(byteLength);
+    this.#lastQueuedFor = undefined;
+    this.#shapes = shapes;
+  }
+
+  #openNamed({ part: { part: holder }, family: holdersFamily }: Slot<Known>, type: LiveFrameType): Held[] {
     const table = this.#table;
     const family = type === LiveFrameType.Item ? new Family() : holdersFamily;
     const isLazy = family.resultBytes > Math.min(EAGER_CHAIN_BYTES, this.#maxBufferedBytes / 2);
-    return this.#named.splice(0).map(({ type: kind, id, offset }): Known => {
+    this.#answerBytes = 0;
+    return this.#named.splice(0).map((frame): Held => {
+      const { type: kind, id, offset } = frame;
+      if (kind === LiveFrameType.Answer) return frame;
       if (id === table.nextId) {
         const part = new Part(kind as PartKind, this, holder);
         return table.open({ part, arrival: arrivalOf(part, isLazy) }, family).part;
@@ -192,31 +231,39 @@ class LiveReader implements Demand {
     });
   }
 
-  /** A payload that cannot be read fails only its own part, after the items before it. */
-  #deliver(part: Part, frame: LiveFrame, held: readonly Known[]): void {
-    const parts = held.length === 0 ? NONE : held.map((each) => each.part);
+  #deliver(part: Part, message: LiveFrame, held: readonly Held[]): void {
+    const isPlain = held.length === 0;
+    const parts = isPlain ? NONE : held.flatMap((each) => ("part" in each ? each.part : []));
     if (parts.length > 0) Part.hold(parts);
-    if (!part.isOpen) return void Part.discard(parts);
-    const { type, payload, payloadOffset, shapes } = frame;
-    const { settings, revivers } = this.#items;
-    const byteLength = payload.length + ITEM_OVERHEAD_BYTES + parts.length * PART_OVERHEAD_BYTES;
-    const context = { carried: held.length === 0 ? NONE : held.map(({ arrival }) => arrival), shapes };
-    const hand = (delivery: Delivery): void => {
-      const { isWanted, isOpen } = part;
-      this.#delivering = undefined;
-      if (isOpen) part.deliver(delivery);
-      if (!isWanted || delivery.parts !== parts) Part.discard(parts);
-    };
-    const fail = (error: unknown): void => hand(failure(shifted(error, payloadOffset)));
-    this.#delivering = decodeIfLarge(payload, settings, revivers, context)?.then(
-      ({ value }) => hand({ type, value, byteLength, parts }),
-      fail,
-    );
-    if (this.#delivering !== undefined) return;
+    const { isOpen, isWanted } = part;
+    if (isOpen) {
+      const carried = isPlain ? undefined : this.#carriedOf(held);
+      const carriedBytes = isPlain ? 0 : held.reduce((sum, each) => sum + byteLengthOf(each), 0);
+      const isQueued = part.deliver({ type: message.type, message, parts, carried, carriedBytes });
+      if (isQueued) this.#lastQueuedFor = part;
+    }
+    if (!isWanted) Part.discard(parts);
+  }
+
+  #carriedOf(held: readonly Held[]): () => object[] {
+    return () => held.map((each) => ("part" in each ? each.arrival : (this.#decode(each, NONE).value as object)));
+  }
+
+  open({ message, carried: carriedOf, value }: Delivery<Part>): Opened | Promise<Opened> {
+    if (message === undefined) return { value };
+    const { payload, payloadOffset, shapes } = message;
+    const carried = carriedOf?.() ?? NONE;
+    const opening = decodeIfLarge(payload, this.#settings, this.#revive, { carried, shapes });
+    return opening?.catch((error) => Promise.reject(shifted(error, payloadOffset))) ?? this.#decode(message, carried);
+  }
+
+  #decode({ payload, payloadOffset, shapes }: Message, carried: readonly object[]): Opened {
     try {
-      hand({ type, value: decodeOwn(payload, settings, revivers, context), byteLength, parts });
+      if (this.#firstVersion === undefined)
+        return decodeCompact(payload, this.#settings, true, this.#revive, { carried, shapes });
+      return { value: this.#firstVersion.decodeWhole(payload, this.#settings, this.#revive, { carried, shapes }) };
     } catch (error) {
-      fail(error);
+      throw shifted(error, payloadOffset);
     }
   }
 
@@ -246,7 +293,7 @@ class LiveReader implements Demand {
  * Reads what `serializeLive` wrote, and resolves with the root as soon as that has arrived. Its promises, async iterables
  * and streams deliver the rest. `T` is only a cast.
  *
- * @throws an Error with the property `status`, for a Response whose status is not OK.
+ * @throws an Error with the property `status` for a Response whose status is not OK, and with `value` if its body is a live value.
  */
 export async function deserializeLive<T = unknown, Types = Record<string, unknown>>(
   source: Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | null,
@@ -257,6 +304,8 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
     SIGNAL,
     LIVE_READING,
   ]);
-  if (isFailedResponse(source)) throw await errorOf(source);
+  const rootOf = async (bytes: Producer<BinaryInput>): Promise<T> =>
+    (await new LiveReader(bytes, resolved).root.read()).value;
+  if (isFailedResponse(source)) throw await errorOf(source, rootOf, resolved.signal);
   return (await new LiveReader(byteSourceOf(source), resolved).root.read()).value;
 }

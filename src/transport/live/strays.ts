@@ -21,8 +21,9 @@ const STOPPED: Producer = /* @__PURE__ */ failing(
 /**
  * The parts inside a value, whatever else it holds. It runs no getter, and so starts no work. It leaves alone what an Error
  * or an emitter holds, and a socket inside an instance, since those are connections that the program goes on using.
+ * With `isSent`, it also leaves out the fields of an instance that is written in a form of its own.
  */
-function partsIn(value: unknown, registry: Registry): Source[] {
+function partsIn(value: unknown, registry: Registry, isSent: boolean = false): Source[] {
   const parts: Source[] = [];
   const areInInstance = new Map<object, boolean>(isObject(value) ? [[value, false]] : []);
   function look(object: object, isInInstance: boolean): void {
@@ -34,7 +35,9 @@ function partsIn(value: unknown, registry: Registry): Source[] {
     const add = (child: unknown): void => {
       if (isObject(child) && !areInInstance.has(child)) areInInstance.set(child, isInInstance || hasOwnClass(object));
     };
-    forEachChild(object, kindOfAny(object), add);
+    const hasOwnForm =
+      registered === undefined ? hasOwnClass(object) && "toJSON" in object : registered.custom !== undefined;
+    if (!(isSent && hasOwnForm)) forEachChild(object, kindOfAny(object), add);
     add(registered?.custom?.encode(object));
   }
   // A Map's iterator also reaches the entries that are added on the way.
@@ -56,27 +59,30 @@ export class Strays {
   }
 
   /** The producer for a source that becomes a part, or is to be stopped. */
-  take({ source, kind }: Source): Producer {
+  producerFor({ source, kind }: Source): Producer {
     const producer = this.#producers.get(source) ?? producerOf(source, kind);
     if (producer !== STOPPED) this.#producers.delete(source);
     return producer;
   }
 
-  /** Keeps a failure of parts that will be sent later, or of those in their values, from being an unhandled one. */
-  guard(parts: readonly Source[]): void {
+  /** Keeps a failure of these parts, or of those in their values, from being an unhandled one. If they `willBeSent`, it takes them. */
+  guard(parts: readonly Source[], willBeSent: boolean): void {
     for (const { source, kind } of parts) {
-      if (this.#isOpen(source) || this.#producers.has(source)) continue;
-      this.#producers.set(source, producerOf(source, kind));
-      if (isRealPromise(source))
+      if (this.#isOpen(source)) continue;
+      const known = this.#producers.get(source);
+      const producer = known ?? producerOf(source, kind);
+      this.#producers.set(source, producer);
+      if (willBeSent) producer.take?.();
+      if (known === undefined && isRealPromise(source))
         source.then(
-          (value) => this.guardWithin(value),
+          (value) => this.guardWithin(value, willBeSent),
           () => {},
         );
     }
   }
 
-  guardWithin(value: unknown): void {
-    this.guard(partsIn(value, this.#registry));
+  guardWithin(value: unknown, willBeSent: boolean): void {
+    this.guard(partsIn(value, this.#registry, willBeSent), willBeSent);
   }
 
   /** Cancels parts that will never be sent, and those that their promises still bring. */
@@ -85,7 +91,7 @@ export class Strays {
       const { source, kind } = part;
       if (this.#isOpen(source) || this.#followed.has(source)) continue;
       this.#followed.add(source);
-      this.cancel(this.take(part), reason);
+      this.cancel(this.producerFor(part), reason);
       if (kind !== LiveFrameType.Promise) this.#producers.set(source, STOPPED);
     }
   }

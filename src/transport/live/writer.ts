@@ -2,14 +2,14 @@ import { DataCloneError } from "../../core/errors.ts";
 import type { Payload } from "../../core/format.ts";
 import { Queue } from "../../core/queue.ts";
 import { payloadOf } from "../../formats/codec.ts";
-import { ShapeSender } from "../../formats/table.ts";
+import { ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
 import { isObject } from "../../values/properties.ts";
 import { LiveFrameType } from "./frames.ts";
-import type { FoundPart } from "./item-writer.ts";
+import type { FoundPart, Item } from "./item-writer.ts";
 import { Content, ItemWriter } from "./item-writer.ts";
-import { isMask, maskOf, newMask, screened } from "./masks.ts";
+import { isMask, LateAnswer, maskOf } from "./masks.ts";
 import { Outbox } from "./outbox.ts";
 import { Family, MAX_KEPT_PER_FAMILY, PartTable, type Slot } from "./part-table.ts";
 import { failing, isRealPromise, isUsedUp, nextTask, type Producer, quietTimeout } from "./producers.ts";
@@ -20,8 +20,8 @@ export interface SerializeLiveOptions<Types = Record<string, unknown>> extends R
   /** Cancels every producer, and errors the stream with the signal's reason. */
   signal?: AbortSignal;
   /**
-   * Hears what a part has thrown, or why its item could not be written, and returns what the reader's part is to throw. For
-   * `undefined`, that is a mask. By default, all but an instance of a registered class is printed and masked.
+   * Hears what a part has thrown, why its item could not be written, and each unregistered Error inside a value. It returns
+   * what the reader is to get instead, or `undefined` for a mask. By default, all but a registered class is printed and masked.
    */
   onError?: (error: unknown) => unknown;
   /** The milliseconds of silence after which an empty frame is sent, or 0 for none. Default 5,000. */
@@ -55,7 +55,7 @@ export class LiveWriter {
   readonly #table = new PartTable<Part>();
   readonly #ids = new WeakMap<object, number>();
   readonly #strays: Strays;
-  /** How many items are written, and wait for the bytes of a Blob. */
+  /** How many items are written, and wait for the bytes of a Blob or for `onError`. */
   #unfilledCount = 0;
   /** The open parts that are not being asked for a value. */
   readonly #idle = new Queue<Slot<Part>>();
@@ -149,15 +149,16 @@ export class LiveWriter {
 
   #write(slot: Slot<Part>, type: LiveFrameType, value: unknown, content: Content): void {
     if (this.#unfilledCount === 0) this.#shapes.restartIfFull();
-    const { payload, parts } = this.#items.write(value, content, (met) => {
+    const item = this.#items.write(value, content, (met) => {
       this.#strays.stop(met, undefined);
       this.#strays.stopWithin(value, undefined);
     });
-    if (!(payload instanceof Promise)) return void this.#send(slot, type, payload, parts);
-    this.#strays.guard(parts);
+    const { payload, parts } = item;
+    if (!(payload instanceof Promise)) return void this.#send(slot, type, payload, item);
+    this.#strays.guard(parts, true);
     this.#unfilledCount++;
     payload
-      .then((filled) => this.#send(slot, type, filled, parts))
+      .then((filled) => this.#send(slot, type, filled, item))
       .catch((error: unknown) => {
         this.#strays.stop(parts, undefined);
         this.#fail(slot, type, error);
@@ -165,7 +166,7 @@ export class LiveWriter {
       .finally(() => this.#unfilledCount--);
   }
 
-  #send(slot: Slot<Part>, type: LiveFrameType, payload: Payload, parts: readonly FoundPart[]): void {
+  #send(slot: Slot<Part>, type: LiveFrameType, payload: Payload, { held, parts }: Item): void {
     try {
       if (this.#cancelled !== undefined) throw this.#cancelled.reason;
       // This can refuse the payload, so it comes before any frame is written.
@@ -179,7 +180,10 @@ export class LiveWriter {
     const family = type === LiveFrameType.Item && parts.length > 0 ? new Family() : slot.family;
     const declaration = this.#shapes.takeDeclaration();
     if (declaration !== undefined) this.#outbox.add(LiveFrameType.Shapes, 0, payloadOf(declaration));
-    for (const found of parts) this.#outbox.add(found.kind, this.#idOf(found, family));
+    for (const found of held) {
+      if ("late" in found) this.#outbox.add(LiveFrameType.Answer, 0, payloadOf(found.bytes as Uint8Array));
+      else this.#outbox.add(found.kind, this.#idOf(found, family));
+    }
     this.#outbox.add(type, slot.id, payload);
     slot.part.itemCount++;
     if (type === LiveFrameType.Item) this.#idle.push(slot);
@@ -209,7 +213,8 @@ export class LiveWriter {
     const isSpent = kind !== LiveFrameType.Promise && this.#ids.has(source) && isUsedUp(source);
     const producer = isSpent
       ? failing(`the items of ${pathOf(place)} were sent with an earlier item`)
-      : this.#strays.take(found);
+      : this.#strays.producerFor(found);
+    producer.take?.();
     const slot = this.#table.open({ kind, place, producer, itemCount: 0 }, family);
     this.#ids.set(source, slot.id);
     if (isRealPromise(source)) this.#watch(slot, source);
@@ -224,7 +229,7 @@ export class LiveWriter {
       (value: unknown): void => {
         if (this.#cancelled !== undefined) return;
         if (this.#outbox.length < MAX_UNREAD_BYTES) return void this.#answer(slot, type, value);
-        this.#strays.guardWithin(value);
+        this.#strays.guardWithin(value, type === LiveFrameType.Return);
         this.#idle.push(slot);
       };
     Promise.resolve(promise).then(onSettled(LiveFrameType.Return), onSettled(LiveFrameType.Throw));
@@ -245,23 +250,16 @@ export class LiveWriter {
 
   /** Ends a part with what its reader may know of `error`. */
   async #throw(slot: Slot<Part>, error: unknown): Promise<void> {
-    const { onError } = this.#options;
-    this.#strays.guardWithin(error);
-    let shown: unknown;
-    try {
-      shown = onError === undefined ? screened(error, this.#items.registry) : await onError(error);
-    } catch (failure) {
-      shown = maskOf(failure === error ? error : new AggregateError([error, failure], "onError has thrown"));
-    }
+    const { masker } = this.#items;
+    const isAdmitted = this.#options.onError === undefined && masker.admits(error);
+    // What was thrown is usually not sent, and `onError` may want to read a stream inside it.
+    this.#strays.guardWithin(error, false);
+    let shown = isAdmitted ? error : masker.answerFor(error);
+    if (shown instanceof LateAnswer) shown = await shown.answer;
     if (this.#cancelled !== undefined) return;
-    if (shown === undefined) shown = newMask();
+    const content = isMask(shown) ? Content.Mask : isAdmitted ? Content.Thrown : Content.Answer;
     try {
-      this.#write(
-        slot,
-        LiveFrameType.Throw,
-        shown,
-        isMask(shown) ? Content.Mask : onError ? Content.Answer : Content.Thrown,
-      );
+      this.#write(slot, LiveFrameType.Throw, shown, content);
     } catch (failure) {
       this.#fail(slot, LiveFrameType.Throw, failure);
     }

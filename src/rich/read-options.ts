@@ -1,0 +1,28 @@
+// The options for reading in rich mode, apart from the readers, so that a reader of the compact format loads no older one.
+import type { DeserializeOptions } from "../core/options.ts";
+import type { Family } from "../core/resolver.ts";
+import { LIMITS, READING, RICH_READING, TYPES } from "../core/resolver.ts";
+import type { Revive } from "../walk/policy.ts";
+import type { TypeTable } from "./types/registry.ts";
+import { registryOf } from "./types/registry.ts";
+import { classesIn, reviverOf } from "./types/resolver.ts";
+
+/** Options for reading in rich mode. One given with a call overrides the codec's own. */
+export interface RichDeserializeOptions<Types = Record<string, unknown>> extends DeserializeOptions {
+  /** The classes to restore, by the name that is stored. Nothing else is ever constructed by name. */
+  types?: TypeTable<Types>;
+  /**
+   * What becomes of an object whose class, or version of its class, the reader does not know. `"refuse"` (the default)
+   * throws, and `"plain"` gives that one object without its class.
+   */
+  unknownTypes?: "refuse" | "plain";
+  /** A polyfill's `Temporal`, which is used in place of the runtime's own. */
+  temporal?: object;
+}
+
+export const RICH_READ_FAMILIES: readonly Family[] = [LIMITS, READING, TYPES, RICH_READING];
+
+/** `options` are resolved. */
+export function reviveFor({ types, temporal, unknownTypes }: RichDeserializeOptions): Revive {
+  return reviverOf(classesIn(types && registryOf(types), temporal), unknownTypes === "plain");
+}
