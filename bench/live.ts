@@ -1,13 +1,16 @@
 // Small items per second, and the time to the first one, beside other streaming serializers. Both ends are in this process.
 import { serializeLive } from "clonewire/live";
+import { importRelease } from "../scripts/releases.ts";
 import { times } from "./generate.ts";
 import { PEERS, type Send } from "./live-peers.ts";
 import { lead, median, shuffled } from "./paired.ts";
 import { ratio, table } from "./report.ts";
 
 const twin: typeof import("clonewire/live") = await import(new URL("../.release/twin/live.js", import.meta.url).href);
+const release: typeof twin = await importRelease("live");
 const SENDS: [string, Send][] = [
   ...Object.entries(PEERS),
+  ["release", (value) => release.deserializeLive(release.serializeLive(value))],
   ["twin", (value) => twin.deserializeLive(twin.serializeLive(value))],
 ];
 const COUNT = 2000;

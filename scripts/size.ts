@@ -1,33 +1,40 @@
 // What each use of the package adds to a browser bundle, minified and gzipped, beside msgpackr's pair.
+import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { table } from "../bench/report.ts";
 
-/** The core is well below this, so passing it suggests that something was bundled by accident. */
-const WARNING_BYTES = 24 * 1024;
-
-const USES: [names: string, module: string][] = [
-  ["serialize, deserialize", "clonewire"],
+/** Passing a budget suggests that something was bundled by accident. */
+const USES: [names: string, module: string, budgetKiB?: number][] = [
+  ["serialize, deserialize", "clonewire", 27],
   ["deserialize", "clonewire"],
   ["serialize, deserialize", "clonewire/rich"],
   ["deserialize", "clonewire/rich"],
   ["serialize, deserialize", "clonewire/v8"],
-  ["deserializeLive", "clonewire/live"],
+  ["deserializeLive", "clonewire/live", 30],
   ["fingerprint", "clonewire/fingerprint"],
   ["pack, unpack", "msgpackr"],
 ];
 
+/** It counts what loads at once, and not what `import()` fetches later. */
 function bundledBytes([names, module]: (typeof USES)[number]): number {
-  const { outputFiles } = buildSync({
+  const { outputFiles, metafile } = buildSync({
     stdin: { contents: `export { ${names} } from "${module}";`, resolveDir: "." },
     bundle: true,
     minify: true,
     format: "esm",
     platform: "browser",
     logLevel: "error",
+    splitting: true,
+    outdir: ".",
+    metafile: true,
     write: false,
   });
-  return gzipSync(outputFiles[0].contents, { level: 9 }).length;
+  const loaded = new Set(["stdin.js"]);
+  for (const name of loaded)
+    for (const { path, kind } of metafile.outputs[name].imports) if (kind === "import-statement") loaded.add(path);
+  const files = outputFiles.filter(({ path }) => loaded.has(basename(path)));
+  return files.reduce((sum, { contents }) => sum + gzipSync(contents, { level: 9 }).length, 0);
 }
 
 const sizes: number[] = USES.map(bundledBytes);
@@ -36,4 +43,8 @@ const rows: string[][] = USES.map(([names, module], i) => [
   (sizes[i] / 1024).toFixed(1),
 ]);
 console.log(table([["Import", "KiB"], ...rows]));
-if (sizes[0] > WARNING_BYTES) console.warn(`warning: the core's bundle has grown past ${WARNING_BYTES / 1024} KiB`);
+for (const [i, [names, module, budgetKiB = Infinity]] of USES.entries()) {
+  if (sizes[i] <= budgetKiB * 1024) continue;
+  console.error(`{ ${names} } from ${module} is over its budget of ${budgetKiB} KiB`);
+  process.exitCode = 1;
+}

@@ -63,6 +63,17 @@ expectTypeOf<live.Received<typeof page>["rows"]>().toEqualTypeOf<AsyncIterableIt
 expectTypeOf<live.Received<typeof page>["total"]>().toExtend<Promise<Tree>>();
 expectTypeOf<live.Received<typeof page>["file"]>().toEqualTypeOf<ReadableStream<Uint8Array>>();
 
+declare const answer: (signal: AbortSignal) => {
+  data: Buffer<ArrayBuffer>;
+  words: AsyncGenerator<string, { count: number }>;
+};
+answer satisfies live.Serializable<typeof answer>;
+expectTypeOf<live.Received<typeof answer>["data"]>().toEqualTypeOf<Uint8Array<ArrayBuffer>>();
+expectTypeOf<live.Received<typeof answer>["words"]>().toEqualTypeOf<AsyncIterableIterator<string, { count: number }>>();
+declare const serializeLive: typeof live.serializeLive;
+serializeLive((signal) => signal.aborted);
+serializeLive(json as unknown);
+
 declare const journal: Journal<string>;
 const toolCalls = [{ id: "c", name: "bash", arguments: "{}" }];
 journal.openTurn("t", [{ id: "a" }, { id: "b", input: "text" }]);

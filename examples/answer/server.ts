@@ -43,8 +43,6 @@ const url: string = await listen(Number(process.env.PORT ?? 3000), async (reques
   if (request.url !== "/answer")
     return void response.setHeader("content-type", "text/html").end(readFileSync(pathOf("page.html")));
   // A generator can be stopped only at a `yield`. The signal also ends a request that it is still waiting for.
-  const upstream = new AbortController();
-  await sendLive(response, answer(upstream.signal));
-  upstream.abort();
+  await sendLive(response, (signal) => answer(signal));
 });
 console.log(`Open ${url}`);

@@ -24,7 +24,8 @@ export class Queue<T> {
   }
 
   shift(): T | undefined {
-    if (this.length === 0) return undefined;
+    // Most queues hold one item at a time. With so few, `#head` is 0.
+    if (this.#items.length <= 1) return this.#items.pop();
     const item = this.#items[this.#head];
     this.#items[this.#head++] = undefined;
     if (this.#head * 2 >= this.#items.length) {

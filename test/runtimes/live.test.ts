@@ -53,3 +53,17 @@ test("memory stays flat over a gigabyte of items", async () => {
   expect(Math.max(...held)).toBeLessThan(16);
   expect(held[3] - held[0]).toBeLessThan(1);
 });
+
+test.each(RUNTIMES)("real sources reach a late reader whole on $name", async ({ path }) => {
+  const lengths = { body: 5, inner: 5, output: 3, file: true, socket: 6, flowing: 20 };
+  expect(await report(path, "live-sources")).toEqual(lengths);
+});
+
+test.each(["rows", "tokens", "promises", "streams", "shapes"])(
+  "unread %s hold about maxBufferedBytes",
+  async (kind) => {
+    const share = await report(process.execPath, "live-backlog", kind);
+    expect(share).toBeGreaterThan(0.3);
+    expect(share).toBeLessThan(1.6);
+  },
+);

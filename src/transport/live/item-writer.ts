@@ -6,6 +6,7 @@ import type { ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
 import type { Registry } from "../../rich/types/registry.ts";
 import { registryOf } from "../../rich/types/registry.ts";
+import { finderOf } from "../../rich/types/type-finder.ts";
 import type { RichWrite } from "../../rich/writing.ts";
 import { richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
@@ -84,7 +85,7 @@ export class ItemWriter {
 
   /** `options` are resolved. */
   constructor(options: RichSerializeOptions & { onError?: (error: unknown) => unknown }, shapes: ShapeSender) {
-    this.registry = registryOf(options.types ?? {});
+    this.registry = finderOf(options.types && registryOf(options.types)).registry;
     this.masker = new Masker(this.registry, options.onError);
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.

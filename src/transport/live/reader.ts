@@ -40,7 +40,7 @@ const CHAIN_LINK_BYTES = 256;
 /** About what the reader needs for a part, for one that is a ReadableStream, and for a key of a shape beyond its text. */
 const PART_BYTES = 1500;
 const STREAM_BYTES = 3000;
-const KEY_BYTES = 40;
+const KEY_BYTES = 96;
 /** How long a source may take to end once its last part has. */
 const END_WAIT_MS = 200;
 const NONE: readonly never[] = [];

@@ -30,6 +30,34 @@ test("the golden stream of parts is written", async () => {
   expect(toHex(await written({ p: promise, i: iterable }))).toBe(toHex(bytes));
 });
 
+test("the golden answer of an async onError is written and read", async () => {
+  const bytes = golden("live-2/answer");
+  expect(toHex(Buffer.concat(await drain(serializeLive([new Error()], { onError: async () => 7 }))))).toBe(
+    toHex(bytes),
+  );
+  expect(await deserializeLive(each(bytes))).toEqual([7]);
+});
+
+test("queued items of every size outlast the source's memory and the table of shapes", async () => {
+  const items = Array.from({ length: 3000 }, (_, i) => ({
+    [`key ${i}`]: "x".repeat(i % 700 === 0 ? 300_000 : i % 50),
+  }));
+  async function* ending(resolve) {
+    yield* items;
+    resolve();
+  }
+  const value = {};
+  value.end = new Promise((resolve) => (value.items = ending(resolve)));
+  async function* reusing(bytes) {
+    const memory = new Uint8Array(700_000);
+    for (let at = 0; at < bytes.length; at += memory.length)
+      yield memory.fill(0).subarray(0, bytes.copy(memory, 0, at));
+  }
+  const copy = await deserializeLive(reusing(await written(value)));
+  await copy.end;
+  expect((await Promise.all(items.map(() => copy.items.next()))).map(({ value }) => value)).toEqual(items);
+});
+
 test("the golden FormData is read", async () => {
   const bytes = golden("live-1/form-data");
   const form = await deserializeLive(each(bytes));

@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { drain } from "../../support/iterables.mjs";
@@ -96,5 +97,78 @@ test.each([() => undefined, () => JSON.parse("SECRET"), () => ({ run() {} })])(
     const { error, leaks } = await thrownBy(Promise.reject(secret()), { onError });
     expectMask(error);
     expect([leaks, onError.mock.calls.length]).toEqual([false, 1]);
+  },
+);
+
+async function arrived(value, options) {
+  const bytes = Buffer.concat(await drain(serializeLive(value, { types, ...options })));
+  return { copy: await deserializeLive(each(bytes), { types }), leaks: bytes.includes("SECRET") };
+}
+
+test.each([{}, { exact: true }, { tree: true }, { stacks: true, unregistered: "toJSON" }])(
+  "an Error that is data is masked wherever it is, and printed once (%o)",
+  async (options) => {
+    const error = secret();
+    const value = {
+      root: [error, new Map([[error, error]])],
+      all: Promise.allSettled([Promise.reject(error)]),
+      items: each({ type: "error", error }),
+      inside: new Refusal(new Set([error])),
+      thrown: Promise.reject(error),
+    };
+    const { copy, leaks } = await arrived(value, options);
+    const [[{ reason }], [item], thrown] = [await copy.all, await drain(copy.items), await copy.thrown.catch((e) => e)];
+    const masks = [copy.root[0], ...[...copy.root[1]][0], reason, item.error, ...copy.inside.detail, thrown];
+    masks.forEach(expectMask);
+    expect([masks.length, new Set(masks.map(({ digest }) => digest)).size, leaks]).toEqual([7, 1, false]);
+    expect(printed).toEqual([[expect.stringContaining(thrown.digest), error]]);
+  },
+);
+
+test("so are Errors of other kinds, while a registered one arrives whole", async () => {
+  const others = [
+    new DOMException("SECRET"),
+    new AggregateError([], "SECRET"),
+    runInNewContext('new Error("SECRET")'),
+    Object.assign(Object.create(Error.prototype), { message: "SECRET" }),
+  ];
+  const { copy, leaks } = await arrived([new NotFound("no order", { cause: "SECRET" }), ...others]);
+  const [whole, ...masks] = copy;
+  [whole.cause, ...masks].forEach(expectMask);
+  expect([whole.constructor, whole.message, leaks]).toEqual([NotFound, "no order", false]);
+});
+
+test.each([
+  ["at once", (answer) => answer],
+  ["later", (answer) => async (error) => answer(await error)],
+])("onError answers for data %s, and nothing in its answer is masked", async (_, timed) => {
+  const answers = [null, "sorry", { kind: "busy" }, new RangeError("outer", { cause: new Error("inner") })];
+  const errors = [...answers, undefined].map((answer) => Object.assign(secret(), { answer }));
+  const onError = vi.fn(timed(({ answer }) => answer));
+  const value = { errors, again: each(errors[1]), known: new NotFound("no", { cause: errors[2] }), changed: 1 };
+  const arriving = arrived(value, { onError });
+  value.changed = 2;
+  const { copy, leaks } = await arriving;
+  expectMask(copy.errors.pop());
+  expect(copy.errors).toEqual(answers);
+  expect([copy.errors[3].cause.message, await drain(copy.again), copy.changed]).toEqual(["inner", ["sorry"], 1]);
+  expect(copy.known.cause).toBe(copy.errors[2]);
+  expect([onError.mock.calls.length, printed, leaks]).toEqual([5, [], false]);
+});
+
+test("an onError that returns its argument sends Errors as they are", async () => {
+  const job = { id: 1 };
+  job.error = new TypeError("failed", { cause: new Error("why", { cause: job }) });
+  const { copy } = await arrived(job, { onError: (error) => error });
+  expect([copy.error.constructor, copy.error.cause.message]).toEqual([TypeError, "why"]);
+  expect(copy.error.cause.cause).toBe(copy);
+});
+
+test.each([() => JSON.parse("SECRET"), async () => JSON.parse("SECRET"), async () => () => {}])(
+  "data is masked if onError fails (%#)",
+  async (onError) => {
+    const { copy, leaks } = await arrived([secret()], { onError });
+    expectMask(copy[0]);
+    expect([leaks, printed.length]).toEqual([false, 1]);
   },
 );
