@@ -28,6 +28,9 @@ const file = fileURLToPath(import.meta.url);
 const flowing = new PassThrough().on("data", () => {});
 
 const body = await bodyOf();
+const running = spawn("head", ["-c", "300000", "/dev/zero"]);
+const connected = connect(tcpPort, "127.0.0.1");
+await once(connected, "connect");
 const child = spawn("echo", ["hi"]);
 const closing = once(child, "exit");
 const stream = serializeLive({
@@ -39,6 +42,8 @@ const stream = serializeLive({
   file: createReadStream(file),
   socket: connect(tcpPort, "127.0.0.1"),
   flowing,
+  connected,
+  running: running.stdout,
 });
 await closing;
 for (let turn = 0; turn < 20; turn++) {

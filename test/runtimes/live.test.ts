@@ -55,7 +55,7 @@ test("memory stays flat over a gigabyte of items", async () => {
 });
 
 test.each(RUNTIMES)("real sources reach a late reader whole on $name", async ({ path }) => {
-  const lengths = { body: 5, inner: 5, output: 3, file: true, socket: 6, flowing: 20 };
+  const lengths = { body: 5, inner: 5, output: 3, file: true, socket: 6, flowing: 20, connected: 6, running: 300_000 };
   expect(await report(path, "live-sources")).toEqual(lengths);
 });
 

@@ -34,7 +34,7 @@ export function bundled(source) {
 /** Runs one of `test/children` and returns the JSON it prints. */
 export async function report(path, name, ...args) {
   const flags = path.endsWith("deno")
-    ? ["run", "--allow-read", "--allow-env", "--allow-run=echo", "--allow-net=127.0.0.1", "--no-lock"]
+    ? ["run", "--allow-read", "--allow-env", "--allow-run=echo,head", "--allow-net=127.0.0.1", "--no-lock"]
     : [];
   const { stdout } = await promisify(execFile)(path, [...flags, child(name), ...args], {
     timeout: 60_000,

@@ -1,6 +1,6 @@
 // Where a reader gets its bytes from: a stream, an async iterable, or the body of a response or request.
 import type { Readable } from "node:stream";
-import { joined } from "../../bytes/memory.ts";
+import { copyOf, joined } from "../../bytes/memory.ts";
 import type { BinaryInput } from "../../core/options.ts";
 import { isObject } from "../../values/properties.ts";
 import { LiveFrameType, opensLive } from "./frames.ts";
@@ -8,7 +8,10 @@ import { type Producer, partKindOf, producerOf } from "./producers.ts";
 
 /** How much of a failed response is shown, and how long that may take to arrive. */
 const SHOWN_CHARS = 200;
+const SHOWN_BYTES = 4 * SHOWN_CHARS;
 const SHOWN_WAIT_MS = 1000;
+/** How much of one is read if it is a live value. */
+const MAX_FAILED_VALUE_BYTES = 0x100_0000;
 
 const hasBody = (source: unknown): source is Response => isObject(source) && "bodyUsed" in source;
 
@@ -35,28 +38,34 @@ export function isFailedResponse(source: unknown): source is Response {
   return hasBody(source) && source.ok === false;
 }
 
-/** The first bytes of a body: enough to show, or to tell that it is a live stream. */
-async function startOf(body: Producer<BinaryInput>): Promise<Uint8Array> {
+/**
+ * As much of a failed response as is wanted and comes in time. The rest is cancelled, since a program that only reports the
+ * error would otherwise leave the connection open, and the server at work.
+ */
+async function startOf(response: Response): Promise<Uint8Array<ArrayBuffer>> {
+  const body = byteSourceOf(response);
   const timer = setTimeout(() => body.cancel(undefined), SHOWN_WAIT_MS);
-  let start: Uint8Array = new Uint8Array(0);
+  const chunks: Uint8Array[] = [];
   try {
-    while (start.length < 4 * SHOWN_CHARS && !opensLive(start)) {
+    for (let length = 0, wanted = SHOWN_BYTES; length < wanted; ) {
       const { done, value } = await body.next();
       if (done) break;
-      start = joined([start, value as Uint8Array]);
+      chunks.push(copyOf(value as Uint8Array));
+      length += chunks[chunks.length - 1].length;
+      if (wanted === SHOWN_BYTES && opensLive(joined(chunks))) wanted = MAX_FAILED_VALUE_BYTES;
     }
   } catch {
     // The status says more than a failure to read the body does.
   }
   clearTimeout(timer);
-  return start;
+  body.cancel(undefined);
+  return joined(chunks);
 }
 
 /** The error for a response whose status is not OK. If its body is a live value, `rootOf` reads that. */
 export async function errorOf(
   response: Response,
   rootOf: (bytes: Producer<BinaryInput>) => Promise<unknown>,
-  signal: AbortSignal | undefined,
 ): Promise<Error> {
   const { status } = response;
   const errorWith = (detail: string, fields?: object): Error =>
@@ -65,19 +74,14 @@ export async function errorOf(
       { code: "BAD_STATUS", status },
       fields,
     );
-  const body = byteSourceOf(response);
-  const start = await startOf(body);
-  if (!opensLive(start)) {
-    body.cancel(undefined);
-    const text = new TextDecoder().decode(start.slice(0, 4 * SHOWN_CHARS));
-    return errorWith(`: ${JSON.stringify(text.slice(0, SHOWN_CHARS))}`);
-  }
-  const unread = [Promise.resolve({ value: start })];
-  try {
-    const value = await rootOf({ next: () => unread.pop() ?? body.next(), cancel: (reason) => body.cancel(reason) });
-    return errorWith(": see this error's value", { value });
-  } catch (cause) {
-    signal?.throwIfAborted();
-    return errorWith(", and a value that cannot be read", { cause });
-  }
+  const start = await startOf(response);
+  if (!opensLive(start))
+    return errorWith(
+      `: ${JSON.stringify(new TextDecoder().decode(start.subarray(0, SHOWN_BYTES)).slice(0, SHOWN_CHARS))}`,
+    );
+  const results = [{ value: start }];
+  return rootOf({ next: async () => results.shift() ?? { done: true }, cancel(): void {} }).then(
+    (value) => errorWith(": see this error's value", { value }),
+    (cause) => errorWith(", and a value that cannot be read", { cause }),
+  );
 }

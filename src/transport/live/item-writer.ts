@@ -83,10 +83,14 @@ export class ItemWriter {
   readonly #write: RichWrite;
   readonly #shapes: ShapeSender;
 
-  /** `options` are resolved. */
-  constructor(options: RichSerializeOptions & { onError?: (error: unknown) => unknown }, shapes: ShapeSender) {
+  /** `options` are resolved. `onAnswer` hears each answer of `onError`, whose promises may never be sent. */
+  constructor(
+    options: RichSerializeOptions & { onError?: (error: unknown) => unknown },
+    shapes: ShapeSender,
+    onAnswer: (answer: unknown) => void,
+  ) {
     this.registry = finderOf(options.types && registryOf(options.types)).registry;
-    this.masker = new Masker(this.registry, options.onError);
+    this.masker = new Masker(this.registry, options.onError, onAnswer);
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.
     this.#options = withMessageLimit(

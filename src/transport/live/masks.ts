@@ -30,8 +30,6 @@ export function maskOf(original: unknown): Error {
   return mask;
 }
 
-const answerOrMask = (answer: unknown): unknown => (answer === undefined ? newMask() : answer);
-
 /** Stands for what an `onError` that returned a promise has yet to answer. */
 export class LateAnswer {
   /** It never rejects. */
@@ -46,9 +44,15 @@ export class LateAnswer {
 export class Masker implements Screen {
   readonly #registry: Registry;
   readonly #onError: ((error: unknown) => unknown) | undefined;
+  readonly #onAnswer: (answer: unknown) => void;
   readonly #answers = new WeakMap<object, unknown>();
 
-  constructor(registry: Registry, onError: ((error: unknown) => unknown) | undefined) {
+  constructor(
+    registry: Registry,
+    onError: ((error: unknown) => unknown) | undefined,
+    onAnswer: (answer: unknown) => void,
+  ) {
+    this.#onAnswer = onAnswer;
     this.#registry = registry;
     this.#onError = onError;
   }
@@ -69,7 +73,12 @@ export class Masker implements Screen {
     const onError = this.#onError;
     if (onError === undefined) return maskOf(error);
     const onFailure = (failure: unknown): Error =>
-      maskOf(failure === error ? error : new AggregateError([error, failure], "onError has thrown"));
+      maskOf(failure === error ? error : new AggregateError([error, failure], "onError has failed"));
+    const answerOrMask = (answer: unknown): unknown => {
+      this.#onAnswer(answer);
+      if (typeof answer === "function") return onFailure(new TypeError("onError has returned a function"));
+      return answer === undefined ? newMask() : answer;
+    };
     try {
       const answer = onError(error);
       const isLate = isObject(answer) && typeof (answer as PromiseLike<unknown>).then === "function";

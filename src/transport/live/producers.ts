@@ -81,10 +81,11 @@ function streamProducer(stream: ReadableStream): Producer {
  */
 function hold(stream: Partial<NodeStream>): void {
   const stopFlow = (): void => void stream.on?.("readable", ignore);
-  if (stream.readableFlowing === true) stopFlow();
-  stream.pause?.();
+  // Only a look-alike is paused, since on Deno a socket that has been paused never becomes readable again.
+  if (stream.readableFlowing === undefined) stream.pause?.();
+  else if (stream.readableFlowing) stopFlow();
   // A child process does this to its output when it exits.
-  stream.once?.("resume", stopFlow);
+  else stream.once?.("resume", stopFlow);
 }
 
 function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream & AsyncIterator<unknown>>): Producer {
@@ -132,6 +133,16 @@ export function failing(reason: string): Producer {
 /** Whether a source gives its items only once. */
 export function isUsedUp(source: object): boolean {
   return "next" in source || "on" in source || "getReader" in source;
+}
+
+/** Streams and generators that some writer has taken or stopped. Another would find them empty. */
+const spent: WeakSet<object> = /* @__PURE__ */ new WeakSet();
+
+/** Marks `source` as taken, and returns whether it was so already. */
+export function spend(source: object): boolean {
+  const wasSpent = spent.has(source);
+  if ("getReader" in source || "pipe" in source || typeName(source) === "AsyncGenerator") spent.add(source);
+  return wasSpent;
 }
 
 /** Lets timers and input run, which a long chain of promises that are already resolved does not. */

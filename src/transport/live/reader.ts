@@ -306,6 +306,6 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
   ]);
   const rootOf = async (bytes: Producer<BinaryInput>): Promise<T> =>
     (await new LiveReader(bytes, resolved).root.read()).value;
-  if (isFailedResponse(source)) throw await errorOf(source, rootOf, resolved.signal);
+  if (isFailedResponse(source)) throw await errorOf(source, rootOf);
   return (await new LiveReader(byteSourceOf(source), resolved).root.read()).value;
 }

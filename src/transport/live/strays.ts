@@ -7,7 +7,7 @@ import { forEachChild } from "../../values/children.ts";
 import { kindOfAny } from "../../values/kinds.ts";
 import { attempt, isObject } from "../../values/properties.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
-import { failing, isRealPromise, type Producer, partKindOf, producerOf } from "./producers.ts";
+import { failing, isRealPromise, type Producer, partKindOf, producerOf, spend } from "./producers.ts";
 
 export interface Source {
   readonly source: object;
@@ -65,6 +65,10 @@ export class Strays {
     return producer;
   }
 
+  wasStopped(source: object): boolean {
+    return this.#followed.has(source);
+  }
+
   /** Keeps a failure of these parts, or of those in their values, from being an unhandled one. If they `willBeSent`, it takes them. */
   guard(parts: readonly Source[], willBeSent: boolean): void {
     for (const { source, kind } of parts) {
@@ -91,6 +95,7 @@ export class Strays {
       const { source, kind } = part;
       if (this.#isOpen(source) || this.#followed.has(source)) continue;
       this.#followed.add(source);
+      spend(source);
       this.cancel(this.producerFor(part), reason);
       if (kind !== LiveFrameType.Promise) this.#producers.set(source, STOPPED);
     }

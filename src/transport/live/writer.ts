@@ -12,7 +12,7 @@ import { Content, ItemWriter } from "./item-writer.ts";
 import { isMask, LateAnswer, maskOf } from "./masks.ts";
 import { Outbox } from "./outbox.ts";
 import { Family, MAX_KEPT_PER_FAMILY, PartTable, type Slot } from "./part-table.ts";
-import { failing, isRealPromise, isUsedUp, nextTask, type Producer, quietTimeout } from "./producers.ts";
+import { failing, isRealPromise, isUsedUp, nextTask, type Producer, quietTimeout, spend } from "./producers.ts";
 import { Strays } from "./strays.ts";
 
 /** Options for `serializeLive`. Unlike in rich mode, `stacks` defaults to `false`. */
@@ -55,8 +55,8 @@ export class LiveWriter {
   readonly #table = new PartTable<Part>();
   readonly #ids = new WeakMap<object, number>();
   readonly #strays: Strays;
-  /** How many items are written, and wait for the bytes of a Blob or for `onError`. */
-  #unfilledCount = 0;
+  /** The items that are written, and wait for the bytes of a Blob or for `onError`. */
+  readonly #unfilled = new Set<Item>();
   /** The open parts that are not being asked for a value. */
   readonly #idle = new Queue<Slot<Part>>();
   readonly #outbox = new Outbox();
@@ -70,7 +70,7 @@ export class LiveWriter {
 
   constructor(root: unknown, options: SerializeLiveOptions) {
     this.#options = options;
-    this.#items = new ItemWriter(options, this.#shapes);
+    this.#items = new ItemWriter(options, this.#shapes, (answer) => this.#strays.guardWithin(answer, false));
     this.#strays = new Strays(this.#items.registry, (source) => this.#knownIdOf(source) !== undefined);
     const part: Part = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
     this.#write(this.#table.open(part, new Family()), LiveFrameType.Return, root, Content.Item);
@@ -111,6 +111,7 @@ export class LiveWriter {
   cancel(reason: unknown): void {
     this.#cancelled ??= { reason };
     for (const { producer } of this.#table.clear()) this.#strays.cancel(producer, reason);
+    for (const { parts } of this.#unfilled) this.#strays.stop(parts, reason);
     this.#onAnswer?.();
   }
 
@@ -148,7 +149,7 @@ export class LiveWriter {
   }
 
   #write(slot: Slot<Part>, type: LiveFrameType, value: unknown, content: Content): void {
-    if (this.#unfilledCount === 0) this.#shapes.restartIfFull();
+    if (this.#unfilled.size === 0) this.#shapes.restartIfFull();
     const item = this.#items.write(value, content, (met) => {
       this.#strays.stop(met, undefined);
       this.#strays.stopWithin(value, undefined);
@@ -156,14 +157,14 @@ export class LiveWriter {
     const { payload, parts } = item;
     if (!(payload instanceof Promise)) return void this.#send(slot, type, payload, item);
     this.#strays.guard(parts, true);
-    this.#unfilledCount++;
+    this.#unfilled.add(item);
     payload
       .then((filled) => this.#send(slot, type, filled, item))
       .catch((error: unknown) => {
         this.#strays.stop(parts, undefined);
         this.#fail(slot, type, error);
       })
-      .finally(() => this.#unfilledCount--);
+      .finally(() => this.#unfilled.delete(item));
   }
 
   #send(slot: Slot<Part>, type: LiveFrameType, payload: Payload, { held, parts }: Item): void {
@@ -211,9 +212,13 @@ export class LiveWriter {
     const known = this.#knownIdOf(source);
     if (known !== undefined) return known;
     const isSpent = kind !== LiveFrameType.Promise && this.#ids.has(source) && isUsedUp(source);
-    const producer = isSpent
-      ? failing(`the items of ${pathOf(place)} were sent with an earlier item`)
-      : this.#strays.producerFor(found);
+    const isOfOtherCall = spend(source) && !this.#ids.has(source) && !this.#strays.wasStopped(source);
+    const producer =
+      isSpent || isOfOtherCall
+        ? failing(
+            `the items of ${pathOf(place)} ${isSpent ? "were sent with an earlier item" : "went to another call"}`,
+          )
+        : this.#strays.producerFor(found);
     producer.take?.();
     const slot = this.#table.open({ kind, place, producer, itemCount: 0 }, family);
     this.#ids.set(source, slot.id);
@@ -228,8 +233,9 @@ export class LiveWriter {
       (type: LiveFrameType) =>
       (value: unknown): void => {
         if (this.#cancelled !== undefined) return;
-        if (this.#outbox.length < MAX_UNREAD_BYTES) return void this.#answer(slot, type, value);
-        this.#strays.guardWithin(value, type === LiveFrameType.Return);
+        if (type === LiveFrameType.Throw || this.#outbox.length < MAX_UNREAD_BYTES)
+          return void this.#answer(slot, type, value);
+        this.#strays.guardWithin(value, true);
         this.#idle.push(slot);
       };
     Promise.resolve(promise).then(onSettled(LiveFrameType.Return), onSettled(LiveFrameType.Throw));

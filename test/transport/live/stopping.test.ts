@@ -142,3 +142,24 @@ test("a stream that something else has read or locked fails, rather than seem em
     { items: [], error: expect.stringContaining("locked") },
   ]);
 });
+
+test("so does one that another call has taken or stopped", async () => {
+  const [taken, stopped] = [Readable.from([1]), each(1)];
+  const first = serializeLive(taken);
+  expect(() => serializeLive([stopped, Symbol()])).toThrow("symbol");
+  const copies = await deserializeLive(serializeLive([taken, stopped], { onError: ({ message }) => message }));
+  for (const copy of copies) expect((await outcome(copy)).error).toContain("went to another call");
+  expect(await drain(await deserializeLive(first))).toEqual([1]);
+});
+
+test("a failed status stops the work, and a cancel does not wait for onError", async () => {
+  const work = working();
+  const { value } = await failure(deserializeLive(liveResponse(work.value, { status: 500 })));
+  expect([work.signal.aborted, await outcome(value)]).toMatchObject([
+    true,
+    { items: [1], error: { code: "TRUNCATED" } },
+  ]);
+  const cancel = vi.fn();
+  await serializeLive([new Error(), new ReadableStream({ cancel })], { onError: never }).cancel();
+  expect(cancel).toHaveBeenCalledOnce();
+});
