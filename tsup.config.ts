@@ -7,6 +7,7 @@ const ENTRIES = [
   "port",
   "v8",
   "fingerprint",
+  "types",
   "live",
   "ipc",
   "file",

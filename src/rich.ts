@@ -1,13 +1,16 @@
+export { DataCloneError, DecodeError } from "./core/errors.ts";
 export type { RichReceived as Received, RichSerializable as Serializable } from "./core/types.ts";
 export {
   createCodec,
   deserialize,
+  deserializeAsync,
   deserializeFrom,
   deserializeFromStream,
   parse,
   type RichCodec,
   type RichCodecOptions,
   serialize,
+  serializeAsync,
   serializeToStream,
   stringify,
 } from "./rich/codec.ts";

@@ -6,7 +6,8 @@ const require = createRequire(import.meta.url);
 const EXPORTS = {
   "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
   "/rich":
-    "createCodec customType deserialize deserializeFrom deserializeFromStream parse serialize serializeToStream stringify",
+    "DataCloneError DecodeError createCodec customType deserialize deserializeAsync deserializeFrom deserializeFromStream parse serialize serializeAsync serializeToStream stringify",
+  "/types": "bsonTypes dayjsTypes decimalTypes immutableTypes luxonTypes momentTypes",
   "/v8": "default deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",
   "/live": "deserializeLive liveResponse sendLive serializeLive",

@@ -62,6 +62,10 @@ export const RICH_WRITING: Family = family("writing with clonewire/rich, also as
     "a boolean, or an array of strings, RegExps and true",
     (value: unknown) => typeof value === "boolean" || (Array.isArray(value) && value.every(isRedactItem)),
   ),
+  unredacted: must(
+    "an array of strings and RegExps",
+    (value: unknown) => Array.isArray(value) && value.every((item) => item !== true && isRedactItem(item)),
+  ),
   onUncloneable: CALLBACK,
   onOmitted: CALLBACK,
 });

@@ -2,8 +2,9 @@
 import { Refusal } from "../core/errors.ts";
 import type { Step } from "../core/places.ts";
 import { addedTo } from "../rich/errors/parts.ts";
-import { builtinNameOf, classNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
-import { privateStateIn } from "../rich/types/hidden-state.ts";
+import { unregisteredReason } from "../rich/types/advice.ts";
+import { builtinNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
+import { hiddenStateIn, privateStateIn } from "../rich/types/hidden-state.ts";
 import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
 import type { Boxing, TypeFinder } from "../rich/types/type-finder.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
@@ -59,11 +60,8 @@ const OPAQUE_KINDS: readonly Kind[] = [
   Kind.X509Certificate,
 ];
 
-export function refuseClass(value: object): never {
-  throw new Refusal(
-    "UNCLONEABLE",
-    `cannot fingerprint class ${classNameOf(value)}, which is not registered: add it to types, with encode and decode if it has private state`,
-  );
+export function refuseClass(value: object, types: TypeFinder): never {
+  throw new Refusal("UNCLONEABLE", `cannot fingerprint: ${unregisteredReason(value, types)}`);
 }
 
 function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
@@ -122,7 +120,8 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   if (boxing !== undefined) return encodedAnatomy(value, boxing);
   const ownKind = kindOfAny(value);
   if (OPAQUE_KINDS.includes(ownKind)) refuse(value);
-  const hiddenState = registered && privateStateIn(registered);
+  const hiddenState =
+    registered && (value instanceof Error ? privateStateIn(registered) : hiddenStateIn(value, registered));
   if (hiddenState !== undefined) throw new Refusal("UNCLONEABLE", hiddenState);
   // Libraries older than classes make errors that only inherit from Error.
   const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;

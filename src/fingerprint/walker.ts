@@ -181,7 +181,7 @@ export class Walker {
   #otherObject(object: object, mayAskToJSON: boolean): boolean {
     const { out, settings } = this;
     if (settings.unregistered !== "plain" && isUnregistered(object, settings.types)) {
-      if (settings.unregistered === "refuse") refuseClass(object);
+      if (settings.unregistered === "refuse") refuseClass(object, settings.types);
       const toJSON = mayAskToJSON ? settings.types.toJSONOf(object) : undefined;
       if (toJSON !== undefined) {
         this.#shown ??= new Map();

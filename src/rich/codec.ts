@@ -153,6 +153,12 @@ export const stringify: RichCodec["stringify"] = /* @__PURE__ */ member(plainWri
  */
 export const deserialize: RichCodec["deserialize"] = /* @__PURE__ */ member(plainReading, "deserialize");
 
+/** Like `serialize`, and also writes Blobs, Files and CryptoKeys. */
+export const serializeAsync: RichCodec["serializeAsync"] = /* @__PURE__ */ member(plainWriting, "serializeAsync");
+
+/** Like `deserialize`, and also reads CryptoKeys. */
+export const deserializeAsync: RichCodec["deserializeAsync"] = /* @__PURE__ */ member(plainReading, "deserializeAsync");
+
 /** Like `deserialize`, for the payload at `offset`, which other bytes may follow. */
 export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ member(plainReading, "deserializeFrom");
 

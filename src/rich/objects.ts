@@ -3,14 +3,14 @@
 import { Refusal } from "../core/errors.ts";
 import { hasOwn } from "../core/intrinsics.ts";
 import { NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
-import { isContainer, isHostKind, Kind, kindOfAny, realCollection, slot, typeName } from "../values/kinds.ts";
+import { describe, isContainer, isHostKind, Kind, kindOfAny, realCollection, slot, typeName } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "../values/properties.ts";
 import { canListKeysOf, factsOf, namedKeysOfLeaf } from "../values/views.ts";
 import type { Encoding, Walk } from "../walk/policy.ts";
 import { Plan } from "../walk/policy.ts";
 import type { Rules } from "./rules.ts";
-import { classNameOf, hasBuiltinClass, isOfOtherRealm, nativeClassOf } from "./types/classes.ts";
-import { usesPrivateMembers } from "./types/hidden-state.ts";
+import { unregisteredReason } from "./types/advice.ts";
+import { hasBuiltinClass, isOfOtherRealm, nativeClassOf } from "./types/classes.ts";
 import type { Registered } from "./types/registry.ts";
 import { addedKeysOf, isDirectInstance } from "./types/standard-types.ts";
 import type { Boxing } from "./types/type-finder.ts";
@@ -118,17 +118,17 @@ export function losesClass(
   return !hasBuiltinClass(value, kind) && contentsOf(value, kind) === value;
 }
 
-export function classRefusal(value: object, registered: Registered | undefined): Refusal {
-  const name = classNameOf(value);
-  if (registered !== undefined)
-    return refusal(`class ${name} would come back as the registered "${registered.name}": add ${name} to types`);
-  const isMadeByClass = typeof ownData(Object.getPrototypeOf(value) ?? {}, "constructor") === "function";
-  if (!isMadeByClass)
-    return refusal('this object has a prototype that is no class\'s: copy it, or pass unregistered: "plain"');
-  const hasPrivate = usesPrivateMembers(Object.getPrototypeOf(value));
-  return refusal(
-    `class ${name} is not registered: add it to types${hasPrivate ? ", with encode and decode for its #private members" : ""}`,
-  );
+export function classRefusal(value: object, { types }: Rules): Refusal {
+  return refusal(unregisteredReason(value, types));
+}
+
+/** For an object that no option makes cloneable as it is. */
+export function hostRefusal(value: object): Refusal {
+  const isLater = "then" in value || "getReader" in value || Symbol.asyncIterator in value;
+  const advice = isLater
+    ? "await its contents, or use clonewire/live"
+    : "add its class to types with encode and decode, or replace it with onUncloneable";
+  return refusal(`cannot clone ${describe(value)}: ${advice}`);
 }
 
 export function symbolRefusal(key: symbol): Refusal {

@@ -10,6 +10,7 @@ import {
   carriedPlan,
   classRefusal,
   encodedPlan,
+  hostRefusal,
   isLocalSymbol,
   isUncloneable,
   losesClass,
@@ -88,9 +89,9 @@ export class Planner implements Policy {
       return this.#errors.planFor(value);
     }
     const boxing = rules.types.boxingOf(value, registered);
-    if (boxing === undefined && kind === Kind.Uncloneable) refuse(value);
+    if (boxing === undefined && kind === Kind.Uncloneable) throw hostRefusal(value);
     const isUnregistered = losesClass(value, kind, registered, boxing);
-    if (isUnregistered && rules.unregistered === "refuse") throw classRefusal(value, registered);
+    if (isUnregistered && rules.unregistered === "refuse") throw classRefusal(value, rules);
     if (boxing !== undefined) {
       if (!isUnregistered) refuseFor(objectionToEncoded(value, boxing));
       return encodedPlan(value, boxing);

@@ -34,6 +34,8 @@ export interface RichSerializeOptions<Types = Record<string, unknown>>
    * `exact` and in the data of a type's `encode` too.
    */
   redact?: boolean | readonly (string | RegExp | true)[];
+  /** Names, as in `redact`, whose values are not redacted for their name. */
+  unredacted?: readonly (string | RegExp)[];
 }
 
 /** Decides what strangers get to see of each Error, and of each cause of one. */
@@ -60,7 +62,7 @@ export interface Rules {
 
 /** `options` are resolved. */
 export function rulesOf(options: RichSerializeOptions, screen?: Screen): Rules {
-  const { exact = false, redact = [] } = options;
+  const { exact = false, redact = [], unredacted = [] } = options;
   const listed = typeof redact === "boolean" ? [] : redact;
   const names = listed.filter((item) => item !== true);
   const namesUsual = redact === true || listed.includes(true);
@@ -73,7 +75,7 @@ export function rulesOf(options: RichSerializeOptions, screen?: Screen): Rules {
     exact,
     screen,
     stacks: options.stacks ?? true,
-    secrets: hasUsual || names.length > 0 ? new Secrets(hasUsual, names) : undefined,
-    namedSecrets: namesUsual || names.length > 0 ? new Secrets(namesUsual, names) : undefined,
+    secrets: hasUsual || names.length > 0 ? new Secrets(hasUsual, names, unredacted) : undefined,
+    namedSecrets: namesUsual || names.length > 0 ? new Secrets(namesUsual, names, unredacted) : undefined,
   };
 }

@@ -85,13 +85,17 @@ export function replaceChildren(object: object, kind: Kind, replacementOf: (chil
   }
 }
 
-/** Every object that `root` leads to, itself included, once each and nearest first, with its place. */
-export function* objectsIn(root: unknown, maxDepth: number = Infinity): Generator<[object, Place], void> {
+/** Every object that `root` leads to, itself included, once each and nearest first, with its place. It enters none that `isOpaque`. */
+export function* objectsIn(
+  root: unknown,
+  maxDepth: number = Infinity,
+  isOpaque?: (object: object) => boolean,
+): Generator<[object, Place], void> {
   const places = new Map<object, Place>(isObject(root) ? [[root, ROOT]] : []);
   // A Map's iterator also reaches the entries that are added on the way.
   for (const [object, place] of places) {
     yield [object, place];
-    if (place.depth >= maxDepth) continue;
+    if (place.depth >= maxDepth || isOpaque?.(object)) continue;
     forEachChild(object, kindOfAny(object), (child, step) => {
       if (typeof child === "object" && !places.has(child)) places.set(child, placeBelow(place, step));
     });

@@ -74,6 +74,8 @@ export interface Recipe {
   /** Set if only `type` and what this returns are written. */
   readonly encode: ((value: object) => unknown) | undefined;
   readonly allowsCycles: boolean;
+  /** Whether the Policy is to judge an instance that has no field. */
+  readonly needsFields: boolean;
 }
 
 /** What a Policy may ask about the walk that calls it. */

@@ -1,21 +1,27 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { inspect } from "node:util";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import axios from "axios";
+import { drizzle } from "drizzle-orm/node-postgres";
+import { integer, pgTable, text } from "drizzle-orm/pg-core";
 import { execa } from "execa";
 import got from "got";
 import Redis from "ioredis";
+import knex from "knex";
 import ky from "ky";
 import mongoose from "mongoose";
+import mysql from "mysql2";
 import pg from "pg";
 import { DataTypes, Sequelize } from "sequelize";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { DataSource, EntitySchema } from "typeorm";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { z as zod4 } from "zod";
 import { z as zod3 } from "zod3";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { failure } from "../support/files.mjs";
-import { startRedis } from "../support/servers.mjs";
+import { startPostgres, startRedis } from "../support/servers.mjs";
 
 const server = createServer((_, response) => {
   response.writeHead(404, { "content-type": "application/xml" });
@@ -133,5 +139,86 @@ test("Mongoose", async () => {
   expect(deserialize(serialize(error)).errors).toMatchObject({
     name: { kind: "required", path: "name" },
     count: { name: "CastError", value: "many" },
+  });
+});
+
+test("Mongoose says why a password is refused, and not what it was", async () => {
+  const User = mongoose.model("User", new mongoose.Schema({ password: { type: String, minlength: 12 } }));
+  const { password } = safeCopyOf(await failure(new User({ password: "SECRET" }).validate())).errors;
+  expect(password).toBeInstanceOf(Error);
+  expect(password).toMatchObject({
+    kind: "minlength",
+    path: "password",
+    message: expect.stringContaining("is shorter"),
+  });
+});
+
+describe("a failed insert", async () => {
+  const { url, stop } = await startPostgres();
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query("create table users (id int primary key, password text unique, email text not null)");
+  await client.query("insert into users values (1, 'SECRET-taken', 'a')");
+  afterAll(() => client.end().then(stop));
+  const closing = (promise, close) => promise.then((result) => result).finally(close);
+  const INSERTS = {
+    pg: (row) => client.query("insert into users (id, password, email) values ($1, $2, $3)", Object.values(row)),
+    Drizzle: (row) =>
+      drizzle(client)
+        .insert(pgTable("users", { id: integer(), password: text(), email: text() }))
+        .values(row),
+    knex(row) {
+      const database = knex({ client: "pg", connection: url, compileSqlOnError: true });
+      return closing(database("users").insert(row), () => database.destroy());
+    },
+    Sequelize(row) {
+      const database = new Sequelize(url, { logging: false });
+      const User = database.define("user", { password: DataTypes.TEXT, email: DataTypes.TEXT }, { timestamps: false });
+      return closing(User.create(row), () => database.close());
+    },
+    async TypeORM(row) {
+      const columns = { id: { type: "int", primary: true }, password: { type: "text" }, email: { type: "text" } };
+      const source = await new DataSource({
+        type: "postgres",
+        url,
+        entities: [new EntitySchema({ name: "users", columns })],
+      }).initialize();
+      return closing(source.getRepository("users").insert(row), () => source.destroy());
+    },
+  };
+  const ROWS = [
+    [{ id: 1, password: "SECRET", email: "b" }, "users_pkey"],
+    [{ id: 2, password: "SECRET-taken", email: "b" }, "users_password_key"],
+    [{ id: 2, password: "it's a SECRET", email: null }, "not-null"],
+  ];
+
+  test.each(Object.keys(INSERTS))("with %s keeps its reason and loses the password", async (name) => {
+    for (const [row, reason] of ROWS)
+      expect(inspect(safeCopyOf(await failure(INSERTS[name](row))), { depth: null })).toContain(reason);
+  });
+
+  test.each([
+    ["insert into users set ?", { id: 1, password: "it's a SECRET" }],
+    ["insert into users (id, password) values (?, ?)", [1, "SECRET"]],
+  ])("with mysql2, against a mock that refuses %j", async (sql, values) => {
+    const mock = mysql.createServer((peer) => {
+      peer.serverHandshake({
+        protocolVersion: 10,
+        serverVersion: "8",
+        connectionId: 1,
+        statusFlags: 2,
+        characterSet: 8,
+        capabilityFlags: 0xf7ff,
+      });
+      peer
+        .on("error", () => {})
+        .on("query", () =>
+          peer.writeError({ code: 1062, message: `Duplicate entry '${values.password ?? values[1]}' for key 'x'` }),
+        );
+    });
+    await once(mock._server.listen(0, "127.0.0.1"), "listening");
+    const connection = mysql.createConnection({ host: "127.0.0.1", port: mock._server.address().port }).promise();
+    onTestFinished(() => void [connection.destroy(), mock.close()]);
+    expect(safeCopyOf(await failure(connection.query(sql, values)))).toMatchObject({ code: "ER_DUP_ENTRY" });
   });
 });

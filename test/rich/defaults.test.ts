@@ -1,6 +1,7 @@
 // What a user who passes no option gets: an equal copy, or an error with the path.
 import assert from "node:assert";
 import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import vm from "node:vm";
 import { Temporal } from "@js-temporal/polyfill";
 import { expect, test } from "vitest";
@@ -92,7 +93,10 @@ test("an Error with private members gets through, unless its class is registered
 test("Node's own errors count as the built-in class that they are", () => {
   for (const action of [() => readFileSync(5.5), () => Buffer.alloc(-1), () => new URL("")]) {
     const error = thrownBy(action);
-    expect(copyOf(error, { exact: true })).toMatchObject({ name: error.name, code: error.code });
+    expect(copyOf(error)).toMatchObject({ name: error.name, code: error.code });
+    if (Object.getPrototypeOf(error) === error.constructor.prototype)
+      expect(isDeepStrictEqual(copyOf(error, { exact: true }), error)).toBe(true);
+    else expect(() => copyOf(error, { exact: true })).toThrow("a prototype of its own");
     expect(fingerprint(error)).toBe(fingerprint(copyOf(error)));
   }
 });

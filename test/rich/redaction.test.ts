@@ -1,4 +1,5 @@
 // With no options: what is taken for a credential inside an Error, and what is not.
+import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { clone } from "../../src/index.ts";
 import { deserialize, serialize } from "../../src/rich.ts";
@@ -27,6 +28,20 @@ test.each([
   "-----BEGIN PRIVATE KEY-----§-----END PRIVATE KEY-----",
   "CREATE USER 'ann' IDENTIFIED BY '§'",
   '"token §" is an invalid header value',
+  "postgres://app:§@db",
+  String.raw`"postgres:\/\/app:§@db"`,
+  '{"password" :\n\t "§"}',
+  String.raw`a\nBearer §`,
+  "sent bearer § and TOKEN §",
+  "password:§ and bad password: §",
+  "<password><![CDATA[§]]></password>",
+  "run --password=§ now",
+  "UPDATE `users` SET `name` = '§', `password` = '§' WHERE `id` = 1",
+  "insert into users (name, api_token) values ('§', '§') - no such table",
+  'Failed query: insert into "users" ("password") values ($1)\nparams: §',
+  "Key (team, api_token)=(§) already exists.",
+  "Failing row contains (§).",
+  "Path `password` (`§`, length 3) is shorter than the minimum allowed length (12).",
 ])("%j is redacted, in a text, a message, a stack and bytes", (pattern) => {
   const [text, expected] = ["s3cr3t-0123456789", R].map((part) => pattern.replaceAll("§", part));
   const bytes = new TextEncoder().encode(text);
@@ -41,6 +56,10 @@ test.each([
 });
 
 test.each([
+  ...["#a", "/a", "12?a"].map((password) => [`postgres://app:${password}@db`, `postgres://app:${R}@db`]),
+  ["--password=p&q -v", `--password=${R} -v`],
+  [String.raw`a\neyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln`, String.raw`a\n${R}`],
+  [String.raw`insert into t (pw, b) values ('it''s', 'a\'b')`, `insert into t (pw, b) values ('${R}', '${R}')`],
   ["postgres://u:a'b/c#d@a b/", `postgres://u:${R}@a b/`],
   ['{"auth":{"a":"}","b":["x"]},"apiKeys":["x"],"n":1}', `{"auth":{${R}},"apiKeys":[${R}],"n":1}`],
   ['GET / HTTP/1.1\r\nCookie: a="x"; b=y\r\nHost: a', `GET / HTTP/1.1\r\nCookie: ${R}\r\nHost: a`],
@@ -56,6 +75,12 @@ test.each([
   "docker run -u 1000:1000 image; git push -u git@host",
   "Unexpected token '<' in JSON; unexpected token IDENTIFIER_OR_KEYWORD",
   "password: too short",
+  "Expected Basic ISO8601 format",
+  "Failed to set cookie: headers already sent",
+  "Authorization: missing scope repo:write",
+  "insert into auth.users (name) values ('ann'); Key (email)=(a@b.test) already exists.",
+  "http://a.test:80/?to=a@b postgres://db:5432/x?user=a@b file:///C:/node_modules/@scope/a.js",
+  "scope auth:login is missing",
   "    at run (/app/bin/refresh-token:12:5)",
   "<title>Password</title><maxTokens>5</maxTokens>",
   '{"maxTokens":5,"key":"id","tokenType":"x"}',
@@ -76,7 +101,7 @@ test("a bare key is a credential in a query and in the settings of TLS, and nowh
 test("the arguments of a command", () => {
   const argsWith = (secret, login) => ({
     spawnargs: ["--token", secret, "-u", login, "-u", "1000:1000", "--name", "ann"],
-    command: { name: "auth", args: secret },
+    command: { name: "auth", args: [secret, secret] },
     other: { name: "migrate", args: ["host", "AUTH2", secret, secret] },
     harmless: { name: "get", args: ["key"] },
   });
@@ -118,6 +143,13 @@ test.each([
   ["", "a-b:"],
   ["-----BEGIN PRIVATE KEY-----", "a-"],
   ["Bearer ", "A1"],
+  ["", "select a "],
+  ["insert into t (pw) ", "'a',"],
+  ["Cookie: ", 'a="b"'],
+  ["", "<pw><![CDATA["],
+  ["", "(pw)=("],
+  ["", " row contains ("],
+  ["token=aaaaaaaaa1 ", "a"],
 ])("an Error with a long text gets through: %j and then %j", LARGE, (start, unit) => {
   const text = start + unit.repeat(2e7 / unit.length);
   expect(typeof copyOf({ text }).text).toBe("string");
@@ -131,4 +163,105 @@ test("shared memory inside an Error stays shared, whatever it holds", () => {
   const shared = Buffer.from(new SharedArrayBuffer(9)).fill("token=abc");
   clone(failure({ shared }), { codec: { serialize, deserialize } }).shared[0] = 0;
   expect(shared[0]).toBe(0);
+});
+
+const S = "s3cr3t";
+
+test.each([`Authorization: Token token="${S}"`, `Cookie: a="x"; sid=${S}`])("%j is gone from the stack too", (text) => {
+  expect(serialize(new Error(text)).includes(S)).toBe(false);
+});
+
+test.each([
+  ["a key", (s) => ({ seen: { [`Bearer ${s}`]: 1 } })],
+  ["a boxed String", (s) => ({ boxed: Object(`password=${s}`) })],
+  ["an ArrayBuffer", (s) => ({ body: new TextEncoder().encode(`password=${s}`).buffer })],
+  ["an object under a doubtful name", (s) => ({ token: { value: s, refresh: s, type: "oauth" } })],
+  [
+    "objects and lists",
+    (s) => ({ cookies: { sid: s }, "set-cookie": [s], passwords: new Set([s]), secret: { a: [[s]] } }),
+  ],
+  ["bound values", (s) => ({ params: [s, s], sql: "update t set secret = $1 where id = $2" })],
+  [
+    "an Error about a field",
+    (s) => ({ errors: { password: failure({ path: "password", value: s, why: `${s} is short` }) } }),
+  ],
+  [
+    "every other text, before or after it",
+    (s) => ({
+      early: [`a ${s}.`, Buffer.from(s), new Map([[s, 1]])],
+      cause: failure({ password: s }),
+      late: new URL(`a:${s}`),
+    }),
+  ],
+])("a secret is hidden in %s, whose structure stays", (_, fieldsWith) => {
+  const shown = (fields) =>
+    inspect(fields, { depth: null })
+      .replace(/^\s+at .*\n?/gm, "")
+      .replace(/\s+/g, " ");
+  const copy = deserialize(serialize(failure(fieldsWith(S)), { stacks: false }));
+  expect(shown({ ...copy })).toBe(
+    shown({ ...deserialize(serialize(failure(fieldsWith(R)), { redact: false, stacks: false })) }),
+  );
+});
+
+test("and in bytes that are cut inside a character, or can be resized", () => {
+  const cut = Buffer.from(`password=${S} é`).subarray(0, -1);
+  const resizable = new Uint8Array(new ArrayBuffer(15, { maxByteLength: 99 }));
+  resizable.set(Buffer.from(`password=${S}`));
+  for (const body of [cut, resizable]) expect(serialize(failure({ body })).includes(S)).toBe(false);
+});
+
+test.each([
+  { fieldErrors: { password: ["Must have 12 characters"], token: "Required" } },
+  { data: { password: ["This field is required."], secret: { _errors: ["Required"] } } },
+  { token: { type: "ident", line: 3 }, other: { token: "USDC" } },
+  { authorization: { id: "ch_3Abc1234", cents: 500, currency: "usd", at: new Date(0) } },
+  { sql: "select name from users where id = $1", params: ["ann"] },
+  { image: Buffer.concat([Buffer.alloc(200, 0xff), Buffer.from(" pw=1")]) },
+])("%j is kept", (fields) => {
+  expect(copyOf(fields)).toEqual(fields);
+});
+
+test("a secret is sought only in its own Error, as a word if it is short, and not if it is a setting", () => {
+  const errors = [
+    failure({ password: "abc", credentials: "include", text: "abc abcd include" }),
+    failure({ text: "abc" }),
+  ];
+  const paths = [];
+  const copies = deserialize(serialize(errors, { stacks: false, onOmitted: (path) => paths.push(path) }));
+  expect(copies.map(({ text }) => text)).toEqual([`${R} abcd include`, "abc"]);
+  expect(paths).toEqual(["value[0].password", "value[0].credentials", "value[0].text"]);
+});
+
+test("keys and members that differ only in their secrets stay apart", () => {
+  const urls = ["redis://a:one@db", "redis://a:two@db"];
+  const { map, set, object } = copyOf({
+    map: new Map(urls.map((url, i) => [url, i])),
+    set: new Set(urls),
+    object: { [urls[0]]: 0, [urls[1]]: 1 },
+  });
+  const keys = [`redis://a:${R}@db`, `redis://a:${R}@db (2)`];
+  expect([[...map], [...set], Object.entries(object)]).toEqual([
+    keys.map((key, i) => [key, i]),
+    keys,
+    keys.map((key, i) => [key, i]),
+  ]);
+});
+
+test("unredacted exempts a name wherever it stands", () => {
+  const fields = { pageToken: "a1b2c3", url: "/?pageToken=a1b2c3", credentials: { region: "x" }, cardType: "visa" };
+  const options = { unredacted: ["PAGETOKEN", /^region$/, "cardType"], redact: [/^card/] };
+  expect(copyOf({ ...fields, card: 1, token: "t" }, options)).toEqual({ ...fields, card: R, token: R });
+});
+
+test("a text that many rows share is searched once", () => {
+  let count = 0;
+  const counting = Object.assign(/x/, {
+    [Symbol.search]: (name) => {
+      count += Number(name === "label");
+      return -1;
+    },
+  });
+  serialize(failure({ rows: Array.from({ length: 100 }, () => ({ text: "label=1" })) }), { redact: [counting] });
+  expect(count).toBe(1);
 });

@@ -26,6 +26,7 @@ const ENTRIES = Object.entries({
   v8: "/v8",
   fingerprint: "/fingerprint",
   live: "/live",
+  types: "/types",
   ipc: "/ipc",
   log: "/log",
   journal: "/journal",

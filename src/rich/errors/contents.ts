@@ -8,7 +8,7 @@ import { OMIT } from "../../values/properties.ts";
 import type { Plan, Property } from "../../walk/policy.ts";
 import type { ErrorParts } from "./parts.ts";
 import type { Secrets } from "./secrets.ts";
-import { Role, roleUnder } from "./secrets.ts";
+import { BOUND_KEY, Role, roleUnder } from "./secrets.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** The hidden properties that the language gives an Error. They stay even if they lead to a live object. */
@@ -17,6 +17,9 @@ const MEMBER_KEYS: readonly unknown[] = ["name", "message", "cause", "errors", "
 /** What the planner does for the object whose plan is being filled in. */
 export interface Children {
   readonly secrets: Secrets | undefined;
+  /** Returns what to write for a text that is a key, which may be a secret too, as a database's URL is. */
+  takeKey(key: string, step: Step): string;
+  hasSecretStatement(text: string): boolean;
   /** Returns what to write for a child, or `OMIT`. `name` is what the child is called, if that may make it a secret. */
   take(value: unknown, step: Step, name?: string, role?: Role): unknown;
   /** Says that a child is left out. */
@@ -33,19 +36,31 @@ function takeProperty(
   role: Role,
 ): unknown {
   const name = nameOfKey(key);
-  return children.take(value, key, children.secrets?.nameOfField(name, fields, role) ?? name, roleUnder(name, fields));
+  const isBound =
+    BOUND_KEY.test(name) &&
+    [...fields.values()].some((field) => typeof field === "string" && children.hasSecretStatement(field));
+  const judgedName = children.secrets?.nameOfField(name, fields, role) ?? name;
+  return children.take(value, key, judgedName, isBound ? Role.Bound : roleUnder(name, fields));
 }
 
-/** A key can be a secret too, as a database's URL is. */
-function keptKey<Key extends string | symbol>(children: Children, key: Key): Key {
-  return typeof key === "string" && /[@=]/.test(key) ? (children.take(key, key) as Key) : key;
+/** Returns a function that numbers a redacted key or member if another has become the same, so that none is lost. */
+function distinguisher(): <T>(kept: T, original: unknown) => T {
+  let counts: Map<unknown, number> | undefined;
+  return <T>(kept: T, original: unknown): T => {
+    if (kept === original || typeof kept !== "string") return kept;
+    counts ??= new Map();
+    const count = (counts.get(kept) ?? 0) + 1;
+    counts.set(kept, count);
+    return count === 1 ? kept : (`${kept} (${count})` as T);
+  };
 }
 
 function takeProperties(children: Children, properties: readonly Property[], role: Role): Property[] {
   const fields = new Map(properties.map(({ key, value }) => [key, value]));
+  const distinct = distinguisher();
   return properties
     .map(({ key, value, isHidden }) => ({
-      key: keptKey(children, key),
+      key: typeof key === "string" ? distinct(children.takeKey(key, key), key) : key,
       value: takeProperty(children, key, value, fields, role),
       isHidden,
     }))
@@ -83,16 +98,20 @@ function elementsOf({ properties, length }: Snapshot, children: Children, role: 
 }
 
 function membersOf(kind: Kind, { entries }: Snapshot, children: Children): object {
+  const distinct = distinguisher();
   if (kind === Kind.Set) {
-    const members = entries.map(([member], i) => children.take(member, ["values", i], undefined, Role.Pair));
+    const members = entries.map(([member], i) =>
+      distinct(children.take(member, ["values", i], undefined, Role.Pair), member),
+    );
     return new Set(members.filter((member) => member !== OMIT));
   }
   const copy = new Map();
   for (const [index, [key, value]] of entries.entries()) {
     const name = typeof key === "string" ? key : undefined;
     const kept = children.take(value, routeToValue(key, index), name, roleUnder(name ?? ""));
-    const keptKey = kept === OMIT ? OMIT : children.take(key, ["keys", index]);
-    if (keptKey !== OMIT) copy.set(keptKey, kept);
+    if (kept === OMIT) continue;
+    const keptKey = name === undefined ? children.take(key, ["keys", index]) : children.takeKey(name, ["keys", index]);
+    if (keptKey !== OMIT) copy.set(distinct(keptKey, key), kept);
   }
   return copy;
 }

@@ -6,7 +6,7 @@ import type { Place, Step } from "../../core/places.ts";
 import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
 import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
-import { isObject, OMIT, ownData } from "../../values/properties.ts";
+import { attempt, isObject, OMIT, ownData } from "../../values/properties.ts";
 import { factsOf } from "../../values/views.ts";
 import type { Property, Walk } from "../../walk/policy.ts";
 import { Plan } from "../../walk/policy.ts";
@@ -34,16 +34,16 @@ import { isError } from "../types/type-finder.ts";
 import { type Children, fillError, fillObject, standardDataOf } from "./contents.ts";
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
+import { Redactor } from "./redactor.ts";
 import { isMadeUp } from "./search.ts";
-import { scrubbedBytes } from "./secret-bytes.ts";
-import { REDACTED } from "./secret-text.ts";
-import { Role } from "./secrets.ts";
+import { looksRandom, REDACTED } from "./secret-text.ts";
+import { hides, isSought, Role, Secrecy } from "./secrets.ts";
 import { Sketch } from "./sketch.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { checkReadable, snapshotOf } from "./snapshot.ts";
 
 /** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
-const MAX_MADE_UP = 1_000_000;
+const MAX_MADE_UP = 100_000;
 
 /** Where a part of an Error is. */
 interface Spot {
@@ -51,8 +51,17 @@ interface Spot {
   /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
   readonly isData: boolean;
   readonly role: Role;
+  readonly secrecy: Secrecy;
   /** The screen that it has to pass. There is none inside what a screen has answered. */
   readonly screen: Screen | undefined;
+}
+
+/** A sketch, and how to put its children into its plan. `taken` is what became of each, in order. */
+interface Filling {
+  readonly sketch: Sketch;
+  readonly spot: Spot;
+  readonly fill: (children: Children) => void;
+  readonly taken: unknown[];
 }
 
 /** Plans the Errors of one payload. */
@@ -63,9 +72,12 @@ export class ErrorPlanner {
   readonly #snapshots = new Map<object, Snapshot>();
   readonly #errors = new Map<object, Sketch>();
   /** What has become of each other object, for each sort of spot. */
-  readonly #known = new Map<number, Map<object, unknown>>();
-  /** The sketches whose children are yet to be planned. */
-  readonly #unfilled = new Map<Sketch, [Spot, (children: Children) => void]>();
+  readonly #known = new Map<string, Map<object, unknown>>();
+  /** The sketches of the Error at hand, in the order in which their children are planned. */
+  #fillings: Filling[] = [];
+  /** For all but the data of a type's `encode`, and for that. */
+  readonly #redactor: Redactor | undefined;
+  readonly #dataRedactor: Redactor | undefined;
   /** What is written in place of each Error that the screen has not admitted. */
   readonly #answers = new Map<unknown, unknown>();
   #madeUpCount = 0;
@@ -73,6 +85,8 @@ export class ErrorPlanner {
   constructor(rules: Rules, walk: Walk) {
     this.#rules = rules;
     this.#walk = walk;
+    this.#redactor = rules.secrets && new Redactor(rules.secrets);
+    this.#dataRedactor = rules.namedSecrets && new Redactor(rules.namedSecrets);
     this.#machinery = new Machinery(rules.types, (container) => this.#snapshotOf(this.#outlineOf(container)));
   }
 
@@ -80,15 +94,79 @@ export class ErrorPlanner {
   planFor(error: object): unknown {
     const { maxDepth } = this.#walk.settings;
     const { screen } = this.#rules;
-    const result = this.#screened(error, { place: this.#walk.trail.place(), isData: false, role: Role.None, screen });
-    // A Map's iterator also reaches the entries that are added on the way.
-    for (const [sketch, [spot, fill]] of this.#unfilled) {
-      this.#unfilled.delete(sketch);
+    const result = this.#screened(error, {
+      place: this.#walk.trail.place(),
+      isData: false,
+      role: Role.None,
+      secrecy: Secrecy.None,
+      screen,
+    });
+    // An array's iterator also reaches the items that are added on the way.
+    for (const filling of this.#fillings) {
+      const { sketch, spot, fill } = filling;
       const hasChildren = isContainer(sketch.plan.kind) || sketch.plan.kind === Kind.Error;
       if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
-      fill(this.#childrenOf(sketch, spot));
+      fill(this.#childrenOf(filling));
     }
+    if (this.#redactor?.startSweep()) this.#sweep(this.#redactor);
+    this.#redactor?.endError();
+    this.#fillings = [];
     return result instanceof Sketch ? result.plan : result;
+  }
+
+  /** Fills each plan again, with its texts rid of all secrets that are known by now. No code of the user's runs again. */
+  #sweep(redactor: Redactor): void {
+    const copies = new Map<object, unknown>();
+    const sweptObject = (first: object, spot: Spot): unknown => {
+      const object = first instanceof Plan ? first.source : first;
+      if (!copies.has(object)) copies.set(object, this.#cleanCopyOf(object, spot));
+      return copies.get(object) ?? first;
+    };
+    for (const filling of this.#fillings) {
+      const { spot, fill, taken } = filling;
+      let index = 0;
+      const again = (value: unknown, step: Step, isSwept: boolean): unknown => {
+        const first = taken[index++];
+        if (!isSwept || first === REDACTED) return first;
+        const isAsFound = typeof value === "string" && (step !== "cause" || spot.screen === undefined);
+        const result =
+          typeof first === "string"
+            ? redactor.clean(isAsFound ? value : first)
+            : isObject(first)
+              ? sweptObject(first, spot)
+              : first;
+        if (!Object.is(result, first) && (first === value || first instanceof Plan)) this.#noteChange(filling, step);
+        return result;
+      };
+      // A password that is an ordinary word must not rename the fields.
+      const takeKey = (key: string, step: Step): string => again(key, step, !/^[a-z][A-Za-z]*$/.test(key)) as string;
+      if (!spot.isData)
+        fill({
+          ...this.#childrenOf(filling),
+          take: (value, step) => again(value, step, true),
+          takeKey,
+          lose(): void {},
+        });
+    }
+  }
+
+  #noteChange({ sketch, spot }: Filling, step: Step): void {
+    sketch.alter();
+    this.#rules.onOmitted?.(pathOf(placeBelow(spot.place, step)));
+  }
+
+  #redactorAt({ isData }: Spot): Redactor | undefined {
+    return isData ? this.#dataRedactor : this.#redactor;
+  }
+
+  /** Whether redaction looks into `value`, rather than replace it. */
+  #hasStructure(value: unknown): boolean {
+    if (!isObject(value)) return false;
+    return (
+      attempt(
+        () => isError(value) || (isContainer(kindOfAny(value)) && this.#rules.types.boxingOf(value) === undefined),
+      ) === true
+    );
   }
 
   /** What `#resultFor` gives for an Error, or for a cause that the screen does not admit. */
@@ -116,32 +194,43 @@ export class ErrorPlanner {
     return snapshot;
   }
 
-  #childrenOf(holder: Sketch, { place, isData, screen }: Spot): Children {
-    const { onOmitted, exact } = this.#rules;
-    const secrets = isData ? this.#rules.namedSecrets : this.#rules.secrets;
-    const change = (step: Step): void => {
-      holder.alter();
-      onOmitted?.(pathOf(placeBelow(place, step)));
-    };
-    const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
-      // A cause is something that was thrown, and so is screened even if it is no Error.
-      const isHeldBack = step === "cause" && value !== undefined && screen?.admits(value) === false;
-      let result = value;
-      if (name !== undefined && secrets?.hides(name, value)) result = REDACTED;
-      else if (typeof value === "string" && !isHeldBack) result = secrets?.scrubbed(value) ?? value;
-      else if (isHeldBack || Object(value) === value || typeof value === "symbol") {
-        if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-        return this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, screen }, isHeldBack);
-      }
-      if (!Object.is(result, value)) change(step);
+  #childrenOf(filling: Filling): Children {
+    const { sketch: holder, spot, taken } = filling;
+    const { place, isData, screen } = spot;
+    const redactor = this.#redactorAt(spot);
+    const kept = <T>(result: T, value: unknown, step: Step): T => {
+      if (!Object.is(result, value)) this.#noteChange(filling, step);
+      taken.push(result);
       return result;
     };
-    const lose = (step: Step): void => {
-      if (exact)
-        throw located(typeof step === "symbol" ? symbolRefusal(step) : refusal("a stack cannot be read"), place);
-      change(step);
+    const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
+      const secrecy = redactor?.secrets.secrecyOf(name, role, spot.secrecy, spot.role) ?? Secrecy.None;
+      if (secrecy !== Secrecy.None && !this.#hasStructure(value) && hides(secrecy, value, name)) {
+        if (["string", "number", "bigint"].includes(typeof value))
+          redactor?.learn(`${value}`, isSought(secrecy, `${value}`, name));
+        return kept(REDACTED, value, step);
+      }
+      // A cause is something that was thrown, and so is screened even if it is no Error.
+      const isHeldBack = step === "cause" && value !== undefined && screen?.admits(value) === false;
+      if (!isHeldBack && Object(value) !== value && typeof value !== "symbol")
+        return kept(typeof value === "string" ? (redactor?.clean(value) ?? value) : value, value, step);
+      if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
+      taken.push(
+        this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, secrecy, screen }, isHeldBack),
+      );
+      return taken.at(-1);
     };
-    return { secrets, take, lose };
+    const takeKey = (key: string, step: Step): string => {
+      if (spot.secrecy >= Secrecy.Inside && key.length > 11 && looksRandom(key)) return kept(REDACTED, key, step);
+      return kept(/[^\w$-]/.test(key) ? (redactor?.clean(key) ?? key) : key, key, step);
+    };
+    const lose = (step: Step): void => {
+      if (this.#rules.exact)
+        throw located(typeof step === "symbol" ? symbolRefusal(step) : refusal("a stack cannot be read"), place);
+      this.#noteChange(filling, step);
+    };
+    const hasSecretStatement = (text: string): boolean => redactor?.findingIn(text).hasSecretStatement === true;
+    return { secrets: redactor?.secrets, take, takeKey, lose, hasSecretStatement };
   }
 
   /** What to write for a child of `holder` that is no plain primitive. Under `exact`, what would be left out is refused. */
@@ -170,36 +259,41 @@ export class ErrorPlanner {
 
   /** Returns a Sketch, or what the walker can take as it is. It throws for what cannot be written. */
   #resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): unknown {
-    if (typeof value === "string") return (spot.isData ? undefined : this.#rules.secrets?.scrubbed(value)) ?? value;
+    // A `toJSON` or `onUncloneable` may give a leaf for an object under a secret name.
+    if (spot.secrecy !== Secrecy.None && !this.#hasStructure(value) && hides(spot.secrecy, value, "")) return REDACTED;
+    if (typeof value === "string") return (spot.isData ? undefined : this.#redactor?.clean(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
     if (spot.screen?.admits(value) === false && isError(value)) return this.#screened(value, spot);
-    if (this.#walk.isWritten(value)) return value;
+    if (this.#walk.isWritten(value) && (spot.secrecy === Secrecy.None || isError(value))) return value;
     if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
     if (isError(value)) return this.#errorSketch(value, spot);
-    const role = Array.isArray(value) || spot.role === Role.Keyed ? spot.role : Role.None;
-    const sort = 4 * role + 2 * Number(spot.screen === undefined) + Number(spot.isData);
+    const role = Array.isArray(value) || spot.role >= Role.Keyed ? spot.role : Role.None;
+    const sort = `${role} ${spot.secrecy} ${spot.screen === undefined} ${spot.isData}`;
     const known = this.#known.get(sort) ?? new Map<object, unknown>();
     this.#known.set(sort, known);
     if (known.has(value)) return known.get(value);
     const shown = mayAskToJSON && !this.#rules.exact ? this.#shownOf(value, spot) : value;
-    const result =
-      shown === value
-        ? (this.#scrubbedBytes(value, spot) ?? this.#objectSketch(value, spot))
-        : this.#resultFor(shown, spot, false);
+    const copy = shown === value ? this.#cleanCopyOf(value, spot) : undefined;
+    if (copy !== undefined) this.#rules.onOmitted?.(pathOf(spot.place));
+    const result = copy ?? (shown === value ? this.#objectSketch(value, spot) : this.#resultFor(shown, spot, false));
     known.set(value, result);
     return result;
   }
 
-  /** A copy without its secrets, if `value` is the bytes of a text that has some. */
-  #scrubbedBytes(value: object, { place, isData }: Spot): Uint8Array | undefined {
-    const { secrets, namedSecrets, types, onOmitted } = this.#rules;
-    if (!ArrayBuffer.isView(value) || types.registry.of(value) !== undefined) return undefined;
-    // Memory that is shared or moved stays in the process, and must stay what it is.
-    const { store } = factsOf(value);
-    if (this.#walk.context.carrier?.carries(store, kindOfAny(store))) return undefined;
-    const copy = scrubbedBytes(value, isData ? namedSecrets : secrets);
-    if (copy !== undefined) onOmitted?.(pathOf(place));
-    return copy;
+  /** What `Redactor.cleanCopyOf` gives. Memory that is shared or moved stays in the process, and must stay what it is. */
+  #cleanCopyOf(value: object, spot: Spot): unknown {
+    const store = ArrayBuffer.isView(value) ? factsOf(value).store : value;
+    if (
+      this.#rules.types.registry.of(value) !== undefined ||
+      this.#walk.context.carrier?.carries(store, kindOfAny(store))
+    )
+      return undefined;
+    return this.#redactorAt(spot)?.cleanCopyOf(value);
+  }
+
+  #toFill(sketch: Sketch, spot: Spot, fill: Filling["fill"]): Sketch {
+    this.#fillings.push({ sketch, spot, fill, taken: [] });
+    return sketch;
   }
 
   #shownOf(value: object, { place }: Spot): unknown {
@@ -212,9 +306,9 @@ export class ErrorPlanner {
   }
 
   /** Under `exact`, refuses an object for `reason`. Otherwise its copy is allowed to differ. */
-  #tolerate(sketch: Sketch, reason: Refusal | string | undefined): void {
+  #tolerate(sketch: Sketch, reason: string | undefined): void {
     if (reason === undefined) return;
-    if (this.#rules.exact) throw typeof reason === "string" ? refusal(reason) : reason;
+    if (this.#rules.exact) throw refusal(reason);
     sketch.alter();
   }
 
@@ -234,7 +328,12 @@ export class ErrorPlanner {
     return sketch;
   }
 
-  #plainErrorSketch(error: object, kind: Kind, registered: Registered | undefined, { place, screen }: Spot): Sketch {
+  #plainErrorSketch(
+    error: object,
+    kind: Kind,
+    registered: Registered | undefined,
+    { place, secrecy, screen }: Spot,
+  ): Sketch {
     const rules = this.#rules;
     const privateState = registered && privateStateIn(registered);
     if (privateState !== undefined) throw refusal(privateState);
@@ -243,12 +342,15 @@ export class ErrorPlanner {
     const parts = partsOf(error, plan.kind, registered, rules);
     const leadsToLive = ({ key, value }: Property): boolean =>
       !rules.exact && this.#machinery.leadsToLive(value, placeBelow(place, key));
-    const sketch = new Sketch(plan, true);
-    this.#unfilled.set(sketch, [
-      { place, isData: false, role: Role.None, screen },
-      (children) => fillError(plan, parts, children, leadsToLive),
-    ]);
-    return sketch;
+    // An Error under a secret name is about that field, unless the caller has listed the name.
+    const inner = {
+      place,
+      isData: false,
+      role: Role.None,
+      secrecy: secrecy === Secrecy.Whole ? secrecy : Secrecy.None,
+      screen,
+    };
+    return this.#toFill(new Sketch(plan, true), inner, (children) => fillError(plan, parts, children, leadsToLive));
   }
 
   #encodedSketch(value: object, boxing: Boxing, spot: Spot, isAnError: boolean): Sketch {
@@ -259,11 +361,12 @@ export class ErrorPlanner {
     if (standard !== undefined) {
       // A look-alike of a standard type may give data from which no reader can make the real one.
       standardTypeNamed(standard, undefined)?.custom?.decode(encoding.data, {});
-      this.#unfilled.set(sketch, [
+      const { data } = encoding;
+      return this.#toFill(
+        sketch,
         spot,
-        (children) => (encoding.data = standardDataOf(encoding.data, standard === "URLSearchParams", children)),
-      ]);
-      return sketch;
+        (children) => (encoding.data = standardDataOf(data, standard === "URLSearchParams", children)),
+      );
     }
     // A reader could not make the value without its data.
     const hasNoData =
@@ -274,11 +377,11 @@ export class ErrorPlanner {
       encoding.data = { ...encoding.data, stack: undefined };
       sketch.alter();
     }
-    this.#unfilled.set(sketch, [
+    return this.#toFill(
+      sketch,
       { ...spot, isData: true },
       (children) => (encoding.data = children.take(encoding.data, "value")),
-    ]);
-    return sketch;
+    );
   }
 
   #objectSketch(value: object, spot: Spot): Sketch | typeof OMIT {
@@ -297,7 +400,8 @@ export class ErrorPlanner {
     }
     const sketch =
       boxing === undefined ? this.#plainSketch(value, spot) : this.#encodedSketch(value, boxing, spot, false);
-    if (isUnregistered) this.#tolerate(sketch, classRefusal(value, registered));
+    if (isUnregistered && rules.exact) throw classRefusal(value, rules);
+    if (isUnregistered) sketch.alter();
     this.#tolerate(sketch, boxing === undefined ? objectionTo(value, kind, rules) : objectionToEncoded(value, boxing));
     if (Array.isArray(value) && hasHiddenElement(value)) this.#tolerate(sketch, "an element is not enumerable");
     return sketch;
@@ -310,9 +414,7 @@ export class ErrorPlanner {
     const hiddenState = registered && hiddenStateIn(value, registered);
     if (hiddenState !== undefined) throw refusal(hiddenState);
     const snapshot = this.#snapshotOf(outline);
-    const sketch = new Sketch(plan, false);
-    this.#unfilled.set(sketch, [spot, (children) => fillObject(plan, snapshot, children, spot.role)]);
-    return sketch;
+    return this.#toFill(new Sketch(plan, false), spot, (children) => fillObject(plan, snapshot, children, spot.role));
   }
 }
 
@@ -324,12 +426,14 @@ function checkExactError(
   boxing: Boxing | undefined,
   rules: Rules,
 ): void {
-  if (losesClass(error, kind, registered, boxing)) throw classRefusal(error, registered);
+  if (losesClass(error, kind, registered, boxing)) throw classRefusal(error, rules);
   if (boxing !== undefined) return;
   if (kind !== Kind.Error && kind !== Kind.DOMException)
     throw refusal(
       "this object only inherits from Error, and would come back as a real one: give its class encode and decode in types",
     );
+  if (registered === undefined && typeof ownData(Object.getPrototypeOf(error), "constructor") !== "function")
+    throw refusal("the runtime has given this Error a prototype of its own, which no copy can have");
   // Deep equality compares these two with `===`.
   const isComparable = (part: unknown): boolean => Object(part) !== part && !Number.isNaN(part);
   if (!(isComparable(ownData(error, "name")) && isComparable(ownData(error, "message"))))

@@ -16,7 +16,7 @@ export interface SearchRules {
 }
 
 /** Getters can make up objects without end. A search that has entered so many of theirs counts as having found something. */
-const MAX_MADE_UP = 250_000;
+const MAX_MADE_UP = 100_000;
 
 interface Entered {
   readonly place: Place;

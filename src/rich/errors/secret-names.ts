@@ -32,7 +32,11 @@ function wordsIn(name: string): string[] {
   return words;
 }
 
+/** Every secret name holds one of these, which is much quicker to look for than its words are to find. */
+const SIGNS = /pass|pw|secret|cred|cookie|token|auth|key|string|session|assert|verif|jwt|bearer|otp|pfx|sig/i;
+
 export function isUsualSecret(name: string, isInQuery: boolean): boolean {
+  if (!SIGNS.test(name)) return false;
   if (isInQuery && QUERY_NAMES.test(name)) return true;
   const words = wordsIn(name);
   const [before = "", last = ""] = [words.at(-2), words.at(-1)];

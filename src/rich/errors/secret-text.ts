@@ -5,46 +5,96 @@ export const REDACTED = "[redacted]";
 /** Whether a name is that of a secret. More names are in the query of a URL. */
 export type IsSecret = (name: string, isInQuery: boolean) => boolean;
 
+/** Where a value is in its text. */
+export type Span = readonly [start: number, end: number];
+
+export interface Finding {
+  readonly spans: readonly Span[];
+  /** Whether the text has a statement of SQL that names a secret column. */
+  readonly hasSecretStatement: boolean;
+  /** The text without those spans, once that has been made. */
+  cleaned?: string;
+}
+
+/** Whether a word is unlike any that a person would write. */
+export const looksRandom = (word: string): boolean =>
+  /^(?=.{6})(?![a-z-]+-\d+$)(?:(?=.{0,99}\d).{0,99}[A-Za-z]|[A-Z_-]+$|[\w+/-]{24})/.test(word);
+
+// In each pattern, the secret is all that follows the first group. The repeats are bounded, so that no text takes quadratic
+// time. None repeats a group or counts without a bound, either of which overflows the engine's stack on a long text.
+
 /**
- * A URL's user, and its password. That may hold any character, since an Error is often about a URL that is not valid. Digits
- * that end the host are a port. The repeats are bounded, so that no text takes quadratic time.
- * No pattern here repeats a group or counts without a bound, either of which overflows the engine's stack on a long text.
+ * A URL's password may hold any character, since an Error is often about a URL that is not valid. What is left out looks like
+ * a port, or like a drive of Windows.
  */
-const PASSWORD_IN_URL = /(\/\/[^\s/:[]{0,256}:)(?!\d*(?:[/?#\s]|$))(?:[^\s"<>]{1,2048}|[^\n@/]{1,256})(?=@)/g;
+const PASSWORD_IN_URL =
+  /(\/\\?\/(?![a-z]:[/\\])[^\s/:[]{0,256}:)(?!\d*(?:\s|$)|\d{3,5}\\?[/?#]|(?<=(?:http|ws)s?:\S{2,262})\d+\\?[/?#])(?:[^\s"<>]{1,2048}|[^\n@/]{1,256})(?=@)/gi;
 /** The same in an address without a scheme. Only a port tells that from `mailto:a@b` or `image:tag@digest`. */
-const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\/\/)[^\s"<>]{1,256}(?=@[\w.(-]{1,256}:\d{2,5}\b)/g;
+const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\\?\/\\?\/)[^\s"<>]{1,256}(?=@[\w.(-]{1,256}:\d{2,5}\b)/g;
 /** A user and password in one argument, as in `--user ann:password`. A number is a group, as in `--user 1000:1000`. */
 const PASSWORD_AFTER_USER = /(?<!\S)((?:-u|--(?:proxy-)?user)[ =]["']?[^\s:/"']{0,256}:)(?!\/\/|\d+(?!\S))[^\s"']+/g;
-/** A long user with a digit and no password is a key. */
-const KEY_AS_USER = /(?<=\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
-const SCHEME_AND_TOKEN = /\b(Bearer|Basic) (?=[\w+/.~-]{0,64}[\dA-Z_])(?![A-Z][a-z]+\b)[\w+/.~-]{6}[\w+/.~-]*=*/g;
-/** "Token" is an ordinary word too, so what follows it must look random. */
-const RANDOM_TOKEN = /\b(token) (?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{15,4096}/gi;
-/** A JSON Web Token, whose first two parts are the base64 of `{"…`. */
-const WEB_TOKEN = /(?<![\w-])eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g;
 /** A password in a statement of SQL. A quote inside it is doubled. */
 const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) ')(?:[^'\n]|''){1,1024}(?=')/gi;
-/** A named value that is marked up: an element of XML, or a part of a multipart form. */
-const ELEMENT = /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>)[^<]+(?=<\/)/g;
-const FORM_PART = /(; name="([^"\r\n]{1,80})"\r\n(?:[^\r\n]{1,256}\r\n){0,4}\r\n)[^\r\n]+/g;
+/** A long user with a digit and no password is a key. */
+const KEY_AS_USER = /(\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
+/** A short word of small letters is prose, and so is one after `Basic` that is no base64 and that more prose follows. */
+const SCHEME_AND_TOKEN =
+  /((?:\b|\\[nrt])(?:[Bb]earer|BEARER|(?:[Bb]asic|BASIC)(?! (?:[A-Z\d-]{1,11}|[a-z\d-]{1,11}) [a-z]{2})) )(?=[\w+/.~-]{0,64}[\dA-Z_]|[a-z]{20})(?![A-Z][a-z]+\b)[\w+/.~-]{6}[\w+/.~-]*=*/g;
+/** "Token" is an ordinary word too, so what follows it must look random. */
+const RANDOM_TOKEN = /((?:\b|\\[nrt])token )(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{7,4096}/gi;
+/** A JSON Web Token, whose first two parts are the base64 of `{"…`. */
+const WEB_TOKEN = /(\\[nrt]|(?<![\w-]))eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g;
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?!\[).*?(?=--|[^\w\s+/=\\:,-]|$)/gs;
+/** A database's row without the names of its columns cannot be searched. */
+const UNNAMED_ROW = /( row contains \().*?(?=\)\.?(?:\n|$)|$)/gs;
+
+/** Each pattern with a text that all its matches hold, which is much quicker to look for. */
+type Patterns = readonly (readonly [sign: string, pattern: RegExp])[];
+
+const PASSWORDS: Patterns = [
+  ["@", PASSWORD_IN_URL],
+  ["@", PASSWORD_BEFORE_HOST],
+  ["-u", PASSWORD_AFTER_USER],
+  [" '", PASSWORD_IN_SQL],
+];
+const CREDENTIALS: Patterns = [
+  ["@", KEY_AS_USER],
+  [".eyJ", WEB_TOKEN],
+  ["oken ", RANDOM_TOKEN],
+  ["OKEN ", RANDOM_TOKEN],
+  [" ", SCHEME_AND_TOKEN],
+  ["PRIVATE KEY", PRIVATE_KEY],
+  [" row contains (", UNNAMED_ROW],
+];
+/** These count only if their second group has a secret name: XML, a part of a form, a database's key, and a quoted field. */
+const NAMED_VALUES: Patterns = [
+  ["</", /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>)[^<]+(?=<\/)/g],
+  ["<![", /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>\s{0,80}<!\[CDATA\[).*?(?=]]>|$)/gs],
+  ["\r\n\r\n", /(; name="([^"\r\n]{1,80})"\r\n(?:[^\r\n]{1,256}\r\n){0,4}\r\n)[^\r\n]+/g],
+  [")=(", /(\(([\w ,"]{1,256})\)=\().{1,4096}(?=\))/g],
+  ["` (`", /(`([\w.]{1,80})` \(`).{0,1024}?(?=`[,)])/g],
+];
+
+/** The start of a statement of SQL, and in one a quoted value, a name that is no schema's, or a line of bound values. */
+const STATEMENT = /\b(?:(?:insert|replace|merge) (?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete from|(select))\s/i;
+const IN_STATEMENT = /'|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\w+(?!["`\]]?\.|\w)/g;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
-  /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(\\*["']? ?(?:=(?![=>])|:(?=[ \\"']|(?<=["'] ?:|\w-\w+:|authorization:))) ?| (?<=(?:^|\s)--?[\w-]+ ))/gi;
+  /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(\\*["'`]\s{0,40}(?:=(?![=>])|:)(?:\s|\\[nrt]){0,40}| ?(?:=(?![=>]) ?|:(?![:/]|\d{1,9}(?:[:)]|$))[ \t]{0,40})| (?<=(?:^|\s)--?[\w-]+ ))/gi;
 const IN_QUERY = /[^\s&#"'<>]+/y;
 const WORD = /[^\s&;"'<>]+/y;
+const ARGUMENT = /[^\s"']+/y;
 const NUMBER = /-?[\d.]+/y;
-/** A header that is quoted, as on a command line, ends with its quote. One that starts a line may hold quotes. */
-const UP_TO_QUOTE = /[^\r\n"']+/y;
+/** A header that is quoted, as on a command line, ends with its quote. A quote after `=` is its own. */
+const UP_TO_QUOTE = /(?:[^\r\n"']{0,4096}?=\\?"[^\r\n"]{0,4096}"){0,64}[^\r\n"']*/y;
 const REST_OF_LINE = /[^\r\n]+/y;
-
-/** Where a value is in its text. */
-type Span = readonly [start: number, end: number];
+/** What follows the name of a header may be a sentence about it. */
+const PROSE = /(?!(?:bearer|basic|token|digest|apikey|key|bot) )[A-Za-z][a-z]* [a-z]+(?:[ ,.]|$)/y;
 
 function spanOf(form: RegExp, text: string, start: number): Span | undefined {
   form.lastIndex = start;
-  return form.test(text) ? [start, form.lastIndex] : undefined;
+  return form.test(text) && form.lastIndex > start ? [start, form.lastIndex] : undefined;
 }
 
 /** What follows the `quote` at `at`, up to the next one or the end of the line. A RegExp would overflow its stack on a long one. */
@@ -76,6 +126,7 @@ function valueAfter(text: string, { 0: label, 1: name, 2: joint, index }: RegExp
   if (!joint.includes(":")) {
     if (quote !== undefined) return quotedSpan(text, at, quote);
     if (joint.length > 1) return undefined;
+    if (name.startsWith("-")) return spanOf(ARGUMENT, text, at);
     return spanOf(/[?&]/.test(text.charAt(index - 1)) ? IN_QUERY : WORD, text, at);
   }
   if (hasQuotedName) {
@@ -88,49 +139,73 @@ function valueAfter(text: string, { 0: label, 1: name, 2: joint, index }: RegExp
   if (quote !== undefined) return isHeader || !isInSentence ? quotedSpan(text, at, quote) : undefined;
   // A line of a stack may end in a file such as `refresh-token:12:5`.
   const isInPath = !joint.endsWith(" ") && /[/\\]/.test(text.charAt(index - 1));
-  if (!isHeader || isInPath) return undefined;
-  return spanOf(index === 0 || text[index - 1] === "\n" ? REST_OF_LINE : UP_TO_QUOTE, text, at);
+  if (isInPath) return undefined;
+  if (isHeader)
+    return spanOf(PROSE, text, at)
+      ? undefined
+      : spanOf(index === 0 || text[index - 1] === "\n" ? REST_OF_LINE : UP_TO_QUOTE, text, at);
+  const word = spanOf(WORD, text, at);
+  const isJoinedPassword = joint === ":" && /pass|secret|pwd/i.test(name);
+  return word && (isJoinedPassword || looksRandom(text.slice(...word))) ? word : undefined;
 }
 
-function withoutLabelledValues(text: string, isSecret: IsSecret): string {
-  let result = "";
-  let from = 0;
+function addLabelledValues(text: string, isSecret: IsSecret, spans: Span[]): void {
   LABEL.lastIndex = 0;
   for (let label = LABEL.exec(text); label !== null; label = LABEL.exec(text)) {
     const name = label[1].replace(/%([2-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-    const span = isSecret(name, /[?&]/.test(text.charAt(label.index - 1))) ? valueAfter(text, label) : undefined;
+    const isInQuery = text[label.index - 1] === "?" || text[label.index - 1] === "&";
+    const span = isSecret(name, isInQuery) ? valueAfter(text, label) : undefined;
     if (span === undefined) continue;
-    result += text.slice(from, span[0]) + REDACTED;
-    from = LABEL.lastIndex = span[1];
+    spans.push(span);
+    LABEL.lastIndex = span[1];
   }
-  return result + text.slice(from);
 }
 
-function withoutMarkedValues(text: string, isSecret: IsSecret): string {
-  const replace = (whole: string, opening: string, name: string): string =>
-    isSecret(name, false) ? opening + REDACTED : whole;
-  const result = text.includes("</") ? text.replace(ELEMENT, replace) : text;
-  return text.includes("\r\n\r\n") ? result.replace(FORM_PART, replace) : result;
+/** The values of the statement in `text`, if that names a secret column. Which of them go into that column cannot be told. */
+function valuesOfSecretStatement(text: string, isSecret: IsSecret): Span[] | undefined {
+  const values: Span[] = [];
+  const opening = STATEMENT.exec(text);
+  if (opening === null) return undefined;
+  // "Select" is an ordinary word too, until a "from" follows it.
+  let [isStatement, namesSecret] = [opening[1] === undefined, false];
+  IN_STATEMENT.lastIndex = opening.index;
+  for (
+    let token = IN_STATEMENT.exec(text);
+    token !== null && token[0] !== "\n    at ";
+    token = IN_STATEMENT.exec(text)
+  ) {
+    const start = IN_STATEMENT.lastIndex;
+    if (token[0] !== "'" && token[1] === undefined) {
+      isStatement ||= token[0].toLowerCase() === "from";
+      namesSecret ||= isSecret(token[0], false);
+      continue;
+    }
+    let end = token[1] === undefined ? start : text.indexOf("\n    at ", start);
+    if (token[1] === undefined)
+      while (end < text.length && (text[end] !== "'" || text[end + 1] === "'"))
+        end += "\\'".includes(text[end]) ? 2 : 1;
+    values.push([start, end < 0 ? text.length : Math.min(end, text.length)]);
+    IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(token[1] === undefined);
+  }
+  return isStatement && namesSecret ? values : undefined;
 }
 
-/** Each pattern with a text that all its matches hold, which is much quicker to look for. */
-const PASSWORDS: readonly (readonly [string, RegExp])[] = [
-  ["@", PASSWORD_IN_URL],
-  ["@", PASSWORD_BEFORE_HOST],
-  ["-u", PASSWORD_AFTER_USER],
-  [" '", PASSWORD_IN_SQL],
-];
-
-/** `text` without the values whose names are secret. With `hasUsual`, also without what looks like a credential by itself. */
-export function withoutSecrets(text: string, isSecret: IsSecret, hasUsual: boolean): string {
-  let result = text;
-  for (const [sign, pattern] of PASSWORDS)
-    if (text.includes(sign) && isSecret("password", false)) result = result.replace(pattern, `$1${REDACTED}`);
-  if (hasUsual) {
-    if (text.includes("@")) result = result.replace(KEY_AS_USER, REDACTED);
-    if (text.includes(".eyJ")) result = result.replace(WEB_TOKEN, REDACTED);
-    if (text.includes("oken ")) result = result.replace(RANDOM_TOKEN, `$1 ${REDACTED}`);
-    result = result.replace(SCHEME_AND_TOKEN, `$1 ${REDACTED}`).replace(PRIVATE_KEY, `$1${REDACTED}`);
+function addMatches(text: string, patterns: Patterns, spans: Span[], isSecret?: IsSecret): void {
+  for (const [sign, pattern] of patterns) {
+    pattern.lastIndex = 0;
+    for (let match = text.includes(sign) ? pattern.exec(text) : null; match !== null; match = pattern.exec(text))
+      if (isSecret === undefined || match[2].split(",").some((name) => isSecret(name.replace(/[ "]/g, ""), false)))
+        spans.push([match.index + match[1].length, pattern.lastIndex]);
   }
-  return withoutLabelledValues(withoutMarkedValues(result, isSecret), isSecret);
+}
+
+/** Finds the values whose names are secret. With `hasUsual`, also what looks like a credential by itself. */
+export function findSecrets(text: string, isSecret: IsSecret, hasUsual: boolean): Finding {
+  const values = valuesOfSecretStatement(text, isSecret);
+  const spans = values ?? [];
+  if (isSecret("password", false)) addMatches(text, PASSWORDS, spans);
+  if (hasUsual) addMatches(text, CREDENTIALS, spans);
+  addMatches(text, NAMED_VALUES, spans, isSecret);
+  addLabelledValues(text, isSecret, spans);
+  return { spans: spans.filter(([start, end]) => end > start), hasSecretStatement: values !== undefined };
 }

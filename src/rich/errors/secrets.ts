@@ -1,5 +1,5 @@
 import { isUsualSecret } from "./secret-names.ts";
-import { type IsSecret, withoutSecrets } from "./secret-text.ts";
+import { type IsSecret, looksRandom } from "./secret-text.ts";
 
 /** What a list or other container is, as far as the name or place that it has tells. */
 export enum Role {
@@ -12,12 +12,35 @@ export enum Role {
   Pair,
   /** The query of a URL or the settings of TLS, where a bare `key` is a credential. */
   Keyed,
+  /** What is wrong with each field of a form, by that field's name. */
+  Messages,
+  /** The values that are bound to a statement that names a secret column. */
+  Bound,
+}
+
+/** How secret the leaves at and below a place are. Lists, objects and Errors are never replaced themselves. */
+export enum Secrecy {
+  None,
+  /** In a message about a secret field. Words and numbers stay. */
+  Worded,
+  /** Under a name such as `token`, which a parser, a currency or a payment has too. */
+  Doubtful,
+  /** In an object under a secret name. Not all of that is worth looking for in other texts. */
+  Inside,
+  Named,
+  /** Under a name that the caller has listed, or bound. Even a flag goes. */
+  Whole,
 }
 
 /** In an object such as `{ name: "auth", args }`, a field with one of these keys says what those with the others hold. */
 const NAMING_KEYS: readonly string[] = ["name", "key", "field", "path", "header", "param", "property", "command"];
 const VALUE_KEY = /^(values?|args|arguments|input|received|actual)$/;
 const KEYED = /^((search|query)_?(params|parameters|string)|qs|(https|tls|ssl)_?(options)?)$/i;
+const MESSAGES = /(errors|issues|messages?|violations|problems)$/i;
+const DOUBTFUL_NAME = /^(token|authorization)$/i;
+/** These keys only describe the thing that they are in. */
+const DESCRIBING_KEY = /(^id|type|kind|name|status|symbol|address|scope|_at|At)$/;
+export const BOUND_KEY: RegExp = /^(params|parameters|bindings|binds?|replacements|values|args|arguments)$/i;
 const USER_FLAG = /^(-u|--(proxy-)?user)$/;
 
 /** Whether an argument is a user and a password, rather than a URL or a user and a group. */
@@ -28,38 +51,70 @@ export function roleUnder(key: string, fields?: ReadonlyMap<PropertyKey, unknown
   const isOfRequest = fields !== undefined && (fields.has("url") || fields.has("method") || fields.has("headers"));
   if (KEYED.test(key) || (isOfRequest && /^(params|query)$/.test(key))) return Role.Keyed;
   if (/(headers|trailers)$/i.test(key)) return Role.Headers;
+  if (MESSAGES.test(key)) return Role.Messages;
   return /arg(s|v|uments)$/i.test(key) ? Role.Arguments : Role.None;
 }
 
+const isWorded = (text: string): boolean =>
+  /^\p{L}[^=]* |^\p{Lu}?\p{Ll}+$/u.test(text) && !text.split(" ").some(looksRandom);
+
+/** Whether a leaf is replaced. `name` is its own, which an item of a list has not. A flag such as `withCredentials` is no secret. */
+export function hides(secrecy: Secrecy, leaf: unknown, name: string | undefined): boolean {
+  if (secrecy === Secrecy.None || secrecy === Secrecy.Whole) return secrecy === Secrecy.Whole;
+  if (leaf === undefined || leaf === null || typeof leaf === "boolean") return false;
+  if (secrecy === Secrecy.Worded || (secrecy === Secrecy.Doubtful && !DOUBTFUL_NAME.test(name ?? "token")))
+    return typeof leaf === "string" ? !(isWorded(leaf) || leaf.length <= 5) : ArrayBuffer.isView(leaf);
+  if (typeof leaf !== "string") return true;
+  if (secrecy === Secrecy.Doubtful && /^[A-Z]{2,5}$|^\W{1,3}$/.test(leaf)) return false;
+  // Servers answer a form with a list of sentences for each field.
+  return !(name === undefined && isWorded(leaf) && leaf.split(" ").length > 2);
+}
+
+/** Whether a hidden leaf is looked for in other texts as it is. A plain word, as in `credentials: "include"`, may be a setting. */
+export function isSought(secrecy: Secrecy, leaf: string, name: string | undefined): boolean {
+  if (secrecy === Secrecy.Inside || /^\d{1,3}$/.test(leaf)) return false;
+  return secrecy === Secrecy.Whole || /pass|pw|secret/i.test(name ?? "") || !/^[a-z-]{1,15}$/.test(leaf);
+}
+
+/** Names, given as strings that ignore case or as RegExps. */
+type Names = readonly (string | RegExp)[];
+
+// Unlike `test`, `search` is not thrown off by the `lastIndex` of a global pattern.
+const isAmong = (names: Names, name: string): boolean =>
+  names.some((item) => (typeof item === "string" ? item.toLowerCase() === name.toLowerCase() : name.search(item) >= 0));
+
 /** What is redacted inside an Error: the usual credentials, the names that the caller has listed, or both. */
 export class Secrets {
-  readonly #hasUsual: boolean;
-  readonly #names: ReadonlySet<string>;
-  readonly #patterns: readonly RegExp[];
+  readonly hasUsual: boolean;
+  readonly #listed: Names;
+  readonly #exempt: Names;
 
-  constructor(hasUsual: boolean, listed: readonly (string | RegExp)[]) {
-    this.#hasUsual = hasUsual;
-    this.#names = new Set(listed.flatMap((item) => (typeof item === "string" ? item.toLowerCase() : [])));
-    this.#patterns = listed.filter((item) => typeof item !== "string");
+  constructor(hasUsual: boolean, listed: Names, exempt: Names) {
+    this.hasUsual = hasUsual;
+    this.#listed = listed;
+    this.#exempt = exempt;
   }
 
   /** Whether the caller has listed this name. */
   isListed(name: string): boolean {
-    // Unlike `test`, `search` is not thrown off by the `lastIndex` of a global pattern.
-    return this.#names.has(name.toLowerCase()) || this.#patterns.some((pattern) => name.search(pattern) >= 0);
+    return isAmong(this.#listed, name) && !isAmong(this.#exempt, name);
   }
 
   readonly isSecret: IsSecret = (name, isInQuery) =>
-    this.isListed(name) || (this.#hasUsual && isUsualSecret(name, isInQuery));
+    (isAmong(this.#listed, name) || (this.hasUsual && isUsualSecret(name, isInQuery))) && !isAmong(this.#exempt, name);
 
-  /** Whether a value with this name is to be redacted. A flag such as `withCredentials` is no credential. */
-  hides(name: string, value: unknown): boolean {
-    const isFlag = value === undefined || value === null || typeof value === "boolean";
-    return isFlag ? this.isListed(name) : this.isSecret(name, false);
-  }
-
-  scrubbed(text: string): string {
-    return withoutSecrets(text, this.isSecret, this.#hasUsual);
+  /** For a child with this `name` and `role`, of a container that has the secrecy `around` and the role `holder`. */
+  secrecyOf(name: string | undefined, role: Role, around: Secrecy, holder: Role): Secrecy {
+    if (name === undefined) return around;
+    if (isAmong(this.#exempt, name)) return Secrecy.None;
+    if (around === Secrecy.Whole || role === Role.Bound || this.isListed(name)) return Secrecy.Whole;
+    if (this.isSecret(name, false))
+      return holder === Role.Messages ? Secrecy.Worded : DOUBTFUL_NAME.test(name) ? Secrecy.Doubtful : Secrecy.Named;
+    if (around === Secrecy.None) return around;
+    if (VALUE_KEY.test(name)) return Secrecy.Named;
+    if (role === Role.Messages) return Secrecy.Worded;
+    if (around >= Secrecy.Inside) return Secrecy.Inside;
+    return DESCRIBING_KEY.test(name) ? Secrecy.None : around;
   }
 
   /** Some names are secret only in the query of a URL, and those are judged as a password is. */

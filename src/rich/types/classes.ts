@@ -2,7 +2,6 @@ import { globals, NodeBuffer } from "../../core/platform.ts";
 import { isHostKind, Kind, kindOf, realCollection } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
 import { factsOf, VIEW_NAMES } from "../../values/views.ts";
-import type { Class } from "./registry.ts";
 
 /** How many prototypes `value` has, counting no further than three. */
 function ancestryOf(value: object): number {
@@ -63,7 +62,7 @@ export function hasBuiltinClass(value: object, kind: Kind): boolean {
   if (prototype === null) return name === "Object";
   // A bundle may have a Buffer class without making it global.
   if (NodeBuffer === undefined && name === "Uint8Array" && classNameOf(value) === "Buffer") return true;
-  const Own = name === "Buffer" ? NodeBuffer : (globals[name] as Class<unknown> | undefined);
+  const Own = name === "Buffer" ? NodeBuffer : (globals[name] as { prototype: unknown } | undefined);
   return prototype === Own?.prototype || nativeClassOf(prototype) === name;
 }
 

@@ -2,7 +2,8 @@
 // more state than that, without which its copy would be broken and two unequal instances would look alike.
 
 import { globals } from "../../core/platform.ts";
-import { isObject, ownData } from "../../values/properties.ts";
+import { Kind, kindOfAny } from "../../values/kinds.ts";
+import { ownData } from "../../values/properties.ts";
 import type { Registered } from "./registry.ts";
 
 /** Comments, the three kinds of string, and a RegExp where no division can be. In these, a `#` or a quote means nothing. */
@@ -12,7 +13,8 @@ const NOT_CODE =
 const PRIVATE_MEMBER =
   /[{;}\n]\s*(static\s*)?(?:(?:get|set|async|accessor)\s*)?\*?\s*#[\p{ID_Start}$_][\p{ID_Continue}$]*\s*[=;(}\n]/gu;
 /** What esbuild, TypeScript, Babel and SWC call in place of private members, when they compile for an older runtime. */
-const COMPILED_PRIVATE = /\b_\w*private(?!_?static)\w*(?:\.\w+\)?|\))?\(\s*this\b/i;
+const COMPILED_PRIVATE =
+  /(?<!this\.)\b_\w*private_?(?:field|method|get|set|add|wrapper)\w*(?:\.\w+\)?|\))?\(\s*this\s*,/i;
 
 const verdicts: WeakMap<object, boolean> = /* @__PURE__ */ new WeakMap();
 
@@ -45,21 +47,48 @@ export function usesPrivateMembers(prototype: object): boolean {
   return verdict;
 }
 
+type Named = Pick<Registered, "name" | "prototype">;
+
 const ADVICE = "give it encode and decode in types";
 
 /** Why the properties of an instance say nothing about some of its state, if its class has `#private` members. */
-export function privateStateIn({ prototype, name }: Registered): string | undefined {
+export function privateStateIn({ prototype, name }: Named): string | undefined {
   return usesPrivateMembers(prototype)
     ? `class ${name} has #private members, which cannot be read from outside: ${ADVICE}`
     : undefined;
 }
 
+/** A flag or a method under a hidden symbol only marks an object. */
+const isState = (value: unknown): boolean =>
+  value !== undefined && !["boolean", "function", "symbol"].includes(typeof value);
+
+/** Whether the constructor of a class, or of one that it extends, does. */
+export function takesArguments(prototype: object): boolean {
+  for (
+    let link = prototype;
+    Object.getPrototypeOf(link ?? Object.prototype) !== null;
+    link = Object.getPrototypeOf(link)
+  )
+    if (Object(ownData(link, "constructor")).length > 0) return true;
+  return false;
+}
+
 /** Why `instance` would not be whole if only its properties were written, if that is so. */
-export function hiddenStateIn(instance: object, registered: Registered): string | undefined {
+export function hiddenStateIn(instance: object, named: Named): string | undefined {
+  const isShown = (key: PropertyKey): boolean => Object.prototype.propertyIsEnumerable.call(instance, key);
   // This is where a library for observable state keeps what makes an instance observable.
   const key = Object.getOwnPropertySymbols(instance).find(
-    (symbol) => !Object.prototype.propertyIsEnumerable.call(instance, symbol) && isObject(ownData(instance, symbol)),
+    (symbol) => !isShown(symbol) && isState(ownData(instance, symbol)),
   );
-  if (key === undefined) return privateStateIn(registered);
-  return `class ${registered.name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${ADVICE}`;
+  if (key !== undefined)
+    return `class ${named.name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${ADVICE}`;
+  // A minifier for older runtimes leaves no other trace of private members.
+  const showsNothing =
+    kindOfAny(instance) === Kind.Object && !Array.isArray(instance) && !Reflect.ownKeys(instance).some(isShown);
+  return (
+    privateStateIn(named) ??
+    (showsNothing && takesArguments(named.prototype)
+      ? `class ${named.name} takes arguments, but this instance shows no field, so its state is hidden: ${ADVICE}`
+      : undefined)
+  );
 }

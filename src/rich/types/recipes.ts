@@ -5,7 +5,7 @@ import { isPlainData, Kind } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
 import { VIEW_NAMES, ViewType } from "../../values/views.ts";
 import type { Recipe } from "../../walk/policy.ts";
-import { usesPrivateMembers } from "./hidden-state.ts";
+import { takesArguments, usesPrivateMembers } from "./hidden-state.ts";
 import type { Class, Registered, Registry } from "./registry.ts";
 
 function recipeOf(kind: Kind, viewType?: number, type?: Registered): Recipe {
@@ -17,6 +17,7 @@ function recipeOf(kind: Kind, viewType?: number, type?: Registered): Recipe {
     type,
     encode: custom && ((value): unknown => custom.encode(value)),
     allowsCycles: custom?.create !== undefined,
+    needsFields: type !== undefined && takesArguments(type.prototype),
   };
 }
 

@@ -1,3 +1,6 @@
+import { NodeBuffer } from "../../core/platform.ts";
+import { nativeClassOf } from "./classes.ts";
+
 /** A class, whether or not its constructor is public. */
 export interface Class<T> {
   readonly prototype: T;
@@ -28,6 +31,8 @@ export interface CustomType<T, Data = unknown> extends Versioning<Data> {
   decode(data: Data, created: T): T;
   /** Makes an empty value before its data is read. Needed only if that data can lead back to the value. */
   create?(): T;
+  /** Claims an instance of a class that is not registered, such as a second copy of this one. It is asked once for each prototype. */
+  is?(value: object): boolean;
 }
 
 /** The classes of a codec, by the name that is stored. `Types` maps each name to the type of its instances, and is inferred. */
@@ -60,21 +65,23 @@ function faultIn({
   encode,
   decode,
   create,
+  is,
   version = 1,
   aliases = [],
   migrate,
   ...rest
 }: Entry): string | undefined {
-  const isCustom = encode !== undefined || decode !== undefined || create !== undefined;
+  const isCustom = encode !== undefined || decode !== undefined || create !== undefined || is !== undefined;
   if (
     typeof type?.prototype !== "object" ||
     type.prototype === null ||
     (isCustom && (typeof encode !== "function" || typeof decode !== "function"))
   )
     return "must be a class, or an object with class and either both or neither of encode and decode";
-  // An entry with functions of its own may keep more for them, but in any other a stray key is a slip.
-  if (!isCustom && Object.keys(rest).length > 0)
-    return `takes class, version, aliases and migrate, not ${Object.keys(rest)[0]}`;
+  if (Object.keys(rest).length > 0)
+    return `takes class, encode, decode, create, is, version, aliases and migrate, not ${Object.keys(rest)[0]}`;
+  if ([create, is].some((each) => each !== undefined && typeof each !== "function"))
+    return "must have a create and an is that are functions";
   if (type.prototype === Object.prototype) return "must not be Object";
   if (!Number.isSafeInteger(version) || version < 1) return "must have a version that is a positive integer";
   if (!Array.isArray(aliases) || aliases.some((alias) => typeof alias !== "string"))
@@ -88,6 +95,9 @@ function faultIn({
 export class Registry {
   readonly #byName = new Map<string, Registered>();
   readonly #byPrototype = new Map<object, Registered>();
+  /** The types that have `is`, and what they have said of each other prototype. */
+  readonly #claimants: Registered[] = [];
+  #claims: WeakMap<object, Registered | undefined> | undefined;
 
   /** Checks and takes the option `types`. */
   constructor(types: object = {}) {
@@ -122,12 +132,27 @@ export class Registry {
       custom,
     };
     this.#byPrototype.set(prototype, registered);
+    if (entry.is !== undefined) this.#claimants.push(registered);
     return registered;
   }
 
-  /** The nearest registered class that `value` is an instance of. */
+  /** The type that claims `value`, or else the nearest registered class that it is an instance of. */
   of(value: object): Registered | undefined {
-    return this.isEmpty ? undefined : this.nearestTo(Object.getPrototypeOf(value));
+    if (this.isEmpty) return undefined;
+    const prototype = Object.getPrototypeOf(value);
+    return this.#byPrototype.get(prototype) ?? this.#claimOn(value, prototype) ?? this.nearestTo(prototype);
+  }
+
+  /** A claimed class counts as registered itself. A built-in one cannot be claimed, since that would take all its objects. */
+  #claimOn(value: object, prototype: object | null): Registered | undefined {
+    if (this.#claimants.length === 0 || prototype === null) return undefined;
+    this.#claims ??= new WeakMap();
+    if (!this.#claims.has(prototype)) {
+      const isBuiltin = prototype === NodeBuffer?.prototype || nativeClassOf(prototype) !== undefined;
+      const claimant = isBuiltin ? undefined : this.#claimants.find(({ custom }) => custom?.is?.(value));
+      this.#claims.set(prototype, claimant && { ...claimant, prototype });
+    }
+    return this.#claims.get(prototype);
   }
 
   /** The registered class that has this prototype, or else the nearest that it extends. */

@@ -61,9 +61,9 @@ function writeArray(encoder: Encoder, array: object): unknown {
 }
 
 function writeByRecipe(encoder: Encoder, object: object, prototype: object | null, recipe: Recipe): unknown {
-  const { kind, type } = recipe;
+  const { kind } = recipe;
   if (recipe.encode !== undefined) return void writeEncoded(encoder, object, recipe);
-  if (kind === Kind.Object) return writeInstance(encoder, object, prototype, type);
+  if (kind === Kind.Object) return writeInstance(encoder, object, prototype, recipe);
   const isWritten =
     kind === Kind.View
       ? writeOrdinaryView(encoder, object, recipe)
@@ -83,12 +83,13 @@ function writeInstance(
   encoder: Encoder,
   object: object,
   prototype: object | null,
-  type: StoredType | undefined,
+  { type, needsFields }: Recipe,
 ): unknown {
   if (!hasNoSymbols(object) || !looksOrdinary(object) || hasOwn(object, "constructor")) return DECLINED;
   const keys = Object.keys(object);
-  // An object without keys may be something else in disguise.
-  if (keys.length === 0 ? kindOf(object) !== Kind.Object : prototype === null && isRawJSON(object)) return DECLINED;
+  // An object without keys may be something else in disguise, or keep its state out of sight.
+  const isSuspect = keys.length === 0 && (needsFields || kindOf(object) !== Kind.Object);
+  if (isSuspect || (prototype === null && isRawJSON(object))) return DECLINED;
   writeTraits(encoder, prototype === null ? Trait.NullPrototype : 0, type);
   return openObject(encoder, object, keys, prototype);
 }

@@ -1,0 +1,130 @@
+// Takes the secrets out of texts. One that was found anywhere in an Error is then removed from all of its texts.
+import { NodeBuffer } from "../../core/platform.ts";
+import { Kind, kindOfAny, typeName, unboxed } from "../../values/kinds.ts";
+import { attempt, OMIT } from "../../values/properties.ts";
+import { contentOf, factsOf, rangeOf } from "../../values/views.ts";
+import { type Finding, findSecrets, looksRandom, REDACTED, type Span } from "./secret-text.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** A shorter secret would be found in too much else. */
+const MIN_SOUGHT_CHARS = 3;
+/** A secret of less than this counts only as a whole word. */
+const MIN_EMBEDDED_CHARS = 8;
+/** Bytes count as text unless more than one in so many characters is no UTF-8. */
+const CHARS_PER_FAULT = 20;
+
+const prefixAt = (text: string, at: number): number =>
+  (text.charCodeAt(at) << 14) ^ (text.charCodeAt(at + 1) << 7) ^ text.charCodeAt(at + 2);
+const isWordAt = (text: string, at: number): boolean => /[\p{L}\d]/u.test(text.charAt(at));
+
+function without(text: string, spans: readonly Span[]): string {
+  let [result, from] = ["", 0];
+  for (const [i, [start, end]] of [...spans].sort(([a], [b]) => a - b).entries()) {
+    if (start > from || i === 0) result += text.slice(from, start) + REDACTED;
+    from = Math.max(from, end);
+  }
+  return result + text.slice(from);
+}
+
+/** The bytes of an object that may hold text. They are copied, since browsers decode no memory that can change its size. */
+function bytesIn(value: object, kind: Kind): Uint8Array | undefined {
+  if (kind === Kind.ArrayBuffer) return contentOf(value as ArrayBuffer, kind).slice();
+  if (kind !== Kind.View || !["Uint8Array", "Buffer", "DataView"].includes(typeName(value))) return undefined;
+  const { store, byteOffset, byteLength } = factsOf(value as ArrayBufferView);
+  return rangeOf(store, byteOffset, byteLength).slice();
+}
+
+/** Serves one payload. */
+export class Redactor {
+  readonly secrets: Secrets;
+  readonly #findings = new Map<string, Finding>();
+  // These are about the Error at hand: the texts whose secrets are known, those secrets, and their lengths by how they start.
+  readonly #learnt = new Set<Finding>();
+  readonly #known = new Set<string>();
+  readonly #lengths = new Map<number, Set<number>>();
+  /** Set once all of the Error has been searched, with what each text has then become. */
+  #swept: Map<string, string> | undefined;
+
+  constructor(secrets: Secrets) {
+    this.secrets = secrets;
+  }
+
+  findingIn(text: string): Finding {
+    const finding = this.#findings.get(text) ?? findSecrets(text, this.secrets.isSecret, this.secrets.hasUsual);
+    this.#findings.set(text, finding);
+    return finding;
+  }
+
+  /** Remembers the parts of `secret` that look random, as in a header, and with `isWhole` all of it, however it is escaped. */
+  learn(secret: string, isWhole: boolean): void {
+    const forms = secret.split(/[\s;,="']+/).filter(looksRandom);
+    if (isWhole) {
+      const escaped = [JSON.stringify(secret).slice(1, -1), secret.replaceAll("'", "''")];
+      const converted = [encodeURIComponent, decodeURIComponent].map((convert) => attempt(() => convert(secret)));
+      forms.push(secret, ...escaped, ...converted.filter((form) => typeof form === "string"));
+    }
+    for (const form of forms) {
+      if (form.length < MIN_SOUGHT_CHARS || REDACTED.includes(form)) continue;
+      const prefix = prefixAt(form, 0);
+      this.#known.add(form);
+      this.#lengths.set(prefix, (this.#lengths.get(prefix) ?? new Set()).add(form.length));
+    }
+  }
+
+  /** From now on `clean` also removes all that was learnt. Returns whether that is anything. */
+  startSweep(): boolean {
+    if (this.#known.size > 0) this.#swept = new Map();
+    return this.#swept !== undefined;
+  }
+
+  endError(): void {
+    if (this.#known.size > 0) for (const each of [this.#learnt, this.#known, this.#lengths]) each.clear();
+    this.#swept = undefined;
+  }
+
+  clean(text: string): string {
+    const finding = this.findingIn(text);
+    const { spans } = finding;
+    if (this.#swept !== undefined) {
+      if (!this.#swept.has(text)) this.#swept.set(text, without(text, [...spans, ...this.#knownIn(text)]));
+      return this.#swept.get(text) as string;
+    }
+    if (spans.length === 0) return text;
+    if (!this.#learnt.has(finding)) for (const [start, end] of spans) this.learn(text.slice(start, end), true);
+    this.#learnt.add(finding);
+    finding.cleaned ??= without(text, spans);
+    return finding.cleaned;
+  }
+
+  /** A copy without its secrets, if `value` is a boxed String or the bytes of a text, and has any. */
+  cleanCopyOf(value: object): unknown {
+    const kind = kindOfAny(value);
+    const content = kind === Kind.String ? (unboxed(value, kind) as string) : bytesIn(value, kind);
+    if (content === undefined) return undefined;
+    const decode = (): string => new TextDecoder("utf-8", { ignoreBOM: true }).decode(content as Uint8Array);
+    const text = typeof content === "string" ? content : attempt(decode);
+    if (text === OMIT) return REDACTED;
+    const sample = text.slice(0, 4096);
+    const isBinary = typeof content !== "string" && sample.split("\ufffd").length > 4 + sample.length / CHARS_PER_FAULT;
+    const cleaned = isBinary ? text : this.clean(text);
+    if (cleaned === text) return undefined;
+    if (kind === Kind.String) return Object(cleaned);
+    const bytes = new TextEncoder().encode(cleaned).slice();
+    if (kind === Kind.ArrayBuffer) return bytes.buffer;
+    if (typeName(value) === "DataView") return new DataView(bytes.buffer);
+    return NodeBuffer?.isBuffer(value) ? NodeBuffer.from(bytes.buffer) : bytes;
+  }
+
+  #knownIn(text: string): Span[] {
+    const spans: Span[] = [];
+    for (let at = 0; at + MIN_SOUGHT_CHARS <= text.length; at++) {
+      for (const length of this.#lengths.get(prefixAt(text, at)) ?? []) {
+        const end = at + length;
+        if (!this.#known.has(text.slice(at, end))) continue;
+        if (length >= MIN_EMBEDDED_CHARS || !(isWordAt(text, at - 1) || isWordAt(text, end))) spans.push([at, end]);
+      }
+      at = Math.max(at, (spans.at(-1)?.[1] ?? 0) - MIN_EMBEDDED_CHARS);
+    }
+    return spans;
+  }
+}

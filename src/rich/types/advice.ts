@@ -1,0 +1,103 @@
+// What to tell a user whose instance is refused. It names only ways that fit the value, so that one round is enough.
+import { globals } from "../../core/platform.ts";
+import { objectsIn } from "../../values/children.ts";
+import { Kind, kindOfAny } from "../../values/kinds.ts";
+import { attempt, enumerableSymbolsOf, ownData } from "../../values/properties.ts";
+import { classNameOf, hasBuiltinClass } from "./classes.ts";
+import { hiddenStateIn, usesPrivateMembers } from "./hidden-state.ts";
+import type { TypeFinder } from "./type-finder.ts";
+
+/** What `clonewire/types` has, each with keys that its values have. */
+const READY_MADE: readonly (readonly [call: string, ...keys: string[]])[] = [
+  ["decimalTypes({ Decimal })", "s", "e", "d", "toExponential"],
+  ["decimalTypes({ BigNumber })", "s", "e", "c", "_isBigNumber"],
+  ["decimalTypes({ Big })", "s", "e", "c", "toExponential"],
+  ["dayjsTypes(dayjs)", "$y", "$L"],
+  ["dayjsTypes(dayjs)", "$ms", "$l", "humanize"],
+  ["luxonTypes(luxon)", "isLuxonDateTime"],
+  ["luxonTypes(luxon)", "isLuxonDuration"],
+  ["luxonTypes(luxon)", "isLuxonInterval"],
+  ["momentTypes(moment)", "_isAMomentObject"],
+  ["momentTypes(moment)", "_months", "humanize"],
+  ["bsonTypes(bson)", "_bsontype"],
+  ["immutableTypes(Immutable)", "__ownerID", "__ensureOwner", "size"],
+];
+/** So many of the objects that an instance holds are looked at. */
+const MAX_LOOKED_AT = 1000;
+const BY_HAND = "add it to types with encode and decode";
+
+const readyMadeFor = (value: object): string | undefined =>
+  READY_MADE.find(([, ...keys]) => keys.every((key) => key in value))?.[0];
+
+/** A name that a minifier has made, or that a built-in class has too, is not enough to find the class by. */
+function describeClass(value: object): string {
+  const name = value.constructor?.name || classNameOf(value);
+  if (name.length > 2 && !(name in globals) && !name.startsWith("(")) return `class ${name}`;
+  const members = [...Object.getOwnPropertyNames(Object.getPrototypeOf(value)), ...Object.keys(value)];
+  const shown = members.filter((key) => /^[a-z]\w{0,30}$/i.test(key) && key !== "constructor").slice(0, 4);
+  return `class ${name}${name in globals ? ", not the built-in one," : ""}${shown.length > 0 ? ` (with ${shown.join(", ")})` : ""}`;
+}
+
+/** Whether its properties say all that there is to say of an instance, as far as its class shows. */
+function isOnlyFields(value: object, types: TypeFinder): boolean {
+  return (
+    types.toJSONOf(value) === undefined &&
+    hiddenStateIn(value, { name: "", prototype: Object.getPrototypeOf(value) }) === undefined
+  );
+}
+
+function holdsUnwritable(object: object, kind: Kind): boolean {
+  const isCode = (part: unknown): boolean => typeof part === "function";
+  if (kind === Kind.Uncloneable || enumerableSymbolsOf(object).some((key) => Symbol.keyFor(key) === undefined))
+    return true;
+  if (kind === Kind.Map || kind === Kind.Set) return [...(object as Set<unknown>).values()].some(isCode);
+  return (
+    kind === Kind.Object && Object.keys(object).some((key) => key !== "constructor" && isCode(ownData(object, key)))
+  );
+}
+
+/** What else must be added to `types` if the class of `value` is added as it is, or `undefined` if that would not be enough. */
+function alsoNeededBy(value: object, types: TypeFinder): Set<string> | undefined {
+  const needed = new Set<string>();
+  const isOpaque = (object: object): boolean =>
+    object !== value && (types.isErrorOrBoxed(object) || readyMadeFor(object) !== undefined);
+  let count = 0;
+  for (const [object] of objectsIn(value, Infinity, isOpaque)) {
+    if (++count > MAX_LOOKED_AT) break;
+    if (object !== value && types.isErrorOrBoxed(object)) continue;
+    const [kind, call, prototype] = [kindOfAny(object), readyMadeFor(object), Object.getPrototypeOf(object)];
+    if (call !== undefined) needed.add(`...${call} from clonewire/types`);
+    else if (holdsUnwritable(object, kind) && !types.isErrorOrBoxed(object)) return undefined;
+    else if (!hasBuiltinClass(object, kind) && types.registry.of(object)?.prototype !== prototype) {
+      if (!isOnlyFields(object, types)) return undefined;
+      if (prototype !== Object.getPrototypeOf(value)) needed.add(classNameOf(object));
+    }
+  }
+  return needed;
+}
+
+function wayFor(value: object, types: TypeFinder): string {
+  if (types.toJSONOf(value) !== undefined)
+    return `${BY_HAND}, or pass unregistered: "toJSON" for the result of its toJSON`;
+  if (usesPrivateMembers(Object.getPrototypeOf(value)))
+    return "add it to types, with encode and decode for its #private members";
+  const needed = attempt(() => alsoNeededBy(value, types));
+  if (!(needed instanceof Set)) return `${BY_HAND}, since its fields alone cannot be stored`;
+  return needed.size === 0 ? "add it to types" : `add it to types, and for what it holds ${[...needed].join(", ")}`;
+}
+
+/** Why `value`, whose class is not registered, is refused, and what to do about it. */
+export function unregisteredReason(value: object, types: TypeFinder): string {
+  const nearest = types.registry.of(value);
+  if (nearest !== undefined) {
+    const name = classNameOf(value);
+    const form = nearest.custom === undefined && isOnlyFields(value, types) ? "" : " with encode and decode";
+    return `${describeClass(value)} would come back as the registered "${nearest.name}": add ${name} to types${form}`;
+  }
+  const call = readyMadeFor(value);
+  if (call !== undefined)
+    return `${describeClass(value)} is not registered: add ...${call} from clonewire/types to types`;
+  if (typeof ownData(Object.getPrototypeOf(value) ?? {}, "constructor") !== "function")
+    return 'this object has a prototype that is no class\'s: copy it, or pass unregistered: "plain"';
+  return `${describeClass(value)} is not registered: ${wayFor(value, types)}`;
+}
