@@ -3,6 +3,7 @@ import { transformSync } from "esbuild";
 import { expect, test, vi } from "vitest";
 import { fingerprint } from "../../src/fingerprint.ts";
 import { createCodec, deserialize, serialize } from "../../src/rich.ts";
+import { LARGE } from "../support/large.mjs";
 
 const copyOf = (value, options) => deserialize(serialize(value, options), { types: options.types });
 const instanceWith = (fields) => Object.assign(new (class Order {})(), fields);
@@ -84,4 +85,13 @@ test.each([1, "a", {}])("state under a hidden symbol is refused (%o), and a mark
     expect(() => write(boxOf(state), { types: { Box } })).toThrow("hidden key");
     expect(write(boxOf(true), { types: { Box } })).toEqual(write(new Box(), { types: { Box } }));
   }
+});
+
+test("an Error whose getters never end gets through", LARGE, () => {
+  const endless = () => ({
+    get next() {
+      return endless();
+    },
+  });
+  expect(copyOf(Object.assign(new Error("m"), { first: endless() }), {}).first.next.next).toHaveProperty("next");
 });

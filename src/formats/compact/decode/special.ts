@@ -64,6 +64,12 @@ function openEncoded(decoder: Decoder, isPartial: boolean, at: number): unknown 
 
 /** An Error of a built-in class, without any property. */
 function blankError(classIndex: number): Error {
+  // Bun's deep equality tells a real AggregateError from an Error that has been given its prototype.
+  if (ERROR_CLASSES[classIndex] === "AggregateError" && globals.AggregateError !== undefined) {
+    const real = withoutPosition(createError(AggregateError as never, [] as never));
+    Reflect.deleteProperty(real, "errors");
+    return real;
+  }
   const error = withoutPosition(createError(ERROR_TYPES.at(classIndex) ?? Error, undefined));
   if (classIndex >= ERROR_TYPES.length) makeComposite(error, ERROR_CLASSES[classIndex]);
   return error;
