@@ -16,7 +16,20 @@ const PAGES = [
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
-const RECIPE_PACKAGES = ["keyv", "@trpc", "birpc", "comlink", "piscina", "ioredis", "bullmq", "pg", "hono", "@hono"];
+const RECIPE_PACKAGES = [
+  "keyv",
+  "@trpc",
+  "birpc",
+  "comlink",
+  "piscina",
+  "ioredis",
+  "bullmq",
+  "pg",
+  "hono",
+  "@hono",
+  "dayjs",
+  "decimal.js",
+];
 const read = (path) => readFileSync(ROOT + path, "utf8");
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);

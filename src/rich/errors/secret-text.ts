@@ -81,7 +81,7 @@ const IN_STATEMENT = /'|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\w+(?!
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
-  /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(\\*["'`]\s{0,40}(?:=(?![=>])|:)(?:\s|\\[nrt]){0,40}| ?(?:=(?![=>]) ?|:(?![:/]|\d{1,9}(?:[:)]|$))[ \t]{0,40})| (?<=(?:^|\s)--?[\w-]+ ))/gi;
+  /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(?=[ :=\\"'`])(\\*["'`]\s{0,40}(?:=(?![=>])|:)(?:\s|\\[nrt]){0,40}| ?(?:=(?![=>]) ?|:(?![:/]|\d{1,9}(?:[:)]|$))[ \t]{0,40})| (?<=(?:^|\s)--?[\w-]+ ))/gi;
 const IN_QUERY = /[^\s&#"'<>]+/y;
 const WORD = /[^\s&;"'<>]+/y;
 const ARGUMENT = /[^\s"']+/y;
@@ -152,7 +152,7 @@ function valueAfter(text: string, { 0: label, 1: name, 2: joint, index }: RegExp
 function addLabelledValues(text: string, isSecret: IsSecret, spans: Span[]): void {
   LABEL.lastIndex = 0;
   for (let label = LABEL.exec(text); label !== null; label = LABEL.exec(text)) {
-    const name = label[1].replace(/%([2-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    const name = label[1].includes("%") ? unescape(label[1]) : label[1];
     const isInQuery = text[label.index - 1] === "?" || text[label.index - 1] === "&";
     const span = isSecret(name, isInQuery) ? valueAfter(text, label) : undefined;
     if (span === undefined) continue;
@@ -203,7 +203,8 @@ function addMatches(text: string, patterns: Patterns, spans: Span[], isSecret?: 
 export function findSecrets(text: string, isSecret: IsSecret, hasUsual: boolean): Finding {
   const values = valuesOfSecretStatement(text, isSecret);
   const spans = values ?? [];
-  if (isSecret("password", false)) addMatches(text, PASSWORDS, spans);
+  if (PASSWORDS.some(([sign]) => text.includes(sign)) && isSecret("password", false))
+    addMatches(text, PASSWORDS, spans);
   if (hasUsual) addMatches(text, CREDENTIALS, spans);
   addMatches(text, NAMED_VALUES, spans, isSecret);
   addLabelledValues(text, isSecret, spans);

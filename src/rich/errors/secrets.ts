@@ -81,6 +81,7 @@ type Names = readonly (string | RegExp)[];
 
 // Unlike `test`, `search` is not thrown off by the `lastIndex` of a global pattern.
 const isAmong = (names: Names, name: string): boolean =>
+  names.length > 0 &&
   names.some((item) => (typeof item === "string" ? item.toLowerCase() === name.toLowerCase() : name.search(item) >= 0));
 
 /** What is redacted inside an Error: the usual credentials, the names that the caller has listed, or both. */

@@ -2,6 +2,7 @@
 
 import type { List } from "../../../core/intrinsics.ts";
 import { define, newList } from "../../../core/intrinsics.ts";
+import { globals } from "../../../core/platform.ts";
 import { createError, ERROR_TYPES, makeComposite } from "../../../values/errors.ts";
 import type { KeyParts } from "../../../values/keys.ts";
 import { isObject } from "../../../values/properties.ts";
