@@ -60,7 +60,7 @@ export function dayjsTypes(library: (date: number) => object): LibraryTypes {
   types["dayjs.Duration"] = entryFor(dayjs.duration(0), {
     is: (value) => "$ms" in value && "$l" in value && "humanize" in value,
     encode: (value) => ({
-      units: Object.fromEntries(Object.entries(value.$d).filter(([, count]) => count !== 0)),
+      units: Number.isNaN(value.asMilliseconds()) ? Number.NaN : { ...value.$d },
       locale: value.$l,
     }),
     decode: ({ units, locale }) => Object.assign(dayjs.duration(units), { $l: locale }),

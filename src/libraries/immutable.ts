@@ -1,4 +1,5 @@
 // The collections of Immutable.js. One whose order does not count is stored as a Map or Set, so that equal ones get one fingerprint.
+import { COLLECTION } from "../rich/types/registry.ts";
 import { checkImport, entryFor, type Foreign, type LibraryTypes } from "./entries.ts";
 
 /** Types for Immutable's List, Stack, Map, OrderedMap, Set and OrderedSet. */
@@ -9,11 +10,12 @@ export function immutableTypes(library: object): LibraryTypes {
   // An ordered collection also passes the test of the unordered one, and is told from it by its longer ancestry.
   for (const name of ["List", "Stack", "Map", "OrderedMap", "Set", "OrderedSet"]) {
     const make = Immutable[name];
-    types[`Immutable.${name}`] = entryFor<unknown>(make(), {
+    const entry = entryFor<unknown>(make(), {
       is: (value) => make[`is${name}`](value),
       encode: (value) => (name === "Map" ? new Map(value) : name === "Set" ? new Set(value) : [...value]),
       decode: (data) => make(data),
     });
+    types[`Immutable.${name}`] = Object.assign(entry, { [COLLECTION]: true });
   }
   return types;
 }

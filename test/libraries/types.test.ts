@@ -143,3 +143,19 @@ test("an error of Zod, which has no common prototype, is claimed by is", () => {
   const copy = deserialize(serialize(error, options), options);
   expect([copy instanceof ZodError, copy.issues]).toEqual([true, error.issues]);
 });
+
+test("a duration of Day.js keeps its zeros and its NaN, and Immutable's collections are searched inside an Error", () => {
+  expect([copyOf(dayjs.duration(3_600_000)).format("HH:mm:ss"), copyOf(dayjs.duration(NaN)).asMilliseconds()]).toEqual([
+    "01:00:00",
+    NaN,
+  ]);
+  const configWith = (password) =>
+    Immutable.Map({
+      password,
+      more: Immutable.OrderedMap({ secret: password }),
+      tried: Immutable.List([`a ${password}`]),
+    });
+  expect(
+    copyOf(Object.assign(new Error(), { config: configWith("s3cr3t") })).config.equals(configWith("[redacted]")),
+  ).toBe(true);
+});

@@ -81,6 +81,8 @@ test.each([
   "insert into auth.users (name) values ('ann'); Key (email)=(a@b.test) already exists.",
   "http://a.test:80/?to=a@b postgres://db:5432/x?user=a@b file:///C:/node_modules/@scope/a.js",
   "scope auth:login is missing",
+  "Please select a password from the list, it's needed. Don't reuse one",
+  "Unexpected token identifier1 at 3",
   "    at run (/app/bin/refresh-token:12:5)",
   "<title>Password</title><maxTokens>5</maxTokens>",
   '{"maxTokens":5,"key":"id","tokenType":"x"}',
@@ -144,6 +146,7 @@ test.each([
   ["-----BEGIN PRIVATE KEY-----", "a-"],
   ["Bearer ", "A1"],
   ["", "select a "],
+  ["select ", "a"],
   ["insert into t (pw) ", "'a',"],
   ["Cookie: ", 'a="b"'],
   ["", "<pw><![CDATA["],
@@ -264,4 +267,34 @@ test("a text that many rows share is searched once", () => {
   });
   serialize(failure({ rows: Array.from({ length: 100 }, () => ({ text: "label=1" })) }), { redact: [counting] });
   expect(count).toBe(1);
+});
+
+test.each([
+  { kafkaMessage: { password: "swordfish" }, errors: { password: "swordfish", secret: Object("swordfish") } },
+  { token: { access: "swordfishes", bytes: Buffer.from("swordfish") }, passwords: ["swordfish is my word"] },
+  { a: "Authorization: Negotiate swordfish" },
+  { a: "authorization: Token swordfish was refused" },
+  { query: { text: "insert into t (password) values ($1)" }, params: ["swordfish"] },
+  { sql: "INSERT\nINTO t (a, password) -- it's new\nvalues ('C:\\', 'swordfish')" },
+])("a secret of small letters is hidden in %j", (fields) => {
+  expect(serialize(failure(fields)).includes("swordfish")).toBe(false);
+});
+
+test("a sweep leaves a URL readable, loses no entry, and reaches an Error that shares the secret's object", () => {
+  const config = { password: S };
+  const map = new Map([
+    [S, 1],
+    [R, 2],
+  ]);
+  const errors = [
+    failure({ config, map, url: new URL("redis://a:redis@redis/") }),
+    failure({ config, text: `tried ${S}` }),
+  ];
+  const [first, second] = deserialize(serialize(errors));
+  expect([first.url.host, [...first.map.values()], second.text]).toEqual(["redis", [1, 2], `tried ${R}`]);
+});
+
+test.each([31, 32, 33, 64, 100])("a secret of %i characters is swept whole", (length) => {
+  const password = Array.from({ length }, (_, i) => String.fromCharCode(0x4e00 + i)).join("");
+  expect(copyOf({ password, text: `(${password})` }).text).toBe(`(${R})`);
 });

@@ -4,9 +4,10 @@ import { define } from "../../core/intrinsics.ts";
 import type { Step } from "../../core/places.ts";
 import { domExceptionField, Kind } from "../../values/kinds.ts";
 import { routeToValue } from "../../values/paths.ts";
-import { OMIT } from "../../values/properties.ts";
+import { isObject, OMIT, ownData } from "../../values/properties.ts";
 import type { Plan, Property } from "../../walk/policy.ts";
 import type { ErrorParts } from "./parts.ts";
+import { REDACTED } from "./secret-text.ts";
 import type { Secrets } from "./secrets.ts";
 import { BOUND_KEY, Role, roleUnder } from "./secrets.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -38,16 +39,18 @@ function takeProperty(
   const name = nameOfKey(key);
   const isBound =
     BOUND_KEY.test(name) &&
-    [...fields.values()].some((field) => typeof field === "string" && children.hasSecretStatement(field));
+    [...fields.values()]
+      .map((field) => (isObject(field) ? ownData(field, "text") : field))
+      .some((field) => typeof field === "string" && children.hasSecretStatement(field));
   const judgedName = children.secrets?.nameOfField(name, fields, role) ?? name;
   return children.take(value, key, judgedName, isBound ? Role.Bound : roleUnder(name, fields));
 }
 
 /** Returns a function that numbers a redacted key or member if another has become the same, so that none is lost. */
-function distinguisher(): <T>(kept: T, original: unknown) => T {
+function distinguisher(): <T>(kept: T) => T {
   let counts: Map<unknown, number> | undefined;
-  return <T>(kept: T, original: unknown): T => {
-    if (kept === original || typeof kept !== "string") return kept;
+  return <T>(kept: T): T => {
+    if (typeof kept !== "string" || !kept.includes(REDACTED)) return kept;
     counts ??= new Map();
     const count = (counts.get(kept) ?? 0) + 1;
     counts.set(kept, count);
@@ -60,7 +63,7 @@ function takeProperties(children: Children, properties: readonly Property[], rol
   const distinct = distinguisher();
   return properties
     .map(({ key, value, isHidden }) => ({
-      key: typeof key === "string" ? distinct(children.takeKey(key, key), key) : key,
+      key: typeof key === "string" ? distinct(children.takeKey(key, key)) : key,
       value: takeProperty(children, key, value, fields, role),
       isHidden,
     }))
@@ -100,9 +103,7 @@ function elementsOf({ properties, length }: Snapshot, children: Children, role: 
 function membersOf(kind: Kind, { entries }: Snapshot, children: Children): object {
   const distinct = distinguisher();
   if (kind === Kind.Set) {
-    const members = entries.map(([member], i) =>
-      distinct(children.take(member, ["values", i], undefined, Role.Pair), member),
-    );
+    const members = entries.map(([member], i) => distinct(children.take(member, ["values", i], undefined, Role.Pair)));
     return new Set(members.filter((member) => member !== OMIT));
   }
   const copy = new Map();
@@ -111,7 +112,7 @@ function membersOf(kind: Kind, { entries }: Snapshot, children: Children): objec
     const kept = children.take(value, routeToValue(key, index), name, roleUnder(name ?? ""));
     if (kept === OMIT) continue;
     const keptKey = name === undefined ? children.take(key, ["keys", index]) : children.takeKey(name, ["keys", index]);
-    if (keptKey !== OMIT) copy.set(distinct(keptKey, key), kept);
+    if (keptKey !== OMIT) copy.set(distinct(keptKey), kept);
   }
   return copy;
 }

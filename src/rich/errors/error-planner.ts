@@ -135,6 +135,13 @@ export class ErrorPlanner {
             : isObject(first)
               ? sweptObject(first, spot)
               : first;
+        // A password may be the same word as the scheme or host, without which a URL could not be read.
+        if (
+          step === "href" &&
+          filling.sketch.plan.encoding !== undefined &&
+          attempt(() => new URL(`${result}`)) === OMIT
+        )
+          return first;
         if (!Object.is(result, first) && (first === value || first instanceof Plan)) this.#noteChange(filling, step);
         return result;
       };
@@ -221,7 +228,12 @@ export class ErrorPlanner {
       return taken.at(-1);
     };
     const takeKey = (key: string, step: Step): string => {
-      if (spot.secrecy >= Secrecy.Inside && key.length > 11 && looksRandom(key)) return kept(REDACTED, key, step);
+      if (
+        spot.secrecy >= Secrecy.Inside &&
+        (key.length > 11 || spot.secrecy === Secrecy.Whole) &&
+        (looksRandom(key) || /^[\d -]{6,}$/.test(key))
+      )
+        return kept(REDACTED, key, step);
       return kept(/[^\w$-]/.test(key) ? (redactor?.clean(key) ?? key) : key, key, step);
     };
     const lose = (step: Step): void => {
@@ -264,6 +276,7 @@ export class ErrorPlanner {
     if (typeof value === "string") return (spot.isData ? undefined : this.#redactor?.clean(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
     if (spot.screen?.admits(value) === false && isError(value)) return this.#screened(value, spot);
+    if (this.#snapshots.has(value) || this.#errors.has(value)) this.#redactor?.recall();
     if (this.#walk.isWritten(value) && (spot.secrecy === Secrecy.None || isError(value))) return value;
     if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
     if (isError(value)) return this.#errorSketch(value, spot);
@@ -379,7 +392,7 @@ export class ErrorPlanner {
     }
     return this.#toFill(
       sketch,
-      { ...spot, isData: true },
+      { ...spot, isData: spot.isData || !boxing.isCollection },
       (children) => (encoding.data = children.take(encoding.data, "value")),
     );
   }

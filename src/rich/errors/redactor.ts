@@ -10,12 +10,20 @@ import type { Secrets } from "./secrets.ts";
 const MIN_SOUGHT_CHARS = 3;
 /** A secret of less than this counts only as a whole word. */
 const MIN_EMBEDDED_CHARS = 8;
+/** A longer one is sought in pieces, so that the time for each place in a text is bounded. */
+const PIECE_CHARS = 32;
 /** Bytes count as text unless more than one in so many characters is no UTF-8. */
 const CHARS_PER_FAULT = 20;
 
 const prefixAt = (text: string, at: number): number =>
   (text.charCodeAt(at) << 14) ^ (text.charCodeAt(at + 1) << 7) ^ text.charCodeAt(at + 2);
 const isWordAt = (text: string, at: number): boolean => /[\p{L}\d]/u.test(text.charAt(at));
+
+/** The last piece overlaps the one before, so that none is short. */
+function piecesOf(secret: string): string[] {
+  const count = Math.ceil(secret.length / PIECE_CHARS);
+  return Array.from({ length: count }, (_, i) => secret.slice(0, (i + 1) * PIECE_CHARS).slice(-PIECE_CHARS));
+}
 
 function without(text: string, spans: readonly Span[]): string {
   let [result, from] = ["", 0];
@@ -38,10 +46,12 @@ function bytesIn(value: object, kind: Kind): Uint8Array | undefined {
 export class Redactor {
   readonly secrets: Secrets;
   readonly #findings = new Map<string, Finding>();
-  // These are about the Error at hand: the texts whose secrets are known, those secrets, and their lengths by how they start.
+  // The texts whose secrets are known, those secrets, and their lengths by how they start.
   readonly #learnt = new Set<Finding>();
   readonly #known = new Set<string>();
   readonly #lengths = new Map<number, Set<number>>();
+  /** Whether the Error at hand holds any of those. */
+  #hasSecrets = false;
   /** Set once all of the Error has been searched, with what each text has then become. */
   #swept: Map<string, string> | undefined;
 
@@ -63,22 +73,28 @@ export class Redactor {
       const converted = [encodeURIComponent, decodeURIComponent].map((convert) => attempt(() => convert(secret)));
       forms.push(secret, ...escaped, ...converted.filter((form) => typeof form === "string"));
     }
-    for (const form of forms) {
+    for (const form of forms.flatMap(piecesOf)) {
       if (form.length < MIN_SOUGHT_CHARS || REDACTED.includes(form)) continue;
       const prefix = prefixAt(form, 0);
+      this.#hasSecrets = true;
       this.#known.add(form);
       this.#lengths.set(prefix, (this.#lengths.get(prefix) ?? new Set()).add(form.length));
     }
   }
 
-  /** From now on `clean` also removes all that was learnt. Returns whether that is anything. */
+  /** Says that the Error at hand shares an object with an earlier one, and so may hold what was learnt there. */
+  recall(): void {
+    this.#hasSecrets ||= this.#known.size > 0;
+  }
+
+  /** From now on `clean` also removes all that was learnt. Returns whether the Error at hand needs that. */
   startSweep(): boolean {
-    if (this.#known.size > 0) this.#swept = new Map();
+    if (this.#hasSecrets) this.#swept = new Map();
     return this.#swept !== undefined;
   }
 
   endError(): void {
-    if (this.#known.size > 0) for (const each of [this.#learnt, this.#known, this.#lengths]) each.clear();
+    this.#hasSecrets = false;
     this.#swept = undefined;
   }
 
@@ -92,6 +108,7 @@ export class Redactor {
     if (spans.length === 0) return text;
     if (!this.#learnt.has(finding)) for (const [start, end] of spans) this.learn(text.slice(start, end), true);
     this.#learnt.add(finding);
+    this.recall();
     finding.cleaned ??= without(text, spans);
     return finding.cleaned;
   }
@@ -123,7 +140,6 @@ export class Redactor {
         if (!this.#known.has(text.slice(at, end))) continue;
         if (length >= MIN_EMBEDDED_CHARS || !(isWordAt(text, at - 1) || isWordAt(text, end))) spans.push([at, end]);
       }
-      at = Math.max(at, (spans.at(-1)?.[1] ?? 0) - MIN_EMBEDDED_CHARS);
     }
     return spans;
   }

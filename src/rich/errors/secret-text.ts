@@ -18,7 +18,7 @@ export interface Finding {
 
 /** Whether a word is unlike any that a person would write. */
 export const looksRandom = (word: string): boolean =>
-  /^(?=.{6})(?![a-z-]+-\d+$)(?:(?=.{0,99}\d).{0,99}[A-Za-z]|[A-Z_-]+$|[\w+/-]{24})/.test(word);
+  /^(?=.{6})(?![a-z-]+-\d+$|[a-z\d.-]+\.[a-z]{2,6}$)(?:(?=.{0,99}\d).{0,99}[A-Za-z]|[A-Z_-]+$|[\w+/-]{24})/.test(word);
 
 // In each pattern, the secret is all that follows the first group. The repeats are bounded, so that no text takes quadratic
 // time. None repeats a group or counts without a bound, either of which overflows the engine's stack on a long text.
@@ -41,7 +41,7 @@ const KEY_AS_USER = /(\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
 const SCHEME_AND_TOKEN =
   /((?:\b|\\[nrt])(?:[Bb]earer|BEARER|(?:[Bb]asic|BASIC)(?! (?:[A-Z\d-]{1,11}|[a-z\d-]{1,11}) [a-z]{2})) )(?=[\w+/.~-]{0,64}[\dA-Z_]|[a-z]{20})(?![A-Z][a-z]+\b)[\w+/.~-]{6}[\w+/.~-]*=*/g;
 /** "Token" is an ordinary word too, so what follows it must look random. */
-const RANDOM_TOKEN = /((?:\b|\\[nrt])token )(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{7,4096}/gi;
+const RANDOM_TOKEN = /((?:\b|\\[nrt])token )(?![a-z]{1,12}\d\b)(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{7,4096}/gi;
 /** A JSON Web Token, whose first two parts are the base64 of `{"…`. */
 const WEB_TOKEN = /(\\[nrt]|(?<![\w-]))eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g;
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?!\[).*?(?=--|[^\w\s+/=\\:,-]|$)/gs;
@@ -76,8 +76,9 @@ const NAMED_VALUES: Patterns = [
 ];
 
 /** The start of a statement of SQL, and in one a quoted value, a name that is no schema's, or a line of bound values. */
-const STATEMENT = /\b(?:(?:insert|replace|merge) (?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete from|(select))\s/i;
-const IN_STATEMENT = /'|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\w+(?!["`\]]?\.|\w)/g;
+const STATEMENT =
+  /\b(?:(?:insert|replace|merge)\s{1,80}(?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete\s{1,80}from|(select))\s/i;
+const IN_STATEMENT = /(?<![A-Za-z]{2})'|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
@@ -90,7 +91,8 @@ const NUMBER = /-?[\d.]+/y;
 const UP_TO_QUOTE = /(?:[^\r\n"']{0,4096}?=\\?"[^\r\n"]{0,4096}"){0,64}[^\r\n"']*/y;
 const REST_OF_LINE = /[^\r\n]+/y;
 /** What follows the name of a header may be a sentence about it. */
-const PROSE = /(?!(?:bearer|basic|token|digest|apikey|key|bot) )[A-Za-z][a-z]* [a-z]+(?:[ ,.]|$)/y;
+const PROSE =
+  /(?!(?:[Bb](?:earer|asic|ot)|[Tt]oken|[Dd]igest|(?:[Aa]pi)?[Kk]ey) )(?:[A-Z][a-z]* [a-z]+|[a-z]+) [a-z]+(?:[ ,.]|$)/y;
 
 function spanOf(form: RegExp, text: string, start: number): Span | undefined {
   form.lastIndex = start;
@@ -161,6 +163,15 @@ function addLabelledValues(text: string, isSecret: IsSecret, spans: Span[]): voi
   }
 }
 
+/** A quote inside is doubled, or in some databases follows a backslash. Others let a text end in one, before `,` or `)`. */
+function endOfSqlText(text: string, start: number): number {
+  for (let at = start; at < text.length; at++) {
+    if (text[at] === "'" && text[at + 1] !== "'") return at;
+    if (text[at] === "'" || (text[at] === "\\" && !/^'(?:, ?'|\))/.test(text.slice(at + 1, at + 5)))) at++;
+  }
+  return text.length;
+}
+
 /** The values of the statement in `text`, if that names a secret column. Which of them go into that column cannot be told. */
 function valuesOfSecretStatement(text: string, isSecret: IsSecret): Span[] | undefined {
   const values: Span[] = [];
@@ -180,12 +191,10 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Span[] | und
       namesSecret ||= isSecret(token[0], false);
       continue;
     }
-    let end = token[1] === undefined ? start : text.indexOf("\n    at ", start);
-    if (token[1] === undefined)
-      while (end < text.length && (text[end] !== "'" || text[end + 1] === "'"))
-        end += "\\'".includes(text[end]) ? 2 : 1;
-    values.push([start, end < 0 ? text.length : Math.min(end, text.length)]);
-    IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(token[1] === undefined);
+    const isQuoted = token[1] === undefined;
+    const end = isQuoted ? endOfSqlText(text, start) : text.indexOf("\n    at ", start);
+    values.push([start, end < 0 ? text.length : end]);
+    IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(isQuoted);
   }
   return isStatement && namesSecret ? values : undefined;
 }

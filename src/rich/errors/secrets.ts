@@ -21,7 +21,7 @@ export enum Role {
 /** How secret the leaves at and below a place are. Lists, objects and Errors are never replaced themselves. */
 export enum Secrecy {
   None,
-  /** In a message about a secret field. Words and numbers stay. */
+  /** In a message about a secret field. Sentences and small numbers stay. */
   Worded,
   /** Under a name such as `token`, which a parser, a currency or a payment has too. */
   Doubtful,
@@ -36,7 +36,7 @@ export enum Secrecy {
 const NAMING_KEYS: readonly string[] = ["name", "key", "field", "path", "header", "param", "property", "command"];
 const VALUE_KEY = /^(values?|args|arguments|input|received|actual)$/;
 const KEYED = /^((search|query)_?(params|parameters|string)|qs|(https|tls|ssl)_?(options)?)$/i;
-const MESSAGES = /(errors|issues|messages?|violations|problems)$/i;
+const MESSAGES = /(errors|issues|violations|problems)$/i;
 const DOUBTFUL_NAME = /^(token|authorization)$/i;
 /** These keys only describe the thing that they are in. */
 const DESCRIBING_KEY = /(^id|type|kind|name|status|symbol|address|scope|_at|At)$/;
@@ -55,19 +55,24 @@ export function roleUnder(key: string, fields?: ReadonlyMap<PropertyKey, unknown
   return /arg(s|v|uments)$/i.test(key) ? Role.Arguments : Role.None;
 }
 
-const isWorded = (text: string): boolean =>
-  /^\p{L}[^=]* |^\p{Lu}?\p{Ll}+$/u.test(text) && !text.split(" ").some(looksRandom);
+/** Whether a text reads like what is said about a field. */
+const isRemark = (text: string): boolean =>
+  /^(?:[Rr]equired|[Ii]nvalid|[Mm]issing)$|^(?:\p{Lu}\p{L}*|is|must|can\S*|has|should|does\S*|too|not) [^=]+$/u.test(
+    text,
+  ) && !text.split(" ").some(looksRandom);
 
 /** Whether a leaf is replaced. `name` is its own, which an item of a list has not. A flag such as `withCredentials` is no secret. */
 export function hides(secrecy: Secrecy, leaf: unknown, name: string | undefined): boolean {
   if (secrecy === Secrecy.None || secrecy === Secrecy.Whole) return secrecy === Secrecy.Whole;
   if (leaf === undefined || leaf === null || typeof leaf === "boolean") return false;
-  if (secrecy === Secrecy.Worded || (secrecy === Secrecy.Doubtful && !DOUBTFUL_NAME.test(name ?? "token")))
-    return typeof leaf === "string" ? !(isWorded(leaf) || leaf.length <= 5) : ArrayBuffer.isView(leaf);
-  if (typeof leaf !== "string") return true;
+  const isDetail = secrecy === Secrecy.Doubtful && !DOUBTFUL_NAME.test(name ?? "token");
+  if (typeof leaf === "number" && secrecy === Secrecy.Worded) return leaf > 999;
+  if (typeof leaf !== "string") return !(isDetail && (typeof leaf !== "object" || leaf instanceof Date));
+  if (secrecy === Secrecy.Worded) return !isRemark(leaf);
+  if (isDetail) return !(/^.{0,5}$|^[A-Z]?[a-z]{1,9}$/.test(leaf) || isRemark(leaf));
   if (secrecy === Secrecy.Doubtful && /^[A-Z]{2,5}$|^\W{1,3}$/.test(leaf)) return false;
   // Servers answer a form with a list of sentences for each field.
-  return !(name === undefined && isWorded(leaf) && leaf.split(" ").length > 2);
+  return !(name === undefined && isRemark(leaf) && leaf.split(" ").length > 2);
 }
 
 /** Whether a hidden leaf is looked for in other texts as it is. A plain word, as in `credentials: "include"`, may be a setting. */
@@ -112,8 +117,8 @@ export class Secrets {
     if (this.isSecret(name, false))
       return holder === Role.Messages ? Secrecy.Worded : DOUBTFUL_NAME.test(name) ? Secrecy.Doubtful : Secrecy.Named;
     if (around === Secrecy.None) return around;
-    if (VALUE_KEY.test(name)) return Secrecy.Named;
-    if (role === Role.Messages) return Secrecy.Worded;
+    if (VALUE_KEY.test(name)) return around === Secrecy.Doubtful ? Secrecy.Inside : Secrecy.Named;
+    if (role === Role.Messages || name === "message") return Secrecy.Worded;
     if (around >= Secrecy.Inside) return Secrecy.Inside;
     return DESCRIBING_KEY.test(name) ? Secrecy.None : around;
   }

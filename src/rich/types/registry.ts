@@ -45,6 +45,9 @@ export function customType<T, Data>(type: CustomType<T, Data>): CustomType<T, Da
   return type;
 }
 
+/** Marks a ready-made entry whose data is searched for secrets inside an Error, as a Map's entries are. */
+export const COLLECTION: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.collection");
+
 export interface Registered {
   name: string;
   class: Class<unknown>;

@@ -1,6 +1,6 @@
 import { Kind, kindOfAny } from "../../values/kinds.ts";
 import { Recipes } from "./recipes.ts";
-import { type Registered, Registry } from "./registry.ts";
+import { COLLECTION, type Registered, Registry } from "./registry.ts";
 import { standardTypeOf } from "./standard-types.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
 
@@ -13,6 +13,8 @@ export interface Boxing {
   encode(value: object): unknown;
   /** Whether a reader can make the value before its data, which may then lead back to it. */
   readonly allowsCycles: boolean;
+  /** Whether the data is just what the program has put into the value, rather than what an author has chosen to show. */
+  readonly isCollection?: boolean;
 }
 
 /** Libraries older than classes make errors that only inherit from Error, and those count too. */
@@ -39,6 +41,7 @@ export class TypeFinder {
         version: registered.version,
         encode: (each) => custom.encode(each),
         allowsCycles: custom.create !== undefined,
+        isCollection: COLLECTION in custom,
       };
     const standard = standardTypeOf(value);
     if (standard === undefined) return undefined;
