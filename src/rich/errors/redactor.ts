@@ -12,6 +12,8 @@ const MIN_SOUGHT_CHARS = 3;
 const MIN_EMBEDDED_CHARS = 8;
 /** A longer one is sought in pieces, so that the time for each place in a text is bounded. */
 const PIECE_CHARS = 32;
+/** A text of more than this is a whole body rather than a secret, and only its parts are sought. */
+const MAX_SOUGHT_CHARS = 0x4000;
 /** Bytes count as text unless more than one in so many characters is no UTF-8. */
 const CHARS_PER_FAULT = 20;
 
@@ -67,8 +69,9 @@ export class Redactor {
 
   /** Remembers the parts of `secret` that look random, as in a header, and with `isWhole` all of it, however it is escaped. */
   learn(secret: string, isWhole: boolean): void {
-    const forms = secret.split(/[\s;,="']+/).filter(looksRandom);
-    if (isWhole) {
+    if (secret.length < MIN_SOUGHT_CHARS) return;
+    const forms = secret.split(/[\s;,="']+/).filter((part) => part.length <= MAX_SOUGHT_CHARS && looksRandom(part));
+    if (isWhole && secret.length <= MAX_SOUGHT_CHARS) {
       const escaped = [JSON.stringify(secret).slice(1, -1), secret.replaceAll("'", "''")];
       const converted = [encodeURIComponent, decodeURIComponent].map((convert) => attempt(() => convert(secret)));
       forms.push(secret, ...escaped, ...converted.filter((form) => typeof form === "string"));
@@ -138,7 +141,9 @@ export class Redactor {
       for (const length of this.#lengths.get(prefixAt(text, at)) ?? []) {
         const end = at + length;
         if (!this.#known.has(text.slice(at, end))) continue;
-        if (length >= MIN_EMBEDDED_CHARS || !(isWordAt(text, at - 1) || isWordAt(text, end))) spans.push([at, end]);
+        if (length < MIN_EMBEDDED_CHARS && (isWordAt(text, at - 1) || isWordAt(text, end))) continue;
+        const [start, lastEnd] = (spans.at(-1)?.[1] ?? -1) >= at ? (spans.pop() as Span) : [at, end];
+        spans.push([start, Math.max(end, lastEnd)]);
       }
     }
     return spans;
