@@ -60,7 +60,7 @@ export function sizeTable(rows: Row[], rivals: string[]): string {
     [
       "Geometric mean",
       "",
-      ...rivals.map((rival) => ratio(geometricMean(rows.flatMap((row) => shareOf(row, rival) || [])))),
+      ...rivals.map((rival) => cell(geometricMean(rows.flatMap((row) => shareOf(row, rival) || [])) || undefined)),
     ],
   ]);
 }
