@@ -2,6 +2,7 @@
 // by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
 
 import { Refusal } from "../../core/errors.ts";
+import { append, type List, newList } from "../../core/intrinsics.ts";
 import type { Place, Step } from "../../core/places.ts";
 import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
@@ -61,7 +62,7 @@ interface Filling {
   readonly sketch: Sketch;
   readonly spot: Spot;
   readonly fill: (children: Children) => void;
-  readonly taken: unknown[];
+  readonly taken: List<unknown>;
 }
 
 /** Plans the Errors of one payload. */
@@ -74,7 +75,7 @@ export class ErrorPlanner {
   /** What has become of each other object, for each sort of spot. */
   readonly #known = new Map<string, Map<object, unknown>>();
   /** The sketches of the Error at hand, in the order in which their children are planned. */
-  #fillings: Filling[] = [];
+  readonly #fillings = new Set<Filling>();
   /** For all but the data of a type's `encode`, and for that. */
   readonly #redactor: Redactor | undefined;
   readonly #dataRedactor: Redactor | undefined;
@@ -101,7 +102,7 @@ export class ErrorPlanner {
       secrecy: Secrecy.None,
       screen,
     });
-    // An array's iterator also reaches the items that are added on the way.
+    // A Set's iterator also reaches the items that are added on the way.
     for (const filling of this.#fillings) {
       const { sketch, spot, fill } = filling;
       const hasChildren = isContainer(sketch.plan.kind) || sketch.plan.kind === Kind.Error;
@@ -110,7 +111,7 @@ export class ErrorPlanner {
     }
     if (this.#redactor?.startSweep()) this.#sweep(this.#redactor);
     this.#redactor?.endError();
-    this.#fillings = [];
+    this.#fillings.clear();
     return result instanceof Sketch ? result.plan : result;
   }
 
@@ -207,7 +208,7 @@ export class ErrorPlanner {
     const redactor = this.#redactorAt(spot);
     const kept = <T>(result: T, value: unknown, step: Step): T => {
       if (!Object.is(result, value)) this.#noteChange(filling, step);
-      taken.push(result);
+      append(taken, result);
       return result;
     };
     const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
@@ -222,10 +223,11 @@ export class ErrorPlanner {
       if (!isHeldBack && Object(value) !== value && typeof value !== "symbol")
         return kept(typeof value === "string" ? (redactor?.clean(value) ?? value) : value, value, step);
       if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-      taken.push(
+      append(
+        taken,
         this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, secrecy, screen }, isHeldBack),
       );
-      return taken.at(-1);
+      return taken[taken.length - 1];
     };
     const takeKey = (key: string, step: Step): string => {
       if (
@@ -305,7 +307,7 @@ export class ErrorPlanner {
   }
 
   #toFill(sketch: Sketch, spot: Spot, fill: Filling["fill"]): Sketch {
-    this.#fillings.push({ sketch, spot, fill, taken: [] });
+    this.#fillings.add({ sketch, spot, fill, taken: newList() });
     return sketch;
   }
 

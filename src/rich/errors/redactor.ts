@@ -70,11 +70,11 @@ export class Redactor {
   /** Remembers the parts of `secret` that look random, as in a header, and with `isWhole` all of it, however it is escaped. */
   learn(secret: string, isWhole: boolean): void {
     if (secret.length < MIN_SOUGHT_CHARS) return;
-    const forms = secret.split(/[\s;,="']+/).filter((part) => part.length <= MAX_SOUGHT_CHARS && looksRandom(part));
+    let forms = secret.split(/[\s;,="']+/).filter((part) => part.length <= MAX_SOUGHT_CHARS && looksRandom(part));
     if (isWhole && secret.length <= MAX_SOUGHT_CHARS) {
       const escaped = [JSON.stringify(secret).slice(1, -1), secret.replaceAll("'", "''")];
       const converted = [encodeURIComponent, decodeURIComponent].map((convert) => attempt(() => convert(secret)));
-      forms.push(secret, ...escaped, ...converted.filter((form) => typeof form === "string"));
+      forms = [...forms, secret, ...escaped, ...converted.filter((form) => typeof form === "string")];
     }
     for (const form of forms.flatMap(piecesOf)) {
       if (form.length < MIN_SOUGHT_CHARS || REDACTED.includes(form)) continue;
@@ -135,15 +135,17 @@ export class Redactor {
     return NodeBuffer?.isBuffer(value) ? NodeBuffer.from(bytes.buffer) : bytes;
   }
 
-  #knownIn(text: string): Span[] {
-    const spans: Span[] = [];
+  #knownIn(text: string): Set<Span> {
+    const spans = new Set<Span>();
+    let last: [start: number, end: number] | undefined;
     for (let at = 0; at + MIN_SOUGHT_CHARS <= text.length; at++) {
       for (const length of this.#lengths.get(prefixAt(text, at)) ?? []) {
         const end = at + length;
         if (!this.#known.has(text.slice(at, end))) continue;
         if (length < MIN_EMBEDDED_CHARS && (isWordAt(text, at - 1) || isWordAt(text, end))) continue;
-        const [start, lastEnd] = (spans.at(-1)?.[1] ?? -1) >= at ? (spans.pop() as Span) : [at, end];
-        spans.push([start, Math.max(end, lastEnd)]);
+        if (last === undefined || last[1] < at) last = [at, end];
+        last[1] = Math.max(last[1], end);
+        spans.add(last);
       }
     }
     return spans;

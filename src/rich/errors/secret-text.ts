@@ -151,14 +151,14 @@ function valueAfter(text: string, { 0: label, 1: name, 2: joint, index }: RegExp
   return word && (isJoinedPassword || looksRandom(text.slice(...word))) ? word : undefined;
 }
 
-function addLabelledValues(text: string, isSecret: IsSecret, spans: Span[]): void {
+function addLabelledValues(text: string, isSecret: IsSecret, spans: Set<Span>): void {
   LABEL.lastIndex = 0;
   for (let label = LABEL.exec(text); label !== null; label = LABEL.exec(text)) {
     const name = label[1].includes("%") ? unescape(label[1]) : label[1];
     const isInQuery = text[label.index - 1] === "?" || text[label.index - 1] === "&";
     const span = isSecret(name, isInQuery) ? valueAfter(text, label) : undefined;
     if (span === undefined) continue;
-    spans.push(span);
+    spans.add(span);
     LABEL.lastIndex = span[1];
   }
 }
@@ -173,8 +173,8 @@ function endOfSqlText(text: string, start: number): number {
 }
 
 /** The values of the statement in `text`, if that names a secret column. Which of them go into that column cannot be told. */
-function valuesOfSecretStatement(text: string, isSecret: IsSecret): Span[] | undefined {
-  const values: Span[] = [];
+function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | undefined {
+  const values = new Set<Span>();
   const opening = STATEMENT.exec(text);
   if (opening === null) return undefined;
   // "Select" is an ordinary word too, until a "from" follows it.
@@ -193,29 +193,29 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Span[] | und
     }
     const isQuoted = token[1] === undefined;
     const end = isQuoted ? endOfSqlText(text, start) : text.indexOf("\n    at ", start);
-    values.push([start, end < 0 ? text.length : end]);
+    values.add([start, end < 0 ? text.length : end]);
     IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(isQuoted);
   }
   return isStatement && namesSecret ? values : undefined;
 }
 
-function addMatches(text: string, patterns: Patterns, spans: Span[], isSecret?: IsSecret): void {
+function addMatches(text: string, patterns: Patterns, spans: Set<Span>, isSecret?: IsSecret): void {
   for (const [sign, pattern] of patterns) {
     pattern.lastIndex = 0;
     for (let match = text.includes(sign) ? pattern.exec(text) : null; match !== null; match = pattern.exec(text))
       if (isSecret === undefined || match[2].split(",").some((name) => isSecret(name.replace(/[ "]/g, ""), false)))
-        spans.push([match.index + match[1].length, pattern.lastIndex]);
+        spans.add([match.index + match[1].length, pattern.lastIndex]);
   }
 }
 
 /** Finds the values whose names are secret. With `hasUsual`, also what looks like a credential by itself. */
 export function findSecrets(text: string, isSecret: IsSecret, hasUsual: boolean): Finding {
   const values = valuesOfSecretStatement(text, isSecret);
-  const spans = values ?? [];
+  const spans = values ?? new Set<Span>();
   if (PASSWORDS.some(([sign]) => text.includes(sign)) && isSecret("password", false))
     addMatches(text, PASSWORDS, spans);
   if (hasUsual) addMatches(text, CREDENTIALS, spans);
   addMatches(text, NAMED_VALUES, spans, isSecret);
   addLabelledValues(text, isSecret, spans);
-  return { spans: spans.filter(([start, end]) => end > start), hasSecretStatement: values !== undefined };
+  return { spans: [...spans].filter(([start, end]) => end > start), hasSecretStatement: values !== undefined };
 }
