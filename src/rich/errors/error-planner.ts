@@ -2,7 +2,6 @@
 // by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
 
 import { Refusal } from "../../core/errors.ts";
-import { append, type List, newList } from "../../core/intrinsics.ts";
 import type { Place, Step } from "../../core/places.ts";
 import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
@@ -62,7 +61,7 @@ interface Filling {
   readonly sketch: Sketch;
   readonly spot: Spot;
   readonly fill: (children: Children) => void;
-  readonly taken: List<unknown>;
+  readonly taken: Map<number, unknown>;
 }
 
 /** Plans the Errors of one payload. */
@@ -127,7 +126,7 @@ export class ErrorPlanner {
       const { spot, fill, taken } = filling;
       let index = 0;
       const again = (value: unknown, step: Step, isSwept: boolean): unknown => {
-        const first = taken[index++];
+        const first = taken.get(index++);
         if (!isSwept || first === REDACTED) return first;
         const isAsFound = typeof value === "string" && (step !== "cause" || spot.screen === undefined);
         const result =
@@ -208,7 +207,7 @@ export class ErrorPlanner {
     const redactor = this.#redactorAt(spot);
     const kept = <T>(result: T, value: unknown, step: Step): T => {
       if (!Object.is(result, value)) this.#noteChange(filling, step);
-      append(taken, result);
+      taken.set(taken.size, result);
       return result;
     };
     const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
@@ -223,11 +222,11 @@ export class ErrorPlanner {
       if (!isHeldBack && Object(value) !== value && typeof value !== "symbol")
         return kept(typeof value === "string" ? (redactor?.clean(value) ?? value) : value, value, step);
       if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-      append(
-        taken,
+      taken.set(
+        taken.size,
         this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, secrecy, screen }, isHeldBack),
       );
-      return taken[taken.length - 1];
+      return taken.get(taken.size - 1);
     };
     const takeKey = (key: string, step: Step): string => {
       if (
@@ -307,7 +306,7 @@ export class ErrorPlanner {
   }
 
   #toFill(sketch: Sketch, spot: Spot, fill: Filling["fill"]): Sketch {
-    this.#fillings.add({ sketch, spot, fill, taken: newList() });
+    this.#fillings.add({ sketch, spot, fill, taken: new Map() });
     return sketch;
   }
 
