@@ -2,11 +2,10 @@
 // by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
 
 import { Refusal } from "../../core/errors.ts";
-import type { Place, Step } from "../../core/places.ts";
 import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
 import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
-import { attempt, isObject, OMIT, ownData } from "../../values/properties.ts";
+import { isObject, OMIT, ownData } from "../../values/properties.ts";
 import { factsOf } from "../../values/views.ts";
 import type { Property, Walk } from "../../walk/policy.ts";
 import { Plan } from "../../walk/policy.ts";
@@ -22,47 +21,28 @@ import {
   objectionToEncoded,
   outlineOf,
   refusal,
-  symbolRefusal,
 } from "../objects.ts";
-import type { Rules, Screen } from "../rules.ts";
+import type { Rules } from "../rules.ts";
 import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
 import type { Registered } from "../types/registry.ts";
 import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
 import type { Boxing } from "../types/type-finder.ts";
 import { isError } from "../types/type-finder.ts";
-import { type Children, fillError, fillObject, standardDataOf } from "./contents.ts";
+import { fillError, fillObject, standardDataOf } from "./contents.ts";
+import { type Adopt, Filling, isHiddenLeaf, type Spot } from "./filling.ts";
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
 import { Redactor } from "./redactor.ts";
 import { isMadeUp } from "./search.ts";
-import { looksRandom, REDACTED } from "./secret-text.ts";
-import { hides, isSought, Role, Secrecy } from "./secrets.ts";
+import { REDACTED } from "./secret-text.ts";
+import { Role, Secrecy } from "./secrets.ts";
 import { Sketch } from "./sketch.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { checkReadable, snapshotOf } from "./snapshot.ts";
 
 /** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
 const MAX_MADE_UP = 100_000;
-
-/** Where a part of an Error is. */
-interface Spot {
-  readonly place: Place;
-  /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
-  readonly isData: boolean;
-  readonly role: Role;
-  readonly secrecy: Secrecy;
-  /** The screen that it has to pass. There is none inside what a screen has answered. */
-  readonly screen: Screen | undefined;
-}
-
-/** A sketch, and how to put its children into its plan. `taken` is what became of each, in order. */
-interface Filling {
-  readonly sketch: Sketch;
-  readonly spot: Spot;
-  readonly fill: (children: Children) => void;
-  readonly taken: Map<number, unknown>;
-}
 
 /** Plans the Errors of one payload. */
 export class ErrorPlanner {
@@ -106,7 +86,7 @@ export class ErrorPlanner {
       const { sketch, spot, fill } = filling;
       const hasChildren = isContainer(sketch.plan.kind) || sketch.plan.kind === Kind.Error;
       if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
-      fill(this.#childrenOf(filling));
+      fill(filling);
     }
     if (this.#redactor?.startSweep()) this.#sweep(this.#redactor);
     this.#redactor?.endError();
@@ -114,66 +94,18 @@ export class ErrorPlanner {
     return result instanceof Sketch ? result.plan : result;
   }
 
-  /** Fills each plan again, with its texts rid of all secrets that are known by now. No code of the user's runs again. */
   #sweep(redactor: Redactor): void {
+    // An object that is shared gets one copy.
     const copies = new Map<object, unknown>();
-    const sweptObject = (first: object, spot: Spot): unknown => {
-      const object = first instanceof Plan ? first.source : first;
+    const cleanCopyOf = (object: object, spot: Spot): unknown => {
       if (!copies.has(object)) copies.set(object, this.#cleanCopyOf(object, spot));
-      return copies.get(object) ?? first;
+      return copies.get(object);
     };
-    for (const filling of this.#fillings) {
-      const { spot, fill, taken } = filling;
-      let index = 0;
-      const again = (value: unknown, step: Step, isSwept: boolean): unknown => {
-        const first = taken.get(index++);
-        if (!isSwept || first === REDACTED) return first;
-        const isAsFound = typeof value === "string" && (step !== "cause" || spot.screen === undefined);
-        const result =
-          typeof first === "string"
-            ? redactor.clean(isAsFound ? value : first)
-            : isObject(first)
-              ? sweptObject(first, spot)
-              : first;
-        // A password may be the same word as the scheme or host, without which a URL could not be read.
-        if (
-          step === "href" &&
-          filling.sketch.plan.encoding !== undefined &&
-          attempt(() => new URL(`${result}`)) === OMIT
-        )
-          return first;
-        if (!Object.is(result, first) && (first === value || first instanceof Plan)) this.#noteChange(filling, step);
-        return result;
-      };
-      // A password that is an ordinary word must not rename the fields.
-      const takeKey = (key: string, step: Step): string => again(key, step, !/^[a-z][A-Za-z]*$/.test(key)) as string;
-      if (!spot.isData)
-        fill({
-          ...this.#childrenOf(filling),
-          take: (value, step) => again(value, step, true),
-          takeKey,
-          lose(): void {},
-        });
-    }
-  }
-
-  #noteChange({ sketch, spot }: Filling, step: Step): void {
-    sketch.alter();
-    this.#rules.onOmitted?.(pathOf(placeBelow(spot.place, step)));
+    for (const filling of this.#fillings) if (!filling.spot.isData) filling.sweep(redactor, cleanCopyOf);
   }
 
   #redactorAt({ isData }: Spot): Redactor | undefined {
     return isData ? this.#dataRedactor : this.#redactor;
-  }
-
-  /** Whether redaction looks into `value`, rather than replace it. */
-  #hasStructure(value: unknown): boolean {
-    if (!isObject(value)) return false;
-    return (
-      attempt(
-        () => isError(value) || (isContainer(kindOfAny(value)) && this.#rules.types.boxingOf(value) === undefined),
-      ) === true
-    );
   }
 
   /** What `#resultFor` gives for an Error, or for a cause that the screen does not admit. */
@@ -201,53 +133,9 @@ export class ErrorPlanner {
     return snapshot;
   }
 
-  #childrenOf(filling: Filling): Children {
-    const { sketch: holder, spot, taken } = filling;
-    const { place, isData, screen } = spot;
-    const redactor = this.#redactorAt(spot);
-    const kept = <T>(result: T, value: unknown, step: Step): T => {
-      if (!Object.is(result, value)) this.#noteChange(filling, step);
-      taken.set(taken.size, result);
-      return result;
-    };
-    const take = (value: unknown, step: Step, name?: string, role: Role = Role.None): unknown => {
-      const secrecy = redactor?.secrets.secrecyOf(name, role, spot.secrecy, spot.role) ?? Secrecy.None;
-      if (secrecy !== Secrecy.None && !this.#hasStructure(value) && hides(secrecy, value, name)) {
-        if (["string", "number", "bigint"].includes(typeof value))
-          redactor?.learn(`${value}`, isSought(secrecy, `${value}`, name));
-        return kept(REDACTED, value, step);
-      }
-      // A cause is something that was thrown, and so is screened even if it is no Error.
-      const isHeldBack = step === "cause" && value !== undefined && screen?.admits(value) === false;
-      if (!isHeldBack && Object(value) !== value && typeof value !== "symbol")
-        return kept(typeof value === "string" ? (redactor?.clean(value) ?? value) : value, value, step);
-      if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-      taken.set(
-        taken.size,
-        this.#adopt(holder, value, { place: placeBelow(place, step), isData, role, secrecy, screen }, isHeldBack),
-      );
-      return taken.get(taken.size - 1);
-    };
-    const takeKey = (key: string, step: Step): string => {
-      if (
-        spot.secrecy >= Secrecy.Inside &&
-        (key.length > 11 || spot.secrecy === Secrecy.Whole) &&
-        (looksRandom(key) || /^[\d -]{6,}$/.test(key))
-      )
-        return kept(REDACTED, key, step);
-      return kept(/[^\w$-]/.test(key) ? (redactor?.clean(key) ?? key) : key, key, step);
-    };
-    const lose = (step: Step): void => {
-      if (this.#rules.exact)
-        throw located(typeof step === "symbol" ? symbolRefusal(step) : refusal("a stack cannot be read"), place);
-      this.#noteChange(filling, step);
-    };
-    const hasSecretStatement = (text: string): boolean => redactor?.findingIn(text).hasSecretStatement === true;
-    return { secrets: redactor?.secrets, take, takeKey, lose, hasSecretStatement };
-  }
-
-  /** What to write for a child of `holder` that is no plain primitive. Under `exact`, what would be left out is refused. */
-  #adopt(holder: Sketch, value: unknown, spot: Spot, isHeldBack: boolean): unknown {
+  /** Under `exact`, what would be left out is refused. */
+  readonly #adopt: Adopt = (holder, value, step, spot, isHeldBack) => {
+    if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
     let result: unknown = OMIT;
     try {
       result = isHeldBack
@@ -261,7 +149,7 @@ export class ErrorPlanner {
     if (!(result instanceof Sketch)) return result;
     result.addHolder(holder);
     return result.plan;
-  }
+  };
 
   #askIfUncloneable(value: unknown, { place }: Spot): unknown {
     const { onUncloneable } = this.#rules;
@@ -273,7 +161,7 @@ export class ErrorPlanner {
   /** Returns a Sketch, or what the walker can take as it is. It throws for what cannot be written. */
   #resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): unknown {
     // A `toJSON` or `onUncloneable` may give a leaf for an object under a secret name.
-    if (spot.secrecy !== Secrecy.None && !this.#hasStructure(value) && hides(spot.secrecy, value, "")) return REDACTED;
+    if (isHiddenLeaf(value, spot.secrecy, "", this.#rules)) return REDACTED;
     if (typeof value === "string") return (spot.isData ? undefined : this.#redactor?.clean(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
     if (spot.screen?.admits(value) === false && isError(value)) return this.#screened(value, spot);
@@ -306,7 +194,7 @@ export class ErrorPlanner {
   }
 
   #toFill(sketch: Sketch, spot: Spot, fill: Filling["fill"]): Sketch {
-    this.#fillings.add({ sketch, spot, fill, taken: new Map() });
+    this.#fillings.add(new Filling(sketch, spot, fill, this.#rules, this.#redactorAt(spot), this.#adopt));
     return sketch;
   }
 
