@@ -1,4 +1,5 @@
 // What the ready-made types share. The package depends on none of their libraries, and gets each from its user.
+import { ancestryOf } from "../rich/types/classes.ts";
 import type { CustomType } from "../rich/types/registry.ts";
 
 /** Entries to spread into the option `types`. */
@@ -13,12 +14,6 @@ export interface Form<Data> {
   is(value: Foreign): boolean;
   encode(value: Foreign): Data;
   decode(data: Data): object;
-}
-
-function ancestryOf(value: object): number {
-  let count = 0;
-  for (let link = Object.getPrototypeOf(value); link !== null; link = Object.getPrototypeOf(link)) count++;
-  return count;
 }
 
 /** The entry for the class of `sample`. A program's own subclass has the same marks, but is not claimed, since it would be lost. */

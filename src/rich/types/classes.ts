@@ -3,16 +3,17 @@ import { isHostKind, Kind, kindOf, realCollection } from "../../values/kinds.ts"
 import { ownData } from "../../values/properties.ts";
 import { factsOf, VIEW_NAMES } from "../../values/views.ts";
 
-/** How many prototypes `value` has, counting no further than three. */
-function ancestryOf(value: object): number {
+/** How many prototypes `value` has, counting no further than `limit`. */
+export function ancestryOf(value: object, limit: number = Infinity): number {
   let count = 0;
-  for (let link = Object.getPrototypeOf(value); link !== null && count < 3; link = Object.getPrototypeOf(link)) count++;
+  for (let link = Object.getPrototypeOf(value); link !== null && count < limit; link = Object.getPrototypeOf(link))
+    count++;
   return count;
 }
 
 /** Whether `value` is an instance of a program's own class that has fields or members, or is a Date or RegExp. */
 export function hasOwnClass(value: object): boolean {
-  const ancestry = ancestryOf(value);
+  const ancestry = ancestryOf(value, 3);
   if (ancestry < 2 || Array.isArray(value)) return ancestry > 2;
   const kind = kindOf(value);
   if (kind === Kind.Object) return true;
