@@ -46,7 +46,8 @@ export class DroppedFunctions {
 
   /** Whether the value in hand holds a function that is left out, at any depth. */
   areIn(value: object, walk: Walk): boolean {
-    return this.#search.holds(value, walk.trail.place());
+    const steps = this.#search.holds(value, walk.trail.place());
+    for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
   }
 
   /** Whether one of the containers around the value in hand directly holds a function that is left out. */

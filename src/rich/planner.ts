@@ -3,6 +3,7 @@ import { Kind, kindOfAny, refuse } from "../values/kinds.ts";
 import { pathOf, placeBelow } from "../values/paths.ts";
 import { isObject, OMIT } from "../values/properties.ts";
 import type { Plan, Policy, Recipe, Walk } from "../walk/policy.ts";
+import { Planning } from "../walk/policy.ts";
 import { DroppedFunctions } from "./dropped-functions.ts";
 import { ErrorPlanner } from "./errors/error-planner.ts";
 import type { Outline } from "./objects.ts";
@@ -86,7 +87,7 @@ export class Planner implements Policy {
       return carriedPlan(value, kind, registered);
     if (isError(value, kind)) {
       this.#errors ??= new ErrorPlanner(rules, walk);
-      return this.#errors.planFor(value);
+      return new Planning(this.#errors.planFor(value));
     }
     const boxing = rules.types.boxingOf(value, registered);
     if (boxing === undefined && kind === Kind.Uncloneable) throw hostRefusal(value);

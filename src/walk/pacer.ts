@@ -24,3 +24,6 @@ export class Pacer {
     this.#sliceStart = performance.now();
   }
 }
+
+/** Work that yields wherever it can be paused, and returns its result. */
+export type Steps<Result> = Generator<void, Result, void>;

@@ -6,6 +6,7 @@ import type { WriteContext } from "../core/format.ts";
 import { NO_KEYS } from "../values/array-keys.ts";
 import type { Kind } from "../values/kinds.ts";
 import type { Level, Trail } from "../values/paths.ts";
+import type { Steps } from "./pacer.ts";
 import type { WriteSettings } from "./settings.ts";
 
 /** A class as it is stored. */
@@ -62,6 +63,15 @@ export class Plan {
   }
 }
 
+/** Stands for an answer of `planFor` that may take long to work out, so that a stream can pause on the way. */
+export class Planning {
+  readonly steps: Steps<unknown>;
+
+  constructor(steps: Steps<unknown>) {
+    this.steps = steps;
+  }
+}
+
 /** How the objects of one prototype are written, unless one has more than that says. It is worked out once for each codec. */
 export interface Recipe {
   /** An instance of a class and an object without a prototype are of `Kind.Object`. */
@@ -101,7 +111,7 @@ export interface Policy {
   readonly wants: ((object: object) => boolean) | undefined;
   /** Whether the named keys of arrays and typed arrays are looked for. */
   readonly keepsNamedKeys: boolean;
-  /** Returns a Plan, or a primitive, a symbol of the global registry, an object that is written already, or `OMIT`. */
+  /** Returns a Plan or Planning, a primitive, a symbol of the global registry, an object that is written already, or `OMIT`. */
   planFor(value: object | symbol, walk: Walk): unknown;
 }
 

@@ -39,6 +39,8 @@ test.each([
   "UPDATE `users` SET `name` = '§', `password` = '§' WHERE `id` = 1",
   "insert into users (name, api_token) values ('§', '§') - no such table",
   'Failed query: insert into "users" ("password") values ($1)\nparams: §',
+  'update users set password = "§" where id = 1',
+  'INSERT INTO users (name, password) VALUES ("§", "§"), ("§","§")',
   "Key (team, api_token)=(§) already exists.",
   "Failing row contains (§).",
   "Path `password` (`§`, length 3) is shorter than the minimum allowed length (12).",
@@ -80,6 +82,7 @@ test.each([
   "Authorization: missing scope repo:write",
   "insert into auth.users (name) values ('ann'); Key (email)=(a@b.test) already exists.",
   "http://a.test:80/?to=a@b postgres://db:5432/x?user=a@b file:///C:/node_modules/@scope/a.js",
+  'insert into "t" ("a", "password") values ($1, $2) on conflict ("a") do update set "b" = "excluded"."b"',
   "scope auth:login is missing",
   "Please select a password from the list, it's needed. Don't reuse one",
   "Unexpected token identifier1 at 3",
@@ -188,6 +191,7 @@ test.each([
     "an Error about a field",
     (s) => ({ errors: { password: failure({ path: "password", value: s, why: `${s} is short` }) } }),
   ],
+  ["one that does not name its field", (s) => ({ errors: { password: failure({ value: s, why: `${s} is short` }) } })],
   [
     "every other text, before or after it",
     (s) => ({

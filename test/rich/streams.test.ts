@@ -81,6 +81,26 @@ test("the writer of an immutable value goes only as far as it is read", async ()
   expect(count).toBeLessThan(20_000);
 });
 
+class Result {}
+test.each([
+  ["an array", (list) => list],
+  ["a Map", (list) => new Map(list.entries())],
+  ["an instance, which is first searched for live objects", (list) => Object.assign(new Result(), { list })],
+])("the event loop gets turns while an Error is planned that has its rows in %s", async (_, hold) => {
+  let turns = 0;
+  const seen = new Set();
+  const counting = () => Object.defineProperty({}, "n", { enumerable: true, get: () => seen.add(turns) && "hunter22" });
+  const error = Object.assign(new Error("m"), { rows: hold(times(6000, counting)), z: { password: "hunter22" } });
+  const timer = setInterval(() => turns++, 0);
+  const pieces = await drain(rich.serializeToStream([1, error, error], { immutable: true }));
+  clearInterval(timer);
+  expect(seen.size).toBeGreaterThan(1);
+  expect(Buffer.concat(pieces).includes("hunter22")).toBe(false);
+  const [one, copy, same] = rich.deserialize(Buffer.concat(pieces));
+  expect([one, [...(copy.rows.list ?? copy.rows.values())]]).toEqual([1, times(6000, () => ({ n: "[redacted]" }))]);
+  expect(same).toBe(copy);
+});
+
 test("a getter may add keys to its own object, in a value of any size", async () => {
   const row = (id) => ({
     id,

@@ -32,6 +32,17 @@ export async function checkFeatures(core, rich) {
   const [file, key2] = await core.deserializeAsync(await core.serializeAsync([new File(["text"], "name"), key]));
   const abort = new DOMException("m", "AbortError");
   const secretive = Object.assign(new Error("m"), { body: new TextEncoder().encode("token=abc") });
+  const resizable = new Uint8Array(new ArrayBuffer(9, { maxByteLength: 99 }));
+  resizable.set(secretive.body);
+  // Some runtimes give an AggregateError properties that no copy has, and must then refuse it.
+  const isExactOrRefused = (value) => {
+    try {
+      const exact = rich.deserialize(rich.serialize(value, { exact: true }));
+      return globalThis.Bun?.deepEquals(exact, value, true) ?? exact.errors[0].message === "m";
+    } catch (refusal) {
+      return refusal instanceof core.DataCloneError;
+    }
+  };
   const headers = new Headers({ b: "1", a: "2" });
   // Deno leaves a cache on the object when it is iterated.
   const entries = [...headers].join();
@@ -46,6 +57,10 @@ export async function checkFeatures(core, rich) {
       Object.keys(copy(error)).length === 0,
     richError: copy(error, rich).stack === error.stack && copy(error, rich).cause instanceof RangeError,
     redaction: copy(secretive, rich).body.join() === new TextEncoder().encode("token=[redacted]").join(),
+    resizableRedaction: !copy(Object.assign(new Error("m"), { resizable }), rich)
+      .resizable.join()
+      .endsWith("97,98,99"),
+    exactAggregate: isExactOrRefused(new AggregateError([new Error("m")], "all")),
     iteratedHeaders: [...rich.deserialize(rich.serialize(headers, { exact: true }))].join() === entries,
     // A fingerprint is made of the same list.
     headerOrder: /cookie.*x-last/s.test(String.fromCharCode(...rich.serialize(withCookie))),

@@ -1,50 +1,45 @@
-// Fills in the plan of an object inside an Error, by putting each of its children through the rules.
+// Lists the children of an object inside an Error as slots, and puts what is kept of them into its plan.
 
 import { define } from "../../core/intrinsics.ts";
 import type { Step } from "../../core/places.ts";
 import { domExceptionField, Kind } from "../../values/kinds.ts";
 import { routeToValue } from "../../values/paths.ts";
-import { isObject, OMIT, ownData } from "../../values/properties.ts";
-import type { Plan, Property } from "../../walk/policy.ts";
+import { attempt, isObject, OMIT, ownData } from "../../values/properties.ts";
+import type { Encoding, Plan, Property } from "../../walk/policy.ts";
 import type { ErrorParts } from "./parts.ts";
+import type { Redactor } from "./redactor.ts";
 import { REDACTED } from "./secret-text.ts";
-import type { Secrets } from "./secrets.ts";
 import { BOUND_KEY, Role, roleUnder } from "./secrets.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** The hidden properties that the language gives an Error. They stay even if they lead to a live object. */
-const MEMBER_KEYS: readonly unknown[] = ["name", "message", "cause", "errors", "error", "suppressed"];
-
-/** What the planner does for the object whose plan is being filled in. */
-export interface Children {
-  readonly secrets: Secrets | undefined;
-  /** Returns what to write for a text that is a key, which may be a secret too, as a database's URL is. */
-  takeKey(key: string, step: Step): string;
-  hasSecretStatement(text: string): boolean;
-  /** Returns what to write for a child, or `OMIT`. `name` is what the child is called, if that may make it a secret. */
-  take(value: unknown, step: Step, name?: string, role?: Role): unknown;
-  /** Says that a child is left out. */
-  lose(step: Step): void;
+/** One child, or the key of one. */
+export interface Slot {
+  readonly found: unknown;
+  /** What is written for it, or `OMIT`. */
+  kept: unknown;
+  readonly step: Step;
+  /** What it is called, if that may make it a secret. */
+  readonly name: string | undefined;
+  readonly role: Role;
+  /** The key of a Map's entry, or that of a property unless it is a symbol. */
+  key: Slot | undefined;
+  /** Whether it is a property that is not enumerable. */
+  isHidden: boolean;
 }
 
-const nameOfKey = (key: string | symbol): string => (typeof key === "string" ? key : (Symbol.keyFor(key) as string));
-
-function takeProperty(
-  children: Children,
-  key: string | symbol,
-  value: unknown,
-  fields: ReadonlyMap<PropertyKey, unknown>,
-  role: Role,
-): unknown {
-  const name = nameOfKey(key);
-  const isBound =
-    BOUND_KEY.test(name) &&
-    [...fields.values()]
-      .map((field) => (isObject(field) ? ownData(field, "text") : field))
-      .some((field) => typeof field === "string" && children.hasSecretStatement(field));
-  const judgedName = children.secrets?.nameOfField(name, fields, role) ?? name;
-  return children.take(value, key, judgedName, isBound ? Role.Bound : roleUnder(name, fields));
+export interface Contents {
+  readonly slots: readonly Slot[];
+  /** The keys that are left out, because they are local symbols or could not be read. */
+  readonly lost: readonly (string | number | symbol)[];
+  /** Completes the plan. Call it once all slots are final. */
+  store(): void;
 }
+
+function slotOf(found: unknown, step: Step, name?: string, role: Role = Role.None): Slot {
+  return { found, kept: found, step, name, role, key: undefined, isHidden: false };
+}
+
+const keptOf = (slots: readonly Slot[]): Slot[] => slots.filter(({ kept, key }) => kept !== OMIT && key?.kept !== OMIT);
 
 /** Returns a function that numbers a redacted key or member if another has become the same, so that none is lost. */
 function distinguisher(): <T>(kept: T) => T {
@@ -58,87 +53,103 @@ function distinguisher(): <T>(kept: T) => T {
   };
 }
 
-function takeProperties(children: Children, properties: readonly Property[], role: Role): Property[] {
+function propertySlots(properties: readonly Property[], role: Role, redactor: Redactor | undefined): Slot[] {
   const fields = new Map(properties.map(({ key, value }) => [key, value]));
-  const distinct = distinguisher();
-  return properties
-    .map(({ key, value, isHidden }) => ({
-      key: typeof key === "string" ? distinct(children.takeKey(key, key)) : key,
-      value: takeProperty(children, key, value, fields, role),
-      isHidden,
-    }))
-    .filter(({ value }) => value !== OMIT);
-}
-
-/** `leadsToLive` picks out the hidden properties that are an Error's working parts. */
-export function fillError(
-  plan: Plan,
-  parts: ErrorParts,
-  children: Children,
-  leadsToLive: (property: Property) => boolean,
-): void {
-  for (const key of parts.lost) children.lose(key);
-  const isKept = (property: Property): boolean => {
-    const isLive = property.isHidden && !MEMBER_KEYS.includes(property.key) && leadsToLive(property);
-    if (isLive) children.lose(property.key);
-    return !isLive;
+  const isSecretStatement = ({ value }: Property): boolean => {
+    const text = isObject(value) ? attempt(() => ownData(value, "text")) : value;
+    return typeof text === "string" && redactor?.findingIn(text).hasSecretStatement === true;
   };
-  const fieldOf = (key: "name" | "message"): string =>
-    children.take(domExceptionField(plan.source, key), key, key) as string;
-  plan.texts = plan.kind === Kind.DOMException ? [fieldOf("name"), fieldOf("message")] : [parts.className];
-  plan.properties = takeProperties(children, parts.properties.filter(isKept), Role.None);
+  return properties.map(({ key, value, isHidden }) => {
+    const name = typeof key === "string" ? key : (Symbol.keyFor(key) as string);
+    const isBound = BOUND_KEY.test(name) && properties.some(isSecretStatement);
+    const judgedName = redactor?.secrets.nameOfField(name, fields, role) ?? name;
+    const slot = slotOf(value, key, judgedName, isBound ? Role.Bound : roleUnder(name, fields));
+    if (typeof key === "string") slot.key = slotOf(key, key);
+    slot.isHidden = isHidden;
+    return slot;
+  });
 }
 
-function elementsOf({ properties, length }: Snapshot, children: Children, role: Role): unknown[] {
-  const nameAt = children.secrets?.namesInList(role, properties, length);
-  const copy: unknown[] = [];
-  for (const [index, element] of properties) {
-    const value = typeof index === "number" ? children.take(element, index, nameAt?.(index), Role.Pair) : OMIT;
-    if (value !== OMIT) define(copy, index, value, true);
-  }
-  copy.length = length;
-  return copy;
-}
-
-function membersOf(kind: Kind, { entries }: Snapshot, children: Children): object {
+function propertiesIn(slots: readonly Slot[]): Property[] {
   const distinct = distinguisher();
-  if (kind === Kind.Set) {
-    const members = entries.map(([member], i) => distinct(children.take(member, ["values", i], undefined, Role.Pair)));
-    return new Set(members.filter((member) => member !== OMIT));
+  return keptOf(slots).map(({ key, step, kept, isHidden }) => ({
+    key: (key === undefined ? step : distinct(key.kept)) as string | symbol,
+    value: kept,
+    isHidden,
+  }));
+}
+
+export function errorContents(plan: Plan, parts: ErrorParts, role: Role, redactor: Redactor | undefined): Contents {
+  const isException = plan.kind === Kind.DOMException;
+  const texts = (isException ? (["name", "message"] as const) : []).map((key) =>
+    slotOf(domExceptionField(plan.source, key), key, key),
+  );
+  const properties = propertySlots(parts.properties, role, redactor);
+  function store(): void {
+    plan.texts = isException ? texts.map(({ kept }) => kept as string) : [parts.className];
+    plan.properties = propertiesIn(properties);
   }
-  const copy = new Map();
-  for (const [index, [key, value]] of entries.entries()) {
-    const name = typeof key === "string" ? key : undefined;
-    const kept = children.take(value, routeToValue(key, index), name, roleUnder(name ?? ""));
-    if (kept === OMIT) continue;
-    const keptKey = name === undefined ? children.take(key, ["keys", index]) : children.takeKey(name, ["keys", index]);
-    if (keptKey !== OMIT) copy.set(distinct(keptKey), kept);
-  }
-  return copy;
+  return { slots: [...texts, ...properties], lost: parts.lost, store };
+}
+
+/** The elements of an array, the values of a Map or the members of a Set. */
+function itemSlots({ kind }: Plan, snapshot: Snapshot, role: Role, redactor: Redactor | undefined): Slot[] {
+  const { elements, entries, length } = snapshot;
+  if (kind === Kind.Set) return entries.map(([member], i) => slotOf(member, ["values", i], undefined, Role.Pair));
+  if (kind === Kind.Map)
+    return entries.map(([key, value], index) => {
+      const name = typeof key === "string" ? key : undefined;
+      const slot = slotOf(value, routeToValue(key, index), name, roleUnder(name ?? ""));
+      slot.key = slotOf(key, ["keys", index]);
+      return slot;
+    });
+  const nameAt = redactor?.secrets.namesInList(role, elements, length);
+  return Array.from(elements, ([index, element]) => slotOf(element, index, nameAt?.(index), Role.Pair));
+}
+
+function arrayOf(items: readonly Slot[], length: number): unknown[] {
+  const array: unknown[] = [];
+  for (const { step, kept } of items) define(array, step as number, kept, true);
+  array.length = length;
+  return array;
 }
 
 /** For any object but an Error or an encoded value. */
-export function fillObject(plan: Plan, snapshot: Snapshot, children: Children, role: Role): void {
-  const { kind, source } = plan;
-  for (const key of snapshot.lost) children.lose(key);
-  if (Array.isArray(source)) plan.source = elementsOf(snapshot, children, role);
-  else if (kind === Kind.Map || kind === Kind.Set) plan.source = membersOf(kind, snapshot, children);
-  const named = [...snapshot.properties].flatMap(([key, value]) =>
-    typeof key === "number" ? [] : { key, value, isHidden: false },
-  );
-  plan.properties = takeProperties(children, named, role);
-  if (kind !== Kind.Object || Array.isArray(source)) return;
-  const fields = plan.properties.filter(({ key }) => typeof key === "string");
-  plan.source = Object.fromEntries(fields.map(({ key, value }) => [key, value]));
-  plan.keys = Object.keys(plan.source);
-  plan.properties = plan.properties.filter(({ key }) => typeof key === "symbol");
+export function objectContents(plan: Plan, snapshot: Snapshot, role: Role, redactor: Redactor | undefined): Contents {
+  const items = itemSlots(plan, snapshot, role, redactor);
+  const properties = propertySlots(snapshot.properties, role, redactor);
+  function store(): void {
+    const distinct = distinguisher();
+    plan.properties = propertiesIn(properties);
+    if (Array.isArray(plan.source)) plan.source = arrayOf(keptOf(items), snapshot.length);
+    else if (plan.kind === Kind.Set) plan.source = new Set(keptOf(items).map(({ kept }) => distinct(kept)));
+    else if (plan.kind === Kind.Map)
+      plan.source = new Map(keptOf(items).map(({ key, kept }) => [distinct(key?.kept), kept]));
+    else if (plan.kind === Kind.Object) {
+      const fields = plan.properties.filter(({ key }) => typeof key === "string");
+      plan.source = Object.fromEntries(fields.map(({ key, value }) => [key, value]));
+      plan.keys = Object.keys(plan.source);
+      plan.properties = plan.properties.filter(({ key }) => typeof key === "symbol");
+    }
+  }
+  return { slots: [...items, ...properties], lost: snapshot.lost, store };
 }
 
-/** The data of a standard type, which is a text, a list of names and values, or a few numbers. */
-export function standardDataOf(data: unknown, isQuery: boolean, children: Children): unknown {
-  if (!Array.isArray(data)) return typeof data === "string" ? children.take(data, "href") : data;
-  const nameOf = (name: string): string => (isQuery ? children.secrets?.nameInQuery(name) : undefined) ?? name;
-  return data
-    .map(([name, value]) => [name, children.take(value, name, nameOf(name))])
-    .filter(([, value]) => value !== OMIT);
+/** The data of an encoded value. That of a `standard` type is a text, a list of names and values, or a few numbers. */
+export function encodedContents(
+  encoding: Encoding,
+  standard: string | undefined,
+  redactor: Redactor | undefined,
+): Contents {
+  const { data } = encoding;
+  if (standard === undefined || typeof data === "string") {
+    const slot = slotOf(data, standard === undefined ? "value" : "href");
+    return { slots: [slot], lost: [], store: () => (encoding.data = slot.kept) };
+  }
+  if (!Array.isArray(data)) return NO_CONTENTS;
+  const secrets = standard === "URLSearchParams" ? redactor?.secrets : undefined;
+  const slots = data.map(([name, value]) => slotOf(value, name, secrets?.nameInQuery(name) ?? name));
+  return { slots, lost: [], store: () => (encoding.data = keptOf(slots).map(({ step, kept }) => [step, kept])) };
 }
+
+export const NO_CONTENTS: Contents = { slots: [], lost: [], store(): void {} };

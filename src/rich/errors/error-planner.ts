@@ -2,12 +2,14 @@
 // by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
 
 import { Refusal } from "../../core/errors.ts";
+import type { Step } from "../../core/places.ts";
 import { hasHiddenElement } from "../../values/array-keys.ts";
 import { isContainer, Kind, kindOfAny, refuse, refuseUnfetched } from "../../values/kinds.ts";
 import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
 import { isObject, OMIT, ownData } from "../../values/properties.ts";
 import { factsOf } from "../../values/views.ts";
-import type { Property, Walk } from "../../walk/policy.ts";
+import type { Steps } from "../../walk/pacer.ts";
+import type { Walk } from "../../walk/policy.ts";
 import { Plan } from "../../walk/policy.ts";
 import type { Outline } from "../objects.ts";
 import {
@@ -21,6 +23,7 @@ import {
   objectionToEncoded,
   outlineOf,
   refusal,
+  symbolRefusal,
 } from "../objects.ts";
 import type { Rules } from "../rules.ts";
 import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
@@ -29,20 +32,24 @@ import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
 import type { Boxing } from "../types/type-finder.ts";
 import { isError } from "../types/type-finder.ts";
-import { fillError, fillObject, standardDataOf } from "./contents.ts";
-import { type Adopt, Filling, isHiddenLeaf, type Spot } from "./filling.ts";
+import type { Contents, Slot } from "./contents.ts";
+import { encodedContents, errorContents, NO_CONTENTS, objectContents } from "./contents.ts";
+import { cleanKey, hide, isFieldName, isHiddenLeaf, sweptText } from "./leaves.ts";
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
 import { Redactor } from "./redactor.ts";
 import { isMadeUp } from "./search.ts";
 import { REDACTED } from "./secret-text.ts";
 import { Role, Secrecy } from "./secrets.ts";
-import { Sketch } from "./sketch.ts";
+import { Sketch, type Spot } from "./sketch.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { checkReadable, snapshotOf } from "./snapshot.ts";
 
 /** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
 const MAX_MADE_UP = 100_000;
+
+/** The hidden properties that the language gives an Error. They stay even if they lead to a live object. */
+const MEMBER_KEYS: readonly unknown[] = ["name", "message", "cause", "errors", "error", "suppressed"];
 
 /** Plans the Errors of one payload. */
 export class ErrorPlanner {
@@ -54,7 +61,7 @@ export class ErrorPlanner {
   /** What has become of each other object, for each sort of spot. */
   readonly #known = new Map<string, Map<object, unknown>>();
   /** The sketches of the Error at hand, in the order in which their children are planned. */
-  readonly #fillings = new Set<Filling>();
+  readonly #sketches = new Set<Sketch>();
   /** For all but the data of a type's `encode`, and for that. */
   readonly #redactor: Redactor | undefined;
   readonly #dataRedactor: Redactor | undefined;
@@ -71,37 +78,110 @@ export class ErrorPlanner {
   }
 
   /** The plan for an Error that the walk has come to, or what else the walker is to write in its place. */
-  planFor(error: object): unknown {
-    const { maxDepth } = this.#walk.settings;
+  *planFor(error: object): Steps<unknown> {
+    const place = this.#walk.trail.place();
     const { screen } = this.#rules;
-    const result = this.#screened(error, {
-      place: this.#walk.trail.place(),
+    const result = yield* this.#screened(error, {
+      place,
       isData: false,
       role: Role.None,
       secrecy: Secrecy.None,
       screen,
     });
     // A Set's iterator also reaches the items that are added on the way.
-    for (const filling of this.#fillings) {
-      const { sketch, spot, fill } = filling;
-      const hasChildren = isContainer(sketch.plan.kind) || sketch.plan.kind === Kind.Error;
-      if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
-      fill(filling);
-    }
-    if (this.#redactor?.startSweep()) this.#sweep(this.#redactor);
+    for (const sketch of this.#sketches) yield* this.#fill(sketch);
+    if (this.#redactor?.startSweep()) yield* this.#sweep(this.#redactor);
     this.#redactor?.endError();
-    this.#fillings.clear();
+    for (const sketch of this.#sketches) yield sketch.contents.store();
+    this.#sketches.clear();
     return result instanceof Sketch ? result.plan : result;
   }
 
-  #sweep(redactor: Redactor): void {
-    // An object that is shared gets one copy.
+  /** Decides what is kept of each child and key of `holder`. */
+  *#fill(holder: Sketch): Steps<void> {
+    const { plan, spot, contents } = holder;
+    const { maxDepth } = this.#walk.settings;
+    const redactor = this.#redactorAt(spot);
+    const hasChildren = isContainer(plan.kind) || plan.kind === Kind.Error;
+    if (hasChildren && spot.place.depth >= maxDepth) throw located(tooDeep(maxDepth), spot.place);
+    for (const key of contents.lost) {
+      if (this.#rules.exact)
+        throw located(typeof key === "symbol" ? symbolRefusal(key) : refusal("a stack cannot be read"), spot.place);
+      this.#noteChange(holder, key);
+    }
+    for (const slot of contents.slots) {
+      const { key } = slot;
+      yield* this.#take(holder, slot);
+      if (key === undefined || slot.kept === OMIT) continue;
+      if (typeof key.found === "string") this.#keep(holder, key, cleanKey(key.found, spot.secrecy, redactor));
+      else yield* this.#take(holder, key);
+    }
+  }
+
+  *#take(holder: Sketch, slot: Slot): Steps<void> {
+    const { found, step, name, role } = slot;
+    const { spot } = holder;
+    const { exact, types } = this.#rules;
+    const redactor = this.#redactorAt(spot);
+    const secrecy = redactor?.secrets.secrecyOf(name, role, spot.secrecy, spot.role) ?? Secrecy.None;
+    const below = { place: placeBelow(spot.place, step), isData: spot.isData, role, secrecy, screen: spot.screen };
+    const mayBeWorkingPart = slot.isHidden && !exact && isObject(found) && !MEMBER_KEYS.includes(step);
+    // A cause is something that was thrown, and so is screened even if it is no Error.
+    const isHeldBack = step === "cause" && found !== undefined && spot.screen?.admits(found) === false;
+    if (mayBeWorkingPart && (yield* this.#machinery.leadsToLive(found, below.place))) this.#keep(holder, slot, OMIT);
+    else if (isHiddenLeaf(found, secrecy, name, types)) this.#keep(holder, slot, hide(slot, secrecy, redactor));
+    else if (isHeldBack || Object(found) === found || typeof found === "symbol")
+      slot.kept = yield* this.#adopt(holder, slot, below, isHeldBack);
+    else if (typeof found === "string") this.#keep(holder, slot, redactor?.clean(found) ?? found);
+    yield;
+  }
+
+  /** What to write for a child that is no plain primitive. Under `exact`, what would be left out is refused. */
+  *#adopt(holder: Sketch, { found, step }: Slot, spot: Spot, isHeldBack: boolean): Steps<unknown> {
+    if (isObject(found) && isMadeUp(found, holder.original, step)) this.#madeUpCount++;
+    let result: unknown = OMIT;
+    try {
+      result = yield* isHeldBack
+        ? this.#screened(found, spot)
+        : this.#resultFor(this.#askIfUncloneable(found, spot), spot, !spot.isData);
+    } catch (error) {
+      if (this.#rules.exact) throw located(error, spot.place);
+    }
+    if (result === OMIT) this.#rules.onOmitted?.(pathOf(spot.place));
+    if ((result instanceof Sketch ? result.original : result) !== found) holder.alter();
+    if (!(result instanceof Sketch)) return result;
+    result.addHolder(holder);
+    return result.plan;
+  }
+
+  /** Removes the Error's secrets from the texts that came before they were known. No code of the user's runs again. */
+  *#sweep(redactor: Redactor): Steps<void> {
+    // Bytes and boxed Strings are replaced by clean copies, and one that is shared gets one copy.
     const copies = new Map<object, unknown>();
-    const cleanCopyOf = (object: object, spot: Spot): unknown => {
-      if (!copies.has(object)) copies.set(object, this.#cleanCopyOf(object, spot));
-      return copies.get(object);
+    const sweep = (holder: Sketch, slot: Slot): void => {
+      const object = slot.kept instanceof Plan ? slot.kept.source : slot.kept;
+      if (isObject(object) && !copies.has(object)) copies.set(object, this.#cleanCopyOf(object, holder.spot));
+      const swept = isObject(object) ? (copies.get(object) ?? slot.kept) : sweptText(holder, slot, redactor);
+      this.#keep(holder, slot, swept);
     };
-    for (const filling of this.#fillings) if (!filling.spot.isData) filling.sweep(redactor, cleanCopyOf);
+    for (const holder of this.#sketches)
+      for (const slot of holder.spot.isData ? [] : holder.contents.slots) {
+        if (slot.kept === OMIT) continue;
+        if (slot.key !== undefined && !isFieldName(slot.key.found)) sweep(holder, slot.key);
+        yield sweep(holder, slot);
+      }
+  }
+
+  /** The first change to a slot is reported. */
+  #keep(holder: Sketch, slot: Slot, kept: unknown): void {
+    const isAsFound = slot.kept === slot.found || slot.kept instanceof Plan;
+    if (isAsFound && kept !== slot.kept) this.#noteChange(holder, slot.step);
+    slot.kept = kept;
+  }
+
+  #noteChange(holder: Sketch, step: Step): void {
+    holder.alter();
+    this.#rules.onOmitted?.(pathOf(placeBelow(holder.spot.place, step)));
   }
 
   #redactorAt({ isData }: Spot): Redactor | undefined {
@@ -109,15 +189,15 @@ export class ErrorPlanner {
   }
 
   /** What `#resultFor` gives for an Error, or for a cause that the screen does not admit. */
-  #screened(error: unknown, spot: Spot): unknown {
+  *#screened(error: unknown, spot: Spot): Steps<unknown> {
     const { screen } = spot;
     if (screen === undefined || screen.admits(error)) return this.#errorSketch(error as object, spot);
     if (this.#answers.has(error)) return this.#answers.get(error);
     const answer = screen.answerFor(error);
     const isCarried = isObject(answer) && this.#walk.context.carrier?.carries(answer, kindOfAny(answer));
     const result = isCarried
-      ? new Sketch(carriedPlan(answer, kindOfAny(answer), undefined), false)
-      : this.#resultFor(answer, { ...spot, screen: undefined }, true);
+      ? this.#sketchOf(carriedPlan(answer, kindOfAny(answer), undefined), spot, NO_CONTENTS)
+      : yield* this.#resultFor(answer, { ...spot, screen: undefined }, true);
     this.#answers.set(error, result);
     return result;
   }
@@ -133,24 +213,6 @@ export class ErrorPlanner {
     return snapshot;
   }
 
-  /** Under `exact`, what would be left out is refused. */
-  readonly #adopt: Adopt = (holder, value, step, spot, isHeldBack) => {
-    if (isObject(value) && isMadeUp(value, holder.original, step)) this.#madeUpCount++;
-    let result: unknown = OMIT;
-    try {
-      result = isHeldBack
-        ? this.#screened(value, spot)
-        : this.#resultFor(this.#askIfUncloneable(value, spot), spot, !spot.isData);
-    } catch (error) {
-      if (this.#rules.exact) throw located(error, spot.place);
-    }
-    if (result === OMIT) this.#rules.onOmitted?.(pathOf(spot.place));
-    if ((result instanceof Sketch ? result.original : result) !== value) holder.alter();
-    if (!(result instanceof Sketch)) return result;
-    result.addHolder(holder);
-    return result.plan;
-  };
-
   #askIfUncloneable(value: unknown, { place }: Spot): unknown {
     const { onUncloneable } = this.#rules;
     if (onUncloneable === undefined || !isUncloneable(value, this.#rules, this.#walk)) return value;
@@ -159,12 +221,12 @@ export class ErrorPlanner {
   }
 
   /** Returns a Sketch, or what the walker can take as it is. It throws for what cannot be written. */
-  #resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): unknown {
+  *#resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): Steps<unknown> {
     // A `toJSON` or `onUncloneable` may give a leaf for an object under a secret name.
-    if (isHiddenLeaf(value, spot.secrecy, "", this.#rules)) return REDACTED;
+    if (isHiddenLeaf(value, spot.secrecy, "", this.#rules.types)) return REDACTED;
     if (typeof value === "string") return (spot.isData ? undefined : this.#redactor?.clean(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
-    if (spot.screen?.admits(value) === false && isError(value)) return this.#screened(value, spot);
+    if (spot.screen?.admits(value) === false && isError(value)) return yield* this.#screened(value, spot);
     if (this.#snapshots.has(value) || this.#errors.has(value)) this.#redactor?.recall();
     if (this.#walk.isWritten(value) && (spot.secrecy === Secrecy.None || isError(value))) return value;
     if (this.#madeUpCount > MAX_MADE_UP) throw new Refusal("LIMIT", `getters make up over ${MAX_MADE_UP} objects`);
@@ -177,7 +239,8 @@ export class ErrorPlanner {
     const shown = mayAskToJSON && !this.#rules.exact ? this.#shownOf(value, spot) : value;
     const copy = shown === value ? this.#cleanCopyOf(value, spot) : undefined;
     if (copy !== undefined) this.#rules.onOmitted?.(pathOf(spot.place));
-    const result = copy ?? (shown === value ? this.#objectSketch(value, spot) : this.#resultFor(shown, spot, false));
+    const result =
+      copy ?? (yield* shown === value ? this.#objectSketch(value, spot) : this.#resultFor(shown, spot, false));
     known.set(value, result);
     return result;
   }
@@ -193,8 +256,9 @@ export class ErrorPlanner {
     return this.#redactorAt(spot)?.cleanCopyOf(value);
   }
 
-  #toFill(sketch: Sketch, spot: Spot, fill: Filling["fill"]): Sketch {
-    this.#fillings.add(new Filling(sketch, spot, fill, this.#rules, this.#redactorAt(spot), this.#adopt));
+  #sketchOf(plan: Plan, spot: Spot, contents: Contents, isAnError: boolean = false): Sketch {
+    const sketch = new Sketch(plan, spot, contents, isAnError);
+    if (contents !== NO_CONTENTS) this.#sketches.add(sketch);
     return sketch;
   }
 
@@ -241,64 +305,46 @@ export class ErrorPlanner {
     if (privateState !== undefined) throw refusal(privateState);
     const plan = new Plan(error, kind === Kind.DOMException ? kind : Kind.Error);
     plan.type = registered;
-    const parts = partsOf(error, plan.kind, registered, rules);
-    const leadsToLive = ({ key, value }: Property): boolean =>
-      !rules.exact && this.#machinery.leadsToLive(value, placeBelow(place, key));
     // An Error under a secret name is about that field, unless the caller has listed the name.
-    const inner = {
-      place,
-      isData: false,
-      role: Role.None,
-      secrecy: secrecy === Secrecy.Whole ? secrecy : Secrecy.None,
-      screen,
-    };
-    return this.#toFill(new Sketch(plan, true), inner, (children) => fillError(plan, parts, children, leadsToLive));
+    const role = secrecy === Secrecy.None ? Role.None : Role.Complaint;
+    const inner = { place, isData: false, role, secrecy: secrecy === Secrecy.Whole ? secrecy : Secrecy.None, screen };
+    const parts = partsOf(error, plan.kind, registered, rules);
+    return this.#sketchOf(plan, inner, errorContents(plan, parts, role, this.#redactor), true);
   }
 
   #encodedSketch(value: object, boxing: Boxing, spot: Spot, isAnError: boolean): Sketch {
     const plan = encodedPlan(value, boxing);
     const { encoding } = plan;
+    const { data } = encoding;
     const { standard } = boxing;
-    const sketch = new Sketch(plan, isAnError);
-    if (standard !== undefined) {
-      // A look-alike of a standard type may give data from which no reader can make the real one.
-      standardTypeNamed(standard, undefined)?.custom?.decode(encoding.data, {});
-      const { data } = encoding;
-      return this.#toFill(
-        sketch,
-        spot,
-        (children) => (encoding.data = standardDataOf(data, standard === "URLSearchParams", children)),
-      );
-    }
-    // A reader could not make the value without its data.
-    const hasNoData =
-      isUncloneable(encoding.data, this.#rules, this.#walk) &&
-      !(isObject(encoding.data) && this.#rules.types.boxingOf(encoding.data));
-    if (hasNoData) refuse(encoding.data);
-    if (isAnError && !this.#rules.stacks && isObject(encoding.data) && Object.hasOwn(encoding.data, "stack")) {
-      encoding.data = { ...encoding.data, stack: undefined };
-      sketch.alter();
-    }
-    return this.#toFill(
-      sketch,
-      { ...spot, isData: spot.isData || !boxing.isCollection },
-      (children) => (encoding.data = children.take(encoding.data, "value")),
-    );
+    // A look-alike of a standard type may give data from which no reader can make the real one.
+    if (standard !== undefined) standardTypeNamed(standard, undefined)?.custom?.decode(data, {});
+    // Nor could a reader make a value without its data.
+    else if (isUncloneable(data, this.#rules, this.#walk) && !(isObject(data) && this.#rules.types.boxingOf(data)))
+      refuse(data);
+    const losesStack = isAnError && !this.#rules.stacks && isObject(data) && Object.hasOwn(data, "stack");
+    if (losesStack) encoding.data = { ...data, stack: undefined };
+    const inner = { ...spot, isData: spot.isData || (standard === undefined && !boxing.isCollection) };
+    const sketch = this.#sketchOf(plan, inner, encodedContents(encoding, standard, this.#redactorAt(inner)), isAnError);
+    if (losesStack) sketch.alter();
+    return sketch;
   }
 
-  #objectSketch(value: object, spot: Spot): Sketch | typeof OMIT {
+  *#objectSketch(value: object, spot: Spot): Steps<Sketch | typeof OMIT> {
     const rules = this.#rules;
     const { carrier } = this.#walk.context;
     const kind = kindOfAny(value);
     const registered = rules.types.registry.of(value);
     const boxing = rules.types.boxingOf(value, registered);
     if (boxing === undefined && carrier?.carries(value, kind))
-      return carrier.reachesIntoErrors || rules.exact ? new Sketch(carriedPlan(value, kind, registered), false) : OMIT;
+      return carrier.reachesIntoErrors || rules.exact
+        ? this.#sketchOf(carriedPlan(value, kind, registered), spot, NO_CONTENTS)
+        : OMIT;
     if (boxing === undefined && isUncloneable(value, rules, this.#walk))
       (kind === Kind.Uncloneable ? refuse : refuseUnfetched)(value);
     const isUnregistered = losesClass(value, kind, registered, boxing);
     if (boxing === undefined && registered === undefined && !rules.exact) {
-      if (isLive(value) || (isUnregistered && this.#machinery.isMachinery(value, spot.place))) return OMIT;
+      if (isLive(value) || (isUnregistered && (yield* this.#machinery.isMachinery(value, spot.place)))) return OMIT;
     }
     const sketch =
       boxing === undefined ? this.#plainSketch(value, spot) : this.#encodedSketch(value, boxing, spot, false);
@@ -315,8 +361,8 @@ export class ErrorPlanner {
     checkReadable(value, plan.kind);
     const hiddenState = registered && hiddenStateIn(value, registered);
     if (hiddenState !== undefined) throw refusal(hiddenState);
-    const snapshot = this.#snapshotOf(outline);
-    return this.#toFill(new Sketch(plan, false), spot, (children) => fillObject(plan, snapshot, children, spot.role));
+    const contents = objectContents(plan, this.#snapshotOf(outline), spot.role, this.#redactorAt(spot));
+    return this.#sketchOf(plan, spot, contents);
   }
 }
 

@@ -3,6 +3,7 @@
 import type { Place, Step } from "../../core/places.ts";
 import { isContainer, Kind, kindOfAny } from "../../values/kinds.ts";
 import { attempt, isObject, OMIT, ownData } from "../../values/properties.ts";
+import type { Steps } from "../../walk/pacer.ts";
 import { hasOwnClass } from "../types/classes.ts";
 import type { TypeFinder } from "../types/type-finder.ts";
 import { Search, Verdict } from "./search.ts";
@@ -38,15 +39,15 @@ export class Machinery {
   }
 
   /** Whether an instance holds a function or a live object, other than inside something that speaks for itself. */
-  isMachinery(instance: object, place: Place): boolean {
+  isMachinery(instance: object, place: Place): Steps<boolean> {
     return this.#workingParts.holds(instance, place);
   }
 
   /** Whether `value` is or holds a live object, be that behind a `toJSON`. */
-  leadsToLive(value: unknown, place: Place): boolean {
+  *leadsToLive(value: unknown, place: Place): Steps<boolean> {
     if (!isObject(value)) return false;
     const verdict = attempt(() => this.#judgeAsLive(value));
-    return verdict === Verdict.Enter ? this.#liveObjects.holds(value, place) : verdict !== Verdict.Skip;
+    return verdict === Verdict.Enter ? yield* this.#liveObjects.holds(value, place) : verdict !== Verdict.Skip;
   }
 
   /** What cannot be looked at is passed over here, and is left out when the walk comes to it. */
@@ -67,8 +68,9 @@ export class Machinery {
       if (typeof value === "function" || (isObject(value) && attempt(() => isLive(value)) === true)) visit(value, key);
     }
     if (!isContainer(kindOfAny(object))) return;
-    const { properties, entries } = this.#snapshotOf(object);
-    for (const [key, value] of properties) if (Object(value) === value) visit(value as object, key);
+    const { elements, properties, entries } = this.#snapshotOf(object);
+    for (const [index, value] of elements) if (Object(value) === value) visit(value as object, index);
+    for (const { key, value } of properties) if (Object(value) === value) visit(value as object, key);
     for (const [index, entry] of entries.entries())
       for (const member of entry) if (Object(member) === member) visit(member as object, ["values", index]);
   }

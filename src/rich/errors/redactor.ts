@@ -62,7 +62,7 @@ export class Redactor {
   }
 
   findingIn(text: string): Finding {
-    const finding = this.#findings.get(text) ?? findSecrets(text, this.secrets.isSecret, this.secrets.hasUsual);
+    const finding = this.#findings.get(text) ?? findSecrets(text, this.secrets);
     this.#findings.set(text, finding);
     return finding;
   }

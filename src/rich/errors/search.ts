@@ -1,6 +1,7 @@
 import type { Place, Step } from "../../core/places.ts";
 import { placeBelow } from "../../values/paths.ts";
 import { attempt, ownData } from "../../values/properties.ts";
+import type { Steps } from "../../walk/pacer.ts";
 
 /** What a search makes of an object or function that it comes to. */
 export enum Verdict {
@@ -38,13 +39,13 @@ export class Search {
   }
 
   /** Whether `root`, which is at `place`, holds what is sought. */
-  holds(root: object, place: Place): boolean {
-    if (!this.#answers.has(root)) this.#explore(root, place);
+  *holds(root: object, place: Place): Steps<boolean> {
+    if (!this.#answers.has(root)) yield* this.#explore(root, place);
     return this.#answers.get(root) === true;
   }
 
   /** It goes on after a first find, since only then can it answer for every object that it has entered. */
-  #explore(root: object, place: Place): void {
+  *#explore(root: object, place: Place): Steps<void> {
     const entered = new Map<object, Entered>([[root, { place, holders: [] }]]);
     const holding = new Set<object>();
     let madeUpCount = 0;
@@ -53,6 +54,7 @@ export class Search {
       const answer = this.#answers.get(parent) ?? (madeUpCount > MAX_MADE_UP || undefined);
       if (answer === true) holding.add(parent);
       if (answer !== undefined) continue;
+      yield;
       const next: [object, Place][] = [];
       this.#rules.forEachChild(parent, (child, step) => {
         if (holding.has(parent)) return;

@@ -33,7 +33,8 @@ function wordsIn(name: string): string[] {
 }
 
 /** Every secret name holds one of these, which is much quicker to look for than its words are to find. */
-const SIGNS = /pass|pw|secret|cred|cookie|token|auth|key|string|session|assert|verif|jwt|bearer|otp|pfx|sig/i;
+export const SIGNS: RegExp =
+  /pass|pw|secret|cred|cookie|token|auth|key|string|session|assert|verif|jwt|bearer|otp|pfx|sig/i;
 
 export function isUsualSecret(name: string, isInQuery: boolean): boolean {
   if (!SIGNS.test(name)) return false;

@@ -5,6 +5,14 @@ export const REDACTED = "[redacted]";
 /** Whether a name is that of a secret. More names are in the query of a URL. */
 export type IsSecret = (name: string, isInQuery: boolean) => boolean;
 
+export interface Sought {
+  readonly isSecret: IsSecret;
+  /** Whether the usual credentials are, some of which have no name. */
+  readonly hasUsual: boolean;
+  /** Says no for most texts that hold no secret name, and is much quicker than finding their names. */
+  readonly mayBeNamedIn: (text: string) => boolean;
+}
+
 /** Where a value is in its text. */
 export type Span = readonly [start: number, end: number];
 
@@ -75,10 +83,14 @@ const NAMED_VALUES: Patterns = [
   ["` (`", /(`([\w.]{1,80})` \(`).{0,1024}?(?=`[,)])/g],
 ];
 
-/** The start of a statement of SQL, and in one a quoted value, a name that is no schema's, or a line of bound values. */
+/**
+ * The start of a statement of SQL, and in one a quoted value, a name that is no schema's, or a line of bound values. Double
+ * quotes are around a name, unless they stand where only a value can.
+ */
 const STATEMENT =
   /\b(?:(?:insert|replace|merge)\s{1,80}(?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete\s{1,80}from|(select))\s/i;
-const IN_STATEMENT = /(?<![A-Za-z]{2})'|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
+const IN_STATEMENT =
+  /(?<![A-Za-z]{2})'|"(?<=(?:=|(?:values|\),) ?\((?:[^()]{0,512},)?) ?")(?!\w{1,80}"\.)|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
@@ -165,9 +177,10 @@ function addLabelledValues(text: string, isSecret: IsSecret, spans: Set<Span>): 
 
 /** A quote inside is doubled, or in some databases follows a backslash. Others let a text end in one, before `,` or `)`. */
 function endOfSqlText(text: string, start: number): number {
+  const quote = text[start - 1];
   for (let at = start; at < text.length; at++) {
-    if (text[at] === "'" && text[at + 1] !== "'") return at;
-    if (text[at] === "'" || (text[at] === "\\" && !/^'(?:, ?'|\))/.test(text.slice(at + 1, at + 5)))) at++;
+    if (text[at] === quote && text[at + 1] !== quote) return at;
+    if (text[at] === quote || (text[at] === "\\" && !/^'(?:, ?'|\))/.test(text.slice(at + 1, at + 5)))) at++;
   }
   return text.length;
 }
@@ -186,7 +199,7 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
     token = IN_STATEMENT.exec(text)
   ) {
     const start = IN_STATEMENT.lastIndex;
-    if (token[0] !== "'" && token[1] === undefined) {
+    if (!/^["']/.test(token[0]) && token[1] === undefined) {
       isStatement ||= token[0].toLowerCase() === "from";
       namesSecret ||= isSecret(token[0], false);
       continue;
@@ -208,14 +221,15 @@ function addMatches(text: string, patterns: Patterns, spans: Set<Span>, isSecret
   }
 }
 
-/** Finds the values whose names are secret. With `hasUsual`, also what looks like a credential by itself. */
-export function findSecrets(text: string, isSecret: IsSecret, hasUsual: boolean): Finding {
-  const values = valuesOfSecretStatement(text, isSecret);
+/** Finds the values whose names are secret, and what looks like a credential by itself. */
+export function findSecrets(text: string, { isSecret, hasUsual, mayBeNamedIn }: Sought): Finding {
+  const hasNames = mayBeNamedIn(text);
+  const values = hasNames ? valuesOfSecretStatement(text, isSecret) : undefined;
   const spans = values ?? new Set<Span>();
   if (PASSWORDS.some(([sign]) => text.includes(sign)) && isSecret("password", false))
     addMatches(text, PASSWORDS, spans);
   if (hasUsual) addMatches(text, CREDENTIALS, spans);
-  addMatches(text, NAMED_VALUES, spans, isSecret);
-  addLabelledValues(text, isSecret, spans);
+  if (hasNames) addMatches(text, NAMED_VALUES, spans, isSecret);
+  if (hasNames) addLabelledValues(text, isSecret, spans);
   return { spans: [...spans].filter(([start, end]) => end > start), hasSecretStatement: values !== undefined };
 }

@@ -1,5 +1,5 @@
-import { isUsualSecret } from "./secret-names.ts";
-import { type IsSecret, looksRandom } from "./secret-text.ts";
+import { isUsualSecret, SIGNS } from "./secret-names.ts";
+import { type IsSecret, looksRandom, type Sought } from "./secret-text.ts";
 
 /** What a list or other container is, as far as the name or place that it has tells. */
 export enum Role {
@@ -16,6 +16,8 @@ export enum Role {
   Messages,
   /** The values that are bound to a statement that names a secret column. */
   Bound,
+  /** An Error under a secret name, which says what is wrong with that field. */
+  Complaint,
 }
 
 /** How secret the leaves at and below a place are. Lists, objects and Errors are never replaced themselves. */
@@ -90,7 +92,7 @@ const isAmong = (names: Names, name: string): boolean =>
   names.some((item) => (typeof item === "string" ? item.toLowerCase() === name.toLowerCase() : name.search(item) >= 0));
 
 /** What is redacted inside an Error: the usual credentials, the names that the caller has listed, or both. */
-export class Secrets {
+export class Secrets implements Sought {
   readonly hasUsual: boolean;
   readonly #listed: Names;
   readonly #exempt: Names;
@@ -108,6 +110,8 @@ export class Secrets {
 
   readonly isSecret: IsSecret = (name, isInQuery) =>
     (isAmong(this.#listed, name) || (this.hasUsual && isUsualSecret(name, isInQuery))) && !isAmong(this.#exempt, name);
+
+  readonly mayBeNamedIn = (text: string): boolean => this.#listed.length > 0 || SIGNS.test(text) || text.includes("%");
 
   /** For a child with this `name` and `role`, of a container that has the secrecy `around` and the role `holder`. */
   secrecyOf(name: string | undefined, role: Role, around: Secrecy, holder: Role): Secrecy {
@@ -131,16 +135,13 @@ export class Secrets {
   /** The name by which a field is judged: the secret one that its place or another of `fields` gives it, or else its key. */
   nameOfField(key: string, fields: ReadonlyMap<PropertyKey, unknown>, role: Role): string {
     if (role === Role.Keyed || fields.has("cert")) return this.nameInQuery(key);
+    if (role === Role.Complaint && VALUE_KEY.test(key) && !isAmong(this.#exempt, key)) return "password";
     const names = VALUE_KEY.test(key) ? NAMING_KEYS.map((naming) => fields.get(naming)) : [];
     return names.find((name): name is string => typeof name === "string" && this.isSecret(name, false)) ?? key;
   }
 
   /** Returns a function that gives the name by which each of a list's `items` is judged, if it has one. Ask it in order. */
-  namesInList(
-    role: Role,
-    items: ReadonlyMap<PropertyKey, unknown>,
-    length: number,
-  ): (index: number) => string | undefined {
+  namesInList(role: Role, items: ReadonlyMap<number, unknown>, length: number): (index: number) => string | undefined {
     let command: string | undefined;
     return (index) => {
       const before = items.get(index - 1);

@@ -1,4 +1,19 @@
+import type { Place } from "../../core/places.ts";
 import type { Plan } from "../../walk/policy.ts";
+import type { Screen } from "../rules.ts";
+import type { Contents } from "./contents.ts";
+import type { Role, Secrecy } from "./secrets.ts";
+
+/** Where a part of an Error is. */
+export interface Spot {
+  readonly place: Place;
+  /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
+  readonly isData: boolean;
+  readonly role: Role;
+  readonly secrecy: Secrecy;
+  /** The screen that it has to pass. There is none inside what a screen has answered. */
+  readonly screen: Screen | undefined;
+}
 
 /**
  * The plan for an object inside an Error, while it is being worked out. If the Error shows the object just as it is, the plan
@@ -8,13 +23,17 @@ import type { Plan } from "../../walk/policy.ts";
 export class Sketch {
   readonly plan: Plan;
   readonly original: object;
+  readonly spot: Spot;
+  readonly contents: Contents;
   /** An Error is the same wherever it is, so it never becomes a copy. */
   readonly #isError: boolean;
   readonly #holders = new Set<Sketch>();
   #isAltered = false;
 
-  constructor(plan: Plan, isError: boolean) {
+  constructor(plan: Plan, spot: Spot, contents: Contents, isError: boolean) {
     this.plan = plan;
+    this.spot = spot;
+    this.contents = contents;
     plan.isOfError = true;
     this.original = plan.identity;
     this.#isError = isError;

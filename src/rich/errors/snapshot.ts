@@ -4,13 +4,15 @@ import { elementIndices } from "../../values/array-keys.ts";
 import { Kind, refuse } from "../../values/kinds.ts";
 import { ABSENT, attempt, OMIT } from "../../values/properties.ts";
 import { extentOfStore, factsOf } from "../../values/views.ts";
+import type { Property } from "../../walk/policy.ts";
 import type { Outline } from "../objects.ts";
 import { isLocalSymbol } from "../objects.ts";
 
 /** What an object held when it was read. */
 export interface Snapshot {
-  /** Its elements by their index, its fields, and the properties that follow its contents. */
-  readonly properties: ReadonlyMap<PropertyKey, unknown>;
+  readonly elements: ReadonlyMap<number, unknown>;
+  /** Its fields, and the properties that follow its contents. */
+  readonly properties: readonly Property[];
   /** The entries of a Map, or each member of a Set twice. */
   readonly entries: readonly (readonly [unknown, unknown])[];
   /** An array's length. */
@@ -22,17 +24,20 @@ export interface Snapshot {
 /** With `isLenient`, a property that cannot be read is lost. Otherwise its exception passes. */
 export function snapshotOf({ plan: { source, kind, keys }, extraKeys }: Outline, isLenient: boolean): Snapshot {
   const length = Array.isArray(source) ? source.length : 0;
-  const properties = new Map<PropertyKey, unknown>();
   const lost = new Set<string | number | symbol>();
-  for (const key of [...elementIndices(source, 0, length), ...keys, ...extraKeys]) {
+  function read<Key extends PropertyKey>(key: Key): [Key, unknown] {
     // An earlier getter may have deleted this key.
-    const read = (): unknown => (Object.hasOwn(source, key) ? Reflect.get(source, key) : ABSENT);
-    const value = isLocalSymbol(key) ? OMIT : isLenient ? attempt(read) : read();
+    const get = (): unknown => (Object.hasOwn(source, key) ? Reflect.get(source, key) : ABSENT);
+    const value = isLocalSymbol(key) ? OMIT : isLenient ? attempt(get) : get();
     if (value === OMIT) lost.add(key);
-    else if (value !== ABSENT) properties.set(key, value);
+    return [key, value];
   }
+  const isThere = ([, value]: [PropertyKey, unknown]): boolean => value !== OMIT && value !== ABSENT;
+  const elements = new Map(Array.from(elementIndices(source, 0, length), read).filter(isThere));
+  const named = [...keys, ...extraKeys].map(read).filter(isThere);
+  const properties = named.map(([key, value]) => ({ key, value, isHidden: false }));
   const Type = kind === Kind.Map ? Map : kind === Kind.Set ? Set : undefined;
-  return { properties, entries: [...(Type?.prototype.entries.call(source) ?? [])], length, lost: [...lost] };
+  return { elements, properties, entries: [...(Type?.prototype.entries.call(source) ?? [])], length, lost: [...lost] };
 }
 
 /** Throws if writing this leaf would, as for a detached buffer or a view outside its bounds. */

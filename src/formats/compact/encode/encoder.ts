@@ -2,7 +2,7 @@ import { Refusal } from "../../../core/errors.ts";
 import type { WriteContext } from "../../../core/format.ts";
 import type { Kind } from "../../../values/kinds.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
-import type { Policy, StoredType, Walk } from "../../../walk/policy.ts";
+import type { Planning, Policy, StoredType, Walk } from "../../../walk/policy.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import type { WriteSettings } from "../../../walk/settings.ts";
 import { FIRST_DECLARED_TYPE, MAGIC, STANDARD_TYPES, VERSION } from "../layout.ts";
@@ -28,6 +28,8 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
   readonly shapes: ShapeWriter = new ShapeWriter(this.out, this.blocks, this.inheritance);
   readonly memory: SharedMemory = new SharedMemory();
   policy!: Policy;
+  /** Set while the Policy has yet to finish its answer for the value in hand. */
+  planning: Planning | undefined;
   /** The innermost one that is open. */
   enclosure: Enclosure | undefined;
   /** By their identity, the open ones that a reader cannot make before their contents. */
@@ -49,6 +51,11 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.blocks.open();
   }
 
+  /** Whether all is written, once the walk has started. */
+  get isFinished(): boolean {
+    return this.trail.depth === 0 && this.planning === undefined;
+  }
+
   /** Call it once the walk of `root` is over. */
   end(root: unknown): void {
     this.memory.checkHeldViews(root);
@@ -61,6 +68,7 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.shapes.reset();
     this.memory.reset();
     this.#declaredTypeCount = 0;
+    this.planning = undefined;
     this.enclosure = this.#unfinished = this.#types = this.#standIns = this.policy = undefined as never;
     ENCODERS.giveBack(this);
   }

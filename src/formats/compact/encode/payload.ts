@@ -19,7 +19,7 @@ export function encode(
     encoder.begin(settings, policy, context);
     encoder.gaps = gaps;
     startWalk(encoder, value);
-    while (encoder.trail.depth > 0) walk(encoder);
+    while (!encoder.isFinished) walk(encoder);
     encoder.end(value);
     return encoder;
   } catch (error) {

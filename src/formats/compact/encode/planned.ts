@@ -5,7 +5,7 @@ import type { Carrier } from "../../../core/format.ts";
 import { isContainer, isHostKind, isPlainData, Kind, sizeOf, timeOf, unboxed } from "../../../values/kinds.ts";
 import { isObject, OMIT } from "../../../values/properties.ts";
 import { factsOf, kindOfStore } from "../../../values/views.ts";
-import { Plan } from "../../../walk/policy.ts";
+import { Plan, Planning } from "../../../walk/policy.ts";
 import { ERROR_CLASSES } from "../layout.ts";
 import { Compound, Tag, Trait } from "../tags.ts";
 import { writeStore, writeView } from "./binary.ts";
@@ -24,8 +24,25 @@ import { putDate } from "./numbers.ts";
 import { writeCompound, writePrimitive } from "./parts.ts";
 import type { Shape } from "./shapes.ts";
 
+/** A Planning is paused after this many steps. */
+const STRETCH_STEPS = 0x200;
+
 export function writePlanned(encoder: Encoder, value: object | symbol): void {
   const planned = value === OMIT || value instanceof Plan ? value : encoder.policy.planFor(value, encoder);
+  if (planned instanceof Planning) continuePlanning(encoder, planned);
+  else writeAnswer(encoder, planned);
+}
+
+/** Takes the next steps, and writes the value if they were the last. Otherwise it makes the walker stop, and come back here. */
+export function continuePlanning(encoder: Encoder, planning: Planning): void {
+  let step = planning.steps.next();
+  for (let count = 1; count < STRETCH_STEPS && step.done !== true; count++) step = planning.steps.next();
+  encoder.planning = step.done === true ? undefined : planning;
+  if (step.done === true) writeAnswer(encoder, step.value);
+  else encoder.blocks.limit = -1;
+}
+
+function writeAnswer(encoder: Encoder, planned: unknown): void {
   if (planned === OMIT) encoder.out.u8(Tag.Absent);
   else if (typeof planned === "string") writeReplacement(encoder, planned);
   else if (!isObject(planned)) writePrimitive(encoder, planned);

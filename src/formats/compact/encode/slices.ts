@@ -62,12 +62,12 @@ class Slicer {
 
   step(): void {
     const encoder = this.#encoder as Encoder;
-    const { out, blocks, trail } = encoder;
+    const { out, blocks } = encoder;
     try {
       if (this.#hasStarted) walk(encoder);
       else startWalk(encoder, this.#root);
       this.#hasStarted = true;
-      if (trail.depth === 0) {
+      if (encoder.isFinished) {
         encoder.end(this.#root);
         this.#takeBefore(encoder, out.offset);
         this.#encoder = this.#root = undefined;

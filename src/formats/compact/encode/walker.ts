@@ -13,6 +13,7 @@ import { fieldOf, putField, putScalar } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
 import { writePrimitive } from "./parts.ts";
+import { continuePlanning } from "./planned.ts";
 import { writeValue } from "./value.ts";
 
 /** Writes the root value if it is a leaf, and otherwise at least its start. */
@@ -21,10 +22,11 @@ export function startWalk(encoder: Encoder, root: unknown): void {
   for (let child = writeValue(encoder, root); child !== undefined; ) child = writeValue(encoder, child);
 }
 
-/** Writes on until the value is complete, or has used the room that `makeRoom` gives. Call it while the trail is not empty. */
+/** Writes on until the value is complete, or has used the room that `makeRoom` gives. Call it until the encoder is finished. */
 export function walk(encoder: Encoder): void {
   const { out, blocks, trail } = encoder;
   encoder.makeRoom();
+  if (encoder.planning !== undefined) continuePlanning(encoder, encoder.planning);
   containers: while (trail.depth > 0) {
     const { depth, top: frame } = trail;
     const { source, phase, length, keys, shape, inheritsNone } = frame;

@@ -1,0 +1,46 @@
+// What becomes of a leaf or key inside an Error: first by its own name and form, and then by the secrets of the whole Error.
+
+import { isContainer, kindOfAny } from "../../values/kinds.ts";
+import { attempt, isObject, OMIT } from "../../values/properties.ts";
+import type { TypeFinder } from "../types/type-finder.ts";
+import { isError } from "../types/type-finder.ts";
+import type { Slot } from "./contents.ts";
+import type { Redactor } from "./redactor.ts";
+import { looksRandom, REDACTED } from "./secret-text.ts";
+import { hides, isSought, Secrecy } from "./secrets.ts";
+import type { Sketch } from "./sketch.ts";
+
+/** Whether `value` is a leaf that its place makes secret. Redaction looks into Errors and containers, rather than replace them. */
+export function isHiddenLeaf(value: unknown, secrecy: Secrecy, name: string | undefined, types: TypeFinder): boolean {
+  if (secrecy === Secrecy.None) return false;
+  const hasStructure =
+    isObject(value) &&
+    attempt(() => isError(value) || (isContainer(kindOfAny(value)) && types.boxingOf(value) === undefined)) === true;
+  return !hasStructure && hides(secrecy, value, name);
+}
+
+/** Returns what is written for a hidden leaf, which is from then on looked for in the Error's other texts. */
+export function hide({ found, name }: Slot, secrecy: Secrecy, redactor: Redactor | undefined): string {
+  if (["string", "number", "bigint"].includes(typeof found))
+    redactor?.learn(`${found}`, isSought(secrecy, `${found}`, name));
+  return REDACTED;
+}
+
+/** A key may be a secret too, as a session's id or a database's URL is. `secrecy` is that of its container. */
+export function cleanKey(key: string, secrecy: Secrecy, redactor: Redactor | undefined): string {
+  const mayBeSecret = secrecy === Secrecy.Whole || (secrecy >= Secrecy.Inside && key.length > 11);
+  if (mayBeSecret && (looksRandom(key) || /^[\d -]{6,}$/.test(key))) return REDACTED;
+  return /[^\w$-]/.test(key) ? (redactor?.clean(key) ?? key) : key;
+}
+
+/** The text that was kept for a slot of `holder`, without all that the redactor has learnt since. */
+export function sweptText(holder: Sketch, { found, kept, step }: Slot, redactor: Redactor): unknown {
+  if (typeof kept !== "string" || kept === REDACTED) return kept;
+  const isAsFound = typeof found === "string" && (step !== "cause" || holder.spot.screen === undefined);
+  const swept = redactor.clean(isAsFound ? found : kept);
+  // A password may be the same word as the scheme or host, without which a URL could not be read.
+  return step === "href" && holder.plan.encoding !== undefined && attempt(() => new URL(swept)) === OMIT ? kept : swept;
+}
+
+/** A password that is an ordinary word must not rename the fields. */
+export const isFieldName = (key: unknown): boolean => typeof key === "string" && /^[a-z][A-Za-z]*$/.test(key);
