@@ -302,3 +302,21 @@ test.each([31, 32, 33, 64, 100])("a secret of %i characters is swept whole", (le
   const password = Array.from({ length }, (_, i) => String.fromCharCode(0x4e00 + i)).join("");
   expect(copyOf({ password, text: `(${password})` }).text).toBe(`(${R})`);
 });
+
+test("a secret column counts in double quotes, wherever it stands", () => {
+  const sql = 'select id from "users" where crypt($1, "salt") = "password_hash"';
+  expect(copyOf({ sql, params: [S] }).params).toEqual([R]);
+});
+
+test("the caller's names hold inside an Error that is about a secret field", () => {
+  const about = (fields) => ({ errors: { apiKey: failure(fields) } });
+  const { value } = copyOf(about({ value: S }), { unredacted: ["password"] }).errors.apiKey;
+  const { input } = copyOf(about({ input: true }), { redact: ["input"] }).errors.apiKey;
+  expect([value, input]).toEqual([R, R]);
+});
+
+test("a NaN that is hidden inside an Error stays outside it", () => {
+  const fields = { password: Number.NaN };
+  const [error, outside] = deserialize(serialize([failure({ fields }), fields]));
+  expect([error.fields, outside]).toEqual([{ password: R }, fields]);
+});

@@ -174,8 +174,8 @@ export class ErrorPlanner {
 
   /** The first change to a slot is reported. */
   #keep(holder: Sketch, slot: Slot, kept: unknown): void {
-    const isAsFound = slot.kept === slot.found || slot.kept instanceof Plan;
-    if (isAsFound && kept !== slot.kept) this.#noteChange(holder, slot.step);
+    const isAsFound = Object.is(slot.kept, slot.found) || slot.kept instanceof Plan;
+    if (isAsFound && !Object.is(kept, slot.kept)) this.#noteChange(holder, slot.step);
     slot.kept = kept;
   }
 

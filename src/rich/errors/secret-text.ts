@@ -90,7 +90,7 @@ const NAMED_VALUES: Patterns = [
 const STATEMENT =
   /\b(?:(?:insert|replace|merge)\s{1,80}(?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete\s{1,80}from|(select))\s/i;
 const IN_STATEMENT =
-  /(?<![A-Za-z]{2})'|"(?<=(?:=|(?:values|\),) ?\((?:[^()]{0,512},)?) ?")(?!\w{1,80}"\.)|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
+  /(?<![A-Za-z]{2})'|"(?<=(?:=|(?:values|\),)\s?\((?:[^()]{0,512},)?) ?")(?![^"]{1,80}"\.)|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
@@ -206,6 +206,9 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
     }
     const isQuoted = token[1] === undefined;
     const end = isQuoted ? endOfSqlText(text, start) : text.indexOf("\n    at ", start);
+    // Some databases put double quotes around a name even there.
+    const words = token[0] === '"' ? (text.slice(start, Math.min(end, start + 256)).match(/\w+/g) ?? []) : [];
+    namesSecret ||= words.some((word) => isSecret(word, false));
     values.add([start, end < 0 ? text.length : end]);
     IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(isQuoted);
   }

@@ -120,7 +120,7 @@ export class Secrets implements Sought {
     if (around === Secrecy.Whole || role === Role.Bound || this.isListed(name)) return Secrecy.Whole;
     if (this.isSecret(name, false))
       return holder === Role.Messages ? Secrecy.Worded : DOUBTFUL_NAME.test(name) ? Secrecy.Doubtful : Secrecy.Named;
-    if (around === Secrecy.None) return around;
+    if (around === Secrecy.None) return holder === Role.Complaint && VALUE_KEY.test(name) ? Secrecy.Named : around;
     if (VALUE_KEY.test(name)) return around === Secrecy.Doubtful ? Secrecy.Inside : Secrecy.Named;
     if (role === Role.Messages || name === "message") return Secrecy.Worded;
     if (around >= Secrecy.Inside) return Secrecy.Inside;
@@ -135,7 +135,6 @@ export class Secrets implements Sought {
   /** The name by which a field is judged: the secret one that its place or another of `fields` gives it, or else its key. */
   nameOfField(key: string, fields: ReadonlyMap<PropertyKey, unknown>, role: Role): string {
     if (role === Role.Keyed || fields.has("cert")) return this.nameInQuery(key);
-    if (role === Role.Complaint && VALUE_KEY.test(key) && !isAmong(this.#exempt, key)) return "password";
     const names = VALUE_KEY.test(key) ? NAMING_KEYS.map((naming) => fields.get(naming)) : [];
     return names.find((name): name is string => typeof name === "string" && this.isSecret(name, false)) ?? key;
   }
