@@ -47,7 +47,7 @@ export function seeds(): Buffer[][] {
     [stream, Buffer.concat(richFrames)],
     goldenFiles("log-1", "log-2", "log-3", "log-4"),
     [...goldenV8().map(({ bytes }: { bytes: Uint8Array }) => bytes), ...ROWS.map((value) => v8.serialize(value))],
-    [...goldenFiles("compact-1"), ...ROWS.map((value) => RICH.serialize(value) as Uint8Array)],
+    [...goldenFiles("compact-1", "compact-2"), ...ROWS.map((value) => RICH.serialize(value) as Uint8Array)],
   ];
   return byParser.map((files, parser) => files.map((bytes) => Buffer.concat([Uint8Array.of(parser), bytes])));
 }

@@ -18,6 +18,8 @@ const PAGES = [
 ];
 const RECIPE_PACKAGES = [
   "keyv",
+  "keyv5",
+  "ws",
   "@trpc",
   "birpc",
   "comlink",
@@ -33,6 +35,7 @@ const RECIPE_PACKAGES = [
 const read = (path) => readFileSync(ROOT + path, "utf8");
 const blocks = (text, language) =>
   Array.from(text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")), (match) => match[1]);
+const printedBy = (code) => Array.from(code.matchAll(/\/\/ => (.*)/g), (match) => `${match[1]}\n`).join("");
 const env = {
   ...process.env,
   NO_COLOR: "1",
@@ -64,9 +67,14 @@ describe.each(PAGES)("%s", (page) => {
 
   test.each(examples)("example %#", (code) => {
     writeFileSync(join(cwd, "example.mjs"), code);
-    const expected = Array.from(code.matchAll(/\/\/ => (.*)/g), (match) => `${match[1]}\n`).join("");
+    const expected = printedBy(code);
     expect(expected).not.toBe("");
     expect(run(code.match(/^\/\/ run with: (.*)/)?.[1] ?? "node", "example.mjs")).toBe(expected);
+  });
+
+  test.each(examples.filter((code) => code.includes('from "keyv"')))("example %# with Keyv 5", (code) => {
+    writeFileSync(join(cwd, "example.mjs"), code.replace('from "keyv"', 'from "keyv5"'));
+    expect(run("node", "example.mjs")).toBe(printedBy(code));
   });
 
   test.each(blocks(text, "console"))("command %#", (session) => {

@@ -6,7 +6,7 @@ const require = createRequire(import.meta.url);
 const EXPORTS = {
   "": "DataCloneError DecodeError clone deserialize deserializeAsync deserializeFrom parse serialize serializeAsync serializeInto stringify",
   "/rich":
-    "DataCloneError DecodeError createCodec customType deserialize deserializeAsync deserializeFrom deserializeFromStream parse serialize serializeAsync serializeToStream stringify",
+    "DataCloneError DecodeError createCodec customType deserialize deserializeAsync deserializeFrom deserializeFromStream parse serialize serializeAsync serializeToStream shapesOf stringify",
   "/types": "bsonTypes dayjsTypes decimalTypes immutableTypes luxonTypes momentTypes",
   "/v8": "default deserialize deserializeAny deserializeFrom serialize",
   "/fingerprint": "fingerprint",

@@ -1,18 +1,23 @@
 import { DataCloneError, DecodeError } from "../core/errors.ts";
 import type { Payload } from "../core/format.ts";
 import { NodeBuffer } from "../core/platform.ts";
+import { wrongInput } from "./diagnosis.ts";
 import { finish } from "./memory.ts";
-
-/** The language's own base64, which browsers have in place of Buffer. */
-interface Base64Bytes {
-  fromBase64(text: string): Uint8Array<ArrayBuffer>;
-  prototype: { toBase64(this: Uint8Array): string };
-}
+import { textCodec } from "./text-codecs.ts";
 
 export function toBase64(bytes: Uint8Array): string {
   return NodeBuffer === undefined
-    ? (Uint8Array as unknown as Base64Bytes).prototype.toBase64.call(bytes)
+    ? btoa(textCodec.readLatin1(bytes, 0, bytes.length, false))
     : NodeBuffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+}
+
+/** For text that is known to be base64. */
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  if (NodeBuffer !== undefined) return NodeBuffer.from(text, "base64");
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  textCodec.writeLatin1(bytes, 0, binary, binary.length);
+  return bytes;
 }
 
 /** Buffer passes over whatever is not base64, so the text is checked first. */
@@ -28,12 +33,18 @@ function checkBase64(text: string): void {
     throw new DecodeError("TRUNCATED", "the base64 text ends inside a byte", text.length);
 }
 
+/** How the payloads of all our formats start in base64, and no JSON does. Other text that starts so is checked as bytes. */
+const PAYLOAD_START = /^\s*(?:[A-Hw/]|$)/;
+
 /** @throws {DecodeError} whose offset counts characters, for text that is not base64. */
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  if (typeof text !== "string")
-    throw new TypeError(`parse takes the string that stringify made, not ${text === null ? text : typeof text}`);
+export function payloadInText(text: string): Uint8Array<ArrayBuffer> {
+  if (typeof text !== "string") throw wrongInput("the string that stringify made", text, "pass bytes to deserialize");
+  if (!PAYLOAD_START.test(text)) {
+    const reason = `this text is not from stringify (JSON?): it starts with ${JSON.stringify(text.slice(0, 4))}`;
+    throw new DecodeError("FOREIGN_FORMAT", reason, 0);
+  }
   checkBase64(text);
-  return NodeBuffer?.from(text, "base64") ?? (Uint8Array as unknown as Base64Bytes).fromBase64(text);
+  return fromBase64(text);
 }
 
 /** The longest string that V8 allows is this long, and holds three bytes in four characters. */

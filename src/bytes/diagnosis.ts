@@ -12,6 +12,13 @@ export function explained(error: unknown, offset: number): unknown {
   return error;
 }
 
+/** The error for an input of the wrong type. `advice` is for one that is text in place of bytes, or the reverse. */
+export function wrongInput(expected: string, input: unknown, advice: string): TypeError {
+  const isMissing = input === null || input === undefined;
+  const hint = isMissing ? "is the key missing from the store?" : input instanceof Promise ? "await it" : advice;
+  return new TypeError(`expected ${expected}, not ${isMissing ? input : typeof input}: ${hint}`);
+}
+
 const sampleOf = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, SAMPLE_BYTES));
 
 /** Decoding as UTF-8 puts U+FFFD in place of nearly every byte from 80 up, and encoding Latin-1 as UTF-8 doubles each. */

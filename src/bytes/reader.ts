@@ -1,14 +1,18 @@
 import { DecodeError, type DecodeErrorCode } from "../core/errors.ts";
 import type { BinaryInput } from "../core/options.ts";
+import { wrongInput } from "./diagnosis.ts";
 import { afterVarint, varintBetween } from "./varint.ts";
 
 /** An input up to this size is copied to a reused buffer, which costs less than making a DataView of it. */
 export const COPIED_MAX_BYTES = 4096;
 
+const BYTES_ADVICE = "ask the store for bytes, as with getBuffer in ioredis, or pass the text of stringify to parse";
+
 /** The bytes of any view or buffer, without copying. A detached one has none. */
 export function bytesOf(input: BinaryInput): Uint8Array {
   if (input instanceof Uint8Array) return input;
-  if (typeof input?.byteLength !== "number") throw new TypeError("expected a typed array, DataView or ArrayBuffer");
+  if (typeof input?.byteLength !== "number")
+    throw wrongInput("a typed array, DataView or ArrayBuffer", input, BYTES_ADVICE);
   if (input.byteLength === 0) return new Uint8Array(0);
   return ArrayBuffer.isView(input)
     ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)

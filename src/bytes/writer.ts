@@ -1,4 +1,5 @@
 import { Refusal } from "../core/errors.ts";
+import { type List, newList } from "../core/intrinsics.ts";
 import { tooLargeReason } from "../core/options.ts";
 import { allocate, copyOf } from "./memory.ts";
 import { putVarint } from "./varint.ts";
@@ -24,6 +25,7 @@ interface Span {
 }
 
 const INITIAL_BYTES = 0x4000;
+const KEPT_PREFIXES = 512;
 /** A scratch buffer that grew past this is dropped after the call. */
 const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
@@ -49,6 +51,8 @@ export class Writer {
   #maxBytes = 0;
   readonly #insertions = new Set<Insertion>();
   #insertedBytes = 0;
+  /** Views of the start of the scratch buffer, by their length. */
+  #prefixes: List<Uint8Array | undefined> = newList(KEPT_PREFIXES);
 
   begin(offset: number, maxBytes: number): void {
     this.offset = offset;
@@ -71,6 +75,7 @@ export class Writer {
   #replaceScratch(byteLength: number): Uint8Array {
     const old = this.bytes;
     this.bytes = allocate(byteLength);
+    this.#prefixes = newList(KEPT_PREFIXES);
     this.view = new DataView(this.bytes.buffer);
     this.#setLimit();
     return old;
@@ -251,7 +256,14 @@ export class Writer {
         store?.resize?.(0);
       }
     }
-    target.set(this.bytes.subarray(from, this.offset), to);
+    target.set(from === 0 ? this.#prefixOf(this.offset) : this.bytes.subarray(from, this.offset), to);
+  }
+
+  /** Making a view costs more than copying a small message, so the short ones are kept. */
+  #prefixOf(byteLength: number): Uint8Array {
+    if (byteLength >= KEPT_PREFIXES) return this.bytes.subarray(0, byteLength);
+    this.#prefixes[byteLength] ??= this.bytes.subarray(0, byteLength);
+    return this.#prefixes[byteLength];
   }
 }
 

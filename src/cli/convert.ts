@@ -14,7 +14,7 @@ import { objectsIn } from "../values/children.ts";
 import type { Input } from "./input.ts";
 import { parseJson, parseJsonLines } from "./json-input.ts";
 import { Progress } from "./progress.ts";
-import { valueIn } from "./reading.ts";
+import { type Encoded, valueIn } from "./reading.ts";
 import { StandIns } from "./stand-ins.ts";
 import { lossesInV8 } from "./survey.ts";
 import { print, UsageError, warn } from "./terminal.ts";
@@ -32,20 +32,20 @@ export interface ConvertOptions {
 }
 
 /** The value without its classes, and whether rich mode has written it. */
-async function plainValueOf(bytes: Buffer): Promise<{ value: unknown; isRich: boolean }> {
-  let isRich = sniff(bytes) === "compact";
+async function plainValueOf(payload: Encoded): Promise<{ value: unknown; isRich: boolean }> {
+  let isRich = sniff(payload.bytes) === "compact";
   const readAnnex: ReadAnnex = (version, input) => {
     isRich = true;
     return WITHOUT_CLASSES.readAnnex(version, input);
   };
-  const value = await valueIn({ bytes }, { ...WITHOUT_CLASSES, readAnnex });
+  const value = await valueIn(payload, { ...WITHOUT_CLASSES, readAnnex });
   return { value, isRich };
 }
 
 /** What is stored is kept as it is, so nothing is redacted or left out. */
-async function rewriteForRich(bytes: Buffer): Promise<Uint8Array> {
+async function rewriteForRich(payload: Encoded): Promise<Uint8Array> {
   const { revivers, types } = new StandIns();
-  return createCodec({ types: types as never, redact: false }).serializeAsync(await valueIn({ bytes }, revivers));
+  return createCodec({ types: types as never, redact: false }).serializeAsync(await valueIn(payload, revivers));
 }
 
 function writeForV8(value: unknown): Uint8Array {
@@ -63,9 +63,9 @@ async function writeForBun(value: unknown, maxVersion: SerializeOptions["maxVers
   return output;
 }
 
-async function rewrite(bytes: Buffer, { format, maxVersion }: ConvertOptions): Promise<Uint8Array> {
-  const { value, isRich } = await plainValueOf(bytes);
-  if (format === "rich" || (format === undefined && maxVersion === undefined && isRich)) return rewriteForRich(bytes);
+async function rewrite(payload: Encoded, { format, maxVersion }: ConvertOptions): Promise<Uint8Array> {
+  const { value, isRich } = await plainValueOf(payload);
+  if (format === "rich" || (format === undefined && maxVersion === undefined && isRich)) return rewriteForRich(payload);
   const output = format === "v8" ? writeForV8(value) : await writeForBun(value, maxVersion);
   if (isRich) warn("only rich mode holds class names, symbol keys and the properties of Errors: any are dropped");
   return output;
@@ -115,7 +115,7 @@ export async function convert(input: Input, options: ConvertOptions): Promise<vo
   if (options.format === "file") return saveAsFile(input, options);
   const bytes = await (input.kind === "json"
     ? encodeJson(input.text, input.hasLines, options)
-    : rewrite(input.bytes, options));
+    : rewrite(input, options));
   const output = form === "raw" ? bytes : `${Buffer.from(bytes).toString(form)}\n`;
   await (path === undefined ? print(output) : writeFile(path, output));
 }

@@ -1,8 +1,10 @@
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { chunksOf } from "../bytes/chunks.ts";
 import { looksConverted } from "../bytes/diagnosis.ts";
+import type { KnownShapes } from "../core/format.ts";
+import { knownShapesOf } from "../formats/compact.ts";
 import { sniff } from "../formats/table.ts";
 import { looksSaved, payloadIn } from "../storage/file/sections.ts";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
@@ -14,17 +16,19 @@ import {
   RECORD_HEAD_BYTES,
 } from "../storage/log/records.ts";
 import { FrameType, HEADER_BYTES, StreamMark } from "../transport/frames.ts";
-import { isJson, isJsonLines } from "./json-input.ts";
+import { isJson, isJsonLines, parseJson } from "./json-input.ts";
 import { Progress } from "./progress.ts";
 import { faultIn } from "./reading.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json", "jsonl"] as const;
 export type InputForm = (typeof INPUT_FORMS)[number];
 
-export type Input =
+type Content =
   | { kind: "payload" | "frames"; bytes: Buffer }
   | { kind: "log"; source: ByteSource & { close?(): Promise<void> } }
   | { kind: "json"; text: string; hasLines: boolean };
+
+export type Input = Content & { knownShapes?: KnownShapes };
 
 /** How much of the input decides whether it is text. */
 const SAMPLE_BYTES = 512;
@@ -37,13 +41,13 @@ function encodingOf(bytes: Buffer): string {
 }
 
 /** Follows a byte order mark, as Windows tools write one. */
-function textOf(bytes: Buffer): string {
+function textOf(bytes: Buffer, what: string = "the input"): string {
   const encoding = encodingOf(bytes);
   try {
     if (encoding === "utf-8" && bytes.includes(0)) throw new TypeError();
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new Error(`the input is not valid ${encoding.toUpperCase()} text: save it as UTF-8`);
+    throw new Error(`${what} is not valid ${encoding.toUpperCase()} text: save it as UTF-8`);
   }
 }
 
@@ -202,4 +206,11 @@ async function readBytes(path: string, form: InputForm | undefined, takesJson: b
   return actual === "json" || actual === "jsonl"
     ? { kind: "json", text, hasLines: actual === "jsonl" }
     : decoded(text, actual);
+}
+
+/** Reads the JSON file that `--shapes` names. */
+export async function readShapes(path: string): Promise<KnownShapes | undefined> {
+  const shapes = parseJson(textOf(await readFile(path), "the file of --shapes"), "the file of --shapes is not JSON");
+  if (Array.isArray(shapes)) return knownShapesOf(shapes);
+  throw new Error('the file of --shapes must hold lists of keys, such as [["id", "name"]]');
 }

@@ -5,7 +5,7 @@ import { headerOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import type { Input } from "./input.ts";
 import type { Located } from "./payloads.ts";
 import { payloadsOf } from "./payloads.ts";
-import { faultIn } from "./reading.ts";
+import { faultIn, withMadeUpKeys } from "./reading.ts";
 import { dim, escapeControls, print } from "./terminal.ts";
 
 const SHOWN_BYTES = 10;
@@ -29,7 +29,7 @@ async function listPayload(payload: Located, indent: number): Promise<void> {
   const fault = await faultIn(payload);
   let text = "";
   try {
-    for (const row of tokenize(bytes, quote, shapes)) {
+    for (const row of tokenize(bytes, quote, shapes, withMadeUpKeys(payload.knownShapes))) {
       if (fault !== undefined && row.start > fault.offset) break;
       text += line(offset + row.start, bytes.subarray(row.start, row.end), row.depth + indent, row.text);
       if (text.length < CHARS_PER_WRITE) continue;

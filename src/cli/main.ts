@@ -4,7 +4,7 @@ import { DecodeError } from "../core/errors.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
 import { type ConvertOptions, convert, OUTPUT_FORMATS, OUTPUT_FORMS } from "./convert.ts";
 import { hash } from "./hash.ts";
-import { INPUT_FORMS, readInput } from "./input.ts";
+import { INPUT_FORMS, readInput, readShapes } from "./input.ts";
 import { inspect } from "./inspect.ts";
 import { followedPayloads, lastPayloadsOf, payloadsOf } from "./payloads.ts";
 import { salvage } from "./salvage.ts";
@@ -25,6 +25,7 @@ Commands
 
 Options
   --from FORM       raw, hex, base64, json or jsonl (default: told from the content)
+  --shapes FILE     the writer's lists of keys, as JSON; inspect does without them
   --json            show: print JSON, with a warning for what it cannot hold
   --tail N          show: only the last N values
   --follow          show: wait for a log's later records, and print them as they come
@@ -40,6 +41,7 @@ Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read o
 
 const OPTIONS = {
   from: { type: "string" },
+  shapes: { type: "string" },
   json: { type: "boolean" },
   tail: { type: "string" },
   follow: { type: "boolean" },
@@ -53,11 +55,11 @@ const OPTIONS = {
 
 /** The options that each command takes. */
 const COMMANDS = new Map([
-  ["inspect", ["from"]],
-  ["show", ["from", "json", "tail", "follow"]],
+  ["inspect", ["from", "shapes"]],
+  ["show", ["from", "shapes", "json", "tail", "follow"]],
   ["salvage", []],
-  ["hash", ["from"]],
-  ["convert", ["from", "format", "max-version", "to", "output"]],
+  ["hash", ["from", "shapes"]],
+  ["convert", ["from", "shapes", "format", "max-version", "to", "output"]],
 ]);
 
 function oneOf<T extends string>(flag: string, value: string | undefined, choices: readonly T[]): T | undefined {
@@ -82,10 +84,11 @@ async function run(args: string[]): Promise<void> {
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
   if (flags.tail !== undefined && !/^\d+$/.test(flags.tail)) throw new UsageError("--tail must be a whole number");
   const tail = flags.tail === undefined ? undefined : Number(flags.tail);
+  const knownShapes = flags.shapes === undefined ? undefined : await readShapes(flags.shapes);
   if (flags.follow) {
     if ((path ?? "-") === "-" || (flags.from ?? "raw") !== "raw")
       throw new UsageError("--follow needs a log's own file");
-    return show(followedPayloads(path, tail), flags.json === true, false);
+    return show(followedPayloads(path, tail, knownShapes), flags.json === true, false);
   }
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
@@ -101,6 +104,7 @@ async function run(args: string[]): Promise<void> {
     oneOf("from", flags.from, INPUT_FORMS),
     command === "convert" || command === "hash",
   );
+  input.knownShapes = knownShapes;
   try {
     if (command === "inspect") await inspect(input);
     else if (command === "hash") await hash(input);
@@ -117,9 +121,12 @@ async function run(args: string[]): Promise<void> {
 function fail(error: unknown): void {
   const { code, syscall } = error as NodeJS.ErrnoException;
   const isUsage = error instanceof UsageError || code?.startsWith("ERR_PARSE_ARGS");
-  warn(
-    `${error instanceof DecodeError || error instanceof LogError ? `${code}: ` : ""}${messageOf(error)}${isUsage ? "\nSee clonewire --help." : ""}`,
+  const label = error instanceof DecodeError || error instanceof LogError ? `${code}: ` : "";
+  const lacksShapes = [error, (error as Error).cause].some(
+    (each) => each instanceof DecodeError && each.code === "UNKNOWN_SHAPE",
   );
+  const advice = lacksShapes ? "\nName a JSON file of them with --shapes." : "";
+  warn(`${label}${messageOf(error)}${isUsage ? "\nSee clonewire --help." : advice}`);
   process.exitCode = isUsage ? 2 : syscall === undefined ? 1 : 3;
 }
 

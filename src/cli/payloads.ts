@@ -34,6 +34,10 @@ function* framesOf(stream: Buffer): Generator<Located> {
 
 /** The one payload of the input, or those of a log or of a stream of frames. Those of a log start at `from`, and each is valid until the next. */
 export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerator<Located> {
+  for await (const located of payloadsIn(input, from)) yield { ...located, knownShapes: input.knownShapes };
+}
+
+async function* payloadsIn(input: Input, from: number): AsyncGenerator<Located> {
   if (input.kind === "json") {
     throw new Error(
       "the input is not a payload or log, whether raw, hex or base64. To encode JSON, use `clonewire convert`",
@@ -77,8 +81,15 @@ export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerat
 }
 
 /** The payloads of the log at `path`, or its last `count`, and then each later one. */
-export async function* followedPayloads(path: string, count: number | undefined): AsyncGenerator<Located> {
+export async function* followedPayloads(
+  path: string,
+  count: number | undefined,
+  knownShapes: Input["knownShapes"],
+): AsyncGenerator<Located> {
   const file = await openToRead(path);
   const from = await (count === undefined ? Promise.resolve(0) : offsetOfLast(count, file)).finally(file.close);
-  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", locatedIn);
+  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", (record, scanner) => ({
+    ...locatedIn(record, scanner),
+    knownShapes,
+  }));
 }

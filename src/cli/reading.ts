@@ -2,7 +2,7 @@
 
 import { Chunks } from "../bytes/chunks.ts";
 import { DecodeError } from "../core/errors.ts";
-import type { ReceivedShapes } from "../core/format.ts";
+import type { KnownShapes, ReceivedShapes } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import type { Revivers } from "../formats/table.ts";
 import { decode, decodeAsync, decodeChunks, sniff } from "../formats/table.ts";
@@ -16,13 +16,15 @@ const PIECE_BYTES = 0x10_0000;
 export interface Encoded {
   bytes: Buffer;
   shapes?: ReceivedShapes;
+  /** The lists of `--shapes`. */
+  knownShapes?: KnownShapes;
 }
 
 export async function valueIn(
-  { bytes, shapes }: Encoded,
+  { bytes, shapes, knownShapes }: Encoded,
   revivers: Revivers = new StandIns().revivers,
 ): Promise<unknown> {
-  const settings = readSettingsOf();
+  const settings = { ...readSettingsOf(), knownShapes };
   if (shapes !== undefined) return decode(bytes, settings, revivers, { ...NO_CONTEXT, shapes });
   if (sniff(bytes) !== "compact" || bytes.length <= PIECE_BYTES) return decodeAsync(bytes, settings, revivers);
   const progress = new Progress("decoding", bytes.length);
@@ -36,10 +38,15 @@ export async function valueIn(
   return decodeChunks(chunks, settings, revivers, undefined).finally(() => progress.end());
 }
 
+/** Makes up the keys `#1`, `#2` and so on for each list that `known` lacks. That serves to list and check a payload. */
+export function withMadeUpKeys(known: KnownShapes | undefined): KnownShapes {
+  return { find: (hash, length) => known?.find(hash, length) ?? Array.from({ length }, (_, i) => `#${i + 1}`) };
+}
+
 /** What the real reader finds wrong with a payload. It checks more than the tokenizer does. */
 export async function faultIn(payload: Encoded): Promise<DecodeError | undefined> {
   try {
-    await valueIn(payload);
+    await valueIn({ ...payload, knownShapes: withMadeUpKeys(payload.knownShapes) });
     return undefined;
   } catch (error) {
     if (error instanceof DecodeError) return error;

@@ -10,6 +10,7 @@ export type DecodeErrorCode =
   | "LIMIT"
   | "UNSUPPORTED_TYPE"
   | "UNKNOWN_TYPE"
+  | "UNKNOWN_SHAPE"
   | "NEEDS_ASYNC";
 
 /** A value that cannot be written. */

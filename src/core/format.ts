@@ -25,12 +25,24 @@ export interface Carrier {
 
 /** The lists of keys that the messages of one connection share, at the end that writes them. */
 export interface SentShapes {
-  /** The number of the shape with these keys, or -1 if there is no room for it. `name` is the same only for equal lists. */
+  /** The number of the shape with these keys, or -1 if there is no room for it. `name` is its text in a declaration. */
   idOf(name: string, keys: readonly string[]): number;
 }
 
+/** Stands for a list of keys that both ends know. */
+export interface ShapeName {
+  readonly length: number;
+  readonly hash: number;
+}
+
 /** The same lists at the end that reads, by their number. */
-export type ReceivedShapes = readonly (readonly string[])[];
+export type ReceivedShapes = readonly (readonly string[] | ShapeName)[];
+
+/** The lists of keys that both ends know ahead, from the option `shapes`. */
+export interface KnownShapes {
+  /** `hash` is signed. */
+  find(hash: number, length: number): readonly string[] | undefined;
+}
 
 /** What a port, channel or stream needs from the writing of one payload. */
 export interface WriteContext {
@@ -62,6 +74,8 @@ export type FormatName = "bun" | "v8" | "compact" | "foreign";
 export interface Format {
   readonly writes: FormatName;
   readonly reads: FormatName;
+  /** The lists that its reader knows, if it is ours. */
+  readonly knownShapes: KnownShapes | undefined;
   encode(value: unknown, context?: WriteContext): Payload;
   decode(bytes: Uint8Array, context?: ReadContext): unknown;
   /** Reads a large payload a slice at a time, while `bytes` stay as they are. It returns `undefined` for one that it leaves to `decode`. */

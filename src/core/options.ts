@@ -58,12 +58,14 @@ export interface CodecOptions extends SerializeOptions, DeserializeOptions, Pass
 /** The options of rich mode, which count where that is the codec. `RichCodecOptions` describes them. */
 export interface PassedOptions {
   types?: object;
+  shapes?: readonly (readonly string[])[];
   unregistered?: "refuse" | "plain" | "toJSON";
   onUncloneable?: (value: unknown, path: string) => unknown;
   onOmitted?: (path: string) => void;
   exact?: boolean;
   stacks?: boolean;
   redact?: boolean | readonly (string | RegExp | true)[];
+  unredacted?: readonly (string | RegExp)[];
   unknownTypes?: "refuse" | "plain";
   temporal?: object;
 }

@@ -52,6 +52,9 @@ export const BUN_WRITING: Family = family("writing Bun's format, with the core's
 });
 export const V8_WRITING: Family = family("serialize from clonewire/v8", { views: oneOf("host", "native") });
 export const TYPES: Family = family("clonewire/rich, fingerprints, live values, logs and journals", { types: OBJECT });
+export const SHAPES: Family = family("clonewire/rich, live values, files, logs and journals", {
+  shapes: must("an array of arrays of keys", Array.isArray),
+});
 export const UNREGISTERED: Family = family("writing with clonewire/rich, and fingerprints", {
   unregistered: oneOf("refuse", "plain", "toJSON"),
 });

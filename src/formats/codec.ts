@@ -15,6 +15,7 @@ import {
   RICH_READING,
   RICH_WRITING,
   resolveOptions,
+  SHAPES,
   TYPES,
   UNREGISTERED,
   V8_WRITING,
@@ -33,6 +34,7 @@ interface Side<Run> {
 export type WritingSide = Side<Format["encode"]>;
 export interface ReadingSide extends Side<Format["decode"]> {
   openInSlices?(options: CodecOptions): Format["decodeInSlices"];
+  knownShapesIn?(options: CodecOptions): Format["knownShapes"];
 }
 
 /**
@@ -57,7 +59,7 @@ export function payloadOf(bytes: Uint8Array): Payload {
 
 /** A foreign codec may wrap any of ours, so it is given whichever of their options the user has passed. */
 function foreignWriter(codec: Codec): WritingSide {
-  const families = [LIMITS, WRITING, BUN_WRITING, V8_WRITING, TYPES, UNREGISTERED, RICH_WRITING];
+  const families = [LIMITS, WRITING, BUN_WRITING, V8_WRITING, TYPES, SHAPES, UNREGISTERED, RICH_WRITING];
   function open(options: CodecOptions): Format["encode"] {
     const { maxBytes = MAX_BYTES } = options;
     const passed = optionsIn(options, families);
@@ -72,7 +74,7 @@ function foreignWriter(codec: Codec): WritingSide {
 }
 
 function foreignReader(codec: Codec): ReadingSide {
-  const families = [LIMITS, READING, TYPES, RICH_READING];
+  const families = [LIMITS, READING, TYPES, SHAPES, RICH_READING];
   function open(options: CodecOptions): Format["decode"] {
     const passed = optionsIn(options, families);
     return (bytes) => codec.deserialize(bytes, passed);
@@ -106,6 +108,7 @@ export function formatOf(options: CodecOptions & { codec: Codec }): Format {
   return {
     writes: writer.format,
     reads: reader.format,
+    knownShapes: reader.knownShapesIn?.(options),
     encode: writer.open(options),
     decode: reader.open(options),
     decodeInSlices: reader.openInSlices?.(options),

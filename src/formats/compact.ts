@@ -12,6 +12,7 @@ import { looksCompact } from "./compact/layout.ts";
 export { decode as decodeCompact } from "./compact/decode/payload.ts";
 export { encode as encodeCompact } from "./compact/encode/payload.ts";
 export { encodeInSlices } from "./compact/encode/slices.ts";
+export { isShape, knownShapesOf, type Shapes } from "./compact/known-shapes.ts";
 export { MAX_DECLARATION_BYTES, ShapeReceiver, ShapeSender } from "./compact/shared-shapes.ts";
 
 /** A compact payload of this size takes some milliseconds to read. */

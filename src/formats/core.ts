@@ -1,6 +1,6 @@
 // The functions of the core, which write and read Bun's format.
 
-import { fromBase64, payloadAsText } from "../bytes/base64.ts";
+import { payloadAsText, payloadInText } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import type { Decoded, Payload } from "../core/format.ts";
@@ -126,7 +126,7 @@ export function stringify(value: unknown, options?: SerializeOptions): string {
  * @throws {DecodeError} for text that is not exactly one valid payload in base64.
  */
 export function parse<T = unknown>(text: string, options?: DeserializeOptions): T {
-  return read(fromBase64(text), options, "the core's parse");
+  return read(payloadInText(text), options, "the core's parse");
 }
 
 /** The default codec of streams, ports, channels and `clone`. */

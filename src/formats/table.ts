@@ -4,7 +4,7 @@ import type { Chunks } from "../bytes/chunks.ts";
 import { chunksOf } from "../bytes/chunks.ts";
 import { foreignBytes, withGuess } from "../bytes/diagnosis.ts";
 import { copyOf, joined } from "../bytes/memory.ts";
-import type { Decoded, FormatName, Payload, ReadContext, ReceivedShapes, Row } from "../core/format.ts";
+import type { Decoded, FormatName, KnownShapes, Payload, ReadContext, ReceivedShapes, Row } from "../core/format.ts";
 import { NO_CONTEXT } from "../core/format.ts";
 import type { DeserializeOptions, SerializeOptions } from "../core/options.ts";
 import type { Revive } from "../walk/policy.ts";
@@ -44,6 +44,11 @@ export function sniff(bytes: Uint8Array): Exclude<FormatName, "foreign"> | undef
   return looksLikeBun(bytes) ? "bun" : undefined;
 }
 
+/** MessagePack stores a small number in one byte, which is far likelier than an older payload that was cut to its first. */
+function refuseLoneByte(bytes: Uint8Array): void {
+  if (bytes.length === 1) throw foreignBytes(bytes, 0);
+}
+
 /** Reads a payload in the compact format or in Bun's, whose reader also says what bytes are that are neither. */
 export function decodeOwn(
   bytes: Uint8Array,
@@ -53,6 +58,7 @@ export function decodeOwn(
 ): unknown {
   if (context.shapes !== undefined || looksCompact(bytes))
     return decodeCompact(bytes, settings, true, revivers.revive, context).value;
+  refuseLoneByte(bytes);
   return decodeBun(bytes, settings, { ...NO_EXTRAS, readAnnex: revivers.readAnnex, carried: context.carried });
 }
 
@@ -99,6 +105,7 @@ export async function decodeAsync(
   if (isLarge(bytes, settings, NO_CONTEXT) && bytes.length <= settings.maxBytes)
     return (await decodeInSlices(chunksOf(copyOf(bytes), Infinity), settings, revive, NO_CONTEXT)).value;
   if (looksCompact(bytes)) return decodeCompactAsync(bytes, settings, revive);
+  refuseLoneByte(bytes);
   return looksLikeV8(bytes) ? decodeV8(bytes, settings) : decodeBunAsync(bytes, settings, readAnnex);
 }
 
@@ -107,8 +114,13 @@ export async function decodeAsync(
  *
  * @throws {DecodeError} where the next row cannot be found, after all those before it.
  */
-export function tokenize(bytes: Uint8Array, quote: (text: string) => string, shapes?: ReceivedShapes): Iterable<Row> {
-  if (shapes !== undefined || looksCompact(bytes)) return tokenizeCompact(bytes, quote, shapes);
+export function tokenize(
+  bytes: Uint8Array,
+  quote: (text: string) => string,
+  shapes?: ReceivedShapes,
+  knownShapes?: KnownShapes,
+): Iterable<Row> {
+  if (shapes !== undefined || looksCompact(bytes)) return tokenizeCompact(bytes, quote, shapes, knownShapes);
   return looksLikeV8(bytes) ? tokenizeV8(bytes, quote) : tokenizeBun(bytes, quote);
 }
 

@@ -1,6 +1,6 @@
 // The functions of `clonewire/rich`.
 
-import { fromBase64, payloadAsText } from "../bytes/base64.ts";
+import { payloadAsText, payloadInText } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import type { Decoded, Format, ReadContext } from "../core/format.ts";
@@ -12,7 +12,7 @@ import type { Family } from "../core/resolver.ts";
 import { resolveOptions, SIGNAL, SLICING } from "../core/resolver.ts";
 import type { ReadingSide, WritingSide } from "../formats/codec.ts";
 import { withSide } from "../formats/codec.ts";
-import { decodeIfLarge } from "../formats/compact.ts";
+import { decodeIfLarge, knownShapesOf } from "../formats/compact.ts";
 import { decode, decodeAsync, decodeFirst } from "../formats/table.ts";
 import { finishWithGaps } from "../walk/gaps.ts";
 import { decodeFrom } from "../walk/payload-reader.ts";
@@ -98,6 +98,7 @@ function readingWith(own: RichDeserializeOptions): Reading {
       const reader = richReaderOf(merged(own, options));
       return (bytes, context) => read(bytes, reader, context);
     },
+    knownShapesIn: (options) => knownShapesOf(merged(own, options).shapes),
     openInSlices(options): Format["decodeInSlices"] {
       const { settings, revivers } = richReaderOf(merged(own, options));
       return (bytes, context) => decodeIfLarge(bytes, settings, revivers.revive, context);
@@ -108,7 +109,7 @@ function readingWith(own: RichDeserializeOptions): Reading {
       (input, options) => read(bytesOf(input), readerFor(options, "deserialize")),
       side,
     ),
-    parse: (text, options) => read(fromBase64(text), readerFor(options, "parse")),
+    parse: (text, options) => read(payloadInText(text), readerFor(options, "parse")),
     deserializeFrom(input, offset = 0, options) {
       const { settings, revivers } = readerFor(options, "deserializeFrom");
       return decodeFrom(input, offset, settings, (bytes) => decodeFirst(bytes, settings, revivers));
@@ -127,7 +128,8 @@ function readingWith(own: RichDeserializeOptions): Reading {
 /** Makes a codec that restores the given classes, and has the given options in each call. */
 export function createCodec<Types>(options?: RichCodecOptions<Types>): RichCodec {
   const resolved = resolveOptions(options, "createCodec", [...RICH_WRITE_FAMILIES, ...RICH_READ_FAMILIES]);
-  const own: object = resolved.types === undefined ? resolved : merged(resolved, { types: registryOf(resolved.types) });
+  const { types, shapes } = resolved;
+  const own: object = merged(resolved, { types: types && registryOf(types), shapes: knownShapesOf(shapes) });
   return { ...writingWith(own), ...readingWith(own) };
 }
 

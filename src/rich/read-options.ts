@@ -1,8 +1,10 @@
 // The options for reading in rich mode, apart from the readers, so that a reader of the compact format loads no older one.
 import type { DeserializeOptions } from "../core/options.ts";
 import type { Family } from "../core/resolver.ts";
-import { LIMITS, READING, RICH_READING, TYPES } from "../core/resolver.ts";
+import { LIMITS, READING, RICH_READING, SHAPES, TYPES } from "../core/resolver.ts";
+import { knownShapesOf, type Shapes } from "../formats/compact.ts";
 import type { Revive } from "../walk/policy.ts";
+import { type ReadSettings, readSettingsOf } from "../walk/settings.ts";
 import type { TypeTable } from "./types/registry.ts";
 import { registryOf } from "./types/registry.ts";
 import { classesIn, reviverOf } from "./types/resolver.ts";
@@ -11,6 +13,8 @@ import { classesIn, reviverOf } from "./types/resolver.ts";
 export interface RichDeserializeOptions<Types = Record<string, unknown>> extends DeserializeOptions {
   /** The classes to restore, by the name that is stored. Nothing else is ever constructed by name. */
   types?: TypeTable<Types>;
+  /** The lists of keys that a payload may name. Without one that it does name, reading fails with `UNKNOWN_SHAPE`. */
+  shapes?: Shapes;
   /**
    * What becomes of an object whose class, or version of its class, the reader does not know. `"refuse"` (the default)
    * throws, and `"plain"` gives that one object without its class.
@@ -20,7 +24,12 @@ export interface RichDeserializeOptions<Types = Record<string, unknown>> extends
   temporal?: object;
 }
 
-export const RICH_READ_FAMILIES: readonly Family[] = [LIMITS, READING, TYPES, RICH_READING];
+export const RICH_READ_FAMILIES: readonly Family[] = [LIMITS, READING, TYPES, SHAPES, RICH_READING];
+
+/** `options` are resolved. */
+export function richReadSettingsOf(options: RichDeserializeOptions): ReadSettings {
+  return { ...readSettingsOf(options), knownShapes: knownShapesOf(options.shapes) };
+}
 
 /** `options` are resolved. */
 export function reviveFor({ types, temporal, unknownTypes }: RichDeserializeOptions): Revive {

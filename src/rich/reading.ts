@@ -2,9 +2,8 @@
 import type { Revivers } from "../formats/table.ts";
 import type { Revive } from "../walk/policy.ts";
 import type { ReadSettings } from "../walk/settings.ts";
-import { readSettingsOf } from "../walk/settings.ts";
 import { annexReaderOf } from "./annex/reader.ts";
-import { type RichDeserializeOptions, reviveFor } from "./read-options.ts";
+import { type RichDeserializeOptions, reviveFor, richReadSettingsOf } from "./read-options.ts";
 
 export interface RichReader {
   readonly settings: ReadSettings;
@@ -20,5 +19,5 @@ export const WITHOUT_CLASSES: Revivers = /* @__PURE__ */ reviversOf(() => undefi
 
 /** `options` are resolved. */
 export function richReaderOf(options: RichDeserializeOptions): RichReader {
-  return { settings: readSettingsOf(options), revivers: reviversOf(reviveFor(options)) };
+  return { settings: richReadSettingsOf(options), revivers: reviversOf(reviveFor(options)) };
 }

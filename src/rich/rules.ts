@@ -1,4 +1,5 @@
 import type { SerializeOptions } from "../core/options.ts";
+import type { Shapes } from "../formats/compact.ts";
 import { Secrets } from "./errors/secrets.ts";
 import type { TypeTable } from "./types/registry.ts";
 import type { TypeFinder } from "./types/type-finder.ts";
@@ -12,6 +13,8 @@ export interface RichSerializeOptions<Types = Record<string, unknown>>
   extends Pick<SerializeOptions, "maxBytes" | "maxDepth" | "tree" | "backingStores"> {
   /** By the name that is stored: a class to restore by its prototype, or an object with the class and more about it. */
   types?: TypeTable<Types>;
+  /** Lists of keys that the reader knows too, such as `[["id", "name"]]`. A payload then names them and does not spell them. */
+  shapes?: Shapes;
   /**
    * What becomes of an instance of a class that is not registered, other than an Error: a `DataCloneError` (the default),
    * an object of the nearest class that is built in or registered, or the result of its `toJSON` if it has one.

@@ -2,15 +2,15 @@
 import type { Readable } from "node:stream";
 import { Chunks } from "../bytes/chunks.ts";
 import { bytesOf } from "../bytes/reader.ts";
-import { type BinaryInput, MAX_MESSAGE_BYTES } from "../core/options.ts";
+import { type BinaryInput, MAX_MESSAGE_BYTES, merged } from "../core/options.ts";
 import { encodeInSlices } from "../formats/compact.ts";
 import { decodeChunks } from "../formats/table.ts";
 import { isObject } from "../values/properties.ts";
-import { writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
 import type { RichDeserializeOptions } from "./read-options.ts";
 import { richReaderOf } from "./reading.ts";
 import { type RichSerializeOptions, rulesOf } from "./rules.ts";
+import { richWriteSettingsOf } from "./writing.ts";
 
 /** Options for `serializeToStream`. There is no limit on the size unless `maxBytes` is given. */
 export interface ToStreamOptions<Types = Record<string, unknown>> extends RichSerializeOptions<Types> {
@@ -33,23 +33,24 @@ export type ByteStream = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** The bytes of a payload. If the value is refused, that shows when they are read. `options` are resolved. */
 export function piecesOf(value: unknown, options: ToStreamOptions): AsyncGenerator<Uint8Array, void> {
-  const settings = { ...writeSettingsOf(options), maxBytes: options.maxBytes ?? Infinity };
+  const settings = { ...richWriteSettingsOf(options), maxBytes: options.maxBytes ?? Infinity };
   return encodeInSlices(
     value,
     settings,
     new Planner(rulesOf(options), settings.tree, undefined),
     options.immutable === true,
+    options.signal,
   );
 }
 
 /** `options` are resolved. */
 export function streamOf(value: unknown, options: ToStreamOptions): ReadableStream<Uint8Array<ArrayBuffer>> {
-  const pieces = piecesOf(value, options);
+  const ending = new AbortController();
+  const pieces = piecesOf(value, merged(options, { signal: ending.signal }));
   const { signal } = options;
   let onAbort: () => void;
-  let hasEnded = false;
   function end(): void {
-    hasEnded = true;
+    ending.abort();
     signal?.removeEventListener("abort", onAbort);
     pieces.return().catch(() => {});
   }
@@ -68,7 +69,7 @@ export function streamOf(value: unknown, options: ToStreamOptions): ReadableStre
           end();
           throw error;
         });
-        if (hasEnded) return;
+        if (ending.signal.aborted) return;
         if (!done) return controller.enqueue(piece as Uint8Array<ArrayBuffer>);
         end();
         controller.close();

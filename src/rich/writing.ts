@@ -2,22 +2,27 @@
 
 import type { Payload, WriteContext } from "../core/format.ts";
 import type { Family } from "../core/resolver.ts";
-import { LIMITS, RICH_WRITING, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
-import { encodeCompact } from "../formats/compact.ts";
+import { LIMITS, RICH_WRITING, SHAPES, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
+import { encodeCompact, knownShapesOf } from "../formats/compact.ts";
 import type { Gaps } from "../walk/gaps.ts";
-import { writeSettingsOf } from "../walk/settings.ts";
+import { type WriteSettings, writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
 import type { RichSerializeOptions, Screen } from "./rules.ts";
 import { rulesOf } from "./rules.ts";
 
-export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, UNREGISTERED, RICH_WRITING];
+export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, SHAPES, UNREGISTERED, RICH_WRITING];
 
 /** With `gaps`, the value may hold Blobs and keys, and the payload is whole only once those are filled. */
 export type RichWrite = (value: unknown, context?: WriteContext, gaps?: Gaps) => Payload;
 
 /** `options` are resolved. */
+export function richWriteSettingsOf(options: RichSerializeOptions): WriteSettings {
+  return { ...writeSettingsOf(options), knownShapes: knownShapesOf(options.shapes) };
+}
+
+/** `options` are resolved. */
 export function richWriterOf(options: RichSerializeOptions, screen?: Screen): RichWrite {
-  const settings = writeSettingsOf(options);
+  const settings = richWriteSettingsOf(options);
   const rules = rulesOf(options, screen);
   return (value, context, gaps) =>
     encodeCompact(value, settings, new Planner(rules, settings.tree, context?.carrier), context, gaps);

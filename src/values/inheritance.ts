@@ -77,7 +77,7 @@ export class Inheritance {
   /** Whether the program has added none of these keys, which are not in `INHERITED_NAMES`, to what plain objects inherit. */
   addsNoneOf(keys: readonly string[]): boolean {
     if (this.hasOnlyUsualNames(keys.length)) return true;
-    for (let i = 0; i < keys.length; i++) if (keys[i] in Object.prototype) return false;
+    for (let i = 0; i < keys.length; i++) if (hasOwn(Object.prototype, keys[i])) return false;
     return true;
   }
 

@@ -1,4 +1,5 @@
 // The options that every format takes, once they are resolved, with their defaults filled in.
+import type { KnownShapes } from "../core/format.ts";
 import {
   type DeserializeOptions,
   limitOf,
@@ -11,8 +12,12 @@ import type { StoreRule } from "../values/views.ts";
 
 export interface WriteSettings extends Readonly<Required<Pick<SerializeOptions, "maxBytes" | "maxDepth" | "tree">>> {
   readonly backingStores: StoreRule;
+  /** Only the compact format has these. */
+  readonly knownShapes: KnownShapes | undefined;
 }
-export type ReadSettings = Readonly<Required<DeserializeOptions>>;
+export interface ReadSettings extends Readonly<Required<DeserializeOptions>> {
+  readonly knownShapes: KnownShapes | undefined;
+}
 
 /** Makes a function that runs `fill` on a call's options, but only once for all the calls that have none. */
 export function settingsReader<Options, Settings>(
@@ -28,6 +33,7 @@ export const writeSettingsOf: (options?: SerializeOptions) => WriteSettings = /*
     maxDepth: limitOf(options.maxDepth, MAX_DEPTH),
     tree: options.tree ?? false,
     backingStores: options.backingStores ?? "shown",
+    knownShapes: undefined,
   }),
 );
 
@@ -36,5 +42,6 @@ export const readSettingsOf: (options?: DeserializeOptions) => ReadSettings = /*
     maxBytes: limitOf(options.maxBytes, MAX_BYTES),
     maxDepth: limitOf(options.maxDepth, MAX_DEPTH),
     binary: options.binary ?? "copy",
+    knownShapes: undefined,
   }),
 );

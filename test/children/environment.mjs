@@ -72,7 +72,7 @@ const codeOf = (action) => {
     return `${error.name} ${error.code} ${error.path ?? error.offset}`;
   }
 };
-const refusals = [codeOf(() => core.serialize({ a: [Symbol()] })), codeOf(() => core.deserialize(new Uint8Array(1)))];
+const refusals = [codeOf(() => core.serialize({ a: [Symbol()] })), codeOf(() => core.deserialize(Uint8Array.of(14)))];
 undo?.();
 
 for (const copy of [...copies, core.deserialize(core.serialize(value))]) assert.equal(snapshot(copy), expected);

@@ -1,5 +1,6 @@
 import assert from "node:assert";
 import { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import * as core from "../../src/index.ts";
@@ -99,6 +100,16 @@ test.each([
   const [one, copy, same] = rich.deserialize(Buffer.concat(pieces));
   expect([one, [...(copy.rows.list ?? copy.rows.values())]]).toEqual([1, times(6000, () => ({ n: "[redacted]" }))]);
   expect(same).toBe(copy);
+});
+
+test("cancelling a stream stops the planning of an Error", async () => {
+  let count = 0;
+  const read = () => ++count === 100 && reader.cancel() && 1;
+  const rows = times(20_000, () => Object.defineProperty({}, "n", { enumerable: true, get: read }));
+  const reader = rich.serializeToStream(Object.assign(new Error("m"), { rows }), { immutable: true }).getReader();
+  await reader.read();
+  for (let before = 0; before < count; await nextTurn(), await nextTurn()) before = count;
+  expect(count).toBeLessThan(rows.length);
 });
 
 test("a getter may add keys to its own object, in a value of any size", async () => {

@@ -3,6 +3,8 @@ import { COMPOSITE_ERRORS, ERROR_NAMES } from "../../values/errors.ts";
 /** Opens a payload, and is followed by the version. It opens no UTF-8 text, no MessagePack and no other format of ours. */
 export const MAGIC = 0xc1;
 export const VERSION = 1;
+/** The version of a payload that has a `KnownShape`. It differs in nothing else. */
+export const KNOWN_SHAPES_VERSION = 2;
 export const HEAD_BYTES = 2;
 /** Bytes that go on with a larger number are no payload of any version. */
 const NEWEST_POSSIBLE_VERSION = 15;

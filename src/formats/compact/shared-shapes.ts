@@ -1,10 +1,12 @@
 // The shapes that the messages of one stream, channel or live response share. They are declared apart from the messages,
 // so a message that cannot be written, or that the reader passes over, takes nothing with it that later ones need.
-// A declaration is the JSON text of an array: the number of its first shape, and then the keys of each.
+// A declaration is the JSON text of an array: the number of its first shape, and then the keys of each, or
+// its name if both ends know it.
 
 import { DecodeError } from "../../core/errors.ts";
-import type { SentShapes } from "../../core/format.ts";
-import { attempt } from "../../values/properties.ts";
+import type { ReceivedShapes, SentShapes } from "../../core/format.ts";
+import { attempt, isObject, ownData } from "../../values/properties.ts";
+import { isShape } from "./known-shapes.ts";
 import { KEY_MAX_CHARS, MAX_SENT_KEYS, MAX_SENT_SHAPES, SHAPE_MAX_KEYS } from "./layout.ts";
 
 /** JSON takes at most six bytes for a character, and three around a key. */
@@ -43,14 +45,17 @@ export class ShapeSender implements SentShapes {
   }
 }
 
-function isShape(keys: unknown): keys is string[] {
-  const isKey = (key: unknown): boolean => typeof key === "string" && key.length <= KEY_MAX_CHARS;
-  return Array.isArray(keys) && keys.length <= SHAPE_MAX_KEYS && keys.every(isKey);
+function isNameOrShape(entry: unknown): entry is ReceivedShapes[number] {
+  if (!isObject(entry) || Array.isArray(entry)) return isShape(entry);
+  const [length, hash] = [ownData(entry, "length"), ownData(entry, "hash")];
+  const isUpTo = (value: unknown, max: number): boolean =>
+    typeof value === "number" && value >>> 0 === value && value <= max;
+  return Object.keys(entry).length === 2 && isUpTo(length, SHAPE_MAX_KEYS) && isUpTo(hash, 0xffff_ffff);
 }
 
 export class ShapeReceiver {
   /** A list only grows, so a message can be read with its list at any later time. */
-  shapes: string[][] = [];
+  shapes: ReceivedShapes[number][] = [];
   #keyCount = 0;
 
   /** Takes in a declaration that is at `offset` in its stream. One that starts at 0 takes the place of all before it. */
@@ -58,9 +63,9 @@ export class ShapeReceiver {
     const parsed = attempt((): unknown => JSON.parse(new TextDecoder().decode(bytes.slice())));
     const [first, ...added]: unknown[] = Array.isArray(parsed) ? parsed : [];
     if (first === 0) [this.shapes, this.#keyCount] = [[], 0];
-    const fits = first === this.shapes.length && first + added.length <= MAX_SENT_SHAPES && added.every(isShape);
+    const fits = first === this.shapes.length && first + added.length <= MAX_SENT_SHAPES && added.every(isNameOrShape);
     this.#keyCount += fits ? added.reduce((sum, { length }) => sum + length, 0) : Infinity;
     if (this.#keyCount > MAX_SENT_KEYS) throw new DecodeError("MALFORMED", "invalid declaration of shapes", offset);
-    this.shapes.push(...(added as string[][]));
+    this.shapes.push(...(added as ReceivedShapes));
   }
 }

@@ -60,6 +60,9 @@ export enum Tag {
   /** The next property is not enumerable. */
   Hidden = 0xf7,
   End = 0xf8,
+
+  /** From version 2 on: like `NewShape`, for a list of keys that both ends know. */
+  KnownShape = 0xf9,
 }
 
 /** The bits of a `Traits` token. */

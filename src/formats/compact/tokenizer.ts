@@ -1,7 +1,7 @@
 // Cuts a payload into labelled runs of bytes, for the inspector. It lets the real reader take one token at a time.
 
 import { varintBetween } from "../../bytes/varint.ts";
-import type { ReceivedShapes, Row } from "../../core/format.ts";
+import type { KnownShapes, ReceivedShapes, Row } from "../../core/format.ts";
 import { NO_CONTEXT } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
@@ -82,10 +82,15 @@ function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
 }
 
 /** The rows of a payload, as `tokenize` in formats/table.ts describes them. With `shapes`, it is a message of a connection. */
-export function* tokenize(bytes: Uint8Array, quote: Quote, shapes?: ReceivedShapes): Generator<Row, void> {
+export function* tokenize(
+  bytes: Uint8Array,
+  quote: Quote,
+  shapes?: ReceivedShapes,
+  knownShapes?: KnownShapes,
+): Generator<Row, void> {
   const decoder = new WatchedDecoder();
   const { input } = decoder;
-  decoder.begin(bytes, { ...readSettingsOf(), maxDepth: Infinity }, true);
+  decoder.begin(bytes, { ...readSettingsOf(), maxDepth: Infinity, knownShapes }, true);
   decoder.start(() => undefined, { ...NO_CONTEXT, shapes });
   readHead(decoder);
   if (shapes === undefined) yield { start: 0, end: input.offset, depth: 0, text: `compact format ${bytes[1]}` };

@@ -72,8 +72,8 @@ export class FileJournal implements Journal {
     try {
       return this.#codec.read(record, offset) as JournalRecord;
     } catch (error) {
-      const standard =
-        isUnreadable(error) && attempt(() => decodeOwn(payloadOf(record), readSettingsOf(), WITHOUT_CLASSES));
+      const settings = { ...readSettingsOf(), knownShapes: this.#codec.format.knownShapes };
+      const standard = isUnreadable(error) && attempt(() => decodeOwn(payloadOf(record), settings, WITHOUT_CLASSES));
       if (isJournalRecord(standard)) return standard;
       throw error;
     }

@@ -51,17 +51,17 @@ export interface RecordPosition {
 /** How the values of one log are written and read. */
 export class RecordCodec {
   readonly maxBytes: number;
-  readonly #format: Format;
+  readonly format: Format;
 
   /** `options` are resolved. */
   constructor(options: CodecOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
     this.maxBytes = settings.maxBytes;
-    this.#format = formatOf(settings);
+    this.format = formatOf(settings);
   }
 
   encode(value: unknown): Buffer {
-    const payload = this.#format.encode(value);
+    const payload = this.format.encode(value);
     try {
       const length = payload.measure();
       // The memory is not from Node's pool, of which a record that is kept would pin a whole slab.
@@ -77,12 +77,12 @@ export class RecordCodec {
   }
 
   decode(record: Buffer): unknown {
-    return this.#format.decode(payloadOf(record));
+    return this.format.decode(payloadOf(record));
   }
 
   /** Like `read`, and takes a large record in slices. The record must stay as it is until then. */
   readInSlices(record: Buffer, offset: number): Pick<Decoded, "value"> | Promise<Decoded> {
-    const reading = this.#format.decodeInSlices?.(payloadOf(record));
+    const reading = this.format.decodeInSlices?.(payloadOf(record));
     return (
       reading?.catch((cause: unknown) => Promise.reject(undecodable(cause, offset))) ?? {
         value: this.read(record, offset),

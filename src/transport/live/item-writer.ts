@@ -2,7 +2,7 @@ import { finish } from "../../bytes/memory.ts";
 import type { Carrier, Payload } from "../../core/format.ts";
 import { merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { Place } from "../../core/places.ts";
-import type { ShapeSender } from "../../formats/compact.ts";
+import { knownShapesOf, type ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
 import type { Registry } from "../../rich/types/registry.ts";
 import { registryOf } from "../../rich/types/registry.ts";
@@ -94,7 +94,7 @@ export class ItemWriter {
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.
     this.#options = withMessageLimit(
-      merged(options, { types: this.registry, stacks: options.stacks ?? false }),
+      merged(options, { types: this.registry, shapes: knownShapesOf(options.shapes), stacks: options.stacks ?? false }),
     ) as object;
     this.#write = richWriterOf(this.#options, this.masker);
   }

@@ -6,9 +6,14 @@ import type { BinaryInput } from "../../core/options.ts";
 import { limitOf, withMessageLimit } from "../../core/options.ts";
 import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { decodeCompact, decodeIfLarge } from "../../formats/compact.ts";
-import { RICH_READ_FAMILIES, type RichDeserializeOptions, reviveFor } from "../../rich/read-options.ts";
+import {
+  RICH_READ_FAMILIES,
+  type RichDeserializeOptions,
+  reviveFor,
+  richReadSettingsOf,
+} from "../../rich/read-options.ts";
 import type { Revive } from "../../walk/policy.ts";
-import { type ReadSettings, readSettingsOf } from "../../walk/settings.ts";
+import type { ReadSettings } from "../../walk/settings.ts";
 import { checkFrameSize } from "../frame-cutter.ts";
 import { arrivalOf } from "./arrivals.ts";
 import type { Backlog, Total } from "./backlog.ts";
@@ -88,7 +93,7 @@ class LiveReader implements Demand {
 
   constructor(source: Producer<BinaryInput>, options: DeserializeLiveOptions) {
     this.#source = source;
-    this.#settings = readSettingsOf(withMessageLimit(options));
+    this.#settings = richReadSettingsOf(withMessageLimit(options));
     this.#revive = reviveFor(options);
     this.#parser = new LiveFrameParser(this.#settings.maxBytes);
     this.#maxBufferedBytes = limitOf(options.maxBufferedBytes, MAX_BUFFERED_BYTES);
@@ -206,7 +211,7 @@ class LiveReader implements Demand {
 
   /** A queued message keeps its shapes in memory, so from now on the old ones count against `maxBufferedBytes`. */
   #replaceShapes(shapes: ReceivedShapes | undefined): void {
-    const byteLength = this.#shapes?.flat().reduce((sum, key) => sum + key.length + KEY_BYTES, 0) ?? 0;
+    const byteLength = this.#shapes?.flat().reduce((sum, { length }) => sum + length + KEY_BYTES, 0) ?? 0;
     this.#lastQueuedFor?.charge(byteLength);
     this.#lastQueuedFor = undefined;
     this.#shapes = shapes;

@@ -20,6 +20,8 @@ export function readVersion(input: Reader): number {
   if (bytes[at] === ENVELOPE_MAGIC[0] && bytes[at + 1] === ENVELOPE_MAGIC[1] && at + 1 < end)
     input.fail("UNSUPPORTED_VERSION", "expected version 1 of the Buffer envelope, and only one of those", at);
   // A version is a small `u32`, of which input that was cut short still has the start.
+  if (end === 1 && (bytes[0] < Version.Legacy || bytes[0] > Version.CauseTag))
+    throw foreignBytes(bytes.subarray(0, 1), 0);
   for (let i = at; i < at + 4 && i < end; i++)
     if (bytes[i] > (i === at ? NEWEST_POSSIBLE_VERSION : 0)) throw foreignBytes(bytes.subarray(at, end), at);
   const version = input.u32();

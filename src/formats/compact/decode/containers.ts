@@ -62,11 +62,16 @@ export function openObject(decoder: Decoder, shape: Shape, prototype: object | n
 
 /** Whether this tag opens an object of a shape or a dictionary. */
 export function isObjectTag(tag: Tag): boolean {
-  return (tag >= Tag.ShortShape && tag < Tag.ShortArray) || (tag >= Tag.Shape && tag <= Tag.Dictionary);
+  return (
+    (tag >= Tag.ShortShape && tag < Tag.ShortArray) ||
+    (tag >= Tag.Shape && tag <= Tag.Dictionary) ||
+    tag === Tag.KnownShape
+  );
 }
 
 function readShape(decoder: Decoder, tag: Tag): Shape {
   if (tag === Tag.NewShape) return decoder.readNewShape();
+  if (tag === Tag.KnownShape) return decoder.readKnownShape();
   return decoder.shapeAt(tag === Tag.Shape ? decoder.input.varint() : tag - Tag.ShortShape);
 }
 

@@ -1,15 +1,16 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import { textCodec } from "../../../bytes/text-codecs.ts";
-import type { ReadContext } from "../../../core/format.ts";
+import type { KnownShapes, ReadContext, ShapeName } from "../../../core/format.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
 import { Pool } from "../../../core/intrinsics.ts";
 import type { KeyParts } from "../../../values/keys.ts";
 import { PayloadReader } from "../../../walk/payload-reader.ts";
 import type { Revival, Revive, StoredType } from "../../../walk/policy.ts";
 import { cycleWithoutCreate } from "../../../walk/policy.ts";
+import type { ReadSettings } from "../../../walk/settings.ts";
 import {
-  BLANK_TEXTS,
   FIRST_DECLARED_TYPE,
+  KNOWN_SHAPES_VERSION,
   MAX_BLOCK_CHARS,
   MAX_SENT_SHAPES,
   SHAPE_MAX_KEYS,
@@ -18,7 +19,7 @@ import {
 import { TextEncoding } from "../tags.ts";
 import { type Frame, newFrame, Phase, type Shape, Special } from "./frame.ts";
 import type { KeyList } from "./key-lists.ts";
-import { keyListIn, keyListOf } from "./key-lists.ts";
+import { keptKeyListOf, keyListIn } from "./key-lists.ts";
 import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";
 
@@ -49,6 +50,9 @@ export class Decoder extends PayloadReader<unknown> {
   stop = 0;
   context: ReadContext = NO_CONTEXT;
   revive!: Revive;
+  /** A message of a connection has no head, and counts as the newest. */
+  version: number = KNOWN_SHAPES_VERSION;
+  #knownShapes: KnownShapes | undefined;
   /** Where the open block ends, and where all the input does. */
   blockEnd = 0;
   inputEnd = 0;
@@ -71,6 +75,12 @@ export class Decoder extends PayloadReader<unknown> {
   #types: Map<number, KnownType> | undefined;
   #declaredTypeCount = 0;
 
+  override begin(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean): void {
+    super.begin(bytes, settings, isWhole);
+    this.version = KNOWN_SHAPES_VERSION;
+    this.#knownShapes = settings.knownShapes;
+  }
+
   /** Call it after `begin`. */
   start(revive: Revive, context: ReadContext): void {
     this.revive = revive;
@@ -90,7 +100,7 @@ export class Decoder extends PayloadReader<unknown> {
     this.#text = "";
     this.depth = this.#textAt = this.blockEnd = this.unfinishedCount = this.#declaredTypeCount = 0;
     this.wantsData = this.isInError = false;
-    this.awaitedKey = this.members = undefined;
+    this.awaitedKey = this.members = this.#knownShapes = undefined;
     this.#sharedShapes = this.#types = this.revive = undefined as never;
   }
 
@@ -184,9 +194,26 @@ export class Decoder extends PayloadReader<unknown> {
     return this.#shapes.add(this.#shapeOf(keyListIn(this.text(length), input.bytes, at, count)));
   }
 
-  #shapeOf({ keys, isUsual }: KeyList): Shape {
+  /** Layout: `u8` count, `u32` hash. */
+  readKnownShape(): Shape {
+    const { input } = this;
+    const at = input.offset - 1;
+    if (this.version < KNOWN_SHAPES_VERSION) this.malformed("a token KnownShape is in a payload of version 1");
+    const length = input.choice("number of keys", SHAPE_MAX_KEYS);
+    return this.#shapes.add(this.#shapeOf(this.#knownList(input.i32(), length, at)));
+  }
+
+  #knownList(hash: number, length: number, at: number): KeyList {
+    const keys = this.#knownShapes?.find(hash, length);
+    if (keys !== undefined) return keptKeyListOf(keys);
+    const name = (hash >>> 0).toString(16).padStart(8, "0");
+    const reason = `this reader lacks the list of ${length} keys with the hash ${name}: pass it the writer's shapes`;
+    return this.input.fail("UNKNOWN_SHAPE", reason, at);
+  }
+
+  #shapeOf({ keys, isUsual, blanks }: KeyList): Shape {
     const isPlain = isUsual && this.inheritance.addsNoneOf(keys);
-    return { keys, texts: BLANK_TEXTS.slice(0, keys.length), isPlain, plainPrototype: undefined };
+    return { keys, texts: blanks.slice(), isPlain, plainPrototype: undefined };
   }
 
   shapeAt(id: number): Shape {
@@ -198,8 +225,10 @@ export class Decoder extends PayloadReader<unknown> {
     this.#sharedShapes ??= new Map();
     const known = this.#sharedShapes.get(id);
     if (known !== undefined) return known;
+    const entry = this.context.shapes?.at(id) ?? this.malformed(`shape #${id} has not been declared`);
+    const { hash, length } = entry as ShapeName;
     const shape = this.#shapeOf(
-      keyListOf(this.context.shapes?.at(id) ?? this.malformed(`shape #${id} has not been declared`)),
+      Array.isArray(entry) ? keptKeyListOf(entry) : this.#knownList(hash | 0, length, this.input.offset - 1),
     );
     this.#sharedShapes.set(id, shape);
     return shape;

@@ -12,6 +12,8 @@ export interface KeyList {
   readonly keys: readonly string[];
   /** Whether no key is an integer, or a name that objects inherit unless a program has added to those. */
   readonly isUsual: boolean;
+  /** An empty string for each key. */
+  readonly blanks: readonly string[];
 }
 
 interface Kept extends KeyList {
@@ -27,11 +29,24 @@ const slots: (Kept | undefined)[] = /* @__PURE__ */ Array.from({ length: 1 << SL
 /** For each slot, the hash of the last list that was not found there. Keeping a list pays only if it comes again. */
 const missed: Int32Array = /* @__PURE__ */ new Int32Array(1 << SLOT_BITS);
 
-export function keyListOf(keys: readonly string[]): KeyList {
+function keyListOf(keys: readonly string[]): KeyList {
   return {
     keys,
+    blanks: BLANK_TEXTS.slice(0, keys.length),
     isUsual: !keys.some((key) => isIndex(key) || (mayBeInherited(lengthOf(key)) && INHERITED_NAMES.includes(key))),
   };
+}
+
+const keptLists: WeakMap<readonly string[], KeyList> = /* @__PURE__ */ new WeakMap();
+
+/** For a list that outlasts the payload: a known one, or one that a connection has declared. */
+export function keptKeyListOf(keys: readonly string[]): KeyList {
+  let list = keptLists.get(keys);
+  if (list === undefined) {
+    list = keyListOf(keys);
+    keptLists.set(keys, list);
+  }
+  return list;
 }
 
 function hasLengths({ keys }: KeyList, lengths: Uint8Array, at: number, count: number): boolean {
@@ -61,6 +76,6 @@ export function keyListIn(text: string, lengths: Uint8Array, at: number, count: 
   const sample = Object.fromEntries(pieces.map((key) => [key, null]));
   const keys = Object.keys(sample);
   if (keys.length < count) return list;
-  slots[slot] = { keys, isUsual: true, text: keys.join(""), sample };
+  slots[slot] = { keys, blanks: list.blanks, isUsual: true, text: keys.join(""), sample };
   return slots[slot];
 }

@@ -7,7 +7,7 @@ import { KEY_NEEDS_ASYNC } from "../../../walk/payload-reader.ts";
 import type { Box, Revive } from "../../../walk/policy.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
-import { MAGIC, VERSION } from "../layout.ts";
+import { KNOWN_SHAPES_VERSION, MAGIC, VERSION } from "../layout.ts";
 import { placeNext } from "./containers.ts";
 import { Decoder } from "./decoder.ts";
 import type { Special } from "./frame.ts";
@@ -21,8 +21,9 @@ export function readHead(decoder: Decoder): void {
   if (decoder.context.shapes === undefined) {
     if (input.u8() !== MAGIC) throw foreignBytes(input.bytes.subarray(0, input.end), 0);
     const version = input.u8();
-    if (version !== VERSION)
-      input.fail("UNSUPPORTED_VERSION", `expected compact format ${VERSION}, found ${version}: upgrade clonewire`, 1);
+    decoder.version = version;
+    if (version !== VERSION && version !== KNOWN_SHAPES_VERSION)
+      input.fail("UNSUPPORTED_VERSION", `expected compact format 1 or 2, found ${version}: upgrade clonewire`, 1);
   }
   decoder.blockEnd = input.end = input.offset;
 }

@@ -93,7 +93,7 @@ export function openObject(
 ): unknown {
   const shape = writeObjectToken(encoder, keys);
   if (shape !== undefined) {
-    const inheritsNone = prototype === Object.prototype ? shape.isPlain : shape.isAbsentFrom(prototype);
+    const inheritsNone = prototype === Object.prototype ? shape.isPlain === true : shape.isAbsentFrom(prototype);
     return writeFields(encoder, object, shape, inheritsNone);
   }
   pushObject(

@@ -43,7 +43,7 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     this.start(settings, 0);
     this.policy = policy;
     this.context = context;
-    this.shapes.begin(context.shapes);
+    this.shapes.begin(context.shapes, settings.knownShapes);
     if (context.shapes === undefined) {
       out.u8(MAGIC);
       out.u8(VERSION);

@@ -2,20 +2,28 @@
 
 import { lengthOf } from "../../../bytes/text.ts";
 import type { Writer } from "../../../bytes/writer.ts";
-import type { SentShapes } from "../../../core/format.ts";
+import type { KnownShapes, SentShapes } from "../../../core/format.ts";
 import { type List, newList, Pool } from "../../../core/intrinsics.ts";
 import type { Inheritance } from "../../../values/inheritance.ts";
 import { INHERITED_NAMES, mayBeInherited } from "../../../values/inheritance.ts";
-import { BLANK_TEXTS, KEY_MAX_CHARS, MAX_SENT_SHAPES, SHAPE_MAX_KEYS, SHORT_COUNT } from "../layout.ts";
+import { hashOf } from "../known-shapes.ts";
+import {
+  BLANK_TEXTS,
+  HEAD_BYTES,
+  KEY_MAX_CHARS,
+  KNOWN_SHAPES_VERSION,
+  MAX_SENT_SHAPES,
+  SHAPE_MAX_KEYS,
+  SHORT_COUNT,
+} from "../layout.ts";
 import { Tag } from "../tags.ts";
-import type { BlockWriter } from "./blocks.ts";
+import { BLOCK_HEAD_BYTES, type BlockWriter } from "./blocks.ts";
 import { putTagged } from "./numbers.ts";
 
 /** Once the shapes of a payload have this many keys, its keys are data, and any other object is written as a dictionary. */
 const MAX_PAYLOAD_KEYS = 0x1_0000;
 /** Once the known shapes have more keys than this, they are dropped after the call. */
 const RETAINED_KEYS = 0x8000;
-const UNUSED: string[] = [];
 
 /** A list of keys, with all that has been worked out about it. It lasts from one payload to the next. */
 export class Shape {
@@ -23,23 +31,48 @@ export class Shape {
   /** Its keys one after the other, and the length of each, which is how a payload declares them. */
   declare readonly text: string;
   declare readonly lengths: readonly number[];
-  /** Whether none of its keys is a name that objects usually inherit, and whether none is one that they inherit now. */
+  /**
+   * Whether none of its keys is a name that objects usually inherit, and whether none is one that they inherit now. The
+   * latter is worth finding out only for the second object of a payload.
+   */
   declare readonly isUsual: boolean;
-  isPlain = false;
+  isPlain: boolean | undefined = undefined;
   /** The last prototype in this payload that `isAbsentFrom` has said so of. */
   plainPrototype: object | undefined = undefined;
   /** Its number in this payload, or -1. */
   id = -1;
   /** For each field, the last string that it had in this payload. */
-  texts: string[] = UNUSED;
+  declare readonly texts: string[];
   /** Its keys as JSON, once a connection has needed that. */
   name: string | undefined = undefined;
+  /** The last table that `isIn` has looked at, its answer, and the hash that it has looked for. */
+  #table: KnownShapes | undefined = undefined;
+  #isKnown = false;
+  hash = 0;
 
   constructor(keys: readonly string[]) {
     this.keys = keys;
+    this.texts = BLANK_TEXTS.slice(0, keys.length);
     this.text = keys.join("");
     this.lengths = keys.map(lengthOf);
     this.isUsual = !keys.some((key) => mayBeInherited(lengthOf(key)) && INHERITED_NAMES.includes(key));
+  }
+
+  leavePayload(): void {
+    const { texts } = this;
+    for (let i = 0; i < texts.length; i++) texts[i] = "";
+    this.id = -1;
+    this.plainPrototype = undefined;
+  }
+
+  isIn(table: KnownShapes): boolean {
+    if (table !== this.#table) {
+      this.hash ||= hashOf(this.keys);
+      const known = table.find(this.hash, this.keys.length);
+      this.#isKnown = known !== undefined && firstDifference(known, this.keys) < 0;
+      this.#table = table;
+    }
+    return this.#isKnown;
   }
 
   /** Whether an object of this prototype inherits none of its keys. */
@@ -88,6 +121,9 @@ export class ShapeWriter {
   #keyCount = 0;
   #nextId = 0;
   #sent: SentShapes | undefined;
+  #known: KnownShapes | undefined;
+  /** Whether the payload has a head, which still gives version 1. */
+  #isFirstVersion = false;
 
   constructor(out: Writer, blocks: BlockWriter, inheritance: Inheritance) {
     this.#inheritance = inheritance;
@@ -95,7 +131,9 @@ export class ShapeWriter {
     this.blocks = blocks;
   }
 
-  begin(sent: SentShapes | undefined): void {
+  begin(sent: SentShapes | undefined, known: KnownShapes | undefined): void {
+    this.#known = known;
+    this.#isFirstVersion = sent === undefined;
     this.#sent = sent;
     this.#nextId = sent === undefined ? 0 : MAX_SENT_SHAPES;
   }
@@ -103,13 +141,11 @@ export class ShapeWriter {
   reset(): void {
     const { items, size } = this.#used;
     for (let i = 0; i < size; i++) {
-      items[i].id = -1;
-      items[i].texts = UNUSED;
-      items[i].plainPrototype = undefined;
+      items[i].leavePayload();
     }
     this.#used.reset();
     this.#keyCount = 0;
-    this.#sent = undefined;
+    this.#sent = this.#known = undefined;
     if (this.#retainedKeys <= RETAINED_KEYS) return;
     this.#trees = newList(SHAPE_MAX_KEYS + 1);
     this.#retainedKeys = 0;
@@ -151,7 +187,9 @@ export class ShapeWriter {
 
   /** Stores the token that opens an object of this shape, and returns the offset after it. */
   put(shape: Shape, at: number): number {
-    if (shape.id < 0 && this.#adopt(shape)) return this.#putNew(shape, at);
+    if (shape.id < 0 && this.#adopt(shape))
+      return this.#isNamed(shape) ? this.#putKnown(shape, at) : this.#putNew(shape, at);
+    shape.isPlain ??= shape.isUsual && this.#inheritance.addsNoneOf(shape.keys);
     if (shape.id >= SHORT_COUNT) return putTagged(this.out.view, at, Tag.Shape, shape.id);
     this.out.view.setUint8(at, Tag.ShortShape + shape.id);
     return at + 1;
@@ -162,15 +200,35 @@ export class ShapeWriter {
     const { keys } = shape;
     this.#used.add(shape);
     this.#keyCount += keys.length;
-    shape.texts = BLANK_TEXTS.slice(0, keys.length);
-    shape.isPlain = shape.isUsual && this.#inheritance.addsNoneOf(keys);
+    shape.isPlain = undefined;
     if (this.#sent !== undefined) {
       shape.name ??= `[${keys.map((key) => JSON.stringify(key))}]`;
-      shape.id = this.#sent.idOf(shape.name, keys);
+      const name = this.#isNamed(shape) ? `{"length":${keys.length},"hash":${shape.hash >>> 0}}` : shape.name;
+      shape.id = this.#sent.idOf(name, keys);
     }
     if (shape.id >= 0) return false;
     shape.id = this.#nextId++;
     return true;
+  }
+
+  /**
+   * Whether a shape goes by its hash. The first that does raises the version, which is possible only in the first block, since
+   * a stream sends the head with that.
+   */
+  #isNamed(shape: Shape): boolean {
+    if (this.#known === undefined || !shape.isIn(this.#known)) return false;
+    return !this.#isFirstVersion || this.blocks.start === HEAD_BYTES + BLOCK_HEAD_BYTES;
+  }
+
+  /** Layout: tag, `u8` count, `u32` hash. */
+  #putKnown({ keys, hash }: Shape, at: number): number {
+    const { view } = this.out;
+    if (this.#isFirstVersion) view.setUint8(HEAD_BYTES - 1, KNOWN_SHAPES_VERSION);
+    this.#isFirstVersion = false;
+    view.setUint8(at, Tag.KnownShape);
+    view.setUint8(at + 1, keys.length);
+    view.setInt32(at + 2, hash, true);
+    return at + 6;
   }
 
   /** Layout: tag, `u8` count, and the `u8` length of each key. */

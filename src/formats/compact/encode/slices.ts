@@ -92,10 +92,12 @@ class Slicer {
   }
 }
 
-async function* piecesFrom(slicer: Slicer): AsyncGenerator<Uint8Array, void> {
+async function* piecesFrom(slicer: Slicer, signal: AbortSignal | undefined): AsyncGenerator<Uint8Array, void> {
   const { slices, count } = slicer;
   const pacer = new Pacer();
   while (slices.length > 0 || !slicer.isFinished) {
+    // Planning a large Error yields nothing for long, so the caller could not end the generator.
+    signal?.throwIfAborted();
     const slice = slices.shift();
     if (slice === undefined) slicer.step();
     else {
@@ -122,6 +124,7 @@ export function encodeInSlices(
   settings: WriteSettings,
   policy: Policy,
   isImmutable: boolean,
+  signal: AbortSignal | undefined,
 ): AsyncGenerator<Uint8Array, void> {
   const slicer = new Slicer(value, settings, policy, isImmutable);
   try {
@@ -129,7 +132,7 @@ export function encodeInSlices(
   } catch (error) {
     return failing(error);
   }
-  return piecesFrom(slicer);
+  return piecesFrom(slicer, signal);
 }
 
 // biome-ignore lint/correctness/useYield: it fails before its first piece
