@@ -70,19 +70,15 @@ function readPayload(bytes: Uint8Array): void {
   if (canonical !== undefined) assert.deepEqual(canonicalBytes(deserialize(canonical), true), canonical);
 }
 
-/** The same two rules for V8's format. Whatever decodes must also be listed to its end. */
+/** The same for V8's format. Whatever decodes must also be listed to its end. */
 function readV8(bytes: Uint8Array): void {
-  const write = (value: unknown, usesLane: boolean): Uint8Array =>
-    finish(encodeV8(value, { views: "native", backingStores: "whole" }, false, usesLane));
-  const [fast, general] = [true, false].map((usesLane) => attempt(() => decodeV8(bytes, {}, false, usesLane)));
-  assert.equal(fast.error?.message, general.error?.message);
-  if (fast.error !== undefined) throw fast.error;
+  const write = (value: unknown): Uint8Array => finish(encodeV8(value, { views: "native", backingStores: "whole" }));
+  const value = decodeV8(bytes, {});
   // These two come only from workerd's host objects, which are read but not written.
   const isReadOnly = (object: object): boolean => object instanceof DOMException || object instanceof Headers;
-  if ([...objectsIn(fast.value)].some(([object]) => isReadOnly(object))) return;
-  const canonical = write(fast.value, true);
-  assert.deepEqual(canonical, write(general.value, false));
-  assert.deepEqual(write(decodeV8(canonical, {}), true), canonical);
+  if ([...objectsIn(value)].some(([object]) => isReadOnly(object))) return;
+  const canonical = write(value);
+  assert.deepEqual(write(decodeV8(canonical, {})), canonical);
   assert.equal([...tokenize(canonical, String)].at(-1)?.end, canonical.length);
 }
 

@@ -1,3 +1,4 @@
+import { explained, withGuess } from "../bytes/diagnosis.ts";
 import { copyOf } from "../bytes/memory.ts";
 import { bytesOf, isSteady, Reader } from "../bytes/reader.ts";
 import { DecodeError, shifted } from "../core/errors.ts";
@@ -50,6 +51,18 @@ export abstract class PayloadReader<Pooled> implements Budget {
     this.#trustedBytes = isWhole ? bytes.length : TRUSTED_BYTES;
     this.#spent = this.#extraBudget = 0;
     if (settings.binary === "view" && isSteady(bytes)) this.viewable = bytes;
+  }
+
+  /** Reads the payload at the start of `bytes` in one go with `readPayload`, and lets go of everything afterwards. */
+  read<T>(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean, readPayload: (reader: this) => T): T {
+    try {
+      this.begin(bytes, settings, isWhole);
+      return readPayload(this);
+    } catch (error) {
+      throw withGuess(explained(error, this.input.offset), bytes);
+    } finally {
+      this.reset();
+    }
   }
 
   /** Goes on with a copy of the input, which its owner may reuse while the reader waits. */

@@ -3,8 +3,6 @@
 import { finish } from "../../src/bytes/memory.ts";
 import { decode } from "../../src/formats/bun/decode/payload.ts";
 import { encode } from "../../src/formats/bun/encode/payload.ts";
-import { decode as decodeV8 } from "../../src/formats/v8/decode/payload.ts";
-import { encode as encodeV8 } from "../../src/formats/v8/encode/payload.ts";
 import * as core from "../../src/index.ts";
 import * as rich from "../../src/rich.ts";
 
@@ -16,12 +14,6 @@ export const GENERAL = {
   deserialize: (bytes, options) => decode(bytes, options, undefined, false),
 };
 export const WALKERS = [LANE, GENERAL];
-
-export const V8_WALKERS = [true, false].map((usesLane) => ({
-  name: usesLane ? "fast lane" : "general walker",
-  serialize: (value, options) => finish(encodeV8(value, options, false, usesLane)),
-  deserialize: (bytes, options) => decodeV8(bytes, options, false, usesLane),
-}));
 
 export const READERS = [
   ...WALKERS,

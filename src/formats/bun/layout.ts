@@ -40,3 +40,6 @@ export function looksLikeBun(bytes: Uint8Array): boolean {
 export function versionOf(bytes: Uint8Array): number {
   return bytes[hasMagic(bytes, 0, ENVELOPE_MAGIC) ? ENVELOPE_MAGIC.length : 0];
 }
+
+/** How many levels a fast lane may recurse. So few that a caller with little stack left has enough. */
+export const LANE_DEPTH = 32;

@@ -5,10 +5,9 @@ import type { Reader } from "../../bytes/reader.ts";
 import type { Row } from "../../core/format.ts";
 import { ERROR_TYPES } from "../../values/errors.ts";
 import { VIEW_NAMES } from "../../values/views.ts";
-import type { Decoder } from "./decode/decoder.ts";
+import { Decoder } from "./decode/decoder.ts";
 import { dialectOf, openPayload } from "./decode/payload.ts";
 import { readBigInt, readInt32, readSize, readVarint } from "./decode/scalars.ts";
-import { WalkingDecoder } from "./decode/walking-decoder.ts";
 import { readWorkerdText, WORKERD_ERROR_NAMES } from "./decode/workerd.ts";
 import { ERROR_TYPE_BYTES, HOST_VIEW_TYPES, VIEW_KINDS } from "./layout.ts";
 import { ErrorPart, HostType, Tag, WorkerdType } from "./tags.ts";
@@ -108,7 +107,7 @@ function bodyOf(decoder: Decoder, tag: Tag): { detail?: unknown; text?: string }
 
 /** The rows of a payload, as `tokenize` in formats/table.ts describes them. */
 export function* tokenize(bytes: Uint8Array, quote: (text: string) => string): Generator<Row, void> {
-  const decoder = new WalkingDecoder();
+  const decoder = new Decoder();
   const { input } = decoder;
   decoder.assume(dialectOf(bytes));
   input.begin(bytes);

@@ -1,16 +1,21 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { importRelease } from "../../../scripts/releases.ts";
+import { LANE_DEPTH } from "../../../src/formats/bun/layout.ts";
 import { clone, deserialize, serialize } from "../../../src/index.ts";
+import * as v8 from "../../../src/v8.ts";
 import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../../src/values/shapes.ts";
-import { LANE_DEPTH } from "../../../src/walk/lanes.ts";
 import { expectSameBytes, outcomeOf } from "../../support/assertions.mjs";
 import { dump, toHex, v14 } from "../../support/bytes.mjs";
 import { graphs } from "../../support/graphs.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { child } from "../../support/programs.mjs";
 import { snapshot } from "../../support/snapshot.mjs";
-import { GENERAL, LANE, V8_WALKERS, WALKERS } from "../../support/ways.mjs";
+import { GENERAL, LANE, WALKERS } from "../../support/ways.mjs";
+
+/** V8's format has no lane, and is held to the last release instead. */
+const V8_WALKERS = [v8, await importRelease("v8")];
 
 const nested = (depth, leaf) =>
   Array.from({ length: depth }).reduce((inner, _, i) => (i % 2 ? [i, inner, i] : { a: i, inner, z: i }), leaf);
@@ -52,7 +57,7 @@ const values = fc
 test.each([
   ["Bun's", WALKERS],
   ["V8's", V8_WALKERS],
-])("the lanes of %s format give the general walkers' bytes, values and errors", (_, walkers) => {
+])("two writers and readers of %s format give the same bytes, values and errors", (_, walkers) => {
   const limits = fc.record(
     { maxDepth: fc.integer({ min: 1, max: 80 }), maxBytes: fc.integer({ min: 1, max: 9000 }), tree: fc.boolean() },
     { requiredKeys: [] },

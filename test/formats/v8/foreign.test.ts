@@ -4,11 +4,11 @@ import v8 from "node:v8";
 import { describe, expect, test, vi } from "vitest";
 import { Snippets } from "../../../src/bytes/snippets.ts";
 import { tokenize } from "../../../src/formats/v8/tokenizer.ts";
+import { deserialize } from "../../../src/v8.ts";
 import { fromHex, golden, thrown, toHex } from "../../support/bytes.mjs";
 import { NODES, ROOT } from "../../support/programs.mjs";
-import { V8_WALKERS } from "../../support/ways.mjs";
 
-describe.each(V8_WALKERS)("$name", ({ deserialize }) => {
+describe("the reader", () => {
   test.each([
     ["a key", "6f 3f01 220161 4954 7b01"],
     ["a number key, and with padding", "3f00 6f 00 3f01 00 3f01 4902 3f01 4954 7b01"],
@@ -77,13 +77,12 @@ test("a Durable Object's payloads are listed to their end", () => {
 test.each(["00".repeat(65_536), "3f00".repeat(30_000)])(
   "what comes before a key is not remembered with it (%#)",
   (filler) => {
-    const [lane] = V8_WALKERS;
     const key = `id${filler.length}`;
     const remembering = vi.spyOn(Snippets.prototype, "add");
-    expect(lane.deserialize(fromHex(`ff0f 6f ${filler} 22 0${key.length} ${toHex(Buffer.from(key))} 54 7b01`))).toEqual(
-      { [key]: true },
-    );
-    lane.deserialize(v8.serialize([{ [key]: 1 }, { [key]: 2 }]));
+    expect(deserialize(fromHex(`ff0f 6f ${filler} 22 0${key.length} ${toHex(Buffer.from(key))} 54 7b01`))).toEqual({
+      [key]: true,
+    });
+    deserialize(v8.serialize([{ [key]: 1 }, { [key]: 2 }]));
     expect(remembering.mock.calls.map(([, , byteLength]) => byteLength)).toEqual([2 + key.length]);
     remembering.mockRestore();
   },
@@ -114,6 +113,6 @@ test.each([
   ["a fraction and its digits", "4e 000000000000f83f 54  2203 312e35 46"],
   ["a name in both encodings", "6304 69006400 54  2202 6964 46"],
 ])("%s is a repeated key, however often it is read", (_, pairs) => {
-  for (const walker of [...V8_WALKERS, ...V8_WALKERS, ...V8_WALKERS])
-    expect(() => walker.deserialize(fromHex(`ff0f 6f ${pairs} 7b02`))).toThrow("a key is repeated");
+  for (let round = 0; round < 3; round++)
+    expect(() => deserialize(fromHex(`ff0f 6f ${pairs} 7b02`))).toThrow("a key is repeated");
 });

@@ -15,18 +15,18 @@ const WITHOUT_PROPERTIES = {
 };
 const files = goldenV8().filter(({ name }) => name in v8Cases);
 
-test.each([true, false])("what each runtime wrote is read (fast lane: %s)", (usesLane) => {
+test("what each runtime wrote is read", () => {
   expect(new Set(files.map(({ runtime }) => runtime)).size).toBeGreaterThanOrEqual(4);
   for (const { runtime, views, name, bytes } of files) {
     const { losses } = NATIVE[views];
     const expected = snapshot((WITHOUT_PROPERTIES[name] ?? v8Cases[name])(), losses);
-    expect.soft(snapshot(decode(bytes, {}, false, usesLane), losses), `${runtime} ${views} ${name}`).toBe(expected);
+    expect.soft(snapshot(decode(bytes, {}), losses), `${runtime} ${views} ${name}`).toBe(expected);
   }
 });
 
-test.each([true, false])("we write the bytes of Node 22 (fast lane: %s)", (usesLane) => {
+test("we write the bytes of Node 22", () => {
   for (const { views, name, bytes } of files.filter(({ runtime }) => runtime.startsWith("node-22"))) {
-    const payload = encode(v8Cases[name](), { views, backingStores: "whole" }, false, usesLane);
+    const payload = encode(v8Cases[name](), { views, backingStores: "whole" });
     expect.soft(toHex(finish(payload)), `${views} ${name}`).toBe(toHex(bytes));
   }
 });

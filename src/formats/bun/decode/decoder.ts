@@ -1,9 +1,8 @@
-import { OneGoReader } from "../../../walk/one-go-reader.ts";
-import { carriedObject, KEY_NEEDS_ASYNC } from "../../../walk/payload-reader.ts";
+import type { Filling } from "../../../values/construct.ts";
+import { carriedObject, KEY_NEEDS_ASYNC, PayloadReader } from "../../../walk/payload-reader.ts";
 import { Tag, Version } from "../tags.ts";
 import type { Extras } from "./extras.ts";
 import { NO_EXTRAS } from "./extras.ts";
-import type { Phase } from "./phase.ts";
 import { readIndex, StringReader } from "./strings.ts";
 
 /**
@@ -14,22 +13,110 @@ export const STORE_IS_SHARED: unique symbol = /* @__PURE__ */ Symbol();
 
 const CARRIED_TAGS: readonly Tag[] = [Tag.CarriedObject, Tag.TransferredBuffer, Tag.SharedBuffer];
 
+/** What an open container expects next. */
+export enum Phase {
+  /** The properties of a plain object, or those that follow the contents of an array, Map or Set. */
+  Properties,
+  Elements,
+  MapKey,
+  MapValue,
+  Members,
+  Cause,
+  /** An Error has its cause, and is closed once the cause is complete. */
+  Done,
+}
+
+/** One level of the general walker's stack: a container that is being filled. */
+export interface Frame extends Filling {
+  phase: Phase;
+  /** An array's declared length. */
+  length: number;
+  /** The Map key that waits for its value. */
+  mapKey: unknown;
+  readonly parent: Frame | undefined;
+}
+
 /**
  * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
- * view that comes next, which is made only if something refers to it.
+ * view that comes next, which is made only if something refers to it. The lane and the general walker call each other
+ * through the abstract methods, so that neither has to import the other.
  */
-export abstract class Decoder extends OneGoReader<object | undefined, Phase> {
+export abstract class Decoder extends PayloadReader<object | undefined> {
   readonly strings: StringReader = new StringReader(this.input);
   extras: Extras = NO_EXTRAS;
   version = 0;
   /** The total length of the RegExp patterns so far. */
   patternChars = 0;
+  /** How many containers are open. */
+  depth = 0;
+  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
+  laneDepth = 0;
+  /** The innermost container that the general walker has open. */
+  #top: Frame | undefined;
+
+  /** Reads a value that has `depth` containers around it, and all it holds, through the fast lane. */
+  protected abstract readInLane(depth: number): unknown;
+  /** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
+  protected abstract readValue(): unknown;
+  /** Reads the next child of the innermost container, or its end. */
+  protected abstract advance(frame: Frame): void;
 
   override reset(): void {
     super.reset();
     this.strings.reset();
     this.extras = NO_EXTRAS;
-    this.patternChars = 0;
+    this.#top = undefined;
+    this.depth = this.patternChars = 0;
+  }
+
+  /** Reads one value and all it holds. */
+  walk(): unknown {
+    const { depth } = this;
+    const value = this.readChild();
+    this.finishContainers(depth);
+    return value;
+  }
+
+  /** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a frame that will fill it. */
+  readChild(): unknown {
+    const { depth } = this;
+    if (depth >= this.laneDepth) return this.readValue();
+    const value = this.readInLane(depth);
+    this.depth = depth;
+    return value;
+  }
+
+  /** For the lane: reads all of the value at `at`, which has `depth` containers around it. The lane may get its children. */
+  takeOver(at: number, depth: number): unknown {
+    this.input.offset = at;
+    this.depth = depth;
+    const value = this.readValue();
+    this.finishContainers(depth);
+    return value;
+  }
+
+  /** Reads on until only `depth` containers are open. */
+  finishContainers(depth: number): void {
+    while (this.depth > depth) this.advance(this.#top as Frame);
+  }
+
+  open(target: object, phase: Phase): Frame {
+    if (this.depth++ >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    this.#top = {
+      target,
+      phase,
+      slotCount: 0,
+      isSparse: false,
+      length: 0,
+      mapKey: undefined,
+      parent: this.#top,
+    };
+    return this.#top;
+  }
+
+  close(): void {
+    this.depth--;
+    this.#top = this.#top?.parent;
   }
 
   readReference(): object {

@@ -1,7 +1,6 @@
 import { ERROR_TYPES, errorFrom } from "../../../values/errors.ts";
 import { Tag, Version } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
-import { Phase } from "./phase.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 
 export function readError(decoder: Decoder, tag: Tag): Error {
   const { input, strings } = decoder;

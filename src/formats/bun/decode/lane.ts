@@ -9,8 +9,7 @@ import { type Filling, fillingOf, store, storeElement } from "../../../values/co
 import { RECORD_MAX_KEYS, Shape, Shapes, UNSAMPLED_MAX_KEYS } from "../../../values/shapes.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
-import { Phase } from "./phase.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 import type { StringReader } from "./strings.ts";
 import { readIndex } from "./strings.ts";
 

@@ -4,13 +4,37 @@ import type { Decoded } from "../../../core/format.ts";
 import type { DeserializeOptions } from "../../../core/options.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
-import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
+import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, LANE_DEPTH, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
-import { type Decoder, STORE_IS_SHARED } from "./decoder.ts";
+import { Decoder, type Frame, STORE_IS_SHARED } from "./decoder.ts";
 import { readEnvelope } from "./envelope.ts";
 import type { AnnexInput, Extras } from "./extras.ts";
 import { NO_EXTRAS } from "./extras.ts";
-import { WalkingDecoder } from "./walking-decoder.ts";
+import { Lane } from "./lane.ts";
+import { readValue } from "./value.ts";
+import { advance } from "./walker.ts";
+
+/** Joins a decoder's state to the general walker and the fast lane that work on it. */
+class WalkingDecoder extends Decoder {
+  readonly #lane: Lane = new Lane(this);
+
+  protected readInLane(depth: number): unknown {
+    return this.#lane.read(depth);
+  }
+
+  protected readValue(): unknown {
+    return readValue(this);
+  }
+
+  protected advance(frame: Frame): void {
+    advance(this, frame);
+  }
+
+  override reset(): void {
+    super.reset();
+    this.#lane.reset();
+  }
+}
 
 const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new WalkingDecoder());
 
@@ -87,7 +111,8 @@ function read(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean, extra
   const decoder = decoders.take();
   try {
     decoder.extras = extras;
-    return decoder.read(bytes, settings, isWhole, usesLane, readPayload);
+    decoder.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
+    return decoder.read(bytes, settings, isWhole, readPayload);
   } catch (error) {
     if (error !== STORE_IS_SHARED) throw error;
     return read(bytes, { ...settings, binary: "copy" }, isWhole, extras, usesLane);

@@ -1,9 +1,8 @@
 import { Tag, Version } from "../tags.ts";
 import { readArrayBuffer, readView } from "./binary.ts";
-import type { Decoder } from "./decoder.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 import { readDOMException, readError } from "./errors.ts";
 import { readBlob, readNodeKey } from "./host.ts";
-import { Phase } from "./phase.ts";
 import { readBigInt, readRegExp } from "./scalars.ts";
 
 /** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */

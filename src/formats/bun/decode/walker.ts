@@ -3,13 +3,11 @@
 import { define } from "../../../core/intrinsics.ts";
 import { makeSparse, store } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
-import type { Frame } from "../../../walk/one-go-reader.ts";
 import { Mark, Tag } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
-import { Phase } from "./phase.ts";
+import { type Decoder, type Frame, Phase } from "./decoder.ts";
 
 /** Reads the next child of the innermost container, or the mark that ends its phase. */
-export function advance(decoder: Decoder, frame: Frame<Phase>): void {
+export function advance(decoder: Decoder, frame: Frame): void {
   switch (frame.phase) {
     case Phase.Properties:
       return void readProperty(decoder, frame);
@@ -34,13 +32,13 @@ export function advance(decoder: Decoder, frame: Frame<Phase>): void {
   }
 }
 
-function readProperty(decoder: Decoder, frame: Frame<Phase>): void {
+function readProperty(decoder: Decoder, frame: Frame): void {
   const key = decoder.strings.readKey();
   if (key === undefined) decoder.close();
   else store(frame, key, decoder.readChild(), false, decoder);
 }
 
-function readElement(decoder: Decoder, frame: Frame<Phase>): void {
+function readElement(decoder: Decoder, frame: Frame): void {
   const array = frame.target as unknown[];
   const word = decoder.input.i32();
   if (word === Mark.End || word === Mark.ArrayProperties) return void endElements(decoder, frame, word);
@@ -51,7 +49,7 @@ function readElement(decoder: Decoder, frame: Frame<Phase>): void {
 }
 
 /** An array that was not allocated at its declared length has grown with its elements, and gets that length now. */
-function endElements(decoder: Decoder, frame: Frame<Phase>, mark: Mark): void {
+function endElements(decoder: Decoder, frame: Frame, mark: Mark): void {
   const array = frame.target as unknown[];
   if (array.length < frame.length) {
     if (!frame.isSparse) makeSparse(frame, frame.length);
@@ -62,7 +60,7 @@ function endElements(decoder: Decoder, frame: Frame<Phase>, mark: Mark): void {
 }
 
 /** Steps over a Map's or Set's end byte, if that is what comes next. */
-function endsWith({ input }: Decoder, frame: Frame<Phase>, endTag: Tag): boolean {
+function endsWith({ input }: Decoder, frame: Frame, endTag: Tag): boolean {
   if (input.peek() !== endTag) return false;
   input.offset++;
   frame.phase = Phase.Properties;

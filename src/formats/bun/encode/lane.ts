@@ -12,7 +12,7 @@ import { NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { mayBeInherited } from "../../../values/inheritance.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../../values/kinds.ts";
 import { KEY_MAX_CHARS, RECORD_MAX_KEYS, Shapes } from "../../../values/shapes.ts";
-import { LANE_DEPTH, LaneStop } from "../../../walk/lanes.ts";
+import { LANE_DEPTH } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, newFrame, Phase } from "./frame.ts";
@@ -21,6 +21,16 @@ import { type StringWriter, WriterShape } from "./strings.ts";
 
 /** What a method returns in place of a write position once the lane has paused. */
 const PAUSED = -1;
+
+/** Where the lane stopped, which says what the general walker does next. */
+export enum LaneStop {
+  /** The lane wrote the rest of the container that it was given. */
+  Finished,
+  /** The general walker is to write the next child of the innermost container, or its end. */
+  BetweenChildren,
+  /** The lane wrote a child's key or index, and the general walker is to write the child. */
+  AtChild,
+}
 
 export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.

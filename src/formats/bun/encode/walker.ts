@@ -4,10 +4,10 @@ import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys
 import { routeToValue } from "../../../values/paths.ts";
 import { isObject } from "../../../values/properties.ts";
 import { RECORD_MAX_KEYS } from "../../../values/shapes.ts";
-import { LaneStop } from "../../../walk/lanes.ts";
 import { Mark, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { type Frame, Phase } from "./frame.ts";
+import { LaneStop } from "./lane.ts";
 import { writeValue } from "./value.ts";
 
 /** Writes `root` and all it holds. */

@@ -1,7 +1,8 @@
 import { TextReader } from "../../../bytes/text-reader.ts";
-import { OneGoReader } from "../../../walk/one-go-reader.ts";
+import type { Filling } from "../../../values/construct.ts";
+import { PayloadReader } from "../../../walk/payload-reader.ts";
 import { Tag } from "../tags.ts";
-import type { Phase } from "./phase.ts";
+import { KeyGuesser, type ReaderShape } from "./keys.ts";
 import { readTag, readVarint } from "./scalars.ts";
 
 /** The program that embeds V8, which lays out host objects in its own way. `"message"` is Node's advanced IPC. */
@@ -14,8 +15,44 @@ export interface Dialect {
   readonly hasEarlyViewFlags: boolean;
 }
 
+/** What an open container expects next. */
+export enum Phase {
+  Properties,
+  /** The elements of a dense array. */
+  Elements,
+  /** The named keys of a dense array. */
+  DenseProperties,
+  /** The elements and named keys of a sparse array. */
+  SparseProperties,
+  Entries,
+  Members,
+  /** The parts of an Error, from its cause on. */
+  ErrorParts,
+  /** The own properties of an Error that workerd wrote. */
+  ErrorProperties,
+}
+
+/** One level of the walker's stack: a container that is being filled. */
+export interface Frame extends Filling {
+  phase: Phase;
+  /** How many children have been started. */
+  index: number;
+  /** An array's declared length. */
+  length: number;
+  /** The Map key that waits for its value. */
+  mapKey: unknown;
+  /** The key that was read last, or else the nearest one above, and the bits of all the object's keys so far. */
+  shape: ReaderShape;
+  keyBits: number;
+  readonly parent: Frame | undefined;
+}
+
 /** The state of reading one payload in V8's format. */
-export abstract class Decoder extends OneGoReader<object, Phase> {
+export class Decoder extends PayloadReader<object> {
+  /** The innermost open container, and how many are open. */
+  top: Frame | undefined;
+  #depth = 0;
+  readonly keys: KeyGuesser = new KeyGuesser(this.input, this.inheritance);
   readonly text: TextReader = new TextReader(this.input);
   host: Host = "v8.serialize";
   viewsHaveFlags = true;
@@ -34,7 +71,39 @@ export abstract class Decoder extends OneGoReader<object, Phase> {
   override reset(): void {
     super.reset();
     this.text.reset();
-    this.#denseElementCount = 0;
+    this.keys.reset();
+    this.top = undefined;
+    this.#depth = this.#denseElementCount = 0;
+  }
+
+  /** Refuses one more level, if that is too many. */
+  checkDepth(): void {
+    if (this.#depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+  }
+
+  open(target: object, phase: Phase): Frame {
+    this.checkDepth();
+    this.#depth++;
+    const parent = this.top;
+    const shape = parent === undefined ? this.keys.root : parent.shape;
+    this.top = {
+      target,
+      phase,
+      slotCount: 0,
+      isSparse: false,
+      index: 0,
+      length: 0,
+      mapKey: undefined,
+      shape,
+      keyBits: 0,
+      parent,
+    };
+    return this.top;
+  }
+
+  close(): void {
+    this.#depth--;
+    this.top = this.top?.parent;
   }
 
   /** Reads the length of a dense array. It is believed only while the input is long enough to fill every such array. */

@@ -2,8 +2,7 @@ import { define } from "../../../core/intrinsics.ts";
 import { createError, ERROR_TYPES, setStack } from "../../../values/errors.ts";
 import { ERROR_TYPE_BYTES } from "../layout.ts";
 import { ErrorPart } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
-import { Phase } from "./phase.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 
 /** Reads parts, in any order, up to a cause or the end. Returns whether it was a cause, whose value comes next. */
 export function readErrorParts(decoder: Decoder, error: Error): boolean {

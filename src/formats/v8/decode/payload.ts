@@ -4,11 +4,11 @@ import type { DeserializeOptions } from "../../../core/options.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
 import { Tag, Version } from "../tags.ts";
-import type { Decoder, Dialect } from "./decoder.ts";
+import { Decoder, type Dialect } from "./decoder.ts";
 import { readHeader } from "./header.ts";
-import { WalkingDecoder } from "./walking-decoder.ts";
+import { walk } from "./walker.ts";
 
-const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new WalkingDecoder());
+const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new Decoder());
 
 const NODE: Dialect = { host: "v8.serialize", hasEarlyViewFlags: false };
 const MESSAGE: Dialect = { host: "message", hasEarlyViewFlags: false };
@@ -25,7 +25,7 @@ export function openPayload(decoder: Decoder): ReturnType<typeof readHeader> {
 function readPayload(decoder: Decoder): Decoded {
   const { input, isWhole } = decoder;
   const { trailerStart, trailerBytes } = openPayload(decoder);
-  const value = decoder.walk();
+  const value = walk(decoder);
   // Among other bytes, zeros after the value are not taken for padding unless a trailer is still to come.
   while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
   if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
@@ -39,12 +39,11 @@ function read(
   settings: ReadSettings,
   isWhole: boolean,
   expected: Dialect,
-  usesLane: boolean,
 ): Decoded & { dialect: Dialect } {
   const decoder = decoders.take();
   const readAs = (dialect: Dialect): Decoded & { dialect: Dialect } => {
     decoder.assume(dialect);
-    const { value, end } = decoder.read(bytes, settings, isWhole, usesLane, readPayload);
+    const { value, end } = decoder.read(bytes, settings, isWhole, readPayload);
     return { value, end, dialect };
   };
   try {
@@ -67,23 +66,22 @@ function read(
 /** The dialect in which a payload can be read, or Node's if there is none. */
 export function dialectOf(bytes: Uint8Array): Dialect {
   try {
-    return read(bytes, readSettingsOf(), true, NODE, true).dialect;
+    return read(bytes, readSettingsOf(), true, NODE).dialect;
   } catch {
     return NODE;
   }
 }
 
-/** Reads a whole payload, as a message of Node's advanced IPC if it `isMessage`. Tests turn `usesLane` off. */
+/** Reads a whole payload, as a message of Node's advanced IPC if it `isMessage`. */
 export function decode(
   bytes: Uint8Array,
   options: DeserializeOptions | undefined,
   isMessage: boolean = false,
-  usesLane: boolean = true,
 ): unknown {
-  return read(bytes, readSettingsOf(options), true, isMessage ? MESSAGE : NODE, usesLane).value;
+  return read(bytes, readSettingsOf(options), true, isMessage ? MESSAGE : NODE).value;
 }
 
 /** Reads the payload at the start of `bytes`, which other bytes may follow. */
 export function decodeFirst(bytes: Uint8Array, settings: ReadSettings): Decoded {
-  return read(bytes, settings, false, NODE, true);
+  return read(bytes, settings, false, NODE);
 }

@@ -2,9 +2,8 @@ import { makeSparse } from "../../../values/construct.ts";
 import { REGEXP_FLAGS } from "../layout.ts";
 import { IpcSelector, Tag } from "../tags.ts";
 import { readArrayBuffer, readHostObject, withView } from "./binary.ts";
-import type { Decoder } from "./decoder.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 import { readError } from "./errors.ts";
-import { Phase } from "./phase.ts";
 import { readBigInt, readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
 import { readWorkerdObject } from "./workerd.ts";
 
@@ -12,6 +11,15 @@ import { readWorkerdObject } from "./workerd.ts";
 export function readValue(decoder: Decoder): unknown {
   const { input } = decoder;
   const tag = readTag(input);
+  // The commonest come first, in a function that is small enough for the engine to copy into its callers.
+  if (tag === Tag.Latin1String) return decoder.text.latin1(readVarint(input));
+  if (tag === Tag.Int32) return readInt32(input);
+  if (tag === Tag.Object) return decoder.open(decoder.objects.add({}), Phase.Properties).target;
+  return tag === Tag.DenseArray ? openDenseArray(decoder) : readOther(decoder, tag);
+}
+
+function readOther(decoder: Decoder, tag: Tag): unknown {
+  const { input } = decoder;
   switch (tag) {
     case Tag.Undefined:
       return undefined;
@@ -20,15 +28,12 @@ export function readValue(decoder: Decoder): unknown {
     case Tag.True:
     case Tag.False:
       return tag === Tag.True;
-    case Tag.Int32:
-      return readInt32(input);
     case Tag.Uint32:
       return readVarint(input);
     case Tag.Double:
       return input.f64();
     case Tag.BigInt:
       return readBigInt(input);
-    case Tag.Latin1String:
     case Tag.Utf16String:
     case Tag.Utf8String:
       return decoder.string(tag);
@@ -57,11 +62,8 @@ function readObject(decoder: Decoder, tag: Tag): object {
   const { input } = decoder;
   const at = input.offset - 1;
   switch (tag) {
-    case Tag.Object:
-      return decoder.open({}, Phase.Properties).target;
-    case Tag.DenseArray:
     case Tag.SparseArray:
-      return openArray(decoder, tag === Tag.DenseArray);
+      return openSparseArray(decoder);
     case Tag.Map:
       return decoder.open(new Map(), Phase.Entries).target;
     case Tag.Set:
@@ -97,20 +99,41 @@ function readObject(decoder: Decoder, tag: Tag): object {
       }
       // Node sends a native object as a plain one of its properties, which takes a second id.
       if (!takeTag(input, Tag.Object)) input.fail("MALFORMED", "expected an object", input.offset);
-      return decoder.objects.add(readObject(decoder, Tag.Object));
+      return decoder.objects.add(decoder.open({}, Phase.Properties).target);
     default:
       return input.fail("MALFORMED", `invalid tag 0x${tag.toString(16)}`, at);
   }
 }
 
-function openArray(decoder: Decoder, isDense: boolean): object {
-  const length = isDense ? decoder.readDenseLength() : readVarint(decoder.input);
-  const isAllocated = isDense || decoder.takeSlots(length);
-  const array = isAllocated ? new Array(length) : [];
-  const frame = decoder.open(array, isDense ? Phase.Elements : Phase.SparseProperties);
+/** Reads the numbers with which a dense array starts. An array of only numbers needs no frame. */
+function openDenseArray(decoder: Decoder): object {
+  const { input } = decoder;
+  const length = decoder.readDenseLength();
+  const first = decoder.inheritance.hasNoElementsBelow(length) ? input.peek() : undefined;
+  // V8 learns from each `new Array` in the source what it will hold. Arrays of doubles have their own, and stay unboxed.
+  const array: number[] = decoder.objects.add(first === Tag.Double ? new Array(length) : new Array(length));
+  let count = 0;
+  decoder.checkDepth();
+  if (first === Tag.Double) while (count < length && takeTag(input, Tag.Double)) array[count++] = input.f64();
+  if (first === Tag.Int32) while (count < length && takeTag(input, Tag.Int32)) array[count++] = readInt32(input);
+  if (count === length && takeTag(input, Tag.DenseArrayEnd)) {
+    decoder.checkCount(0);
+    decoder.checkCount(length);
+    return array;
+  }
+  const frame = decoder.open(array, Phase.Elements);
+  frame.index = count;
+  frame.length = length;
+  return array;
+}
+
+function openSparseArray(decoder: Decoder): object {
+  const length = readVarint(decoder.input);
+  const isAllocated = decoder.takeSlots(length);
+  const frame = decoder.open(isAllocated ? new Array(length) : [], Phase.SparseProperties);
   frame.length = length;
   if (!isAllocated) makeSparse(frame, length);
-  return array;
+  return frame.target;
 }
 
 function readRegExp(decoder: Decoder, at: number): RegExp {

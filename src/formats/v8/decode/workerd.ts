@@ -5,8 +5,7 @@ import { define } from "../../../core/intrinsics.ts";
 import { globals } from "../../../core/platform.ts";
 import { createError } from "../../../values/errors.ts";
 import { Tag, WorkerdType } from "../tags.ts";
-import type { Decoder } from "./decoder.ts";
-import { Phase } from "./phase.ts";
+import { type Decoder, Phase } from "./decoder.ts";
 import { readTag, readVarint } from "./scalars.ts";
 
 /** The names of Errors, by workerd's number for them. The number 0 says that the name follows. */

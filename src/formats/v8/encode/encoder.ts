@@ -1,12 +1,12 @@
 import { Refusal } from "../../../core/errors.ts";
 import type { Limits, SerializeOptions } from "../../../core/options.ts";
+import { Shape, Shapes } from "../../../values/shapes.ts";
 import { PayloadWriter } from "../../../walk/payload-writer.ts";
 import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { writeSettingsOf } from "../../../walk/settings.ts";
 import { Tag } from "../tags.ts";
-import type { Frame } from "./frame.ts";
-import { Lane } from "./lane.ts";
+import { Frame, type Phase } from "./frame.ts";
 import { putTagged } from "./scalars.ts";
 
 /** Options for writing V8's format. */
@@ -21,40 +21,40 @@ export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree
 
 /** The state of writing one payload in V8's format. */
 export class Encoder extends PayloadWriter<Frame> {
-  readonly lane: Lane = new Lane(this);
+  /** Guesses each key from the one before, which saves converting it again. */
+  readonly keys: Shapes<Shape> = new Shapes(Shape);
   /** The Errors whose cause is being written, if the reader may be Node 20. */
   readonly openErrors = new Set<object>();
-  usesLane = true;
   views: V8SerializeOptions["views"] = "host";
   /** Whether this is a message of Node's advanced IPC, whose reader may be any Node or Deno and dies of what it cannot read. */
   isMessage = false;
 
-  begin(options: V8SerializeOptions | undefined, isMessage: boolean, usesLane: boolean): void {
+  begin(options: V8SerializeOptions | undefined, isMessage: boolean): void {
     this.start(writeSettingsOf(options), 0);
     this.views = options?.views ?? "host";
     // Only native views can be joined, which changes the ids of later objects.
     if (this.views === "native") this.references = new References();
     this.isMessage = isMessage;
-    this.usesLane = usesLane;
   }
 
   override release(): void {
     super.release();
-    this.lane.reset();
+    this.keys.tidy();
     if (this.openErrors.size > 0) this.openErrors.clear();
     encoders.giveBack(this);
+  }
+
+  open(source: object, phase: Phase): Frame {
+    const { trail } = this;
+    return trail.push(new Frame(source, phase, trail.depth === 0 ? this.keys.root : trail.top.shape));
   }
 
   protected writeReference(id: number, object: object): void {
     if (this.openErrors.has(object))
       throw new Refusal("UNSAFE_FOR_VERSION", "Node 20 cannot read an Error inside its own cause");
-    this.out.offset = this.putReference(id, this.out.reserve(0));
-  }
-
-  /** Returns the offset after the reference. */
-  putReference(id: number, at: number): number {
+    const at = this.out.reserve(0);
     this.references?.add(at + 1, id, this.objects.size);
-    return putTagged(this.out.view, at, Tag.Reference, id);
+    this.out.offset = putTagged(this.out.view, at, Tag.Reference, id);
   }
 }
 

@@ -23,8 +23,8 @@ export function writeVarint(out: Writer, value: number): void {
 }
 
 export function writeTagged(out: Writer, tag: number, value: number): void {
-  out.u8(tag);
-  writeVarint(out, value);
+  const at = out.reserve(0);
+  out.offset = putTagged(out.view, at, tag, value);
 }
 
 /** An int32 is zigzagged, so that a small negative one is short too. */

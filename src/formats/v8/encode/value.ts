@@ -1,16 +1,28 @@
 import { Refusal } from "../../../core/errors.ts";
-import { elementIndices } from "../../../values/array-keys.ts";
+import { hasOwn } from "../../../core/intrinsics.ts";
+import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { causeOf, errorTypeNamed, fieldsOf } from "../../../values/errors.ts";
-import type { Inheritance } from "../../../values/inheritance.ts";
-import { describe, isPlainData, Kind, kindOf, looksOrdinary, realCollection, refuse } from "../../../values/kinds.ts";
+import {
+  describe,
+  isPlainData,
+  Kind,
+  kindOf,
+  looksLikeDate,
+  looksOrdinary,
+  realCollection,
+  refuse,
+} from "../../../values/kinds.ts";
 import { ABSENT } from "../../../values/properties.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import type { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
-import { putNumber, writeBigInt, writeTagged, writeVarint } from "./scalars.ts";
+import { Phase } from "./frame.ts";
+import { putNumber, putTagged, putVarint, writeBigInt, writeTagged, writeVarint } from "./scalars.ts";
 import { writeString } from "./strings.ts";
+
+/** Stands for no child. */
+const NONE: object = {};
 
 /** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
@@ -19,48 +31,90 @@ export function writeValue(encoder: Encoder, value: unknown): void {
   else if (typeof value === "number") {
     const at = out.reserve(0);
     out.offset = putNumber(out.view, at, value);
-  } else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
+  } else for (let child = writeOther(encoder, value); child !== NONE; ) child = writeOther(encoder, child);
+}
+
+/** Returns the child that is to be written next, if it has read one. */
+function writeOther(encoder: Encoder, value: unknown): unknown {
+  const { out } = encoder;
+  if (Array.isArray(value)) return encoder.enter(value, true) ? openArray(encoder, value) : NONE;
+  if (typeof value === "string") writeString(out, value);
+  else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
   else if (typeof value === "bigint") writeBigInt(out, Tag.BigInt, value);
   else if (value === undefined || value === null) out.u8(value === null ? Tag.Null : Tag.Undefined);
   else if (typeof value !== "object") refuse(value);
   else if (ArrayBuffer.isView(value)) writeView(encoder, value);
-  else if (!Array.isArray(value)) writeObject(encoder, value);
-  else if (encoder.enter(value, true)) openArray(encoder, value);
+  else if (looksOrdinary(value)) openObject(encoder, value);
+  else writeObject(encoder, value);
+  return NONE;
 }
 
-/** The two layouts differ from their first byte, so this has to be known before any element is read. */
-function hasHoles(array: unknown[], length: number, inheritance: Inheritance): boolean {
-  for (let i = 0; i < length; i++) if (!inheritance.hasElement(array, i, length)) return true;
-  return false;
-}
-
-function openArray({ out, trail, inheritance }: Encoder, array: unknown[]): void {
+function openArray(encoder: Encoder, array: unknown[]): unknown {
   const { length } = array;
-  const isSparse = hasHoles(array, length, inheritance);
-  writeTagged(out, isSparse ? Tag.SparseArray : Tag.DenseArray, length);
-  const frame = trail.push(new Frame(array, isSparse ? Phase.SparseElements : Phase.Elements));
+  const showsHoles = encoder.inheritance.showsHoles(Object.getPrototypeOf(array), length);
+  // The two layouts differ from their first byte, so a hole has to be found before any element is read.
+  let count = 0;
+  while (count < length && (showsHoles ? count in array : hasOwn(array, count))) count++;
+  writeTagged(encoder.out, count < length ? Tag.SparseArray : Tag.DenseArray, length);
+  if (count === length && showsHoles) return writeNumbers(encoder, array, length);
+  const frame = encoder.open(array, count < length ? Phase.SparseElements : Phase.Elements);
   frame.length = length;
-  if (isSparse) frame.indices = elementIndices(array, 0, length);
+  if (count < length) frame.indices = elementIndices(array, 0, length);
+  return NONE;
+}
+
+/** Writes the numbers with which a dense array starts, and returns the child after them. An array of only numbers needs no frame. */
+function writeNumbers(encoder: Encoder, array: unknown[], length: number): unknown {
+  const { out } = encoder;
+  let child: unknown = NONE;
+  let index = 0;
+  encoder.trail.checkRoom();
+  while (child === NONE && index < length && out.offset <= out.limit && index in array) {
+    const element = array[index++];
+    if (typeof element === "number") out.offset = putNumber(out.view, out.offset, element);
+    else child = element;
+  }
+  const isComplete = child === NONE && index === length && out.offset <= out.limit;
+  if (isComplete && (encoder.isTree || namedKeysOf(array, length) === NO_KEYS)) {
+    out.offset = putVarint(out.view, putTagged(out.view, out.offset, Tag.DenseArrayEnd, 0), length);
+    return NONE;
+  }
+  encoder.watchForCycle();
+  const frame = encoder.open(array, Phase.Elements);
+  frame.length = length;
+  frame.index = index;
+  return child;
+}
+
+function pushObject(encoder: Encoder, object: object, keys: readonly string[]): void {
+  encoder.out.u8(Tag.Object);
+  encoder.open(object, Phase.Properties).keys = keys;
+}
+
+function openObject(encoder: Encoder, object: object): void {
+  if (!encoder.enter(object, true)) return;
+  const keys = Object.keys(object);
+  // An object without keys may be something else in disguise.
+  if (keys.length > 0 || kindOf(object) === Kind.Object) return void pushObject(encoder, object, keys);
+  encoder.objects.dropLast(object);
+  writeObject(encoder, object);
 }
 
 function writeObject(encoder: Encoder, value: object): void {
-  const { out, trail } = encoder;
-  const keys = looksOrdinary(value) && !encoder.isWritten(value) ? Object.keys(value) : undefined;
-  const kind = keys?.length ? Kind.Object : kindOf(value);
+  const { out } = encoder;
+  const kind = looksLikeDate(value) ? Kind.Date : kindOf(value);
   if (!encoder.enter(value, isPlainData(kind))) return;
   switch (kind) {
     case Kind.Object:
-      out.u8(Tag.Object);
-      trail.push(new Frame(value, Phase.Properties)).keys = keys ?? Object.keys(value);
-      return;
+      return void pushObject(encoder, value, Object.keys(value));
     // As in V8, a collection is copied first, so a change during the walk is not seen.
     case Kind.Map:
       out.u8(Tag.Map);
-      trail.push(new Frame(value, Phase.Entries)).items = [...Map.prototype.entries.call(realCollection(value, Map))];
+      encoder.open(value, Phase.Entries).items = [...Map.prototype.entries.call(realCollection(value, Map))];
       return;
     case Kind.Set:
       out.u8(Tag.Set);
-      trail.push(new Frame(value, Phase.Members)).items = [...Set.prototype.values.call(realCollection(value, Set))];
+      encoder.open(value, Phase.Members).items = [...Set.prototype.values.call(realCollection(value, Set))];
       return;
     case Kind.Error:
       return void writeError(encoder, value as Error);
@@ -140,6 +194,6 @@ function writeError(encoder: Encoder, error: Error): void {
   }
   out.u8(cause === ABSENT ? ErrorPart.End : ErrorPart.Cause);
   if (cause === ABSENT) return;
-  encoder.trail.push(new Frame(error, Phase.Cause)).items = [cause];
+  encoder.open(error, Phase.Cause).items = [cause];
   if (encoder.isMessage) encoder.openErrors.add(error);
 }
