@@ -210,6 +210,15 @@ test("a journal whose class is gone opens with its lists, and none opens or is c
   expect(await failure(openJournal(path, { types: { Row } }))).toMatchObject({ code: "UNREADABLE" });
 });
 
+test("so does one whose codec wraps ours", async () => {
+  const codec = { serialize: (...args) => serialize(...args), deserialize: (...args) => deserialize(...args) };
+  const path = newPath();
+  const journal = await openJournal(path, { codec, shapes, types: { Row } });
+  await journal.note([row, new Row()]);
+  await journal.close();
+  await expect(openJournal(path, { codec, shapes }).then((again) => again.close())).resolves.toBeUndefined();
+});
+
 test("a list with another number of keys is not taken for the one that is named", () => {
   const codec = createCodec({ shapes: [["id", "tag"]] });
   expect(thrown(() => codec.deserialize(fromHex("c1 02 0700 f9 01 ffa776b8 01 00")))).toMatchObject({

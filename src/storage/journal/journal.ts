@@ -2,6 +2,7 @@ import type { Buffer } from "node:buffer";
 import type { Codec } from "../../core/options.ts";
 import { merged } from "../../core/options.ts";
 import { COMPACTING, resolveOptions } from "../../core/resolver.ts";
+import { knownShapesOf } from "../../formats/compact.ts";
 import { decodeOwn } from "../../formats/table.ts";
 import { WITHOUT_CLASSES } from "../../rich/reading.ts";
 import { attempt, isObject } from "../../values/properties.ts";
@@ -72,7 +73,10 @@ export class FileJournal implements Journal {
     try {
       return this.#codec.read(record, offset) as JournalRecord;
     } catch (error) {
-      const settings = { ...readSettingsOf(), knownShapes: this.#codec.format.knownShapes };
+      const settings = {
+        ...readSettingsOf(),
+        knownShapes: this.#codec.format.knownShapes ?? knownShapesOf(this.#options.shapes),
+      };
       const standard = isUnreadable(error) && attempt(() => decodeOwn(payloadOf(record), settings, WITHOUT_CLASSES));
       if (isJournalRecord(standard)) return standard;
       throw error;

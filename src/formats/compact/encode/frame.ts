@@ -26,11 +26,11 @@ export enum Phase {
 
 /** One level of the walker's stack: an open container and the position in it. */
 export class Frame implements Level {
-  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
-  declare readonly source: object;
-  declare phase: Phase;
+  // V8 checks the type at each use of a field that starts as `undefined`, so each starts as a value of its own type.
+  readonly source: object = NO_KEYS;
+  phase: Phase = Phase.Fields;
   /** How many children it has. That is fixed when it is opened, whatever a getter adds later. */
-  declare length: number;
+  length = 0;
   /** How many children have been started. */
   index = 0;
   keys: readonly string[] = NO_KEYS;
