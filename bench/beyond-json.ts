@@ -1,6 +1,14 @@
 // The public data in the forms that programs keep it in, and that JSON cannot hold.
 import { times } from "./generate.ts";
-import type { PublicData } from "./workloads.ts";
+
+export interface PublicData {
+  /** By name. Each is encoded as one value. */
+  documents: Record<string, unknown>;
+  /** By name. Each member of a list is encoded on its own. */
+  messages: Record<string, unknown[]>;
+  /** Paragraphs from which generated data draws its words. */
+  english: string[];
+}
 
 type Fields = Record<string, never>;
 

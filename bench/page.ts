@@ -1,8 +1,9 @@
 // The part of the browser benchmark that runs in the page.
 import type { Codec } from "clonewire";
+import type { PublicData } from "./beyond-json.ts";
 import { PORTABLE_CONTENDERS } from "./contenders.ts";
 import { type Contender, compare, type Row } from "./measure.ts";
-import { type DataChoice, type PublicData, workloadsOf } from "./workloads.ts";
+import { type DataChoice, workloadsOf } from "./workloads.ts";
 
 /** `builds` are other copies of clonewire, by name. */
 export function compareInPage(

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parse } from "acorn";
 import caniuse from "caniuse-lite";
+import type { PublicData } from "./beyond-json.ts";
 import { parsed } from "./generate.ts";
-import type { PublicData } from "./workloads.ts";
 
 const require: NodeJS.Require = createRequire(import.meta.url);
 const LANGUAGES: string[] = ["rus", "cmn_hans", "arb", "hin", "jpn", "ell_monotonic", "kor", "tha", "heb", "vie"];

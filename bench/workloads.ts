@@ -1,15 +1,6 @@
-import { beyondJson } from "./beyond-json.ts";
+import { beyondJson, type PublicData } from "./beyond-json.ts";
 import { parsed } from "./generate.ts";
 import { generateData } from "./generated-data.ts";
-
-export interface PublicData {
-  /** By name. Each is encoded as one value. */
-  documents: Record<string, unknown>;
-  /** By name. Each member of a list is encoded on its own. */
-  messages: Record<string, unknown[]>;
-  /** Paragraphs from which generated data draws its words. */
-  english: string[];
-}
 
 export interface Workload {
   name: string;

@@ -10,7 +10,7 @@ import { decode as decodeCompact } from "../src/formats/compact/decode/payload.t
 import { decodeInSlices } from "../src/formats/compact/decode/slices.ts";
 import { tokenize as tokenizeCompact } from "../src/formats/compact/tokenizer.ts";
 import { decode as decodeV8 } from "../src/formats/v8/decode/payload.ts";
-import { encode as encodeV8 } from "../src/formats/v8/encode/payload.ts";
+import { encode as encodeV8 } from "../src/formats/v8/encode/walker.ts";
 import { tokenize } from "../src/formats/v8/tokenizer.ts";
 import { DataCloneError, DecodeError, deserialize, deserializeAsync } from "../src/index.ts";
 import { RICH } from "../src/rich/codec.ts";

@@ -98,7 +98,7 @@ export const MASKED_MIN_BYTES = 768;
 /** Safari's TextDecoder fails for good once 2 GiB have gone through it, so one is replaced after this many bytes. */
 export const DECODER_MAX_BYTES = 0x1000_0000;
 
-class Decoder {
+class RenewedDecoder {
   readonly #label: string;
   #native: TextDecoder;
   #byteCount = 0;
@@ -119,7 +119,7 @@ class Decoder {
 }
 
 /** A window holds tags and numbers between its strings, which a UTF-8 decoder takes only once they are made ASCII. */
-function maskedReader(utf8: Decoder | undefined): TextCodec["readMasked"] {
+function maskedReader(utf8: RenewedDecoder | undefined): TextCodec["readMasked"] {
   const words = new Int32Array(WINDOW_BYTES / 4);
   const copy = new Uint8Array(words.buffer);
   return (bytes, start, end) => {
@@ -137,9 +137,9 @@ function steadyRange(bytes: Uint8Array, start: number, end: number): Uint8Array 
 }
 
 /** `undefined` where the runtime has no such decoder, as React Native has none or only that for UTF-8. */
-function decoderFor(label: string): Decoder | undefined {
+function decoderFor(label: string): RenewedDecoder | undefined {
   try {
-    return new Decoder(label);
+    return new RenewedDecoder(label);
   } catch {
     return undefined;
   }
@@ -153,7 +153,13 @@ function decoderFor(label: string): Decoder | undefined {
 export function webText(): TextCodec {
   const encoder = globalThis.TextEncoder?.prototype.encodeInto === undefined ? undefined : new TextEncoder();
   const [utf8, utf16] = [decoderFor("utf-8"), decoderFor("utf-16le")];
-  function read(bytes: Uint8Array, start: number, end: number, width: number, decoder: Decoder | undefined): string {
+  function read(
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+    width: number,
+    decoder: RenewedDecoder | undefined,
+  ): string {
     if (decoder !== undefined && end - start >= WEB_CODEC_MIN_CHARS * width) {
       const text = decoder.decode(steadyRange(bytes, start, end));
       if (text.length * width === end - start && !text.includes("\ufffd")) return text;

@@ -19,7 +19,7 @@ interface Insertion extends Piece {
 }
 
 /** The output between two scratch offsets, with all that is inserted at them or between them. */
-interface Span {
+interface Stretch {
   readonly from: number;
   readonly to: number;
 }
@@ -33,7 +33,7 @@ export const SLACK_BYTES = 512;
 /** The walk goes on this far past `maxBytes`, since a head or a key may yet be dropped. `measure` is exact. */
 const GRACE_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
-export const LARGE_BYTES = 0x4000;
+export const BULK_BYTES = 0x4000;
 /** Data that waits outside the scratch buffer does so in pieces up to this size. */
 export const PIECE_BYTES = 0x80_0000;
 /** A resizable store is a memory mapping, of which a process has few, so only a piece of this size gets one. */
@@ -151,7 +151,7 @@ export class Writer {
    */
   raw(bytes: Uint8Array): void {
     const { length } = bytes;
-    if (length < LARGE_BYTES || this.offset + length + SLACK_BYTES <= RETAINED_BYTES) {
+    if (length < BULK_BYTES || this.offset + length + SLACK_BYTES <= RETAINED_BYTES) {
       const at = this.reserve(length);
       this.bytes.set(bytes, at);
       this.offset = at + length;
@@ -195,13 +195,13 @@ export class Writer {
   }
 
   /**
-   * Returns what each of `spans` holds, which must be in order, and takes out what is inserted there. The caller then has
+   * Returns what each of `stretches` holds, which must be in order, and takes out what is inserted there. The caller then has
    * to `replace` their bytes in the scratch buffer, of which the result holds views.
    */
-  cut<S extends Span>(spans: readonly S[]): Map<S, Piece[]> {
+  cut<S extends Stretch>(stretches: readonly S[]): Map<S, Piece[]> {
     const insertions = this.#sortedInsertions();
     let next = 0;
-    const cutOne = ({ from: start, to }: Span): Piece[] => {
+    const cutOne = ({ from: start, to }: Stretch): Piece[] => {
       const pieces: Piece[] = [];
       let from = start;
       for (; next < insertions.length && insertions[next].at <= to; next++) {
@@ -215,7 +215,7 @@ export class Writer {
       pieces.push({ bytes: this.bytes.subarray(from, to), store: undefined });
       return pieces.filter(({ bytes }) => bytes.length > 0);
     };
-    return new Map(spans.map((span) => [span, cutOne(span)]));
+    return new Map(stretches.map((stretch) => [stretch, cutOne(stretch)]));
   }
 
   /** Takes out a copy of all that is before `at`, where nothing may be inserted, and moves the rest to the start. */

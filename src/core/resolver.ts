@@ -22,17 +22,12 @@ const CALLBACK: Check = must("a function", (value) => typeof value === "function
 const OBJECT: Check = must("an object", (value) => Object(value) === value);
 const LIMIT: Check = must("a positive integer", (value: number) => value > 0 && Math.floor(value) === value);
 const DURATION: Check = must("a number of milliseconds", (value) => typeof value === "number" && value >= 0);
-const ANYTHING: Check = () => undefined;
 
 const isRedactItem = (item: unknown): boolean =>
   typeof item === "string" || item === true || Object.prototype.toString.call(item) === "[object RegExp]";
 
-const FAMILIES: Family[] = [];
-
 function family(home: string, checks: Record<string, Check>): Family {
-  const made = { home, checks: new Map(Object.entries(checks)) };
-  FAMILIES.push(made);
-  return made;
+  return { home, checks: new Map(Object.entries(checks)) };
 }
 
 export const LIMITS: Family = family("the functions that write or read a payload", {
@@ -85,43 +80,66 @@ export const SIGNAL: Family = family(
   "live values, one payload as a stream, save, load, the readers of logs, and spawnChannel",
   { signal: OBJECT },
 );
-export const CHANNEL: Family = family("the channels of clonewire/ipc", {
-  protocol: oneOf("bun", "node"),
-  beforeHello: oneOf("wait", "send"),
+
+/** An option of these that is misplaced is told where it belongs. A bundle holds the families below only if it uses them. */
+const FAMILIES: readonly Family[] = [
+  LIMITS,
+  WRITING,
+  READING,
+  BUN_WRITING,
+  V8_WRITING,
+  TYPES,
+  SHAPES,
+  UNREGISTERED,
+  RICH_WRITING,
+  RICH_READING,
+  CODEC,
+  TRANSFER,
+  SIGNAL,
+];
+
+export const CHANNEL: Family = /* @__PURE__ */ family("the channels of clonewire/ipc", {
+  protocol: /* @__PURE__ */ oneOf("bun", "node"),
+  beforeHello: /* @__PURE__ */ oneOf("wait", "send"),
   helloTimeout: DURATION,
   lingerTimeout: DURATION,
   maxUnreadBytes: LIMIT,
 });
+const SPAWN_OPTIONS =
+  "cwd env argv0 stdio detached uid gid shell timeout killSignal windowsHide windowsVerbatimArguments";
+const unchecked = (names: string): Record<string, Check> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, () => undefined]));
 /** `child_process.spawn` checks these itself. */
-export const SPAWNING: Family = family(
-  "spawnChannel",
-  Object.fromEntries(
-    "cwd env argv0 stdio detached uid gid shell timeout killSignal windowsHide windowsVerbatimArguments"
-      .split(" ")
-      .map((name) => [name, ANYTHING]),
+export const SPAWNING: Family = /* @__PURE__ */ family("spawnChannel", /* @__PURE__ */ unchecked(SPAWN_OPTIONS));
+export const LOCKING: Family = /* @__PURE__ */ family("openLog and openJournal", { takeOver: FLAG });
+export const NEW_FILE: Family = /* @__PURE__ */ family("openLog, openJournal and save", {
+  mode: /* @__PURE__ */ must(
+    "permissions such as 0o600",
+    (value: number) => Number.isInteger(value) && value >= 0 && value <= 0o777,
   ),
-);
-export const LOCKING: Family = family("openLog and openJournal", { takeOver: FLAG });
-export const NEW_FILE: Family = family("openLog, openJournal and save", {
-  mode: must("permissions such as 0o600", (value: number) => Number.isInteger(value) && value >= 0 && value <= 0o777),
 });
-export const LOG_READING: Family = family("readLog, readRecords and readJournal", { onTornTail: CALLBACK });
-export const FOLLOWING: Family = family("readLog and readRecords", {
-  from: must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
+export const LOG_READING: Family = /* @__PURE__ */ family("readLog, readRecords and readJournal", {
+  onTornTail: CALLBACK,
+});
+export const FOLLOWING: Family = /* @__PURE__ */ family("readLog and readRecords", {
+  from: /* @__PURE__ */ must("the offset of a record", (value: number) => Number.isSafeInteger(value) && value >= 0),
   follow: FLAG,
 });
-const CURSOR: Check = must("a cursor that readEntries gave", (value) => typeof value === "string");
-export const ENTRY_READING: Family = family("readEntries", { from: CURSOR, follow: FLAG });
-export const COMPACTING: Family = family("a journal's compact", { keepAfter: CURSOR });
-export const SLICING: Family = family("save and serializeToStream", { immutable: FLAG });
-export const PROGRESS: Family = family("save and load", { onProgress: CALLBACK });
-export const SAVING: Family = family("save", { compress: FLAG });
-export const LIVE_WRITING: Family = family("serializeLive, liveResponse and sendLive", {
+const CURSOR: Check = /* @__PURE__ */ must("a cursor that readEntries gave", (value) => typeof value === "string");
+export const ENTRY_READING: Family = /* @__PURE__ */ family("readEntries", { from: CURSOR, follow: FLAG });
+export const COMPACTING: Family = /* @__PURE__ */ family("a journal's compact", { keepAfter: CURSOR });
+export const SLICING: Family = /* @__PURE__ */ family("save and serializeToStream", { immutable: FLAG });
+export const PROGRESS: Family = /* @__PURE__ */ family("save and load", { onProgress: CALLBACK });
+export const SAVING: Family = /* @__PURE__ */ family("save", { compress: FLAG });
+export const LIVE_WRITING: Family = /* @__PURE__ */ family("serializeLive, liveResponse and sendLive", {
   onError: CALLBACK,
   keepAlive: DURATION,
 });
-export const LIVE_RESPONSE: Family = family("liveResponse and sendLive", { status: LIMIT, headers: OBJECT });
-export const LIVE_READING: Family = family("deserializeLive", { maxBufferedBytes: LIMIT });
+export const LIVE_RESPONSE: Family = /* @__PURE__ */ family("liveResponse and sendLive", {
+  status: LIMIT,
+  headers: OBJECT,
+});
+export const LIVE_READING: Family = /* @__PURE__ */ family("deserializeLive", { maxBufferedBytes: LIMIT });
 
 /** What every function takes that reads a payload. */
 export const READ_FAMILIES: readonly Family[] = [LIMITS, READING];
@@ -141,11 +159,14 @@ function checkFor(name: string, taker: string, families: readonly Family[]): Che
 }
 
 /** The names of the options in an object, be they its own or those of its class. What all objects inherit is none. */
-function givenNames(options: object): string[] {
+function givenNames(options: object, families: readonly Family[]): string[] {
   const prototype = Object.getPrototypeOf(options);
   const own = Object.keys(options);
   if (prototype === Object.prototype || prototype === NO_OPTIONS || prototype === null) return own;
-  return [...own, ...namesIn(FAMILIES).filter((name) => name in options && !(name in Object.prototype))];
+  return [
+    ...own,
+    ...namesIn([...FAMILIES, ...families]).filter((name) => name in options && !(name in Object.prototype)),
+  ];
 }
 
 /**
@@ -162,7 +183,7 @@ export function resolveOptions<T extends object>(
   if (options === undefined || options === null || typeof options === "number") return NO_OPTIONS as T;
   if (typeof options !== "object") throw new TypeError(`the options of ${taker} must be an object`);
   const resolved = Object.create(NO_OPTIONS);
-  for (const name of givenNames(options)) {
+  for (const name of givenNames(options, families)) {
     const value = (options as Record<string, unknown>)[name];
     if (value === undefined || value === null) continue;
     const expected = checkFor(name, taker, families)(value);

@@ -1,6 +1,6 @@
 import type { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
-import { RECORD_MAX_KEYS } from "../values/shapes.ts";
+import { RECORD_MAX_KEYS } from "../values/key-cards.ts";
 import { Tag, writeNamed, writeText } from "./form.ts";
 
 /** One sort of object: its keys as it lists them, the same keys sorted, and the bytes of that sorted list. */

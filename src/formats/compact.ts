@@ -10,8 +10,8 @@ import { decodeInSlices } from "./compact/decode/slices.ts";
 import { looksCompact } from "./compact/layout.ts";
 
 export { decode as decodeCompact } from "./compact/decode/payload.ts";
-export { encode as encodeCompact } from "./compact/encode/payload.ts";
 export { encodeInSlices } from "./compact/encode/slices.ts";
+export { encode as encodeCompact } from "./compact/encode/walker.ts";
 export { isShape, knownShapesOf, type Shapes } from "./compact/known-shapes.ts";
 export { MAX_DECLARATION_BYTES, ShapeReceiver, ShapeSender } from "./compact/shared-shapes.ts";
 
@@ -30,7 +30,6 @@ export function decodeIfLarge(
   revive: Revive,
   context: ReadContext = NO_CONTEXT,
 ): Promise<Decoded> | undefined {
-  return isLarge(bytes, settings, context)
-    ? decodeInSlices(chunksOf(bytes, settings.maxBytes), settings, revive, context)
-    : undefined;
+  if (!isLarge(bytes, settings, context)) return undefined;
+  return decodeInSlices(chunksOf(bytes, settings.maxBytes), settings, revive, context);
 }

@@ -13,8 +13,7 @@ import { decodeFrom } from "../walk/payload-reader.ts";
 import { NO_EXTRAS } from "./bun/decode/extras.ts";
 import { decode, decodeFirst } from "./bun/decode/payload.ts";
 import { encode } from "./bun/encode/payload.ts";
-import { decodeAsync } from "./bun/host/deserialize.ts";
-import { encodeAsync } from "./bun/host/serialize.ts";
+import { decodeAsync, encodeAsync } from "./bun/host/async.ts";
 import type { ReadingSide, WritingSide } from "./codec.ts";
 import { withSide } from "./codec.ts";
 

@@ -11,7 +11,7 @@ import type { Revive } from "../walk/policy.ts";
 import type { ReadSettings } from "../walk/settings.ts";
 import { NO_EXTRAS, type ReadAnnex } from "./bun/decode/extras.ts";
 import { decode as decodeBun, decodeFirst as decodeFirstBun } from "./bun/decode/payload.ts";
-import { decodeAsync as decodeBunAsync } from "./bun/host/deserialize.ts";
+import { decodeAsync as decodeBunAsync } from "./bun/host/async.ts";
 import { looksLikeBun } from "./bun/layout.ts";
 import { tokenize as tokenizeBun } from "./bun/tokenizer.ts";
 import { decode as decodeCompact, decodeAsync as decodeCompactAsync } from "./compact/decode/payload.ts";
@@ -20,7 +20,7 @@ import { looksCompact } from "./compact/layout.ts";
 import { tokenize as tokenizeCompact } from "./compact/tokenizer.ts";
 import { isLarge } from "./compact.ts";
 import { decodeFirst as decodeFirstV8, decode as decodeV8 } from "./v8/decode/payload.ts";
-import { encode as encodeV8 } from "./v8/encode/payload.ts";
+import { encode as encodeV8 } from "./v8/encode/walker.ts";
 import { looksLikeV8 } from "./v8/layout.ts";
 import { tokenize as tokenizeV8 } from "./v8/tokenizer.ts";
 

@@ -10,7 +10,7 @@ import { LIMITS, READ_FAMILIES, resolveOptions, V8_WRITING, WRITING } from "../c
 import { decodeFrom } from "../walk/payload-reader.ts";
 import { decode, decodeFirst } from "./v8/decode/payload.ts";
 import type { V8SerializeOptions } from "./v8/encode/encoder.ts";
-import { encode } from "./v8/encode/payload.ts";
+import { encode } from "./v8/encode/walker.ts";
 
 export type { V8SerializeOptions };
 

@@ -22,7 +22,7 @@ import type { RichSerializeOptions } from "./rules.ts";
 import type { ByteStream, FromStreamOptions, ToStreamOptions } from "./streams.ts";
 import { streamOf, valueFrom } from "./streams.ts";
 import { registryOf } from "./types/registry.ts";
-import { RICH_WRITE_FAMILIES, richWriterOf } from "./writing.ts";
+import { RICH_WRITE_FAMILIES, type RichWrite, richWriterOf } from "./writing.ts";
 
 /** What `createCodec` takes. `Types` maps each name to the type of its instances, and is inferred. */
 export interface RichCodecOptions<Types = Record<string, unknown>>
@@ -51,47 +51,59 @@ export interface RichCodec {
   deserializeFromStream<T = unknown>(source: ByteStream, options?: FromStreamOptions): Promise<T>;
 }
 
-type Writing = Pick<RichCodec, "serialize" | "stringify" | "serializeAsync" | "serializeToStream">;
-type Reading = Omit<RichCodec, keyof Writing>;
-
-/** Makes the function that gives a call its writer or reader. All the calls without options share one. */
+/** Makes the function that gives a call of `name` its writer or reader. All the calls without options share one. */
 function binder<Bound>(
   own: object,
+  name: string,
   families: readonly Family[],
   bind: (options: object) => Bound,
-): (options: object | undefined, name: string) => Bound {
-  const usual = bind(own);
-  return (options, name) => {
-    if (options === undefined) return usual;
-    return bind(merged(own, resolveOptions(options, `rich mode's ${name}`, families)));
+): (options: object | undefined) => Bound {
+  let usual: Bound | undefined;
+  return (options) => {
+    if (options !== undefined) return bind(merged(own, resolveOptions(options, `rich mode's ${name}`, families)));
+    usual ??= bind(own);
+    return usual;
   };
 }
 
-function writingWith(own: RichSerializeOptions): Writing {
-  const writerFor = binder(own, RICH_WRITE_FAMILIES, richWriterOf);
-  const side: WritingSide = {
+const writerBinder = (own: object, name: string): ((options: object | undefined) => RichWrite) =>
+  binder(own, name, RICH_WRITE_FAMILIES, richWriterOf);
+const readerBinder = (own: object, name: string): ((options: object | undefined) => RichReader) =>
+  binder(own, name, RICH_READ_FAMILIES, richReaderOf);
+
+const read = (bytes: Uint8Array, { settings, revivers }: RichReader, context?: ReadContext): never =>
+  decode(bytes, settings, revivers, context) as never;
+
+// Each function is made apart, from the codec's `own` options, so that a bundle holds only those that it uses.
+
+function serializeWith(own: RichSerializeOptions): RichCodec["serialize"] {
+  const writerFor = writerBinder(own, "serialize");
+  return withSide<RichCodec["serialize"]>((value, options) => finish(writerFor(options)(value)), {
     format: "compact",
     families: RICH_WRITE_FAMILIES,
     open: (options) => richWriterOf(merged(own, options)),
-  };
-  return {
-    serialize: withSide<Writing["serialize"]>((value, options) => finish(writerFor(options, "serialize")(value)), side),
-    stringify: (value, options) => payloadAsText(writerFor(options, "stringify")(value)),
-    serializeAsync: (value, options) =>
-      finishWithGaps((gaps) => writerFor(options, "serializeAsync")(value, NO_CONTEXT, gaps)),
-    serializeToStream: (value, options) =>
-      streamOf(
-        value,
-        merged(own, resolveOptions(options as object, "serializeToStream", [...RICH_WRITE_FAMILIES, SIGNAL, SLICING])),
-      ),
-  };
+  } satisfies WritingSide);
 }
 
-function readingWith(own: RichDeserializeOptions): Reading {
-  const readerFor = binder(own, RICH_READ_FAMILIES, richReaderOf);
-  const read = (bytes: Uint8Array, { settings, revivers }: RichReader, context?: ReadContext): never =>
-    decode(bytes, settings, revivers, context) as never;
-  const side: ReadingSide = {
+function stringifyWith(own: object): RichCodec["stringify"] {
+  const writerFor = writerBinder(own, "stringify");
+  return (value, options) => payloadAsText(writerFor(options)(value));
+}
+
+function serializeAsyncWith(own: object): RichCodec["serializeAsync"] {
+  const writerFor = writerBinder(own, "serializeAsync");
+  return (value, options) => finishWithGaps((gaps) => writerFor(options)(value, NO_CONTEXT, gaps));
+}
+
+function serializeToStreamWith(own: object): RichCodec["serializeToStream"] {
+  const families = [...RICH_WRITE_FAMILIES, SIGNAL, SLICING];
+  return (value, options) =>
+    streamOf(value, merged(own, resolveOptions(options as object, "serializeToStream", families)));
+}
+
+function deserializeWith(own: RichDeserializeOptions): RichCodec["deserialize"] {
+  const readerFor = readerBinder(own, "deserialize");
+  return withSide<RichCodec["deserialize"]>((input, options) => read(bytesOf(input), readerFor(options)), {
     format: "compact",
     families: RICH_READ_FAMILIES,
     open(options): Format["decode"] {
@@ -103,26 +115,34 @@ function readingWith(own: RichDeserializeOptions): Reading {
       const { settings, revivers } = richReaderOf(merged(own, options));
       return (bytes, context) => decodeIfLarge(bytes, settings, revivers.revive, context);
     },
+  } satisfies ReadingSide);
+}
+
+function parseWith(own: object): RichCodec["parse"] {
+  const readerFor = readerBinder(own, "parse");
+  return (text, options) => read(payloadInText(text), readerFor(options));
+}
+
+function deserializeFromWith(own: object): RichCodec["deserializeFrom"] {
+  const readerFor = readerBinder(own, "deserializeFrom");
+  return (input, offset = 0, options = undefined) => {
+    const { settings, revivers } = readerFor(options);
+    return decodeFrom(input, offset, settings, (bytes) => decodeFirst(bytes, settings, revivers));
   };
-  return {
-    deserialize: withSide<Reading["deserialize"]>(
-      (input, options) => read(bytesOf(input), readerFor(options, "deserialize")),
-      side,
-    ),
-    parse: (text, options) => read(payloadInText(text), readerFor(options, "parse")),
-    deserializeFrom(input, offset = 0, options) {
-      const { settings, revivers } = readerFor(options, "deserializeFrom");
-      return decodeFrom(input, offset, settings, (bytes) => decodeFirst(bytes, settings, revivers));
-    },
-    async deserializeAsync(input, options) {
-      const { settings, revivers } = readerFor(options, "deserializeAsync");
-      return decodeAsync(bytesOf(input), settings, revivers) as Promise<never>;
-    },
-    async deserializeFromStream(source, options) {
-      const resolved = resolveOptions(options, "deserializeFromStream", [...RICH_READ_FAMILIES, SIGNAL]);
-      return valueFrom(source, merged(own, resolved)) as Promise<never>;
-    },
+}
+
+function deserializeAsyncWith(own: object): RichCodec["deserializeAsync"] {
+  const readerFor = readerBinder(own, "deserializeAsync");
+  return async (input, options) => {
+    const { settings, revivers } = readerFor(options);
+    return decodeAsync(bytesOf(input), settings, revivers) as Promise<never>;
   };
+}
+
+function deserializeFromStreamWith(own: object): RichCodec["deserializeFromStream"] {
+  const families = [...RICH_READ_FAMILIES, SIGNAL];
+  return async (source, options) =>
+    valueFrom(source, merged(own, resolveOptions(options, "deserializeFromStream", families))) as Promise<never>;
 }
 
 /** Makes a codec that restores the given classes, and has the given options in each call. */
@@ -130,57 +150,57 @@ export function createCodec<Types>(options?: RichCodecOptions<Types>): RichCodec
   const resolved = resolveOptions(options, "createCodec", [...RICH_WRITE_FAMILIES, ...RICH_READ_FAMILIES]);
   const { types, shapes } = resolved;
   const own: object = merged(resolved, { types: types && registryOf(types), shapes: knownShapesOf(shapes) });
-  return { ...writingWith(own), ...readingWith(own) };
+  return {
+    serialize: serializeWith(own),
+    stringify: stringifyWith(own),
+    serializeAsync: serializeAsyncWith(own),
+    serializeToStream: serializeToStreamWith(own),
+    deserialize: deserializeWith(own),
+    parse: parseWith(own),
+    deserializeFrom: deserializeFromWith(own),
+    deserializeAsync: deserializeAsyncWith(own),
+    deserializeFromStream: deserializeFromStreamWith(own),
+  };
 }
-
-// The module's functions are made apart, so that a bundle that only reads holds no writer.
-const plainWriting: Writing = /* @__PURE__ */ writingWith(NO_OPTIONS);
-const plainReading: Reading = /* @__PURE__ */ readingWith(NO_OPTIONS);
-const member = <T, Name extends keyof T>(object: T, name: Name): T[Name] => object[name];
 
 /**
  * Encodes a value so that it comes back equal. An Error always gets through, without its credentials.
  *
  * @throws {DataCloneError} with the path of a part that would not come back equal, and what to do about it.
  */
-export const serialize: RichCodec["serialize"] = /* @__PURE__ */ member(plainWriting, "serialize");
+export const serialize: RichCodec["serialize"] = /* @__PURE__ */ serializeWith(NO_OPTIONS);
 
 /** The payload of `serialize` as base64 text. */
-export const stringify: RichCodec["stringify"] = /* @__PURE__ */ member(plainWriting, "stringify");
+export const stringify: RichCodec["stringify"] = /* @__PURE__ */ stringifyWith(NO_OPTIONS);
 
 /**
  * Decodes a payload of rich mode, of the core or of `v8.serialize`, which it tells apart by the first bytes.
  *
  * @throws {DecodeError} for bytes that are not exactly one valid payload.
  */
-export const deserialize: RichCodec["deserialize"] = /* @__PURE__ */ member(plainReading, "deserialize");
+export const deserialize: RichCodec["deserialize"] = /* @__PURE__ */ deserializeWith(NO_OPTIONS);
 
 /** Like `serialize`, and also writes Blobs, Files and CryptoKeys. */
-export const serializeAsync: RichCodec["serializeAsync"] = /* @__PURE__ */ member(plainWriting, "serializeAsync");
+export const serializeAsync: RichCodec["serializeAsync"] = /* @__PURE__ */ serializeAsyncWith(NO_OPTIONS);
 
 /** Like `deserialize`, and also reads CryptoKeys. */
-export const deserializeAsync: RichCodec["deserializeAsync"] = /* @__PURE__ */ member(plainReading, "deserializeAsync");
+export const deserializeAsync: RichCodec["deserializeAsync"] = /* @__PURE__ */ deserializeAsyncWith(NO_OPTIONS);
 
 /** Like `deserialize`, for the payload at `offset`, which other bytes may follow. */
-export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ member(plainReading, "deserializeFrom");
+export const deserializeFrom: RichCodec["deserializeFrom"] = /* @__PURE__ */ deserializeFromWith(NO_OPTIONS);
 
 /** Decodes the text that `stringify` made. */
-export const parse: RichCodec["parse"] = /* @__PURE__ */ member(plainReading, "parse");
+export const parse: RichCodec["parse"] = /* @__PURE__ */ parseWith(NO_OPTIONS);
 
 /**
  * Writes one payload of any size as a stream. The value is taken as it is at the call, unless `immutable` is set, with which it
  * is walked as the stream is read. A value that is refused errors the stream.
  */
-export const serializeToStream: RichCodec["serializeToStream"] = /* @__PURE__ */ member(
-  plainWriting,
-  "serializeToStream",
-);
+export const serializeToStream: RichCodec["serializeToStream"] = /* @__PURE__ */ serializeToStreamWith(NO_OPTIONS);
 
 /** Reads one payload from a stream or an async iterable of bytes, a slice at a time. `maxBytes` defaults to 256 MiB. */
-export const deserializeFromStream: RichCodec["deserializeFromStream"] = /* @__PURE__ */ member(
-  plainReading,
-  "deserializeFromStream",
-);
+export const deserializeFromStream: RichCodec["deserializeFromStream"] =
+  /* @__PURE__ */ deserializeFromStreamWith(NO_OPTIONS);
 
 /** The default codec of logs and journals. */
 export const RICH: Codec = { serialize, deserialize };

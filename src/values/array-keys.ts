@@ -20,7 +20,7 @@ const WITHOUT_ELEMENTS = {
 const ONLY_ELEMENTS = /^(\w+\(\d+\) (\[\w+\] )?)?\[ \.\.\. \d+ more items \]$/;
 
 /** After this many holes in a row, an array's keys are listed instead of its indices being counted. */
-export const COUNTED_MAX_HOLES = 64;
+const COUNTED_MAX_HOLES = 64;
 
 export const NO_KEYS: readonly string[] = [];
 

@@ -8,7 +8,7 @@ import { placeBelow, ROOT, routeToValue } from "./paths.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "./properties.ts";
 
 /** How a container holds a child. */
-export enum Role {
+export enum Holding {
   /** A key or value of a Map, or a member of a Set. */
   Member,
   /** An enumerable property or element. */
@@ -17,7 +17,7 @@ export enum Role {
   Hidden,
 }
 
-export type ChildVisitor = (child: object, step: Step, role: Role) => void;
+export type ChildVisitor = (child: object, step: Step, holding: Holding) => void;
 
 function isObjectOrFunction(value: unknown): value is object {
   return typeof value === "object" ? value !== null : typeof value === "function";
@@ -26,16 +26,16 @@ function isObjectOrFunction(value: unknown): value is object {
 function visitProperty(object: object, key: PropertyKey, visit: ChildVisitor): void {
   const descriptor = Object.getOwnPropertyDescriptor(object, key);
   if (descriptor !== undefined && hasOwn(descriptor, "value") && isObjectOrFunction(descriptor.value))
-    visit(descriptor.value, key, descriptor.enumerable && typeof key !== "symbol" ? Role.Property : Role.Hidden);
+    visit(descriptor.value, key, descriptor.enumerable && typeof key !== "symbol" ? Holding.Property : Holding.Hidden);
 }
 
 function visitMembers(collection: object, kind: Kind, visit: ChildVisitor): void {
   let index = 0;
   const { forEach } = (kind === Kind.Map ? Map : Set).prototype as Map<unknown, unknown>;
   forEach.call(collection, (value, key) => {
-    if (kind === Kind.Map && isObjectOrFunction(key)) visit(key, ["keys", index], Role.Member);
+    if (kind === Kind.Map && isObjectOrFunction(key)) visit(key, ["keys", index], Holding.Member);
     if (isObjectOrFunction(value))
-      visit(value, kind === Kind.Map ? routeToValue(key, index) : ["values", index], Role.Member);
+      visit(value, kind === Kind.Map ? routeToValue(key, index) : ["values", index], Holding.Member);
     index++;
   });
 }
@@ -69,10 +69,10 @@ export function replaceProperty(object: object, key: PropertyKey, replacementOf:
 /** Puts what `replacementOf` returns in place of each child. It uses no method of the object's own, and runs no setter. */
 export function replaceChildren(object: object, kind: Kind, replacementOf: (child: unknown) => unknown): void {
   let hasNewMember = false;
-  forEachChild(object, kind, (child, step, role) => {
+  forEachChild(object, kind, (child, step, holding) => {
     const value = replacementOf(child);
     if (value === child) return;
-    if (role === Role.Member) hasNewMember = true;
+    if (holding === Holding.Member) hasNewMember = true;
     else Reflect.defineProperty(object, step as PropertyKey, { __proto__: null, value } as PropertyDescriptor);
   });
   if (!hasNewMember) return;

@@ -31,7 +31,7 @@ import {
 export type CopyLeaf = (leaf: object) => object;
 
 /** A container that is being copied: first its elements or `contents`, then its keys. */
-class Frame implements Level {
+class CopyLevel implements Level {
   readonly source: object;
   readonly copy: object;
   step: Step = 0;
@@ -53,12 +53,12 @@ const ALLOCATED_MAX_LENGTH = 64;
 
 class Copier {
   readonly #copies = new Map<object, object>();
-  readonly #trail: Trail<Frame>;
+  readonly #trail: Trail<CopyLevel>;
   readonly #inheritance = new Inheritance();
   readonly #copyLeaf: CopyLeaf;
   #cutOuts: CutOuts | undefined;
 
-  constructor(trail: Trail<Frame>, copyLeaf: CopyLeaf) {
+  constructor(trail: Trail<CopyLevel>, copyLeaf: CopyLeaf) {
     this.#trail = trail;
     this.#copyLeaf = copyLeaf;
   }
@@ -67,10 +67,10 @@ class Copier {
     const trail = this.#trail;
     const copy = this.#start(root);
     while (trail.depth > 0) {
-      const frame = trail.top;
-      if (frame.keys !== undefined) this.#copyProperties(frame, frame.keys);
-      else if (frame.contents === undefined) this.#copyElements(frame);
-      else frame.contents.next();
+      const level = trail.top;
+      if (level.keys !== undefined) this.#copyProperties(level, level.keys);
+      else if (level.contents === undefined) this.#copyElements(level);
+      else level.contents.next();
     }
     const joined = this.#cutOuts?.joined(this.#copies);
     if (joined !== undefined && joined.size > 0)
@@ -79,7 +79,7 @@ class Copier {
     return copy;
   }
 
-  /** Returns a whole leaf, or an empty container whose frame then tops the trail. */
+  /** Returns a whole leaf, or an empty container whose level then tops the trail. */
   #start(value: unknown): unknown {
     if (typeof value !== "object")
       return typeof value === "function" || typeof value === "symbol" ? refuse(value) : value;
@@ -99,9 +99,9 @@ class Copier {
     const kind = keys.length > 0 ? Kind.Object : kindOf(value);
     switch (kind) {
       case Kind.Object: {
-        const frame = this.#trail.push(new Frame(value, {}));
-        frame.keys = keys === NO_KEYS ? Object.keys(value) : keys;
-        return frame.copy;
+        const level = this.#trail.push(new CopyLevel(value, {}));
+        level.keys = keys === NO_KEYS ? Object.keys(value) : keys;
+        return level.copy;
       }
       case Kind.Map:
         return this.#open(realCollection(value, Map), new Map(), this.#entries);
@@ -122,9 +122,9 @@ class Copier {
     }
   }
 
-  #open(source: object, copy: object, contents: (this: Copier, frame: Frame) => Iterator<void>): object {
-    const frame = this.#trail.push(new Frame(source, copy));
-    frame.contents = contents.call(this, frame);
+  #open(source: object, copy: object, contents: (this: Copier, level: CopyLevel) => Iterator<void>): object {
+    const level = this.#trail.push(new CopyLevel(source, copy));
+    level.contents = contents.call(this, level);
     return copy;
   }
 
@@ -133,7 +133,7 @@ class Copier {
     const looksDense = length <= ALLOCATED_MAX_LENGTH || (hasOwn(array, length >>> 1) && hasOwn(array, length >>> 2));
     const copy: unknown[] = looksDense ? new Array(length) : [];
     if (!looksDense) makeSparse(fillingOf(copy), length);
-    this.#trail.push(new Frame(array, copy)).length = length;
+    this.#trail.push(new CopyLevel(array, copy)).length = length;
     return copy;
   }
 
@@ -141,10 +141,10 @@ class Copier {
     const cause = causeOf(error);
     const copy = errorFrom(ERROR_TYPES[errorType(error.name)], fieldsOf(error));
     if (cause === ABSENT) return copy;
-    return this.#open(error, copy, function* (frame): Generator<void, void> {
-      frame.step = "cause";
+    return this.#open(error, copy, function* (level): Generator<void, void> {
+      level.step = "cause";
       yield setCause(copy, this.#start(cause));
-      frame.keys = NO_KEYS;
+      level.keys = NO_KEYS;
     });
   }
 
@@ -168,17 +168,17 @@ class Copier {
   }
 
   /** Goes on until a child is left open. */
-  #copyProperties(frame: Frame, keys: readonly string[]): void {
-    const source = frame.source as Record<string, unknown>;
-    const copy = frame.copy as Record<string, unknown>;
+  #copyProperties(level: CopyLevel, keys: readonly string[]): void {
+    const source = level.source as Record<string, unknown>;
+    const copy = level.copy as Record<string, unknown>;
     const trail = this.#trail;
-    const isPlain = frame.contents === undefined && !Array.isArray(copy);
+    const isPlain = level.contents === undefined && !Array.isArray(copy);
     for (const { depth } = trail; trail.depth === depth; ) {
-      if (frame.index === keys.length) return void trail.pop();
-      const key = keys[frame.index++];
+      if (level.index === keys.length) return void trail.pop();
+      const key = keys[level.index++];
       // An earlier getter may have deleted it.
-      if (frame.index > 1 && !hasOwn(source, key)) continue;
-      frame.step = key;
+      if (level.index > 1 && !hasOwn(source, key)) continue;
+      level.step = key;
       const value = this.#start(source[key]);
       if (isPlain && !hasOwn(Object.prototype, key)) copy[key] = value;
       else define(copy, key, value, true);
@@ -186,68 +186,68 @@ class Copier {
   }
 
   /** Goes on until a child is left open, or there is a hole. */
-  #copyElements(frame: Frame): void {
-    const { length } = frame;
-    const source = frame.source as unknown[];
-    const copy = frame.copy as unknown[];
+  #copyElements(level: CopyLevel): void {
+    const { length } = level;
+    const source = level.source as unknown[];
+    const copy = level.copy as unknown[];
     const trail = this.#trail;
     const showsHoles = this.#inheritance.showsHoles(Object.getPrototypeOf(source), length);
-    for (let { index } = frame, { depth } = trail; trail.depth === depth; frame.index = ++index) {
-      if (index === length) return void this.#startKeys(frame, namedKeysOf(source, length));
+    for (let { index } = level, { depth } = trail; trail.depth === depth; level.index = ++index) {
+      if (index === length) return void this.#startKeys(level, namedKeysOf(source, length));
       if (!showsHoles || !(index in source)) {
-        frame.contents = this.#scatteredElements(frame);
+        level.contents = this.#scatteredElements(level);
         return;
       }
-      frame.step = index;
+      level.step = index;
       const element = source[index];
       copy[index] = typeof element === "number" ? element : this.#start(element);
     }
   }
 
-  #startKeys(frame: Frame, keys: readonly string[]): void {
-    frame.keys = keys;
-    frame.index = 0;
+  #startKeys(level: CopyLevel, keys: readonly string[]): void {
+    level.keys = keys;
+    level.index = 0;
   }
 
-  *#scatteredElements(frame: Frame): Generator<void, void> {
-    const source = frame.source as unknown[];
-    const copy = frame.copy as unknown[];
-    for (const index of elementIndices(source, frame.index, frame.length)) {
-      frame.step = index;
+  *#scatteredElements(level: CopyLevel): Generator<void, void> {
+    const source = level.source as unknown[];
+    const copy = level.copy as unknown[];
+    for (const index of elementIndices(source, level.index, level.length)) {
+      level.step = index;
       const element = this.#start(source[index]);
       if (this.#inheritance.hasNoElementsBelow(index + 1)) copy[index] = element;
       else define(copy, index, element, true);
       yield;
     }
-    this.#startKeys(frame, namedKeysOf(source, frame.length));
+    this.#startKeys(level, namedKeysOf(source, level.length));
   }
 
-  *#entries(frame: Frame): Generator<void, void> {
+  *#entries(level: CopyLevel): Generator<void, void> {
     const { depth } = this.#trail;
-    for (const [key, value] of Map.prototype.entries.call(frame.source)) {
-      frame.step = ["keys", frame.index];
+    for (const [key, value] of Map.prototype.entries.call(level.source)) {
+      level.step = ["keys", level.index];
       const keyCopy = this.#start(key);
       if (this.#trail.depth > depth) yield;
-      frame.step = routeToValue(key, frame.index++);
-      (frame.copy as Map<unknown, unknown>).set(keyCopy, this.#start(value));
+      level.step = routeToValue(key, level.index++);
+      (level.copy as Map<unknown, unknown>).set(keyCopy, this.#start(value));
       if (this.#trail.depth > depth) yield;
     }
-    this.#startKeys(frame, Object.keys(frame.source));
+    this.#startKeys(level, Object.keys(level.source));
   }
 
-  *#members(frame: Frame): Generator<void, void> {
+  *#members(level: CopyLevel): Generator<void, void> {
     const { depth } = this.#trail;
-    for (const member of Set.prototype.values.call(frame.source)) {
-      frame.step = ["values", frame.index++];
-      (frame.copy as Set<unknown>).add(this.#start(member));
+    for (const member of Set.prototype.values.call(level.source)) {
+      level.step = ["values", level.index++];
+      (level.copy as Set<unknown>).add(this.#start(member));
       if (this.#trail.depth > depth) yield;
     }
-    this.#startKeys(frame, Object.keys(frame.source));
+    this.#startKeys(level, Object.keys(level.source));
   }
 }
 
 export function copyGraph(root: unknown, copyLeaf: CopyLeaf): unknown {
-  const trail = new Trail<Frame>();
+  const trail = new Trail<CopyLevel>();
   trail.begin(MAX_DEPTH);
   try {
     return new Copier(trail, copyLeaf).run(root);

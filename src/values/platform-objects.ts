@@ -7,8 +7,9 @@ import { attempt, ownData } from "./properties.ts";
  */
 export function isClonedByPlatform(object: object): boolean {
   const isCloned = (): boolean => {
-    // Such an object has no fields but its pixels, and trying any other might run a getter twice.
-    if (!Object.keys(object).every((key) => ArrayBuffer.isView(ownData(object, key)))) return false;
+    // Such an object has no fields but its pixels or files, and trying any other might run a getter twice.
+    const fields = Object.keys(object).map((key) => ownData(object, key));
+    if (!fields.every((field) => ArrayBuffer.isView(field) || field instanceof Blob)) return false;
     const copy: { close?(): void } = structuredClone(object);
     if (Object.getPrototypeOf(copy) !== Object.getPrototypeOf(object) || typeName(copy) !== typeName(object))
       return false;

@@ -5,6 +5,10 @@
 import type { Piece, Writer } from "../bytes/writer.ts";
 import { append } from "../core/intrinsics.ts";
 import { Coverage, type Extent, gapsIn, overlappingGroups, unionOf } from "../values/coverage.ts";
+import type { Level } from "../values/paths.ts";
+import { joinsViews, rangeOf } from "../values/views.ts";
+import { PayloadWriter } from "./payload-writer.ts";
+import type { References } from "./references.ts";
 
 /** A view, or the ArrayBuffer itself, that was written with a store of its own. */
 export interface Excerpt extends Extent {
@@ -95,7 +99,7 @@ function* placed({ gaps }: Excerpt, content: readonly Piece[]): Generator<Piece 
   }
 }
 
-export class PartialViews {
+class PartialViews {
   readonly #shown = new Map<object, Shown>();
 
   has(store: object): boolean {
@@ -155,4 +159,31 @@ export function excerptOf(
   storeAt: number,
 ): Excerpt {
   return { start, end, step, maxEnd, index, storeAt, from: 0, to: 0, offsetAt: undefined, gaps: [] };
+}
+
+/** The writer of a format in which a view is a store and an offset. */
+export abstract class StoreWriter<L extends Level> extends PayloadWriter<L> {
+  /** Made at the first view of part of an ArrayBuffer. */
+  partialViews: PartialViews | undefined;
+  /** Set if the references may have to be changed after the walk. */
+  references: References | undefined;
+
+  /**
+   * Writes the content of a store's record with `write`. Under the default rule, that is only what no earlier record holds.
+   * `isWhole` says that the excerpt is all of `store`.
+   */
+  writeExcerpt(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean, write: (bytes: Uint8Array) => void): void {
+    if (isWhole ? this.partialViews?.has(store) : joinsViews(this.settings.backingStores)) {
+      this.partialViews ??= new PartialViews();
+      this.partialViews.add(store, excerpt, isWhole);
+    } else excerpt.gaps = [excerpt];
+    excerpt.from = this.out.offset;
+    for (const { start, end } of excerpt.gaps) write(rangeOf(store, start, end - start));
+    excerpt.to = this.out.offset;
+  }
+
+  override release(): void {
+    super.release();
+    this.partialViews = this.references = undefined;
+  }
 }

@@ -1,39 +1,26 @@
-import { SLACK_BYTES, Writer } from "../bytes/writer.ts";
+import { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
-import type { Payload, WriteContext } from "../core/format.ts";
-import { NO_CONTEXT } from "../core/format.ts";
-import { MAX_BYTES } from "../core/options.ts";
+import { NO_CONTEXT, type Payload, type WriteContext } from "../core/format.ts";
 import { ObjectPool } from "../values/identity.ts";
 import { Inheritance } from "../values/inheritance.ts";
 import type { Kind } from "../values/kinds.ts";
 import { type Level, located, ROOT, Trail } from "../values/paths.ts";
-import type { ViewFacts } from "../values/views.ts";
-import { isTrimmed, joinsViews, rangeOf } from "../values/views.ts";
+import { isTrimmed, joinsViews, type ViewFacts } from "../values/views.ts";
 import type { Gaps } from "./gaps.ts";
-import type { Excerpt } from "./partial-views.ts";
-import { PartialViews } from "./partial-views.ts";
-import type { References } from "./references.ts";
 import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
 import { type WriteSettings, writeSettingsOf } from "./settings.ts";
-
-/** In a tree, a lane stops after this many bytes, so that the general walker gets to look for a cycle. */
-const TREE_STRETCH_BYTES = 0x1_0000;
 
 /**
  * A payload from the start of the walk until it is assembled: what the writers of all formats keep and check.
  * It is reused, and keeps no value between payloads.
  */
-export abstract class PayloadWriter<Frame extends Level> implements Payload {
+export abstract class PayloadWriter<L extends Level> implements Payload {
   hasEnvelope = false;
   readonly out = new Writer();
   readonly objects = new ObjectPool();
   readonly inheritance = new Inheritance();
-  /** The containers that the general walker has open. */
-  readonly trail = new Trail<Frame>();
-  /** Made at the first view of part of an ArrayBuffer. */
-  partialViews: PartialViews | undefined;
-  /** Made at the first reference, by a format that may have to change its references. */
-  references: References | undefined;
+  /** The containers that the walker has open. */
+  readonly trail = new Trail<L>();
   settings: WriteSettings = writeSettingsOf();
   /** Whether plain data that occurs twice is written twice. */
   isTree = false;
@@ -93,33 +80,9 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     return isTrimmed(view, facts, backingStores) && !(joinsViews(backingStores) && this.isWritten(facts.store));
   }
 
-  /**
-   * Writes the content of a store's record with `write`. Under the default rule, that is only what no earlier record holds.
-   * `isWhole` says that the excerpt is all of `store`.
-   */
-  writeExcerpt(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean, write: (bytes: Uint8Array) => void): void {
-    if (isWhole ? this.partialViews?.has(store) : joinsViews(this.settings.backingStores)) {
-      this.partialViews ??= new PartialViews();
-      this.partialViews.add(store, excerpt, isWhole);
-    } else excerpt.gaps = [excerpt];
-    excerpt.from = this.out.offset;
-    for (const { start, end } of excerpt.gaps) write(rangeOf(store, start, end - start));
-    excerpt.to = this.out.offset;
-  }
-
   /** Counts a resizable buffer against the payload's budget. */
   reserveAddressSpace(maxByteLength: number): void {
     if (!this.#reservations.add(maxByteLength)) throw new Refusal("LIMIT", TOO_MUCH_RESERVED);
-  }
-
-  /**
-   * The offset up to which a lane may start to write a key and a short value. It then needs neither to grow nor to refuse,
-   * and its position stays a 32-bit integer.
-   */
-  laneLimit(): number {
-    const { offset } = this.out;
-    const limit = Math.min(this.out.limit, MAX_BYTES);
-    return this.settings.tree ? Math.min(limit - SLACK_BYTES, offset + TREE_STRETCH_BYTES) : limit - SLACK_BYTES;
   }
 
   /** In a tree, a cycle shows only as output without end. Looking each time the output has doubled takes linear time. */
@@ -167,6 +130,6 @@ export abstract class PayloadWriter<Frame extends Level> implements Payload {
     this.inheritance.reset();
     this.#reservations.reset();
     this.context = NO_CONTEXT;
-    this.partialViews = this.references = this.gaps = undefined;
+    this.gaps = undefined;
   }
 }

@@ -22,7 +22,7 @@ export interface Property {
   readonly isHidden: boolean;
 }
 
-export const NO_PROPERTIES: readonly Property[] = [];
+const NO_PROPERTIES: readonly Property[] = [];
 
 /** How a value is written that its type's `encode` has turned into other data. */
 export interface Encoding {

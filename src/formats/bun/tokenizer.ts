@@ -10,7 +10,7 @@ import { ANNEX_MAGIC, ENVELOPE_MAGIC, KEY_OBJECT_TYPES } from "./layout.ts";
 import { BlobStore, Fact, Mark, Tag, Version } from "./tags.ts";
 
 /** Yields rows, and the steps of children for `tokenize` to run, so that depth costs no native stack. */
-type Steps = Generator<Row | Steps, void>;
+type Listing = Generator<Row | Listing, void>;
 
 /** These match the names of tags. */
 const NEVER_STORED = /^(CarriedObject|TransferredBuffer|SharedBuffer|MapEnd|SetEnd)$/;
@@ -55,7 +55,7 @@ class Tokenizer {
     return this.#input.i32() === 0 ? this.#text() : "absent";
   }
 
-  *payload(): Steps {
+  *payload(): Listing {
     const input = this.#input;
     if (input.takeMagic(ENVELOPE_MAGIC)) yield this.#row(0, "Buffer envelope: [value, buffers]");
     this.#version = readVersion(input);
@@ -76,7 +76,7 @@ class Tokenizer {
   }
 
   /** `label` is the text of a key or index that was just read, which shares the value's first row. */
-  *#value(depth: number, label: string = ""): Steps {
+  *#value(depth: number, label: string = ""): Listing {
     const input = this.#input;
     const start = input.offset;
     const tag: Tag = input.u8();
@@ -197,7 +197,7 @@ class Tokenizer {
     if (isFile) yield `name ${sizeOf(input.sized())}`;
   }
 
-  *#elements(depth: number): Steps {
+  *#elements(depth: number): Listing {
     for (let index = this.#input.i32(); index !== Mark.End; index = this.#input.i32()) {
       if (index === Mark.ArrayProperties) {
         yield this.#row(depth + 1, "named properties follow");
@@ -208,21 +208,21 @@ class Tokenizer {
     yield this.#row(depth, "end");
   }
 
-  *#properties(depth: number): Steps {
+  *#properties(depth: number): Listing {
     const input = this.#input;
     while (input.i32At(input.offset) !== Mark.End) yield this.#value(depth + 1, `${this.#text()}: `);
     input.offset += 4;
     yield this.#row(depth, "end");
   }
 
-  *#members(endTag: Tag, depth: number): Steps {
+  *#members(endTag: Tag, depth: number): Listing {
     while (this.#input.peek() !== endTag) yield this.#value(depth + 1);
     this.#input.offset++;
     yield this.#row(depth + 1, Tag[endTag]);
     yield this.#properties(depth);
   }
 
-  *#cause(tag: Tag, depth: number): Steps {
+  *#cause(tag: Tag, depth: number): Listing {
     const marker = this.#version === Version.CauseMarkers ? this.#input.choice("cause marker", 1) : undefined;
     if (marker !== undefined) yield this.#row(depth + 1, `cause marker ${marker}`);
     if (marker ?? tag === Tag.ErrorWithCause) yield this.#value(depth + 1);

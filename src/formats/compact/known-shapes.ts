@@ -11,7 +11,7 @@ const FNV_OFFSET = 0x811c_9dc5 | 0;
 const FNV_PRIME = 0x0100_0193;
 
 /** FNV-1a, over each key's length and then its characters. It is stored, and must never change. */
-export function hashOf(keys: readonly string[]): number {
+export function shapeHashOf(keys: readonly string[]): number {
   let hash = FNV_OFFSET;
   for (const key of keys) {
     hash = Math.imul(hash ^ key.length, FNV_PRIME);
@@ -38,7 +38,7 @@ class ShapeTable implements KnownShapes {
         throw new TypeError(
           `shapes[${index}] must be an array of up to ${SHAPE_MAX_KEYS} different keys, each a string of up to ${KEY_MAX_CHARS} characters`,
         );
-      const hash = hashOf(keys);
+      const hash = shapeHashOf(keys);
       const [text, other] = [keys, this.#byHash.get(hash) ?? keys].map((list) => JSON.stringify(list));
       if (text !== other)
         throw new TypeError(`the shapes ${other} and ${text} have the same hash: leave out the newer of the two`);

@@ -8,7 +8,7 @@ import { ownData } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { isObjectTag } from "./decode/containers.ts";
 import { Decoder } from "./decode/decoder.ts";
-import { type Frame, isFillingElements, isFillingFields, Phase } from "./decode/frame.ts";
+import { isFillingElements, isFillingFields, Phase, type ReadLevel } from "./decode/level.ts";
 import { readHead, readNext, walkBlock } from "./decode/payload.ts";
 import { Data } from "./decode/ranges.ts";
 import { endParts } from "./decode/special.ts";
@@ -16,13 +16,13 @@ import { Compound, Tag } from "./tags.ts";
 
 type Quote = (text: string) => string;
 
-/** Remembers the last frame that was opened, since an empty one is closed again at once. */
+/** Remembers the last level that was opened, since an empty one is closed again at once. */
 class WatchedDecoder extends Decoder {
-  opened: Frame | undefined;
+  opened: ReadLevel | undefined;
 
-  override push(frame: Frame, isLeaf: boolean): Frame {
-    this.opened = frame;
-    return super.push(frame, isLeaf);
+  override push(level: ReadLevel, isLeaf: boolean): ReadLevel {
+    this.opened = level;
+    return super.push(level, isLeaf);
   }
 }
 
@@ -31,16 +31,16 @@ function nameOf(tag: number): string {
   return tag < Tag.Uint8 ? (tag < Tag.ShortArray ? "Shape" : "Array") : Tag[tag];
 }
 
-function labelOf(frame: Frame, quote: Quote): string {
-  if (frame.phase === Phase.Text) return labelOf(frame.parent as Frame, quote);
-  if (isFillingFields(frame)) return `${quote(frame.shape?.keys[frame.index] ?? "")}: `;
-  return isFillingElements(frame) ? `[${frame.index}] ` : "";
+function labelOf(level: ReadLevel, quote: Quote): string {
+  if (level.phase === Phase.Text) return labelOf(level.parent as ReadLevel, quote);
+  if (isFillingFields(level)) return `${quote(level.shape?.keys[level.index] ?? "")}: `;
+  return isFillingElements(level) ? `[${level.index}] ` : "";
 }
 
-/** What there is to say of a token that has opened `frame`. */
-function detailOfFrame(
+/** What there is to say of a token that has opened `level`. */
+function detailOfLevel(
   decoder: WatchedDecoder,
-  { special, shape, phase, length, target }: Frame,
+  { special, shape, phase, length, target }: ReadLevel,
   quote: Quote,
 ): string {
   const type =
@@ -75,7 +75,7 @@ function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
   const key = top.phase === Phase.Fields ? top.shape?.keys[top.index] : undefined;
   const last = walkBlock(decoder, start + 1);
   const value = key === undefined ? last : ownData(top.target, key);
-  let detail = decoder.opened ? detailOfFrame(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
+  let detail = decoder.opened ? detailOfLevel(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
   if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
   const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;
   return { start, end: input.offset, depth: depth - (top.phase === Phase.Text ? 2 : 1), text };

@@ -1,12 +1,29 @@
+// Releases up to 0.3 wrote rich mode as a payload in Bun's format and an annex, which `docs/formats/annex.md` specifies.
+
 import { DecodeError } from "../../core/errors.ts";
 import { define } from "../../core/intrinsics.ts";
-import type { AnnexInput, ReadAnnex } from "../../formats/table.ts";
-import { Fact } from "../../formats/table.ts";
+import { type AnnexInput, Fact, type ReadAnnex } from "../../formats/table.ts";
 import { markAsBuffer } from "../../values/construct.ts";
 import { COMPOSITE_ERRORS, makeComposite } from "../../values/errors.ts";
 import type { Box, Revival, Revive, Stored } from "../../walk/policy.ts";
-import { AnnexVersion, NULL_PROTOTYPE, OWN_CONSTRUCTOR, SYMBOL_TYPE } from "./layout.ts";
 import { type PropertiesFact, Unboxer } from "./unboxer.ts";
+
+// Releases up to 0.3 wrote rich mode as a payload in Bun's format and an annex, which `docs/formats/annex.md` specifies.
+
+enum AnnexVersion {
+  First = 1,
+  /** Adds symbol keys, null prototypes and the versions of types. */
+  Second = 2,
+}
+
+/** The name in a `Fact.Builtin` which says that an instance's own `constructor` is its registered class. */
+const OWN_CONSTRUCTOR = "constructor";
+
+/** The name in a `Fact.Builtin` which says that an object has no prototype. */
+const NULL_PROTOTYPE = "null";
+
+/** The type of a box that stands for a symbol of the global registry. Its data is the symbol's key. */
+const SYMBOL_TYPE = "Symbol.for";
 
 /** What the annex says about the type of one object. */
 interface Typed extends Stored {

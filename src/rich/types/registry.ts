@@ -60,7 +60,7 @@ export interface Registered {
   costOf?: (data: unknown) => number;
 }
 
-type Entry = Partial<CustomType<object>>;
+type TypeEntry = Partial<CustomType<object>>;
 
 /** Says what is wrong with an entry of `types`, if anything is. */
 function faultIn({
@@ -73,7 +73,7 @@ function faultIn({
   aliases = [],
   migrate,
   ...rest
-}: Entry): string | undefined {
+}: TypeEntry): string | undefined {
   const isCustom = encode !== undefined || decode !== undefined || create !== undefined || is !== undefined;
   if (
     typeof type?.prototype !== "object" ||
@@ -118,7 +118,7 @@ export class Registry {
   }
 
   /** Adds a class for writing. Reading finds only the names that the constructor was given. */
-  add(name: string, type: Class<unknown> | Entry): Registered {
+  add(name: string, type: Class<unknown> | TypeEntry): Registered {
     const entry = (typeof type === "function" ? { class: type } : (type ?? {})) as CustomType<object>;
     const fault = faultIn(entry);
     if (fault !== undefined) throw new TypeError(`type "${name}" ${fault}`);

@@ -14,7 +14,7 @@ interface Platform {
   prototype: object;
 }
 
-interface Standard {
+interface StandardForm {
   encode(value: never): unknown;
   /**
    * Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another, and the
@@ -43,13 +43,13 @@ function costOf(data: unknown): number {
   return cost;
 }
 
-const AS_TEXT: Standard = {
+const AS_TEXT: StandardForm = {
   encode: (value: object) => value.toString(),
   accepts: isText,
   decode: (Type, text) => Type.from(text),
 };
 
-const AS_PAIRS: Standard = {
+const AS_PAIRS: StandardForm = {
   encode: (value: Iterable<Pair>) => [...value],
   accepts: (data) => isPairList(data, isText),
   decode(Type, pairs: Pair[]): object {
@@ -86,7 +86,7 @@ interface Zoned {
 
 const OFFSET = /[+-][\d:.]+(?=\[)/;
 
-const ZONED: Standard = {
+const ZONED: StandardForm = {
   // `toString` rounds the offset to minutes, and many places had seconds in theirs before 1972.
   encode: (value: Zoned) => value.toString().replace(OFFSET, value.offset),
   accepts: isText,
@@ -109,7 +109,7 @@ const FULL_DATE = /^([+-]?\d+)-(\d\d)-(\d\d)\[u-ca=(.+)]$/;
 function partOfDate(
   usual: RegExp,
   argumentsOf: (year: number, month: number, day: number, calendar: string) => unknown[],
-): Standard {
+): StandardForm {
   return {
     encode(value: { toString(options?: object): string }): string {
       const full = value.toString({ calendarName: "always" });
@@ -126,7 +126,7 @@ function partOfDate(
 const DURATION_UNITS = "years months weeks days hours minutes seconds milliseconds microseconds nanoseconds".split(" ");
 
 /** By `Symbol.toStringTag`, which is also the name that is stored. */
-const STANDARD = new Map<string, Standard>([
+const STANDARD = new Map<string, StandardForm>([
   ["URL", { ...AS_TEXT, decode: (Type, text) => new Type(text) }],
   ["URLSearchParams", AS_PAIRS],
   ["Headers", { ...AS_PAIRS, encode: (value: Iterable<Pair>) => [...value].sort(byName), decode: headersFrom }],
@@ -209,7 +209,7 @@ export function addedKeysOf(value: object): (string | symbol)[] {
 }
 
 function decoderOf(name: string, Type: Platform): (data: unknown) => object {
-  const standard = STANDARD.get(name) as Standard;
+  const standard = STANDARD.get(name) as StandardForm;
   return (data): object => {
     if (!standard.accepts(data))
       throw new TypeError("its data was written by a type of the same name that this codec lacks");

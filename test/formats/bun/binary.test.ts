@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { COPIED_MAX_BYTES } from "../../../src/bytes/reader.ts";
-import { LARGE_BYTES, MAPPED_MIN_BYTES, PIECE_BYTES } from "../../../src/bytes/writer.ts";
+import { BULK_BYTES, MAPPED_MIN_BYTES, PIECE_BYTES } from "../../../src/bytes/writer.ts";
 import { deserialize, serialize, serializeInto } from "../../../src/index.ts";
 import * as rich from "../../../src/rich.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden, thrown } from "../../support/bytes.mjs";
 
 const copy = (value, options) => deserialize(serialize(value, options));
-const SIZES = [1, 64, 65, COPIED_MAX_BYTES, LARGE_BYTES - 1, LARGE_BYTES, 3e6, PIECE_BYTES + MAPPED_MIN_BYTES - 1];
+const SIZES = [1, 64, 65, COPIED_MAX_BYTES, BULK_BYTES - 1, BULK_BYTES, 3e6, PIECE_BYTES + MAPPED_MIN_BYTES - 1];
 
 describe("backing stores", () => {
   test("Node's Buffer pool is never written", () => {

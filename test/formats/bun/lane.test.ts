@@ -5,7 +5,7 @@ import { importRelease } from "../../../scripts/releases.ts";
 import { LANE_DEPTH } from "../../../src/formats/bun/layout.ts";
 import { clone, deserialize, serialize } from "../../../src/index.ts";
 import * as v8 from "../../../src/v8.ts";
-import { KEY_MAX_CHARS, MAX_SHAPES, MISSES_BEFORE_FLUSH } from "../../../src/values/shapes.ts";
+import { CARD_MAX_CHARS, MAX_CARDS, MISSES_BEFORE_FLUSH } from "../../../src/values/key-cards.ts";
 import { expectSameBytes, outcomeOf } from "../../support/assertions.mjs";
 import { dump, toHex, v14 } from "../../support/bytes.mjs";
 import { graphs } from "../../support/graphs.mjs";
@@ -28,8 +28,8 @@ const KEYS = [
   "7",
   "900",
   "k".repeat(33),
-  "€".repeat(KEY_MAX_CHARS),
-  "k".repeat(KEY_MAX_CHARS + 1),
+  "€".repeat(CARD_MAX_CHARS),
+  "k".repeat(CARD_MAX_CHARS + 1),
 ];
 /** Strings that repeat each other and the keys. */
 const cells = fc.oneof(fc.constantFrom(...KEYS, "", null, true, undefined), fc.nat(3), fc.integer(), fc.double());
@@ -115,7 +115,7 @@ describe("a name that objects come to inherit, in a payload with many keys", () 
     onTestFinished(() => void delete Object.prototype[name]);
   };
 
-  test.each(["late", "k".repeat(KEY_MAX_CHARS + 1)])(
+  test.each(["late", "k".repeat(CARD_MAX_CHARS + 1)])(
     "is not read in place of a deleted key, nor assigned (%#)",
     (name) => {
       const value = [Object.fromEntries(times(30, (i) => [`key${i}`, i])), ...wide(name)];
@@ -198,7 +198,7 @@ test.each(["900", "name"])("a dictionary in a tree has its key %s in full, even 
 test("a flood of keys changes no result, before or after the caches are emptied", LARGE, () => {
   const record = { id: 1, name: "n", nested: { id: 2 } };
   const expected = GENERAL.serialize(record);
-  for (let round = 0; round * 50_000 < MAX_SHAPES + MISSES_BEFORE_FLUSH + 50_000; round++) {
+  for (let round = 0; round * 50_000 < MAX_CARDS + MISSES_BEFORE_FLUSH + 50_000; round++) {
     const flood = times(50_000, (i) => ({ [`k${round}.${i}`]: i }));
     expect(deserialize(serialize(flood)).at(-1)).toEqual(flood.at(-1));
     expectSameBytes(serialize(record), expected);

@@ -11,7 +11,7 @@ import { SLICED_MAX_CHARS } from "../../../src/bytes/text-reader.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../../src/formats/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../../src/formats/bun/encode/strings.ts";
 import { deserialize, serialize } from "../../../src/index.ts";
-import { KEY_MAX_CHARS, MAX_SHAPES, RECORD_MAX_KEYS } from "../../../src/values/shapes.ts";
+import { CARD_MAX_CHARS, MAX_CARDS, RECORD_MAX_KEYS } from "../../../src/values/key-cards.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { toHex } from "../../support/bytes.mjs";
 import { LARGE } from "../../support/large.mjs";
@@ -48,7 +48,7 @@ const THRESHOLDS = [
   13,
   SHORT_MAX_CHARS,
   textCodec.handMaxChars,
-  KEY_MAX_CHARS,
+  CARD_MAX_CHARS,
   WEB_CODEC_MIN_CHARS,
   SLICED_MAX_CHARS,
   WINDOW_BYTES,
@@ -93,7 +93,7 @@ test.each([20, 100, NATIVE_HASH_MAX_CHARS + 1, 40000])("strings of %i that diffe
   check(Array.from({ length: 150 }, (_, i) => ["k", variant(i % 50)]));
 });
 
-test.each([MAX_SHAPES - 1, MAX_SHAPES + 1, 40000])("%i distinct keys, repeated in another order", LARGE, (count) => {
+test.each([MAX_CARDS - 1, MAX_CARDS + 1, 40000])("%i distinct keys, repeated in another order", LARGE, (count) => {
   check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
 });
 

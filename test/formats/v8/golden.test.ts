@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { finish } from "../../../src/bytes/memory.ts";
 import { decode } from "../../../src/formats/v8/decode/payload.ts";
-import { encode } from "../../../src/formats/v8/encode/payload.ts";
+import { encode } from "../../../src/formats/v8/encode/walker.ts";
 import { golden, goldenV8, toHex } from "../../support/bytes.mjs";
 import { NODES, RUNTIMES, report } from "../../support/programs.mjs";
 import { snapshot } from "../../support/snapshot.mjs";

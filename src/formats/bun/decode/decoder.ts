@@ -27,13 +27,13 @@ export enum Phase {
 }
 
 /** One level of the general walker's stack: a container that is being filled. */
-export interface Frame extends Filling {
+export interface ReadLevel extends Filling {
   phase: Phase;
   /** An array's declared length. */
   length: number;
   /** The Map key that waits for its value. */
   mapKey: unknown;
-  readonly parent: Frame | undefined;
+  readonly parent: ReadLevel | undefined;
 }
 
 /**
@@ -52,14 +52,14 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
   /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
   laneDepth = 0;
   /** The innermost container that the general walker has open. */
-  #top: Frame | undefined;
+  #top: ReadLevel | undefined;
 
   /** Reads a value that has `depth` containers around it, and all it holds, through the fast lane. */
   protected abstract readInLane(depth: number): unknown;
-  /** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
+  /** Reads a whole leaf, or the start of a container, which is returned empty and gets a level. */
   protected abstract readValue(): unknown;
   /** Reads the next child of the innermost container, or its end. */
-  protected abstract advance(frame: Frame): void;
+  protected abstract advance(level: ReadLevel): void;
 
   override reset(): void {
     super.reset();
@@ -77,7 +77,7 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
     return value;
   }
 
-  /** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a frame that will fill it. */
+  /** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a level that will fill it. */
   readChild(): unknown {
     const { depth } = this;
     if (depth >= this.laneDepth) return this.readValue();
@@ -97,10 +97,10 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
 
   /** Reads on until only `depth` containers are open. */
   finishContainers(depth: number): void {
-    while (this.depth > depth) this.advance(this.#top as Frame);
+    while (this.depth > depth) this.advance(this.#top as ReadLevel);
   }
 
-  open(target: object, phase: Phase): Frame {
+  open(target: object, phase: Phase): ReadLevel {
     if (this.depth++ >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
     this.#top = {
       target,

@@ -6,7 +6,7 @@ import { NO_SNIPPET } from "../../../bytes/snippets.ts";
 import { isLatin1 } from "../../../bytes/text-codecs.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { type Filling, fillingOf, store, storeElement } from "../../../values/construct.ts";
-import { RECORD_MAX_KEYS, Shape, Shapes, UNSAMPLED_MAX_KEYS } from "../../../values/shapes.ts";
+import { KeyCard, KeyCards, RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
@@ -17,10 +17,10 @@ import { readIndex } from "./strings.ts";
 const SCALAR_BYTES = 9;
 /** A short array that starts with an integer is often a row of other things, so only a longer one is expected to be all numbers. */
 const ROW_MAX_LENGTH = 24;
-/** The size of the table that finds a key's shape by the index of its string. A power of two. */
-const INDEXED_SHAPES = 4096;
+/** The size of the table that finds a key's card by the index of its string. A power of two. */
+const INDEXED_CARDS = 4096;
 
-class ReaderShape extends Shape {
+class ReadCard extends KeyCard {
   /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
   payloadNumber = -1;
   stringIndex = 0;
@@ -32,12 +32,12 @@ export class Lane {
   declare private readonly input: Reader;
   declare private readonly objects: Decoder["objects"];
   declare private readonly strings: StringReader;
-  readonly #shapes = new Shapes(ReaderShape);
-  /** By the low bits of a string's index: the shape that a reference to that string probably means. */
-  readonly #shapesByIndex: ReaderShape[] = Array.from({ length: INDEXED_SHAPES }, () => this.#shapes.root);
+  readonly #cards = new KeyCards(ReadCard);
+  /** By the low bits of a string's index: the card that a reference to that string probably means. */
+  readonly #cardsByIndex: ReadCard[] = Array.from({ length: INDEXED_CARDS }, () => this.#cards.root);
   #payloadNumber = 0;
-  /** The key that was read last, if it has no shape. */
-  #shapelessKey = "";
+  /** The key that was read last, if it has no card. */
+  #cardlessKey = "";
 
   constructor(decoder: Decoder) {
     this.decoder = decoder;
@@ -48,19 +48,19 @@ export class Lane {
 
   /** Call it after each payload. */
   reset(): void {
-    // One old shape would keep all the others alive.
-    if (this.#shapes.tidy()) this.#shapesByIndex.fill(this.#shapes.root);
+    // One old card would keep all the others alive.
+    if (this.#cards.tidy()) this.#cardsByIndex.fill(this.#cards.root);
     this.#payloadNumber++;
-    this.#shapelessKey = "";
+    this.#cardlessKey = "";
   }
 
   /** Reads the next value and all it holds. */
   read(depth: number): unknown {
-    return this.#value(this.input.offset, this.#shapes.root, depth);
+    return this.#value(this.input.offset, this.#cards.root, depth);
   }
 
-  /** `owner` is the shape of the nearest key above, and `depth` counts the containers around the value. */
-  #value(at: number, owner: ReaderShape, depth: number): unknown {
+  /** `owner` is the card of the nearest key above, and `depth` counts the containers around the value. */
+  #value(at: number, owner: ReadCard, depth: number): unknown {
     const { input } = this;
     if (at + SCALAR_BYTES > input.end) return this.decoder.takeOver(at, depth);
     input.offset = at + 1;
@@ -98,7 +98,7 @@ export class Lane {
     }
   }
 
-  #array(at: number, owner: ReaderShape, depth: number): unknown {
+  #array(at: number, owner: ReadCard, depth: number): unknown {
     const { decoder } = this;
     const { view, bytes } = this.input;
     const length = view.getUint32(at + 1, true);
@@ -137,7 +137,7 @@ export class Lane {
     return input.i32() === Mark.End ? this.objects.add(array) : undefined;
   }
 
-  #elements(offset: number, length: number, owner: ReaderShape, depth: number): unknown[] {
+  #elements(offset: number, length: number, owner: ReadCard, depth: number): unknown[] {
     const { input } = this;
     const array: unknown[] = this.objects.add(new Array(length));
     for (let at = offset | 0; ; ) {
@@ -169,34 +169,34 @@ export class Lane {
   }
 
   /** `depth` counts this object too. */
-  #object(offset: number, owner: ReaderShape, depth: number): object {
+  #object(offset: number, owner: ReadCard, depth: number): object {
     const { input, strings } = this;
     const { view, end } = input;
     const object = this.objects.add<Record<string, unknown>>({});
     let filling: Filling | undefined;
-    for (let at = offset | 0, shape = owner, count = 0; ; count++) {
+    for (let at = offset | 0, card = owner, count = 0; ; count++) {
       const header = at + 4 <= end ? view.getInt32(at, true) : input.i32At(at);
       if (header === Mark.End) {
-        if (count > UNSAMPLED_MAX_KEYS && filling === undefined) this.#shapes.keepSample(shape, object);
+        if (count > UNSAMPLED_MAX_KEYS && filling === undefined) this.#cards.keepSample(card, object);
         input.offset = at + 4;
         return object;
       }
-      if (count === RECORD_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, shape, depth);
+      if (count === RECORD_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, card, depth);
       let next =
         header === Mark.StringReference && at + 8 <= end ? this.#knownKey(view.getInt32(at + 4, true)) : undefined;
       if (next !== undefined) at += 4 + indexWidth(strings.size);
       else {
-        next = this.#predictedKey(count === 0 ? shape.first : shape.next, at) ?? this.#key(shape, count, at);
+        next = this.#predictedKey(count === 0 ? card.first : card.next, at) ?? this.#key(card, count, at);
         at = input.offset;
       }
       if (next === undefined || next.isSpecial === true) {
         filling ??= fillingOf(object);
-        this.#specialProperty(filling, next, shape, at, depth);
-        shape = next ?? shape;
+        this.#specialProperty(filling, next, card, at, depth);
+        card = next ?? card;
         at = input.offset;
         continue;
       }
-      shape = next;
+      card = next;
       // Integers and strings, the commonest values, are read here to save a call.
       const tag = at + 5 <= end ? view.getUint8(at) : 0;
       let value: unknown;
@@ -204,15 +204,15 @@ export class Lane {
         value = view.getInt32(at + 1, true);
         at += 5;
       } else {
-        value = tag === Tag.String ? strings.readAt(at + 1) : this.#value(at, shape, depth);
+        value = tag === Tag.String ? strings.readAt(at + 1) : this.#value(at, card, depth);
         at = input.offset;
       }
-      object[shape.text] = value;
+      object[card.text] = value;
     }
   }
 
   /** Reads the rest of a dictionary, whose keys are not worth remembering. */
-  #entries(filling: Filling, at: number, owner: ReaderShape, depth: number): object {
+  #entries(filling: Filling, at: number, owner: ReadCard, depth: number): object {
     const { input, strings, decoder } = this;
     input.offset = at;
     for (let key = strings.readKey(); key !== undefined; key = strings.readKey())
@@ -220,73 +220,67 @@ export class Lane {
     return filling.target;
   }
 
-  /** Reads and stores the value of a key that a plain assignment will not do for. Without a shape, the key is `#shapelessKey`. */
-  #specialProperty(
-    filling: Filling,
-    shape: ReaderShape | undefined,
-    before: ReaderShape,
-    at: number,
-    depth: number,
-  ): void {
-    const key = shape?.text ?? this.#shapelessKey;
-    const value = this.#value(at, shape ?? before, depth);
-    if (shape !== undefined && shape.index >= 0) storeElement(filling, shape.index, value, this.decoder);
+  /** Reads and stores the value of a key that a plain assignment will not do for. Without a card, the key is `#cardlessKey`. */
+  #specialProperty(filling: Filling, card: ReadCard | undefined, before: ReadCard, at: number, depth: number): void {
+    const key = card?.text ?? this.#cardlessKey;
+    const value = this.#value(at, card ?? before, depth);
+    if (card !== undefined && card.index >= 0) storeElement(filling, card.index, value, this.decoder);
     else store(filling, key, value, true, this.decoder);
   }
 
-  /** The shape of a key that this payload has had, as most keys are. `word` starts with the index of its string. */
-  #knownKey(word: number): ReaderShape | undefined {
+  /** The card of a key that this payload has had, as most keys are. `word` starts with the index of its string. */
+  #knownKey(word: number): ReadCard | undefined {
     const { size } = this.strings;
     const index = size <= 0xff ? word & 0xff : size <= 0xffff ? word & 0xffff : word;
-    const shape = this.#shapesByIndex[index & (INDEXED_SHAPES - 1)];
-    return shape.payloadNumber === this.#payloadNumber && shape.stringIndex === index ? shape : undefined;
+    const card = this.#cardsByIndex[index & (INDEXED_CARDS - 1)];
+    return card.payloadNumber === this.#payloadNumber && card.stringIndex === index ? card : undefined;
   }
 
   /** Steps over a key that is written in full, without decoding it, if it is the `predicted` one. */
-  #predictedKey(predicted: ReaderShape | undefined, at: number): ReaderShape | undefined {
+  #predictedKey(predicted: ReadCard | undefined, at: number): ReadCard | undefined {
     if (predicted === undefined) return undefined;
     const { input, strings } = this;
-    const end = this.#shapes.records.match(predicted.record, input.view, at, input.end);
+    const end = this.#cards.records.match(predicted.record, input.view, at, input.end);
     if (end === 0 || this.#adopt(predicted, strings.size) === false) return undefined;
     input.offset = end;
     strings.add(predicted.text);
     return predicted;
   }
 
-  /** Steps over any key and returns its shape. `count` keys came before it, the last with the shape `context`. */
-  #key(context: ReaderShape, count: number, at: number): ReaderShape | undefined {
+  /** Steps over any key and returns its card. `count` keys came before it, the last with the card `context`. */
+  #key(context: ReadCard, count: number, at: number): ReadCard | undefined {
     const { input, strings } = this;
     const header = input.i32At(at);
     if (header === Mark.StringReference) {
       input.offset = at + 4;
       const earlier = readIndex(input, "string", strings.size);
-      return this.#shapeOf(strings.items[earlier], earlier, context, count === 0);
+      return this.#cardOf(strings.items[earlier], earlier, context, count === 0);
     }
     const index = strings.size;
-    const shape = this.#shapeOf(strings.readAt(at), index, context, count === 0);
-    if (shape === undefined) return undefined;
-    strings.items[index] = shape.text;
+    const card = this.#cardOf(strings.readAt(at), index, context, count === 0);
+    if (card === undefined) return undefined;
+    strings.items[index] = card.text;
     // A Latin-1 key that is spelt in UTF-16 is valid, but would not fit later payloads.
-    if (shape.record === NO_SNIPPET && (header < 0 || !isLatin1(shape.text)))
-      shape.record = this.#shapes.records.add(input.view, at, input.offset - at);
-    return shape;
+    if (card.record === NO_SNIPPET && (header < 0 || !isLatin1(card.text)))
+      card.record = this.#cards.records.add(input.view, at, input.offset - at);
+    return card;
   }
 
-  /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#shapelessKey`. */
-  #shapeOf(key: string, stringIndex: number, context: ReaderShape, isFirst: boolean): ReaderShape | undefined {
-    const shape = this.#shapes.after(context, key, isFirst);
-    if (shape !== undefined && this.#adopt(shape, stringIndex)) return shape;
-    this.#shapelessKey = key;
+  /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#cardlessKey`. */
+  #cardOf(key: string, stringIndex: number, context: ReadCard, isFirst: boolean): ReadCard | undefined {
+    const card = this.#cards.after(context, key, isFirst);
+    if (card !== undefined && this.#adopt(card, stringIndex)) return card;
+    this.#cardlessKey = key;
     return undefined;
   }
 
-  /** Ties a shape to a string of this payload. Returns `false` if objects have come to inherit its key, which may be a setter. */
-  #adopt(shape: ReaderShape, stringIndex: number): boolean {
-    const isChecked = shape.payloadNumber === this.#payloadNumber || this.decoder.inheritance.hasOnlyUsualNames(1);
-    if (!isChecked && !shape.isSpecial && hasOwn(Object.prototype, shape.text)) return false;
-    shape.payloadNumber = this.#payloadNumber;
-    shape.stringIndex = stringIndex;
-    this.#shapesByIndex[stringIndex & (INDEXED_SHAPES - 1)] = shape;
+  /** Ties a card to a string of this payload. Returns `false` if objects have come to inherit its key, which may be a setter. */
+  #adopt(card: ReadCard, stringIndex: number): boolean {
+    const isChecked = card.payloadNumber === this.#payloadNumber || this.decoder.inheritance.hasOnlyUsualNames(1);
+    if (!isChecked && !card.isSpecial && hasOwn(Object.prototype, card.text)) return false;
+    card.payloadNumber = this.#payloadNumber;
+    card.stringIndex = stringIndex;
+    this.#cardsByIndex[stringIndex & (INDEXED_CARDS - 1)] = card;
     return true;
   }
 }

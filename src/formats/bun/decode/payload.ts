@@ -2,17 +2,15 @@ import { foreignBytes, WRITTEN_BY_RICH } from "../../../bytes/diagnosis.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import type { Decoded } from "../../../core/format.ts";
 import type { DeserializeOptions } from "../../../core/options.ts";
+import { markAsBuffer } from "../../../values/construct.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, LANE_DEPTH, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
-import { Decoder, type Frame, STORE_IS_SHARED } from "./decoder.ts";
-import { readEnvelope } from "./envelope.ts";
-import type { AnnexInput, Extras } from "./extras.ts";
-import { NO_EXTRAS } from "./extras.ts";
+import { Decoder, type ReadLevel, STORE_IS_SHARED } from "./decoder.ts";
+import { type AnnexInput, type Extras, NO_EXTRAS } from "./extras.ts";
 import { Lane } from "./lane.ts";
-import { readValue } from "./value.ts";
-import { advance } from "./walker.ts";
+import { advance, readValue } from "./walker.ts";
 
 /** Joins a decoder's state to the general walker and the fast lane that work on it. */
 class WalkingDecoder extends Decoder {
@@ -26,8 +24,8 @@ class WalkingDecoder extends Decoder {
     return readValue(this);
   }
 
-  protected advance(frame: Frame): void {
-    advance(this, frame);
+  protected advance(level: ReadLevel): void {
+    advance(this, level);
   }
 
   override reset(): void {
@@ -58,6 +56,8 @@ export function readVersion(input: Reader): number {
 /** This format writes a text once however many URLs have it, so an annex may rightly build this much more than it holds. */
 const POOLED_TEXT_BYTES = 0x800_0000;
 
+const FORMS = { Reference: Tag.Reference, Object: Tag.Object, Array: Tag.Array };
+
 function annexInput(decoder: Decoder): AnnexInput {
   const { input } = decoder;
   decoder.extendBudget(POOLED_TEXT_BYTES);
@@ -68,7 +68,7 @@ function annexInput(decoder: Decoder): AnnexInput {
     choice: (what, max) => input.choice(what, max),
     text: () => decoder.strings.read(),
     value: () => decoder.walk(),
-    valueIf: (form) => ((input.peek() ?? Tag[form]) === Tag[form] ? (decoder.walk() as object) : undefined),
+    valueIf: (form) => ((input.peek() ?? FORMS[form]) === FORMS[form] ? (decoder.walk() as object) : undefined),
   };
 }
 
@@ -134,4 +134,21 @@ export function decode(
 /** Reads the payload at the start of `bytes`, which other bytes may follow. */
 export function decodeFirst(bytes: Uint8Array, settings: ReadSettings, extras: Extras = NO_EXTRAS): Decoded {
   return read(bytes, settings, false, extras, true);
+}
+
+/** Reads `[value, buffers]`, makes Buffers of the listed views and returns the value. */
+function readEnvelope(decoder: Decoder): unknown {
+  const at = decoder.input.offset;
+  // The outer array is not the user's nesting.
+  decoder.maxDepth++;
+  const pair = decoder.walk();
+  decoder.maxDepth--;
+  const malformed = (): never => decoder.input.fail("MALFORMED", "invalid Buffer envelope", at);
+  if (!Array.isArray(pair) || pair.length !== 2 || !Array.isArray(pair[1])) return malformed();
+  const list: unknown[] = pair[1];
+  for (let i = 0; i < list.length; i++) {
+    const view = list[i];
+    markAsBuffer(view instanceof Uint8Array ? view : malformed());
+  }
+  return pair[0];
 }

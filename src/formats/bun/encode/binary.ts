@@ -1,7 +1,6 @@
-import type { Writer } from "../../../bytes/writer.ts";
+import { BULK_BYTES, type Writer } from "../../../bytes/writer.ts";
 import type { Extent } from "../../../values/coverage.ts";
-import type { Kind } from "../../../values/kinds.ts";
-import { kindOf } from "../../../values/kinds.ts";
+import { type Kind, kindOf } from "../../../values/kinds.ts";
 import {
   ELEMENT_BYTES,
   extentOfStore,
@@ -10,13 +9,27 @@ import {
   maxByteLengthOf,
   tracksLength,
 } from "../../../values/views.ts";
-import type { Excerpt, Rewriter } from "../../../walk/partial-views.ts";
-import { excerptOf } from "../../../walk/partial-views.ts";
+import { canRunNoMoreCode, keysLeftIn, LOOKAHEAD } from "../../../walk/borrow.ts";
+import { type Excerpt, excerptOf, type Rewriter } from "../../../walk/partial-views.ts";
 import { Tag } from "../tags.ts";
-import { writeContent } from "./borrow.ts";
 import type { Encoder } from "./encoder.ts";
 import { Envelope } from "./envelope.ts";
-import { delegate } from "./host.ts";
+import { delegate } from "./leaves.ts";
+import { Phase, type WriteLevel } from "./level.ts";
+
+function keysLeft({ source, phase, keys, index, length }: WriteLevel): readonly string[] | undefined {
+  if (phase === Phase.Elements) return keysLeftIn(source, index, length);
+  return phase === Phase.Properties && keys.length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
+}
+
+/** Writes the content of a store or view. It must be the last thing that its record reads from the value. */
+function writeContent({ out, trail, envelope, references, gaps }: Encoder, bytes: Uint8Array): void {
+  // The envelope's scan would go over the value again.
+  const mayScan = envelope !== undefined && !(envelope.isInReverseOrder && references === undefined);
+  const mayBorrow = bytes.length >= BULK_BYTES && !mayScan && gaps?.isEmpty !== false;
+  if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
+  else out.raw(bytes);
+}
 
 /** Layout: tag, `u64` byteLength, `u64` maxByteLength if resizable. The content is to follow. */
 function openStore(encoder: Encoder, extent: Extent, step: number, maxEnd: number | undefined): Excerpt {

@@ -2,24 +2,23 @@ import { Refusal } from "../../../core/errors.ts";
 import type { WriteContext } from "../../../core/format.ts";
 import type { SerializeOptions } from "../../../core/options.ts";
 import type { Kind } from "../../../values/kinds.ts";
-import { PayloadWriter } from "../../../walk/payload-writer.ts";
+import { StoreWriter } from "../../../walk/partial-views.ts";
 import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { writeSettingsOf } from "../../../walk/settings.ts";
 import { indexWidth, maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
-import type { CauseMarkers } from "./causes.ts";
 import { ENVELOPE_HEAD_BYTES, type Envelope } from "./envelope.ts";
-import type { Frame } from "./frame.ts";
 import { Lane } from "./lane.ts";
-import { type FormatSettings, formatSettingsOf } from "./settings.ts";
+import type { WriteLevel } from "./level.ts";
 import { StringWriter } from "./strings.ts";
-import { ExtraPoolEntries } from "./version-13.ts";
+import type { CauseMarkers } from "./versions.ts";
+import { ExtraPoolEntries, type FormatSettings, formatSettingsOf } from "./versions.ts";
 
 export type HostWriter = (encoder: Encoder, object: object, kind: Kind) => void;
 
 /** The state of writing one payload in Bun's format. */
-export class Encoder extends PayloadWriter<Frame> {
+export class Encoder extends StoreWriter<WriteLevel> {
   readonly strings: StringWriter = new StringWriter(this.out);
   readonly lane: Lane = new Lane(this);
   usesLane = true;

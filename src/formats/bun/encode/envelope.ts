@@ -1,8 +1,12 @@
 import type { Writer } from "../../../bytes/writer.ts";
+import { append, newList } from "../../../core/intrinsics.ts";
+import { forEachChild, Holding } from "../../../values/children.ts";
+import { Kind, kindOfAny } from "../../../values/kinds.ts";
+import type { Trail } from "../../../values/paths.ts";
+import type { StoreWriter } from "../../../walk/partial-views.ts";
 import { ENVELOPE_MAGIC, indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
-import { isOnScannedPath, scan } from "./buffer-scan.ts";
-import type { Encoder } from "./encoder.ts";
+import { Phase, type WriteLevel } from "./level.ts";
 
 /** Magic, version, and the start of `[value, buffers]` up to the value. */
 const ENVELOPE_HEAD = /* @__PURE__ */ Uint8Array.from(
@@ -20,13 +24,13 @@ export class Envelope {
   /** Whether Bun's scan is sure to meet the Buffers in exactly the reverse order, so that it need not be run, if the value has no reference. */
   isInReverseOrder = true;
 
-  noteBuffer(buffer: object, index: number, { trail, settings }: Encoder): void {
+  noteBuffer(buffer: object, index: number, { trail, settings }: StoreWriter<WriteLevel>): void {
     this.buffers.set(buffer, index);
     this.isInReverseOrder &&= settings.tree || isOnScannedPath(buffer, trail);
   }
 
   /** The pool indices of the Buffers that Bun would list, in its order. */
-  list(root: object, { context, hasCause, settings, references }: Encoder): number[] {
+  list(root: object, { context, settings, references }: StoreWriter<WriteLevel>, hasCause: boolean): number[] {
     const { buffers } = this;
     // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
     const listsAll = context.carrier !== undefined || hasCause;
@@ -58,4 +62,46 @@ export function wrap(out: Writer, version: number, indices: readonly number[], o
   }
   out.u32(Mark.End);
   out.u32(Mark.End);
+}
+
+// Bun finds the Buffers for its envelope with a scan of its own: last in, first out, through enumerable data properties,
+// and through the members but not the properties of a Map or Set.
+
+/** What the scan finds under a key. Runs no getter. */
+function scannedChild(source: object, key: PropertyKey): unknown {
+  const descriptor = Object.getOwnPropertyDescriptor(source, key);
+  return descriptor?.enumerable ? descriptor.value : undefined;
+}
+
+/** Whether the scan would come down the trail to `buffer`. A level is looked at once for each child that holds Buffers. */
+function isOnScannedPath(buffer: object, trail: Trail<WriteLevel>): boolean {
+  let child = buffer;
+  for (let depth = trail.depth - 1; depth >= 0; depth--) {
+    const level = trail.levels[depth];
+    const { source, step, phase } = level;
+    const isPlain = phase === Phase.Properties || phase === Phase.Elements;
+    if (isPlain && level.scannedIndex === level.index) break;
+    level.scannedIndex = level.index;
+    if (typeof step !== "object" && !(isPlain && scannedChild(source, step) === child)) return false;
+    child = source;
+  }
+  return true;
+}
+
+/** Calls `take` with each object in the order of Bun's scan, for as long as `take` returns `true`. */
+export function scan(root: object, take: (object: object) => boolean): void {
+  const seen = new Set<object>();
+  const stack = newList<object>();
+  append(stack, root);
+  while (stack.length > 0) {
+    const item = stack[stack.length - 1];
+    stack.length--;
+    if (seen.size === seen.add(item).size) continue;
+    if (!take(item)) return;
+    const kind = kindOfAny(item);
+    const scannedRole = kind === Kind.Map || kind === Kind.Set ? Holding.Member : Holding.Property;
+    forEachChild(item, kind, (child, _, holding) => {
+      if (holding === scannedRole && typeof child === "object") append(stack, child);
+    });
+  }
 }

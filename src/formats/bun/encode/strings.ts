@@ -1,7 +1,7 @@
 import { NO_SNIPPET, type Snippets } from "../../../bytes/snippets.ts";
 import { lengthOf, mix, putLatin1, putUtf16 } from "../../../bytes/text.ts";
 import type { Writer } from "../../../bytes/writer.ts";
-import { Shape } from "../../../values/shapes.ts";
+import { KeyCard } from "../../../values/key-cards.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark } from "../tags.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "./string-pool.ts";
@@ -21,7 +21,7 @@ function sampledHash(text: string, length: number): number {
 }
 
 /** What the writer remembers about a key. */
-export class WriterShape extends Shape {
+export class WriteCard extends KeyCard {
   /** In a lead: the key's hash, once it has a record. */
   hash = 0;
   /** In the pool with this number, the key's string has `stringIndex`. */
@@ -36,7 +36,7 @@ export class WriterShape extends Shape {
  * A `put` method takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
  */
 export class StringWriter extends StringPool {
-  /** This number goes up whenever the indices that shapes remember stop being valid. */
+  /** This number goes up whenever the indices that cards remember stop being valid. */
   #poolNumber = 0;
   declare private readonly out: Writer;
   /** The hash of the short string written last. */
@@ -70,7 +70,7 @@ export class StringWriter extends StringPool {
    * A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. A value under the key
    * `owner` is often the string that was repeated there last, and is then not even read.
    */
-  put(text: string, length: number, at: number, isPooled: boolean, owner: WriterShape | undefined): number {
+  put(text: string, length: number, at: number, isPooled: boolean, owner: WriteCard | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);
     let index = isPooled === true && owner !== undefined ? owner.lastRepeat : -1;
     if (index < 0 || index >= this.size || this.items[index] !== text) {
@@ -95,23 +95,23 @@ export class StringWriter extends StringPool {
     return at + 4 + indexWidth(this.size);
   }
 
-  /** Writes the same bytes as `put`, from what the key's shape remembers. */
-  putKey(shape: WriterShape, records: Snippets, at: number): number {
-    return shape.poolNumber === this.#poolNumber
-      ? this.putReference(shape.stringIndex, at)
-      : this.#putNewKey(shape, records, at);
+  /** Writes the same bytes as `put`, from what the key's card remembers. */
+  putKey(card: WriteCard, records: Snippets, at: number): number {
+    return card.poolNumber === this.#poolNumber
+      ? this.putReference(card.stringIndex, at)
+      : this.#putNewKey(card, records, at);
   }
 
-  #putNewKey(shape: WriterShape, records: Snippets, at: number): number {
-    const { lead } = shape;
+  #putNewKey(card: WriteCard, records: Snippets, at: number): number {
+    const { lead } = card;
     const end =
       lead.poolNumber === this.#poolNumber ? this.putReference(lead.stringIndex, at) : this.#putLead(lead, records, at);
-    shape.poolNumber = this.#poolNumber;
-    shape.stringIndex = lead.stringIndex;
+    card.poolNumber = this.#poolNumber;
+    card.stringIndex = lead.stringIndex;
     return end;
   }
 
-  #putLead(lead: WriterShape, records: Snippets, at: number): number {
+  #putLead(lead: WriteCard, records: Snippets, at: number): number {
     const { text } = lead;
     if (lead.record === NO_SNIPPET) {
       lead.record = records.add(this.out.view, at, this.#putShort(text, text.length, at) - at);

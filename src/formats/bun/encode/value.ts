@@ -11,13 +11,21 @@ import {
 import { Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import type { Encoder } from "./encoder.ts";
-import { writeDOMException, writeError } from "./errors.ts";
-import { newFrame, Phase } from "./frame.ts";
-import { delegate, writeCertificate, writeKeyObject } from "./host.ts";
-import { putNumber, writeBigInt, writeBoxed, writeRegExp } from "./scalars.ts";
-import { UNPOOLED_IN_13 } from "./version-13.ts";
+import { putNumber } from "./lane.ts";
+import {
+  delegate,
+  writeBigInt,
+  writeBoxed,
+  writeCertificate,
+  writeDOMException,
+  writeError,
+  writeKeyObject,
+  writeRegExp,
+} from "./leaves.ts";
+import { newLevel, Phase } from "./level.ts";
+import { UNPOOLED_IN_13 } from "./versions.ts";
 
-/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+/** Writes a whole leaf, or the start of a container, whose level then tops the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
   if (value === null) out.u8(Tag.Null);
@@ -95,24 +103,24 @@ function writeBody(encoder: Encoder, value: object, kind: Kind): void {
 /** Layout: tag, properties. */
 function openObject({ out, trail }: Encoder, object: object, keys: string[]): void {
   out.u8(Tag.Object);
-  trail.push(newFrame(object, Phase.Properties, keys));
+  trail.push(newLevel(object, Phase.Properties, keys));
 }
 
 /** Layout: tag, `u32` length, (`u32` index, value)…, then the end mark or the properties mark and properties. */
 function openArray({ out, trail }: Encoder, array: unknown[]): void {
   const { length } = array;
   out.tagged(Tag.Array, length);
-  trail.push(newFrame(array, Phase.Elements, NO_KEYS, length));
+  trail.push(newLevel(array, Phase.Elements, NO_KEYS, length));
 }
 
 /** Layout: tag, (key, value)…, end byte, properties. */
 function openMap({ out, trail }: Encoder, map: object): void {
   out.u8(Tag.Map);
-  trail.push(newFrame(map, Phase.Entries)).iterator = Map.prototype.entries.call(map);
+  trail.push(newLevel(map, Phase.Entries)).iterator = Map.prototype.entries.call(map);
 }
 
 /** Layout: tag, members, end byte, properties. */
 function openSet({ out, trail }: Encoder, set: object): void {
   out.u8(Tag.Set);
-  trail.push(newFrame(set, Phase.Members)).iterator = Set.prototype.values.call(set);
+  trail.push(newLevel(set, Phase.Members)).iterator = Set.prototype.values.call(set);
 }

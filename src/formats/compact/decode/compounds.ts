@@ -7,7 +7,7 @@ import { Kind, kindOfAny } from "../../../values/kinds.ts";
 import { attempt, isObject, OMIT } from "../../../values/properties.ts";
 import { BinaryKind, Compound } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import type { Special } from "./frame.ts";
+import type { Special } from "./level.ts";
 import { Data, isSize, rangeFrom } from "./ranges.ts";
 import { viewOf } from "./scalars.ts";
 

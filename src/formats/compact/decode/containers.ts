@@ -8,11 +8,11 @@ import { OMIT } from "../../../values/properties.ts";
 import type { Box } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import { type Frame, newFrame, Phase, type Shape, UNTIL_END } from "./frame.ts";
+import { newLevel, Phase, type ReadLevel, type ReadShape, UNTIL_END } from "./level.ts";
 import { isNumberTag, isScalarTag, readNumber, readRareScalar, readScalar } from "./scalars.ts";
 
 /** Whether plain assignments can give an object of this prototype the fields of this shape. */
-function isPlainUnder(shape: Shape, prototype: object | null): boolean {
+function isPlainUnder(shape: ReadShape, prototype: object | null): boolean {
   if (!shape.isPlain || prototype === Object.prototype || prototype === null || prototype === shape.plainPrototype)
     return shape.isPlain;
   const isPlain = shape.keys.every((key) => !(key in prototype));
@@ -24,7 +24,7 @@ function isPlainUnder(shape: Shape, prototype: object | null): boolean {
 export function readFields(
   decoder: Decoder,
   object: Record<string, unknown>,
-  { keys, texts }: Shape,
+  { keys, texts }: ReadShape,
   from: number,
 ): number {
   const { input, stop } = decoder;
@@ -46,17 +46,17 @@ export function readFields(
   return index;
 }
 
-/** Makes an object and gives it the scalars that come next. Most objects hold nothing else, and need no frame. */
-export function openObject(decoder: Decoder, shape: Shape, prototype: object | null): object {
+/** Makes an object and gives it the scalars that come next. Most objects hold nothing else, and need no level. */
+export function openObject(decoder: Decoder, shape: ReadShape, prototype: object | null): object {
   const isLiteral = prototype === Object.prototype;
   if (shape.isPlain === false || (!isLiteral && !isPlainUnder(shape, prototype)))
-    return decoder.open(guardedFrame(shape, prototype));
+    return decoder.open(guardedLevel(shape, prototype));
   const { length } = shape.keys;
   const object = isLiteral ? {} : Object.create(prototype);
   decoder.checkDepth(0);
   decoder.objects.add(object);
   const index = readFields(decoder, object, shape, 0);
-  if (index < length) decoder.push(newFrame(object, Phase.Fields, length, shape), false).index = index;
+  if (index < length) decoder.push(newLevel(object, Phase.Fields, length, shape), false).index = index;
   return object;
 }
 
@@ -69,7 +69,7 @@ export function isObjectTag(tag: Tag): boolean {
   );
 }
 
-function readShape(decoder: Decoder, tag: Tag): Shape {
+function readShape(decoder: Decoder, tag: Tag): ReadShape {
   if (tag === Tag.NewShape) return decoder.readNewShape();
   if (tag === Tag.KnownShape) return decoder.readKnownShape();
   return decoder.shapeAt(tag === Tag.Shape ? decoder.input.varint() : tag - Tag.ShortShape);
@@ -80,43 +80,43 @@ const blankOf = (prototype: object | null): Record<string, unknown> =>
 
 /** Reads the body of a tag that `isObjectTag`, for an object that is finished once it has its fields. */
 export function readObject(decoder: Decoder, tag: Tag, prototype: object | null): object {
-  if (tag === Tag.Dictionary) return decoder.open(readObjectFrame(decoder, tag, prototype));
+  if (tag === Tag.Dictionary) return decoder.open(readObjectLevel(decoder, tag, prototype));
   return openObject(decoder, readShape(decoder, tag), prototype);
 }
 
 /** The same for any object. */
-export function readObjectFrame(decoder: Decoder, tag: Tag, prototype: object | null): Frame {
-  if (tag !== Tag.Dictionary) return guardedFrame(readShape(decoder, tag), prototype);
-  const frame = newFrame(blankOf(prototype), Phase.Pairs, 2 * decoder.input.varint());
-  frame.isLiteral = prototype === Object.prototype;
-  return frame;
+export function readObjectLevel(decoder: Decoder, tag: Tag, prototype: object | null): ReadLevel {
+  if (tag !== Tag.Dictionary) return guardedLevel(readShape(decoder, tag), prototype);
+  const level = newLevel(blankOf(prototype), Phase.Pairs, 2 * decoder.input.varint());
+  level.isLiteral = prototype === Object.prototype;
+  return level;
 }
 
-function guardedFrame(shape: Shape, prototype: object | null): Frame {
-  const frame = newFrame(blankOf(prototype), Phase.GuardedFields, shape.keys.length, shape);
-  frame.isLiteral = prototype === Object.prototype;
-  return frame;
+function guardedLevel(shape: ReadShape, prototype: object | null): ReadLevel {
+  const level = newLevel(blankOf(prototype), Phase.GuardedFields, shape.keys.length, shape);
+  level.isLiteral = prototype === Object.prototype;
+  return level;
 }
 
 /** An array is allocated at its declared length only while that stays in proportion to the input. Otherwise it grows. */
-function guardedArrayFrame(decoder: Decoder, length: number): Frame {
+function guardedArrayLevel(decoder: Decoder, length: number): ReadLevel {
   if (length > 0xffff_ffff) decoder.malformed("an array is too long");
-  return newFrame(decoder.takeSlots(length) ? new Array(length) : [], Phase.GuardedElements, length);
+  return newLevel(decoder.takeSlots(length) ? new Array(length) : [], Phase.GuardedElements, length);
 }
 
-/** The frame of the container that `tag` opens, whatever prototype that will be given, or `undefined` if it opens none. */
-export function readContainerFrame(decoder: Decoder, tag: Tag): Frame | undefined {
-  if (tag === Tag.Map) return newFrame(new Map(), Phase.Entries, UNTIL_END);
-  if (tag === Tag.Set) return newFrame(new Set(), Phase.Members, UNTIL_END);
-  if (isObjectTag(tag)) return readObjectFrame(decoder, tag, Object.prototype);
-  if (tag === Tag.Array) return guardedArrayFrame(decoder, decoder.input.varint());
-  return tag >= Tag.ShortArray && tag < Tag.Uint8 ? guardedArrayFrame(decoder, tag - Tag.ShortArray) : undefined;
+/** The level of the container that `tag` opens, whatever prototype that will be given, or `undefined` if it opens none. */
+export function readContainerLevel(decoder: Decoder, tag: Tag): ReadLevel | undefined {
+  if (tag === Tag.Map) return newLevel(new Map(), Phase.Entries, UNTIL_END);
+  if (tag === Tag.Set) return newLevel(new Set(), Phase.Members, UNTIL_END);
+  if (isObjectTag(tag)) return readObjectLevel(decoder, tag, Object.prototype);
+  if (tag === Tag.Array) return guardedArrayLevel(decoder, decoder.input.varint());
+  return tag >= Tag.ShortArray && tag < Tag.Uint8 ? guardedArrayLevel(decoder, tag - Tag.ShortArray) : undefined;
 }
 
 /** Does for an array without traits what `openObject` does for an object. */
 export function openArray(decoder: Decoder, length: number): object {
-  if (!decoder.inheritance.hasNoElementsBelow(length)) return decoder.open(guardedArrayFrame(decoder, length));
-  if (!decoder.takeSlots(length)) return decoder.open(newFrame([], Phase.Elements, length));
+  if (!decoder.inheritance.hasNoElementsBelow(length)) return decoder.open(guardedArrayLevel(decoder, length));
+  if (!decoder.takeSlots(length)) return decoder.open(newLevel([], Phase.Elements, length));
   decoder.checkDepth(0);
   return (length > 0 && isNumberTag(decoder.peek()) && openNumbers(decoder, length)) || openElements(decoder, length);
 }
@@ -128,7 +128,7 @@ function openElements(decoder: Decoder, length: number): object {
     decoder.input.offset++;
     array[index++] = readScalar(decoder, tag);
   }
-  if (index < length) decoder.push(newFrame(array, Phase.Elements, length), false).index = index;
+  if (index < length) decoder.push(newLevel(array, Phase.Elements, length), false).index = index;
   return array;
 }
 
@@ -146,15 +146,15 @@ function openNumbers(decoder: Decoder, length: number): object | undefined {
     input.offset = start;
     return undefined;
   }
-  const frame = newFrame(array, Phase.Numbers, length);
-  frame.index = count;
-  return decoder.open(frame);
+  const level = newLevel(array, Phase.Numbers, length);
+  level.index = count;
+  return decoder.open(level);
 }
 
 /** Goes on with an array of numbers in a later block. */
-export function continueNumbers(decoder: Decoder, frame: Frame): void {
-  frame.index = readNumbers(decoder, frame.target as number[], frame.index, frame.length);
-  if (decoder.input.offset < decoder.stop) frame.phase = Phase.Elements;
+export function continueNumbers(decoder: Decoder, level: ReadLevel): void {
+  level.index = readNumbers(decoder, level.target as number[], level.index, level.length);
+  if (decoder.input.offset < decoder.stop) level.phase = Phase.Elements;
 }
 
 /** Reads elements for as long as they are numbers, and returns the index of the next. */
@@ -168,71 +168,72 @@ function readNumbers(decoder: Decoder, array: number[], from: number, length: nu
   return i;
 }
 
-function placeElement(decoder: Decoder, frame: Frame, value: unknown): void {
-  const array = frame.target as unknown[];
-  const { index } = frame;
-  if (index > array.length && !frame.isSparse) makeSparse(frame, index + 1);
-  const inheritsNone = frame.special === undefined && decoder.inheritance.hasNoElementsBelow(index + 1);
+function placeElement(decoder: Decoder, level: ReadLevel, value: unknown): void {
+  const array = level.target as unknown[];
+  const { index } = level;
+  if (index > array.length && !level.isSparse) makeSparse(level, index + 1);
+  const inheritsNone = level.special === undefined && decoder.inheritance.hasNoElementsBelow(index + 1);
   if (inheritsNone) array[index] = value;
   else define(array, index, value, true);
 }
 
 /** An array that has grown with its elements gets its declared length at its end. */
-export function endElements(frame: Frame): void {
-  const array = frame.target as unknown[];
-  if (array.length === frame.length) return;
-  if (!frame.isSparse) makeSparse(frame, frame.length);
-  array.length = frame.length;
+export function endElements(level: ReadLevel): void {
+  const array = level.target as unknown[];
+  if (array.length === level.length) return;
+  if (!level.isSparse) makeSparse(level, level.length);
+  array.length = level.length;
 }
 
-function placeProperty(decoder: Decoder, frame: Frame, key: string | symbol, value: unknown): void {
-  const { target } = frame;
+function placeProperty(decoder: Decoder, level: ReadLevel, key: string | symbol, value: unknown): void {
+  const { target } = level;
   // These would not be properties, but change the object's contents.
   const isList = Array.isArray(target) || (ArrayBuffer.isView(target) && !(target instanceof DataView));
   const isNumeric =
     typeof key === "string" && (Array.isArray(target) ? isIndex(key) : `${+key}` === key || key === "-0");
   if ((isList && isNumeric) || Object.getOwnPropertyDescriptor(target, key)?.configurable === false)
     decoder.malformed(`this object cannot have the property ${JSON.stringify(String(key))}`);
-  if (isNumeric && !frame.isSparse) makeSparse(frame, 1);
-  define(target, key, value, !frame.isHidden);
+  if (isNumeric && !level.isSparse) makeSparse(level, 1);
+  define(target, key, value, !level.isHidden);
   decoder.replacements.noteKey(target, key);
 }
 
 const isOmitted = (value: unknown): boolean => typeof value === "symbol" && value === OMIT;
 
-function placeInProperties(decoder: Decoder, frame: Frame, value: unknown): void {
-  if ((frame.index & 1) === 0) {
+function placeInProperties(decoder: Decoder, level: ReadLevel, value: unknown): void {
+  if ((level.index & 1) === 0) {
     const isKey = typeof value === "string" || (typeof value === "symbol" && value !== OMIT);
-    frame.key = isKey ? value : decoder.malformed("expected a key");
+    level.key = isKey ? value : decoder.malformed("expected a key");
     return;
   }
-  if (!isOmitted(value)) placeProperty(decoder, frame, frame.key as string, value);
-  frame.isHidden = false;
+  if (!isOmitted(value)) placeProperty(decoder, level, level.key as string, value);
+  level.isHidden = false;
 }
 
-export function placeInDictionary(decoder: Decoder, frame: Frame, value: unknown): void {
-  if ((frame.index & 1) === 0) frame.key = typeof value === "string" ? value : decoder.malformed("expected a key");
-  else if (!isOmitted(value)) store(frame, frame.key as string, value, frame.isLiteral, decoder);
+export function placeInDictionary(decoder: Decoder, level: ReadLevel, value: unknown): void {
+  if ((level.index & 1) === 0) level.key = typeof value === "string" ? value : decoder.malformed("expected a key");
+  else if (!isOmitted(value)) store(level, level.key as string, value, level.isLiteral, decoder);
 }
 
-export function placeInMap(frame: Frame, value: unknown): void {
-  if ((frame.index & 1) === 0) frame.key = value;
-  else if (!isOmitted(frame.key) && !isOmitted(value)) Map.prototype.set.call(frame.target, frame.key, value);
+export function placeInMap(level: ReadLevel, value: unknown): void {
+  if ((level.index & 1) === 0) level.key = value;
+  else if (!isOmitted(level.key) && !isOmitted(value)) Map.prototype.set.call(level.target, level.key, value);
 }
 
-/** Gives a container its key or value at `frame.index`, which the caller then moves on. `OMIT` leaves nothing in its place. */
-export function place(decoder: Decoder, frame: Frame, value: unknown): void {
-  const { phase, target, index, shape } = frame;
-  if (phase === Phase.Properties) placeInProperties(decoder, frame, value);
-  else if (phase === Phase.Pairs) placeInDictionary(decoder, frame, value);
-  else if (phase === Phase.Entries) placeInMap(frame, value);
+/** Gives a container its key or value at `level.index`, which the caller then moves on. `OMIT` leaves nothing in its place. */
+export function place(decoder: Decoder, level: ReadLevel, value: unknown): void {
+  const { phase, target, index, shape } = level;
+  if (phase === Phase.Properties) placeInProperties(decoder, level, value);
+  else if (phase === Phase.Pairs) placeInDictionary(decoder, level, value);
+  else if (phase === Phase.Entries) placeInMap(level, value);
   else if (isOmitted(value)) return;
   else if (phase === Phase.Data) (target as Box).value = value;
-  else if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as Shape).keys[index]] = value;
-  else if (phase === Phase.GuardedFields) store(frame, (shape as Shape).keys[index], value, frame.isLiteral, decoder);
+  else if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as ReadShape).keys[index]] = value;
+  else if (phase === Phase.GuardedFields)
+    store(level, (shape as ReadShape).keys[index], value, level.isLiteral, decoder);
   else if (phase === Phase.Members) Set.prototype.add.call(target, value);
   else if (phase === Phase.Parts) append(target as List<unknown>, value);
-  else placeElement(decoder, frame, value);
+  else placeElement(decoder, level, value);
 }
 
 /** Gives the innermost container its next child. */

@@ -17,14 +17,14 @@ import {
   STANDARD_TYPES,
 } from "../layout.ts";
 import { TextEncoding } from "../tags.ts";
-import { type Frame, newFrame, Phase, type Shape, Special } from "./frame.ts";
 import type { KeyList } from "./key-lists.ts";
 import { keptKeyListOf, keyListIn } from "./key-lists.ts";
+import { newLevel, Phase, type ReadLevel, type ReadShape, Special } from "./level.ts";
 import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";
 
-/** A leaf, the parts of a compound and those of a string have frames, but are no nesting of the user's. They add at most this many. */
-const LEAF_FRAMES = 4;
+/** A leaf, the parts of a compound and those of a string have levels, but are no nesting of the user's. They add at most this many. */
+const LEAF_LEVELS = 4;
 /** Stands for the tag after the last that may be read. */
 const NO_TAG = 0xff;
 
@@ -33,7 +33,7 @@ interface KnownType extends StoredType {
   last: { readonly isEncoded: boolean; readonly base: object; readonly revival: Revival | undefined } | undefined;
 }
 
-const NO_FRAME: Frame = /* @__PURE__ */ newFrame({}, Phase.Data, 0);
+const NO_LEVEL: ReadLevel = /* @__PURE__ */ newLevel({}, Phase.Data, 0);
 
 const STANDARD: readonly StoredType[] = /* @__PURE__ */ STANDARD_TYPES.map((name) => ({ name, version: 1 }));
 
@@ -43,8 +43,8 @@ const STANDARD: readonly StoredType[] = /* @__PURE__ */ STANDARD_TYPES.map((name
  * restorer is yet to make.
  */
 export class Decoder extends PayloadReader<unknown> {
-  /** The innermost open frame. The outermost is that of the root, which is no container. */
-  top: Frame = NO_FRAME;
+  /** The innermost open level. The outermost is that of the root, which is no container. */
+  top: ReadLevel = NO_LEVEL;
   depth = 0;
   /** The walker starts no token from this offset on. */
   stop = 0;
@@ -69,9 +69,9 @@ export class Decoder extends PayloadReader<unknown> {
   readonly replacements: Replacements = new Replacements();
   /** The stores that views share, by the numbers of those views. */
   members: Map<number, Member> | undefined;
-  readonly #shapes = new Pool<Shape>();
+  readonly #shapes = new Pool<ReadShape>();
   #firstOwnShape = 0;
-  #sharedShapes: Map<number, Shape> | undefined;
+  #sharedShapes: Map<number, ReadShape> | undefined;
   #types: Map<number, KnownType> | undefined;
   #declaredTypeCount = 0;
 
@@ -87,13 +87,13 @@ export class Decoder extends PayloadReader<unknown> {
     this.context = context;
     this.#firstOwnShape = context.shapes === undefined ? 0 : MAX_SENT_SHAPES;
     this.inputEnd = this.input.end;
-    this.top = newFrame({ value: undefined }, Phase.Data, 1);
+    this.top = newLevel({ value: undefined }, Phase.Data, 1);
     this.depth = 1;
   }
 
   override reset(): void {
     super.reset();
-    this.top = NO_FRAME;
+    this.top = NO_LEVEL;
     this.replacements.reset();
     this.#shapes.reset();
     this.context = NO_CONTEXT;
@@ -114,22 +114,22 @@ export class Decoder extends PayloadReader<unknown> {
       this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }
 
-  /** `isLeaf` says that the frame is no container's. */
-  push(frame: Frame, isLeaf: boolean): Frame {
-    this.checkDepth(isLeaf ? LEAF_FRAMES : 0);
-    frame.parent = this.top;
-    this.top = frame;
+  /** `isLeaf` says that the level is no container's. */
+  push(level: ReadLevel, isLeaf: boolean): ReadLevel {
+    this.checkDepth(isLeaf ? LEAF_LEVELS : 0);
+    level.parent = this.top;
+    this.top = level;
     this.depth++;
-    return frame;
+    return level;
   }
 
   /** Gives a container its number and its place on the stack, and returns it. */
-  open(frame: Frame): object {
-    return this.objects.add(this.push(frame, false).target);
+  open(level: ReadLevel): object {
+    return this.objects.add(this.push(level, false).target);
   }
 
   pop(): void {
-    this.top = this.top.parent as Frame;
+    this.top = this.top.parent as ReadLevel;
     this.depth--;
   }
 
@@ -185,7 +185,7 @@ export class Decoder extends PayloadReader<unknown> {
   }
 
   /** Layout: `u8` count, and the `u8` length of each key. */
-  readNewShape(): Shape {
+  readNewShape(): ReadShape {
     const { input } = this;
     const count = input.choice("number of keys", SHAPE_MAX_KEYS);
     const at = input.take(count);
@@ -195,7 +195,7 @@ export class Decoder extends PayloadReader<unknown> {
   }
 
   /** Layout: `u8` count, `u32` hash. */
-  readKnownShape(): Shape {
+  readKnownShape(): ReadShape {
     const { input } = this;
     const at = input.offset - 1;
     if (this.version < KNOWN_SHAPES_VERSION) this.malformed("a token KnownShape is in a payload of version 1");
@@ -211,17 +211,17 @@ export class Decoder extends PayloadReader<unknown> {
     return this.input.fail("UNKNOWN_SHAPE", reason, at);
   }
 
-  #shapeOf({ keys, isUsual, blanks }: KeyList): Shape {
+  #shapeOf({ keys, isUsual, blanks }: KeyList): ReadShape {
     const isPlain = isUsual && this.inheritance.addsNoneOf(keys);
     return { keys, texts: blanks.slice(), isPlain, plainPrototype: undefined };
   }
 
-  shapeAt(id: number): Shape {
+  shapeAt(id: number): ReadShape {
     const index = id - this.#firstOwnShape;
     return index >= 0 && index < this.#shapes.size ? this.#shapes.items[index] : this.#sharedShapeAt(id);
   }
 
-  #sharedShapeAt(id: number): Shape {
+  #sharedShapeAt(id: number): ReadShape {
     this.#sharedShapes ??= new Map();
     const known = this.#sharedShapes.get(id);
     if (known !== undefined) return known;

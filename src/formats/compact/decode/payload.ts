@@ -10,7 +10,7 @@ import type { ReadSettings } from "../../../walk/settings.ts";
 import { KNOWN_SHAPES_VERSION, MAGIC, VERSION } from "../layout.ts";
 import { placeNext } from "./containers.ts";
 import { Decoder } from "./decoder.ts";
-import type { Special } from "./frame.ts";
+import type { Special } from "./level.ts";
 import { Data, settleStores, VIEW_IS_SHARED } from "./ranges.ts";
 import { endParts } from "./special.ts";
 import { walk } from "./walker.ts";

@@ -22,7 +22,7 @@ export class Data {
 }
 
 /** New bytes or an earlier store, and where that starts, counted from the start of the range that is being read. */
-interface Piece {
+interface RangePiece {
   readonly start: number;
   readonly bytes: Uint8Array;
   readonly store: SharedStore | undefined;
@@ -52,8 +52,8 @@ function memberAt(decoder: Decoder, index: number): Member | undefined {
 }
 
 /** Returns `undefined` unless the pieces cover the range without a gap, each at most once. */
-function piecesOf(decoder: Decoder, parts: readonly unknown[], byteLength: number): Piece[] | undefined {
-  const pieces = new Map<unknown, Piece>();
+function piecesOf(decoder: Decoder, parts: readonly unknown[], byteLength: number): RangePiece[] | undefined {
+  const pieces = new Map<unknown, RangePiece>();
   let end = 0;
   for (let i = 0; i < parts.length; i++) {
     const part = parts[i];
@@ -72,9 +72,9 @@ function piecesOf(decoder: Decoder, parts: readonly unknown[], byteLength: numbe
 }
 
 /** Puts all `pieces` into the store of the largest, so that no byte is moved often. Returns where the range starts in it. */
-function join(pieces: readonly Piece[], member: Member): number {
+function join(pieces: readonly RangePiece[], member: Member): number {
   const stores = pieces.filter(({ store }) => store !== undefined);
-  const weight = ({ bytes, store }: Piece): number => bytes.length + (store as SharedStore).members.length;
+  const weight = ({ bytes, store }: RangePiece): number => bytes.length + (store as SharedStore).members.length;
   const base = stores.length === 0 ? undefined : stores.reduce((a, b) => (weight(b) > weight(a) ? b : a));
   const store = base?.store ?? member.store;
   const shift = store.start - (base?.start ?? 0);

@@ -1,16 +1,16 @@
-// The values that are whole in one token, which the general walker and the fast lane both read with these functions.
+// The values that are whole in one token, wherever they are.
 
 import { allocateOutput, copyOf } from "../../../bytes/memory.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import { DecodeError } from "../../../core/errors.ts";
 import { NodeBuffer } from "../../../core/platform.ts";
-import type { ViewConstructor } from "../../../values/construct.ts";
-import { markAsBuffer, trackingView } from "../../../values/construct.ts";
+import { markAsBuffer, trackingView, type ViewConstructor } from "../../../values/construct.ts";
 import { globalType } from "../../../values/keys.ts";
-import { borrowedViews, ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../../values/views.ts";
+import { borrowedViews, VIEW_NAMES, ViewType } from "../../../values/views.ts";
 import { carriedObject } from "../../../walk/payload-reader.ts";
 import { BinaryKind, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
+import { stepOf } from "./shared-store.ts";
 
 export function isNumberTag(tag: number): boolean {
   return tag < Tag.ShortText || (tag >= Tag.Uint8 && tag <= Tag.Double);
@@ -32,10 +32,6 @@ export function readNumber(input: Reader, tag: Tag): number {
   if (tag === Tag.Uint48) return (word >>> 0) * 0x1_0000 + view.getUint16(at, true);
   const integer = word >> (32 - 8 * byteLength);
   return tag <= Tag.Int32 ? integer : integer / (tag === Tag.Millionths32 ? 1e6 : 100);
-}
-
-export function stepOf(kind: number): number {
-  return kind < BinaryKind.Buffer ? ELEMENT_BYTES[kind] : 1;
 }
 
 /** A view of `store`. Without `byteLength`, it follows the store's length. `at` is where its record is. */

@@ -1,7 +1,12 @@
 import { append } from "../../../core/intrinsics.ts";
+import { ELEMENT_BYTES } from "../../../values/views.ts";
 import type { Budget } from "../../../walk/policy.ts";
 import { BinaryKind } from "../tags.ts";
-import { stepOf } from "./scalars.ts";
+
+/** The size of the elements of a binary object of this kind. */
+export function stepOf(kind: number): number {
+  return kind < BinaryKind.Buffer ? ELEMENT_BYTES[kind] : 1;
+}
 
 /** A view or ArrayBuffer of the payload, and its place in the store that it shares. */
 export interface Member {

@@ -10,9 +10,9 @@ import type { Box } from "../../../walk/policy.ts";
 import { ERROR_CLASSES } from "../layout.ts";
 import { Compound, Tag, Trait } from "../tags.ts";
 import { compoundFrom, withoutPosition } from "./compounds.ts";
-import { isObjectTag, placeNext, readContainerFrame, readObject, readObjectFrame } from "./containers.ts";
+import { isObjectTag, placeNext, readContainerLevel, readObject, readObjectLevel } from "./containers.ts";
 import type { Decoder } from "./decoder.ts";
-import { type Frame, newFrame, Phase, Special, UNTIL_END } from "./frame.ts";
+import { newLevel, Phase, type ReadLevel, Special, UNTIL_END } from "./level.ts";
 import { readScalar } from "./scalars.ts";
 
 /** What a token gives that has no value for its container, or none yet. */
@@ -50,7 +50,7 @@ function readTraits(decoder: Decoder, at: number): unknown {
     return readObject(decoder, tag, prototype);
   const special = newSpecial(decoder, at, traits, typeId);
   special.revival = revival;
-  return openSpecial(decoder, readObjectFrame(decoder, tag, prototype), special, false);
+  return openSpecial(decoder, readObjectLevel(decoder, tag, prototype), special, false);
 }
 
 /** Layout: varint number of the type. */
@@ -60,7 +60,7 @@ function openEncoded(decoder: Decoder, isPartial: boolean, at: number): unknown 
   const box: Box = { $type: decoder.typeAt(typeId).name, value: undefined };
   if (isPartial) define(box, "partial", true, true);
   special.revival = decoder.revivalOf(typeId, true, Object.prototype, at);
-  return openSpecial(decoder, newFrame(box, Phase.Data, 1), special, false);
+  return openSpecial(decoder, newLevel(box, Phase.Data, 1), special, false);
 }
 
 /** An Error of a built-in class, without any property. */
@@ -80,11 +80,11 @@ function blankError(classIndex: number): Error {
 function openWithTraits(decoder: Decoder, tag: Tag, special: Special): unknown {
   if (tag === Tag.Compound) return openCompound(decoder, special);
   if (tag === Tag.Error) special.traits |= Trait.Properties;
-  const container = readContainerFrame(decoder, tag);
-  // A leaf has no contents, so its frame goes straight on to its properties or its end.
-  const frame = container ?? newFrame(readLeaf(decoder, tag), Phase.Members, 0);
-  giveClass(decoder, frame.target, special);
-  return openSpecial(decoder, frame, special, container === undefined && (special.traits & Trait.Properties) === 0);
+  const container = readContainerLevel(decoder, tag);
+  // A leaf has no contents, so its level goes straight on to its properties or its end.
+  const level = container ?? newLevel(readLeaf(decoder, tag), Phase.Members, 0);
+  giveClass(decoder, level.target, special);
+  return openSpecial(decoder, level, special, container === undefined && (special.traits & Trait.Properties) === 0);
 }
 
 function readLeaf(decoder: Decoder, tag: Tag): object {
@@ -99,7 +99,7 @@ function openCompound(decoder: Decoder, special: Special): unknown {
   special.compound = input.choice("compound", Compound.X509Certificate);
   if (special.compound > Compound.Symbol) decoder.objects.add(undefined);
   else if (special.traits !== 0) decoder.malformed("a primitive has traits");
-  decoder.push(newFrame(newList(), Phase.Parts, input.varint()), true).special = special;
+  decoder.push(newLevel(newList(), Phase.Parts, input.varint()), true).special = special;
   return NOTHING;
 }
 
@@ -112,12 +112,12 @@ function giveClass(decoder: Decoder, object: object, special: Special): void {
   if (prototype !== undefined) Object.setPrototypeOf(object, prototype);
 }
 
-/** Puts the frame's object among the objects, and returns what its container is to get now. */
-function openSpecial(decoder: Decoder, frame: Frame, special: Special, isLeaf: boolean): unknown {
+/** Puts the level's object among the objects, and returns what its container is to get now. */
+function openSpecial(decoder: Decoder, level: ReadLevel, special: Special, isLeaf: boolean): unknown {
   const { objects } = decoder;
   if (objects.size === special.index) objects.add(undefined);
-  decoder.push(frame, isLeaf).special = special;
-  const value = enterAmongObjects(decoder, frame.target, special);
+  decoder.push(level, isLeaf).special = special;
+  const value = enterAmongObjects(decoder, level.target, special);
   special.isPlaced = value !== undefined;
   return value ?? NOTHING;
 }
@@ -134,31 +134,31 @@ function enterAmongObjects(decoder: Decoder, stored: object, special: Special): 
   return value;
 }
 
-/** Makes `object` the value of the innermost frame, whose parts are all read. */
+/** Makes `object` the value of the innermost level, whose parts are all read. */
 export function endParts(decoder: Decoder, object: object): void {
-  const frame = decoder.top;
-  const special = frame.special as Special;
+  const level = decoder.top;
+  const special = level.special as Special;
   decoder.awaitedKey = undefined;
-  frame.target = object;
-  frame.phase = Phase.Members;
+  level.target = object;
+  level.phase = Phase.Members;
   giveClass(decoder, object, special);
   enterAmongObjects(decoder, object, special);
 }
 
 /** Goes on from a phase that is over. */
-export function endSpecial(decoder: Decoder, frame: Frame, special: Special): void {
-  const { phase } = frame;
-  if (phase === Phase.Parts) endCompound(decoder, frame, special);
-  else if ((special.traits & Trait.Properties) === 0 || phase === Phase.Properties) finish(decoder, frame, special);
+export function endSpecial(decoder: Decoder, level: ReadLevel, special: Special): void {
+  const { phase } = level;
+  if (phase === Phase.Parts) endCompound(decoder, level, special);
+  else if ((special.traits & Trait.Properties) === 0 || phase === Phase.Properties) finish(decoder, level, special);
   else {
-    frame.phase = Phase.Properties;
-    frame.index = 0;
-    frame.length = UNTIL_END;
+    level.phase = Phase.Properties;
+    level.index = 0;
+    level.length = UNTIL_END;
   }
 }
 
-function endCompound(decoder: Decoder, frame: Frame, special: Special): void {
-  const value = compoundFrom(decoder, frame.target as List<unknown>, special);
+function endCompound(decoder: Decoder, level: ReadLevel, special: Special): void {
+  const value = compoundFrom(decoder, level.target as List<unknown>, special);
   if (special.compound === Compound.CryptoKey) decoder.awaitedKey = value as KeyParts;
   else if (isObject(value)) endParts(decoder, value);
   else {
@@ -167,7 +167,7 @@ function endCompound(decoder: Decoder, frame: Frame, special: Special): void {
   }
 }
 
-function finish(decoder: Decoder, { target }: Frame, special: Special): void {
+function finish(decoder: Decoder, { target }: ReadLevel, special: Special): void {
   const { revival, traits, created } = special;
   const restorer = revival?.restorer;
   const value = restorer === undefined ? target : restorer.finish(target, created, decoder.startOf(special), decoder);

@@ -48,7 +48,8 @@ function writeBlockText(out: Writer, text: string, length: number): void {
   const at = out.makeRoom(2 * length);
   let start = putVarint(out.view, at, textHead(length, TextEncoding.Latin1));
   if (putLatin1(out, start, text, length)) out.offset = start + length;
-  else if (!(isMostlyAscii(text, length) && text.isWellFormed() && writeUtf8(out, text, length))) {
+  // An engine from before 2023 lacks `isWellFormed`, and then writes UTF-16.
+  else if (!(isMostlyAscii(text, length) && text.isWellFormed?.() && writeUtf8(out, text, length))) {
     start = putVarint(out.view, at, textHead(2 * length, TextEncoding.Utf16));
     putUtf16(out, start, text, length);
     out.offset = start + 2 * length;

@@ -1,4 +1,4 @@
-// Opens containers, and writes the scalars in them. Most objects and arrays hold nothing else, so each gets a frame only
+// Opens containers, and writes the scalars in them. Most objects and arrays hold nothing else, so each gets a level only
 // once the walker has to come back to it. A function that stops at a child that is no scalar returns that child.
 
 import { hasOwn } from "../../../core/intrinsics.ts";
@@ -8,9 +8,9 @@ import type { StoredType } from "../../../walk/policy.ts";
 import { Tag, Trait } from "../tags.ts";
 import { type BlockWriter, NO_SCALAR } from "./blocks.ts";
 import type { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
+import { Phase, WriteLevel } from "./level.ts";
 import { putArray, putNumber, putTagged } from "./numbers.ts";
-import type { Shape } from "./shapes.ts";
+import type { WriteShape } from "./shapes.ts";
 
 /** Stores a number, a short string, a boolean, `null` or `undefined`, and returns the offset after it, or else `NO_SCALAR`. */
 export function putScalar(blocks: BlockWriter, view: DataView, at: number, value: unknown): number {
@@ -62,7 +62,7 @@ export function fieldOf(object: object, key: string, inheritsNone: boolean): unk
 }
 
 /** Writes the token of an object whose fields have these `keys`. Returns their shape, unless it is a dictionary. */
-export function writeObjectToken(encoder: Encoder, keys: readonly string[]): Shape | undefined {
+export function writeObjectToken(encoder: Encoder, keys: readonly string[]): WriteShape | undefined {
   const { out, shapes } = encoder;
   const shape = shapes.shapeOf(keys);
   encoder.trail.checkRoom();
@@ -75,14 +75,14 @@ export function pushObject(
   { trail }: Encoder,
   object: object,
   keys: readonly string[],
-  shape: Shape | undefined,
+  shape: WriteShape | undefined,
   inheritsNone: boolean,
-): Frame {
-  const frame = new Frame(object, shape === undefined ? Phase.Pairs : Phase.Fields, keys.length);
-  frame.keys = keys;
-  frame.shape = shape;
-  frame.inheritsNone = inheritsNone;
-  return trail.push(frame);
+): WriteLevel {
+  const level = new WriteLevel(object, shape === undefined ? Phase.Pairs : Phase.Fields, keys.length);
+  level.keys = keys;
+  level.shape = shape;
+  level.inheritsNone = inheritsNone;
+  return trail.push(level);
 }
 
 export function openObject(
@@ -107,7 +107,7 @@ export function openObject(
 }
 
 /** Writes the fields of an object that has just been opened, for as long as they are scalars and there is room. */
-function writeFields(encoder: Encoder, object: object, shape: Shape, inheritsNone: boolean): unknown {
+function writeFields(encoder: Encoder, object: object, shape: WriteShape, inheritsNone: boolean): unknown {
   const { out, blocks } = encoder;
   const { view } = out;
   const { keys, texts } = shape;
@@ -137,7 +137,7 @@ export function writeArrayToken({ out, trail, inheritance }: Encoder, length: nu
 
 export function openArray(encoder: Encoder, array: unknown[], length: number): unknown {
   if (writeArrayToken(encoder, length, Array.prototype)) return writeElements(encoder, array, length);
-  encoder.trail.push(new Frame(array, Phase.GuardedElements, length));
+  encoder.trail.push(new WriteLevel(array, Phase.GuardedElements, length));
   return undefined;
 }
 
@@ -158,23 +158,24 @@ function writeElements(encoder: Encoder, array: unknown[], length: number): unkn
     at = end | 0;
   }
   out.offset = at;
-  if (child !== undefined || index < length) encoder.trail.push(new Frame(array, Phase.Elements, length)).index = index;
+  if (child !== undefined || index < length)
+    encoder.trail.push(new WriteLevel(array, Phase.Elements, length)).index = index;
   return child;
 }
 
 /** A real Map or Set that has `size` entries. */
-export function pushCollection(encoder: Encoder, collection: object, kind: Kind, size: number): Frame {
+export function pushCollection(encoder: Encoder, collection: object, kind: Kind, size: number): WriteLevel {
   const isMap = kind === Kind.Map;
-  const frame = new Frame(collection, isMap ? Phase.Entries : Phase.Members, isMap ? 2 * size : size);
-  frame.iterator = isMap ? Map.prototype.entries.call(collection) : Set.prototype.values.call(collection);
+  const level = new WriteLevel(collection, isMap ? Phase.Entries : Phase.Members, isMap ? 2 * size : size);
+  level.iterator = isMap ? Map.prototype.entries.call(collection) : Set.prototype.values.call(collection);
   encoder.out.u8(isMap ? Tag.Map : Tag.Set);
-  return encoder.trail.push(frame);
+  return encoder.trail.push(level);
 }
 
 /** Layout: tag, varint number of the type, the data. */
-export function pushEncoded(encoder: Encoder, value: object, type: StoredType, data: unknown, tag: Tag): Frame {
-  const frame = new Frame(value, Phase.Data, 1);
-  frame.value = data;
+export function pushEncoded(encoder: Encoder, value: object, type: StoredType, data: unknown, tag: Tag): WriteLevel {
+  const level = new WriteLevel(value, Phase.Data, 1);
+  level.value = data;
   encoder.tagged(tag, encoder.idOf(type));
-  return encoder.trail.push(frame);
+  return encoder.trail.push(level);
 }

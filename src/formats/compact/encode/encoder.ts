@@ -8,14 +8,14 @@ import type { WriteSettings } from "../../../walk/settings.ts";
 import { FIRST_DECLARED_TYPE, MAGIC, STANDARD_TYPES, VERSION } from "../layout.ts";
 import { Tag } from "../tags.ts";
 import { BlockWriter, JOINED_MAX_CHARS } from "./blocks.ts";
-import { type Frame, Phase } from "./frame.ts";
+import { Phase, type WriteLevel } from "./level.ts";
 import { putTagged } from "./numbers.ts";
 import { ShapeWriter } from "./shapes.ts";
 import { SharedMemory } from "./shared-memory.ts";
 
 /** An open Error, encoded value or view. Each has its own rules for the references inside it. */
 interface Enclosure {
-  readonly frame: Frame;
+  readonly level: WriteLevel;
   readonly identity: object;
   /** The type of an encoded value. */
   readonly type: StoredType | undefined;
@@ -23,7 +23,7 @@ interface Enclosure {
 }
 
 /** The state of writing one payload in the compact format. */
-export class Encoder extends PayloadWriter<Frame> implements Walk {
+export class Encoder extends PayloadWriter<WriteLevel> implements Walk {
   readonly blocks: BlockWriter = new BlockWriter(this.out);
   readonly shapes: ShapeWriter = new ShapeWriter(this.out, this.blocks, this.inheritance);
   readonly memory: SharedMemory = new SharedMemory();
@@ -90,12 +90,12 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
 
   /** Whether the value in hand is a part of an Error, at any depth. */
   get isInsideError(): boolean {
-    return this.enclosure?.frame.plan?.isOfError === true;
+    return this.enclosure?.level.plan?.isOfError === true;
   }
 
   /** Without `allowsCycles`, what it holds must not lead back to it. */
-  enterEnclosure(frame: Frame, identity: object, type: StoredType | undefined, allowsCycles: boolean): void {
-    const enclosure = { frame, identity, type, outer: this.enclosure };
+  enterEnclosure(level: WriteLevel, identity: object, type: StoredType | undefined, allowsCycles: boolean): void {
+    const enclosure = { level, identity, type, outer: this.enclosure };
     this.#setEnclosure(enclosure);
     if (allowsCycles) return;
     this.#unfinished ??= new Map();
@@ -127,14 +127,14 @@ export class Encoder extends PayloadWriter<Frame> implements Walk {
     out.offset = putTagged(out.view, out.offset, Tag.Reference, index);
   }
 
-  #checkReference(index: number, object: object, { frame }: Enclosure): void {
+  #checkReference(index: number, object: object, { level }: Enclosure): void {
     const target = this.#unfinished?.get(object);
     if (ArrayBuffer.isView(object)) this.noteView(object, index);
     if (target === undefined) return;
     if (target.type === undefined)
       throw new Refusal("UNCLONEABLE", "a field of an ArrayBuffer leads back to its view: put the ArrayBuffer first");
     // A reader can put an unfinished value into an Error later, since no `decode` depends on what that holds.
-    if (frame.phase === Phase.Properties) return;
+    if (level.phase === Phase.Properties) return;
     const reason = `the data of a "${target.type.name}" leads back to it, so its type needs a create function`;
     throw new Refusal("UNCLONEABLE", reason);
   }

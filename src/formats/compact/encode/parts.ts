@@ -1,12 +1,12 @@
 // Primitives, and the compounds that are made of them.
 
 import { copyOf } from "../../../bytes/memory.ts";
-import { LARGE_BYTES } from "../../../bytes/writer.ts";
+import { BULK_BYTES } from "../../../bytes/writer.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { canRunNoMoreCode, keysLeftIn, LOOKAHEAD } from "../../../walk/borrow.ts";
 import { Compound, Tag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
-import { type Frame, Phase } from "./frame.ts";
+import { Phase, type WriteLevel } from "./level.ts";
 import { putBigInt64, putNumber } from "./numbers.ts";
 
 /** Longer binary data follows its block, where it is in one piece however long it is. */
@@ -32,7 +32,7 @@ function writeBigInt(encoder: Encoder, value: bigint): void {
   else writeCompound(encoder, Compound.BigInt, [value.toString(16)]);
 }
 
-function keysLeft({ source, phase, keys, index, length, plan }: Frame): readonly string[] | undefined {
+function keysLeft({ source, phase, keys, index, length, plan }: WriteLevel): readonly string[] | undefined {
   if (plan !== undefined && plan.properties.length > 0) return undefined;
   if (phase === Phase.Elements) return keysLeftIn(source, index, length);
   return phase === Phase.Fields && length - index <= LOOKAHEAD ? keys.slice(index) : undefined;
@@ -55,7 +55,7 @@ function writeData({ out, blocks, trail, gaps }: Encoder, bytes: Uint8Array): vo
   blocks.writeDataBlock(() => {
     out.varint(bytes.length);
     if (blocks.postpone !== undefined) return blocks.postpone(out.offset, slicesOf(bytes, bytes.length), true);
-    const mayBorrow = bytes.length >= LARGE_BYTES && gaps?.isEmpty !== false;
+    const mayBorrow = bytes.length >= BULK_BYTES && gaps?.isEmpty !== false;
     if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
     else out.raw(bytes);
   });

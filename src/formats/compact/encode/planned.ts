@@ -18,11 +18,11 @@ import {
   writeTraits,
 } from "./containers.ts";
 import type { Encoder } from "./encoder.ts";
-import { Frame, Phase } from "./frame.ts";
 import { writeHostObject } from "./host.ts";
+import { Phase, WriteLevel } from "./level.ts";
 import { putDate } from "./numbers.ts";
 import { writeCompound, writePrimitive } from "./parts.ts";
-import type { Shape } from "./shapes.ts";
+import type { WriteShape } from "./shapes.ts";
 
 /** A Planning is paused after this many steps. */
 const STRETCH_STEPS = 0x200;
@@ -53,8 +53,8 @@ function writeAnswer(encoder: Encoder, planned: unknown): void {
 
 /** A reader remembers each string of a field, so one that stands in for another value counts too. */
 function writeReplacement({ trail, blocks }: Encoder, text: string): void {
-  const frame = trail.depth > 0 ? trail.top : undefined;
-  if (frame?.phase === Phase.Fields) (frame.shape as Shape).texts[frame.index - 1] = text;
+  const level = trail.depth > 0 ? trail.top : undefined;
+  if (level?.phase === Phase.Fields) (level.shape as WriteShape).texts[level.index - 1] = text;
   blocks.writeText(text);
 }
 
@@ -70,15 +70,15 @@ function traitsOf({ properties, hasNullPrototype, hasOwnConstructor, kind }: Pla
 function writePlan(encoder: Encoder, plan: Plan): void {
   const { type, encoding, kind, source, identity } = plan;
   if (type !== undefined && encoding !== undefined) {
-    const frame = pushEncoded(
+    const level = pushEncoded(
       encoder,
       source,
       type,
       encoding.data,
       encoding.isPartial ? Tag.PartlyEncoded : Tag.Encoded,
     );
-    frame.plan = plan;
-    return void encoder.enterEnclosure(frame, identity, type, encoding.allowsCycles);
+    level.plan = plan;
+    return void encoder.enterEnclosure(level, identity, type, encoding.allowsCycles);
   }
   writeTraits(encoder, traitsOf(plan), type);
   if (plan.isCarried) writeCarried(encoder, source);
@@ -94,21 +94,21 @@ function writeCarried(encoder: Encoder, object: object): void {
   encoder.tagged(Tag.Carried, (encoder.context.carrier as Carrier).add(object, encoder.trail.place()));
 }
 
-function pushContainer(encoder: Encoder, { source, kind, keys }: Plan): Frame {
+function pushContainer(encoder: Encoder, { source, kind, keys }: Plan): WriteLevel {
   if (kind !== Kind.Object) return pushCollection(encoder, source, kind, sizeOf(source, kind) as number);
   if (!Array.isArray(source)) return pushObject(encoder, source, keys, writeObjectToken(encoder, keys), false);
   const { length } = source;
   const showsHoles = writeArrayToken(encoder, length, Object.getPrototypeOf(source));
-  return encoder.trail.push(new Frame(source, showsHoles ? Phase.Elements : Phase.GuardedElements, length));
+  return encoder.trail.push(new WriteLevel(source, showsHoles ? Phase.Elements : Phase.GuardedElements, length));
 }
 
 /** For a leaf that has just been written. */
 function pushProperties(encoder: Encoder, plan: Plan): void {
   const { source, kind, properties, identity } = plan;
   if (properties.length === 0 && kind !== Kind.Error) return;
-  const frame = encoder.trail.push(new Frame(source, Phase.Properties, properties.length));
-  frame.plan = plan;
-  if (kind === Kind.Error || kind === Kind.DOMException) encoder.enterEnclosure(frame, identity, undefined, true);
+  const level = encoder.trail.push(new WriteLevel(source, Phase.Properties, properties.length));
+  level.plan = plan;
+  if (kind === Kind.Error || kind === Kind.DOMException) encoder.enterEnclosure(level, identity, undefined, true);
 }
 
 function writeLeaf(encoder: Encoder, { source, kind, texts }: Plan): void {
@@ -140,10 +140,10 @@ export function writeStoreOf(encoder: Encoder, view: object, store: ArrayBufferL
     if (plan !== undefined) pushProperties(encoder, plan);
     return;
   }
-  const frame = encoder.trail.push(new Frame(view, Phase.Store, 1));
-  frame.plan = plan;
-  frame.value = planForStore(encoder, store);
-  encoder.enterEnclosure(frame, view, undefined, false);
+  const level = encoder.trail.push(new WriteLevel(view, Phase.Store, 1));
+  level.plan = plan;
+  level.value = planForStore(encoder, store);
+  encoder.enterEnclosure(level, view, undefined, false);
 }
 
 /** For an ArrayBuffer that has fields or a class. A reader cannot make a view of anything that would take its place. */

@@ -6,7 +6,7 @@ import type { KnownShapes, SentShapes } from "../../../core/format.ts";
 import { type List, newList, Pool } from "../../../core/intrinsics.ts";
 import type { Inheritance } from "../../../values/inheritance.ts";
 import { INHERITED_NAMES, mayBeInherited } from "../../../values/inheritance.ts";
-import { hashOf } from "../known-shapes.ts";
+import { shapeHashOf } from "../known-shapes.ts";
 import {
   BLANK_TEXTS,
   HEAD_BYTES,
@@ -26,7 +26,7 @@ const MAX_PAYLOAD_KEYS = 0x1_0000;
 const RETAINED_KEYS = 0x8000;
 
 /** A list of keys, with all that has been worked out about it. It lasts from one payload to the next. */
-export class Shape {
+export class WriteShape {
   declare readonly keys: readonly string[];
   /** Its keys one after the other, and the length of each, which is how a payload declares them. */
   declare readonly text: string;
@@ -67,7 +67,7 @@ export class Shape {
 
   isIn(table: KnownShapes): boolean {
     if (table !== this.#table) {
-      this.hash ||= hashOf(this.keys);
+      this.hash ||= shapeHashOf(this.keys);
       const known = table.find(this.hash, this.keys.length);
       this.#isKnown = known !== undefined && firstDifference(known, this.keys) < 0;
       this.#table = table;
@@ -90,7 +90,7 @@ export class Shape {
  */
 class Branch {
   /** Its only shape, until it has `byKey`. */
-  declare readonly shape: Shape;
+  declare readonly shape: WriteShape;
   /** The position of the key that tells its shapes apart, and the branch for each such key. */
   position = 0;
   byKey: Map<string, Branch> | undefined = undefined;
@@ -98,7 +98,7 @@ class Branch {
   lastKey: string | undefined = undefined;
   lastBranch: Branch | undefined = undefined;
 
-  constructor(shape: Shape) {
+  constructor(shape: WriteShape) {
     this.shape = shape;
   }
 }
@@ -117,7 +117,7 @@ export class ShapeWriter {
   #trees: List<Branch | undefined> = newList(SHAPE_MAX_KEYS + 1);
   #retainedKeys = 0;
   readonly #inheritance: Inheritance;
-  readonly #used = new Pool<Shape>();
+  readonly #used = new Pool<WriteShape>();
   #keyCount = 0;
   #nextId = 0;
   #sent: SentShapes | undefined;
@@ -152,7 +152,7 @@ export class ShapeWriter {
   }
 
   /** The shape of an object with these keys, or `undefined` for a dictionary. What earlier payloads left has no say in that. */
-  shapeOf(keys: readonly string[]): Shape | undefined {
+  shapeOf(keys: readonly string[]): WriteShape | undefined {
     if (keys.length > SHAPE_MAX_KEYS) return undefined;
     let branch = this.#trees[keys.length];
     while (branch?.byKey !== undefined) {
@@ -170,9 +170,9 @@ export class ShapeWriter {
   }
 
   /** Adds a shape at the branch where the search for it has ended, unless these keys get none. */
-  #add(keys: readonly string[], branch: Branch | undefined): Shape | undefined {
+  #add(keys: readonly string[], branch: Branch | undefined): WriteShape | undefined {
     if (this.#keyCount >= MAX_PAYLOAD_KEYS || keys.some(({ length }) => length > KEY_MAX_CHARS)) return undefined;
-    const shape = new Shape(keys);
+    const shape = new WriteShape(keys);
     this.#retainedKeys += keys.length + 1;
     if (branch === undefined) this.#trees[keys.length] = new Branch(shape);
     else {
@@ -186,7 +186,7 @@ export class ShapeWriter {
   }
 
   /** Stores the token that opens an object of this shape, and returns the offset after it. */
-  put(shape: Shape, at: number): number {
+  put(shape: WriteShape, at: number): number {
     if (shape.id < 0 && this.#adopt(shape))
       return this.#isNamed(shape) ? this.#putKnown(shape, at) : this.#putNew(shape, at);
     shape.isPlain ??= shape.isUsual && this.#inheritance.addsNoneOf(shape.keys);
@@ -196,7 +196,7 @@ export class ShapeWriter {
   }
 
   /** Gives a shape its number. Returns whether the payload itself has to declare it. */
-  #adopt(shape: Shape): boolean {
+  #adopt(shape: WriteShape): boolean {
     const { keys } = shape;
     this.#used.add(shape);
     this.#keyCount += keys.length;
@@ -215,13 +215,13 @@ export class ShapeWriter {
    * Whether a shape goes by its hash. The first that does raises the version, which is possible only in the first block, since
    * a stream sends the head with that.
    */
-  #isNamed(shape: Shape): boolean {
+  #isNamed(shape: WriteShape): boolean {
     if (this.#known === undefined || !shape.isIn(this.#known)) return false;
     return !this.#isFirstVersion || this.blocks.start === HEAD_BYTES + BLOCK_HEAD_BYTES;
   }
 
   /** Layout: tag, `u8` count, `u32` hash. */
-  #putKnown({ keys, hash }: Shape, at: number): number {
+  #putKnown({ keys, hash }: WriteShape, at: number): number {
     const { view } = this.out;
     if (this.#isFirstVersion) view.setUint8(HEAD_BYTES - 1, KNOWN_SHAPES_VERSION);
     this.#isFirstVersion = false;
@@ -232,7 +232,7 @@ export class ShapeWriter {
   }
 
   /** Layout: tag, `u8` count, and the `u8` length of each key. */
-  #putNew({ text, lengths }: Shape, at: number): number {
+  #putNew({ text, lengths }: WriteShape, at: number): number {
     const { view } = this.out;
     view.setUint8(at, Tag.NewShape);
     view.setUint8(at + 1, lengths.length);

@@ -75,7 +75,7 @@ class WrittenRanges {
 }
 
 /** A view in the data of an encoded value, with its number among the objects. */
-export interface Held {
+export interface HeldView {
   readonly view: ArrayBufferView;
   readonly index: number;
   readonly instance: object;
@@ -83,7 +83,7 @@ export interface Held {
 }
 
 /** Whether a reader could put another view in the place of this one, if the copy of the instance is like the instance. */
-function isInSight({ view, instance }: Held): boolean {
+function isInSight({ view, instance }: HeldView): boolean {
   for (const [object] of objectsIn(instance)) {
     if (object === view) return true;
     if (object === instance && Object.isFrozen(object)) return false;
@@ -97,7 +97,7 @@ export class SharedMemory {
   /** The size that each resizable store had when it was first met. */
   #sizes: Map<object, number> | undefined;
   #hasOverlaps = false;
-  #held: Held[] | undefined;
+  #held: HeldView[] | undefined;
 
   reset(): void {
     this.#stores = this.#sizes = this.#held = undefined;
@@ -130,12 +130,12 @@ export class SharedMemory {
     return relatives;
   }
 
-  hold(held: Held): void {
+  hold(held: HeldView): void {
     this.#held ??= [];
     append(this.#held, held);
   }
 
-  #isRemade({ view, index }: Held): boolean {
+  #isRemade({ view, index }: HeldView): boolean {
     const facts = factsOf(view);
     const ranges = this.#stores?.get(facts.store);
     return ranges instanceof WrittenRanges && ranges.isRemade(extentOfView(facts), index);

@@ -74,8 +74,8 @@ function writeByRecipe(encoder: Encoder, object: object, prototype: object | nul
 
 function writeEncoded(encoder: Encoder, value: object, { type, encode, allowsCycles }: Recipe): void {
   const data = (encode as NonNullable<Recipe["encode"]>)(value);
-  const frame = pushEncoded(encoder, value, type as StoredType, data, Tag.Encoded);
-  if (typeof data !== "string" && typeof data !== "number") encoder.enterEnclosure(frame, value, type, allowsCycles);
+  const level = pushEncoded(encoder, value, type as StoredType, data, Tag.Encoded);
+  if (typeof data !== "string" && typeof data !== "number") encoder.enterEnclosure(level, value, type, allowsCycles);
 }
 
 /** An instance of the class `type`, or else an object without a prototype. */

@@ -1,20 +1,44 @@
-// The one loop that writes every value. All its state is in the frames of the trail, so it can stop between any two tokens.
+// The one loop that writes every value. All its state is in the levels of the trail, so it can stop between any two tokens.
 
 import { lengthOf } from "../../../bytes/text.ts";
 import { Refusal } from "../../../core/errors.ts";
+import { NO_CONTEXT, type Payload, type WriteContext } from "../../../core/format.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { elementIndices, hasHiddenElement } from "../../../values/array-keys.ts";
 import { mayBeInherited } from "../../../values/inheritance.ts";
 import { OMIT } from "../../../values/properties.ts";
-import type { Plan } from "../../../walk/policy.ts";
+import type { Gaps } from "../../../walk/gaps.ts";
+import type { Plan, Policy } from "../../../walk/policy.ts";
+import type { WriteSettings } from "../../../walk/settings.ts";
 import { Tag } from "../tags.ts";
 import { NO_SCALAR } from "./blocks.ts";
 import { fieldOf, putField, putScalar } from "./containers.ts";
-import type { Encoder } from "./encoder.ts";
-import { type Frame, Phase } from "./frame.ts";
+import { ENCODERS, type Encoder } from "./encoder.ts";
+import { Phase, type WriteLevel } from "./level.ts";
 import { writePrimitive } from "./parts.ts";
 import { continuePlanning } from "./planned.ts";
 import { writeValue } from "./value.ts";
+
+/** Walks a value. With `gaps`, it may hold Blobs and keys, and the payload is whole only once those are filled. */
+export function encode(
+  value: unknown,
+  settings: WriteSettings,
+  policy: Policy,
+  context: WriteContext = NO_CONTEXT,
+  gaps?: Gaps,
+): Payload {
+  const encoder = ENCODERS.take();
+  try {
+    encoder.begin(settings, policy, context);
+    encoder.gaps = gaps;
+    startWalk(encoder, value);
+    while (!encoder.isFinished) walk(encoder);
+    encoder.end(value);
+    return encoder;
+  } catch (error) {
+    throw encoder.abandon(error);
+  }
+}
 
 /** Writes the root value if it is a leaf, and otherwise at least its start. */
 export function startWalk(encoder: Encoder, root: unknown): void {
@@ -28,21 +52,21 @@ export function walk(encoder: Encoder): void {
   encoder.makeRoom();
   if (encoder.planning !== undefined) continuePlanning(encoder, encoder.planning);
   containers: while (trail.depth > 0) {
-    const { depth, top: frame } = trail;
-    const { source, phase, length, keys, shape, inheritsNone } = frame;
+    const { depth, top: level } = trail;
+    const { source, phase, length, keys, shape, inheritsNone } = level;
     while (out.offset <= blocks.limit) {
-      const { index } = frame;
+      const { index } = level;
       if (index === length) {
-        endPhase(encoder, frame);
+        endPhase(encoder, level);
         continue containers;
       }
-      frame.index = index + 1;
+      level.index = index + 1;
       let value: unknown;
       if (phase === Phase.Fields) value = fieldOf(source, keys[index], inheritsNone);
-      else if (phase > Phase.GuardedElements) value = nextChild(encoder, frame, index);
-      else if (phase === Phase.Elements && frame.iterator === undefined && index in source)
+      else if (phase > Phase.GuardedElements) value = nextChild(encoder, level, index);
+      else if (phase === Phase.Elements && level.iterator === undefined && index in source)
         value = (source as unknown[])[index];
-      else if (writeHoles(encoder, frame, index)) value = (source as unknown[])[frame.index - 1];
+      else if (writeHoles(encoder, level, index)) value = (source as unknown[])[level.index - 1];
       else continue;
 
       if (typeof value !== "object" || value === null) {
@@ -64,36 +88,36 @@ export function walk(encoder: Encoder): void {
 }
 
 /** Writes what comes before the child at `index`, such as its key, and returns the child. */
-function nextChild(encoder: Encoder, frame: Frame, index: number): unknown {
-  switch (frame.phase) {
+function nextChild(encoder: Encoder, level: WriteLevel, index: number): unknown {
+  switch (level.phase) {
     case Phase.Pairs:
-      return keyThenField(encoder, frame, frame.keys[index]);
+      return keyThenField(encoder, level, level.keys[index]);
     case Phase.Entries:
-      return (index & 1) === 0 ? nextKey(frame) : frame.value;
+      return (index & 1) === 0 ? nextKey(level) : level.value;
     case Phase.Members:
-      return nextMember(frame);
+      return nextMember(level);
     case Phase.Properties:
-      return keyThenProperty(encoder, frame.plan as Plan, index);
+      return keyThenProperty(encoder, level.plan as Plan, index);
     default:
-      return frame.value;
+      return level.value;
   }
 }
 
-function keyThenField(encoder: Encoder, { source, inheritsNone }: Frame, key: string): unknown {
+function keyThenField(encoder: Encoder, { source, inheritsNone }: WriteLevel, key: string): unknown {
   encoder.blocks.writeText(key);
   encoder.ensureRoom();
   return fieldOf(source, key, inheritsNone && !mayBeInherited(lengthOf(key)));
 }
 
 /** A collection that has shrunk since it was opened gives `OMIT` for the rest. */
-function nextKey(frame: Frame): unknown {
-  const { done, value: entry } = (frame.iterator as Iterator<unknown[]>).next();
-  frame.key = done === true ? OMIT : entry[0];
-  frame.value = done === true ? OMIT : entry[1];
-  return frame.key;
+function nextKey(level: WriteLevel): unknown {
+  const { done, value: entry } = (level.iterator as Iterator<unknown[]>).next();
+  level.key = done === true ? OMIT : entry[0];
+  level.value = done === true ? OMIT : entry[1];
+  return level.key;
 }
 
-function nextMember({ iterator }: Frame): unknown {
+function nextMember({ iterator }: WriteLevel): unknown {
   const { done, value } = (iterator as Iterator<unknown>).next();
   return done === true ? OMIT : value;
 }
@@ -108,38 +132,38 @@ function keyThenProperty(encoder: Encoder, { properties }: Plan, index: number):
 }
 
 /** The index of an array's next element, or else its length. It counts up to the first hole, and from there on searches. */
-function nextIndex({ trail }: Encoder, frame: Frame, from: number): number {
-  const { source, length } = frame;
-  if (frame.iterator === undefined) {
-    if (frame.phase === Phase.GuardedElements && hasOwn(source, from)) return from;
+function nextIndex({ trail }: Encoder, level: WriteLevel, from: number): number {
+  const { source, length } = level;
+  if (level.iterator === undefined) {
+    if (level.phase === Phase.GuardedElements && hasOwn(source, from)) return from;
     // Deep equality compares such an array by its enumerable keys.
     if (hasHiddenElement(source)) {
       trail.pop();
       throw new Refusal("UNCLONEABLE", "an array with holes has an element that is not enumerable: make it enumerable");
     }
-    frame.iterator = elementIndices(source, from, length);
+    level.iterator = elementIndices(source, from, length);
   }
-  return frame.iterator.next().value ?? length;
+  return level.iterator.next().value ?? length;
 }
 
 /** Steps over the holes of an array that start at `from`, if any do. Returns whether an element follows them. */
-function writeHoles(encoder: Encoder, frame: Frame, from: number): boolean {
-  const index = nextIndex(encoder, frame, from);
+function writeHoles(encoder: Encoder, level: WriteLevel, from: number): boolean {
+  const index = nextIndex(encoder, level, from);
   if (index > from) encoder.tagged(Tag.Holes, index - from);
-  frame.index = Math.min(index + 1, frame.length);
-  return index < frame.length;
+  level.index = Math.min(index + 1, level.length);
+  return index < level.length;
 }
 
 /** Moves on from the contents of a container to its properties, or else closes it. */
-function endPhase(encoder: Encoder, frame: Frame): void {
-  const { phase, plan } = frame;
+function endPhase(encoder: Encoder, level: WriteLevel): void {
+  const { phase, plan } = level;
   if (phase === Phase.Entries || phase === Phase.Members || phase === Phase.Properties) encoder.out.u8(Tag.End);
-  if (encoder.enclosure?.frame === frame) encoder.leaveEnclosure();
+  if (encoder.enclosure?.level === level) encoder.leaveEnclosure();
   if (plan === undefined || plan.properties.length === 0 || phase === Phase.Properties) encoder.trail.pop();
   else {
-    frame.phase = Phase.Properties;
-    frame.shape = undefined;
-    frame.index = 0;
-    frame.length = plan.properties.length;
+    level.phase = Phase.Properties;
+    level.shape = undefined;
+    level.index = 0;
+    level.length = plan.properties.length;
   }
 }

@@ -2,7 +2,7 @@ import { TextReader } from "../../../bytes/text-reader.ts";
 import type { Filling } from "../../../values/construct.ts";
 import { PayloadReader } from "../../../walk/payload-reader.ts";
 import { Tag } from "../tags.ts";
-import { KeyGuesser, type ReaderShape } from "./keys.ts";
+import { KeyGuesser, type ReadCard } from "./keys.ts";
 import { readTag, readVarint } from "./scalars.ts";
 
 /** The program that embeds V8, which lays out host objects in its own way. `"message"` is Node's advanced IPC. */
@@ -33,7 +33,7 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: a container that is being filled. */
-export interface Frame extends Filling {
+export interface ReadLevel extends Filling {
   phase: Phase;
   /** How many children have been started. */
   index: number;
@@ -42,15 +42,15 @@ export interface Frame extends Filling {
   /** The Map key that waits for its value. */
   mapKey: unknown;
   /** The key that was read last, or else the nearest one above, and the bits of all the object's keys so far. */
-  shape: ReaderShape;
+  card: ReadCard;
   keyBits: number;
-  readonly parent: Frame | undefined;
+  readonly parent: ReadLevel | undefined;
 }
 
 /** The state of reading one payload in V8's format. */
 export class Decoder extends PayloadReader<object> {
   /** The innermost open container, and how many are open. */
-  top: Frame | undefined;
+  top: ReadLevel | undefined;
   #depth = 0;
   readonly keys: KeyGuesser = new KeyGuesser(this.input, this.inheritance);
   readonly text: TextReader = new TextReader(this.input);
@@ -81,11 +81,11 @@ export class Decoder extends PayloadReader<object> {
     if (this.#depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }
 
-  open(target: object, phase: Phase): Frame {
+  open(target: object, phase: Phase): ReadLevel {
     this.checkDepth();
     this.#depth++;
     const parent = this.top;
-    const shape = parent === undefined ? this.keys.root : parent.shape;
+    const card = parent === undefined ? this.keys.root : parent.card;
     this.top = {
       target,
       phase,
@@ -94,7 +94,7 @@ export class Decoder extends PayloadReader<object> {
       index: 0,
       length: 0,
       mapKey: undefined,
-      shape,
+      card,
       keyBits: 0,
       parent,
     };

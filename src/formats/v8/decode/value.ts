@@ -1,13 +1,14 @@
+import { define } from "../../../core/intrinsics.ts";
 import { makeSparse } from "../../../values/construct.ts";
-import { REGEXP_FLAGS } from "../layout.ts";
-import { IpcSelector, Tag } from "../tags.ts";
+import { createError, ERROR_TYPES, setStack } from "../../../values/errors.ts";
+import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
+import { ErrorPart, IpcSelector, Tag } from "../tags.ts";
 import { readArrayBuffer, readHostObject, withView } from "./binary.ts";
 import { type Decoder, Phase } from "./decoder.ts";
-import { readError } from "./errors.ts";
 import { readBigInt, readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
 import { readWorkerdObject } from "./workerd.ts";
 
-/** Reads a whole leaf, or the start of a container, which is returned empty and gets a frame. */
+/** Reads a whole leaf, or the start of a container, which is returned empty and gets a level. */
 export function readValue(decoder: Decoder): unknown {
   const { input } = decoder;
   const tag = readTag(input);
@@ -105,7 +106,7 @@ function readObject(decoder: Decoder, tag: Tag): object {
   }
 }
 
-/** Reads the numbers with which a dense array starts. An array of only numbers needs no frame. */
+/** Reads the numbers with which a dense array starts. An array of only numbers needs no level. */
 function openDenseArray(decoder: Decoder): object {
   const { input } = decoder;
   const length = decoder.readDenseLength();
@@ -121,19 +122,19 @@ function openDenseArray(decoder: Decoder): object {
     decoder.checkCount(length);
     return array;
   }
-  const frame = decoder.open(array, Phase.Elements);
-  frame.index = count;
-  frame.length = length;
+  const level = decoder.open(array, Phase.Elements);
+  level.index = count;
+  level.length = length;
   return array;
 }
 
 function openSparseArray(decoder: Decoder): object {
   const length = readVarint(decoder.input);
   const isAllocated = decoder.takeSlots(length);
-  const frame = decoder.open(isAllocated ? new Array(length) : [], Phase.SparseProperties);
-  frame.length = length;
-  if (!isAllocated) makeSparse(frame, length);
-  return frame.target;
+  const level = decoder.open(isAllocated ? new Array(length) : [], Phase.SparseProperties);
+  level.length = length;
+  if (!isAllocated) makeSparse(level, length);
+  return level.target;
 }
 
 function readRegExp(decoder: Decoder, at: number): RegExp {
@@ -146,4 +147,33 @@ function readRegExp(decoder: Decoder, at: number): RegExp {
   } catch (cause) {
     return decoder.input.fail("MALFORMED", "invalid RegExp", at, cause);
   }
+}
+
+/** Reads parts, in any order, up to a cause or the end. Returns whether it was a cause, whose value comes next. */
+export function readErrorParts(decoder: Decoder, error: Error): boolean {
+  const { input } = decoder;
+  for (;;) {
+    const part = input.u8();
+    if (part === ErrorPart.End || part === ErrorPart.Cause) return part === ErrorPart.Cause;
+    if (part === ErrorPart.Stack) setStack(error, decoder.string());
+    else if (part === ErrorPart.Message) define(error, "message", decoder.string(), false);
+    else {
+      const Type =
+        ERROR_TYPES[ERROR_TYPE_BYTES.indexOf(part)] ??
+        input.fail("MALFORMED", "invalid part of an Error", input.offset - 1);
+      Object.setPrototypeOf(error, Type.prototype);
+    }
+  }
+}
+
+/** The Error exists before its cause, which may refer to it. With a cause, it is left open. */
+function readError(decoder: Decoder): Error {
+  const { input } = decoder;
+  // Every writer puts the type first, which saves changing the prototype.
+  const type = input.offset < input.end ? ERROR_TYPE_BYTES.indexOf(input.bytes[input.offset]) : -1;
+  if (type > 0) input.offset++;
+  const error = decoder.objects.add(createError(ERROR_TYPES[Math.max(type, 0)], undefined));
+  setStack(error, undefined);
+  if (readErrorParts(decoder, error)) decoder.open(error, Phase.ErrorParts);
+  return error;
 }

@@ -4,12 +4,11 @@ import type { Reader } from "../../../bytes/reader.ts";
 import { define, hasOwn } from "../../../core/intrinsics.ts";
 import { store } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
-import { RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/shapes.ts";
+import { RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
-import { type Decoder, type Frame, Phase } from "./decoder.ts";
-import { readErrorParts } from "./errors.ts";
+import { type Decoder, Phase, type ReadLevel } from "./decoder.ts";
 import { readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
-import { readValue } from "./value.ts";
+import { readErrorParts, readValue } from "./value.ts";
 
 /** The properties that the language makes non-enumerable on an Error. */
 const HIDDEN_ERROR_KEYS: readonly unknown[] = ["stack", "cause", "errors", "error", "suppressed"];
@@ -24,22 +23,22 @@ export function walk(decoder: Decoder): unknown {
 }
 
 /** Reads at least the next child of the innermost container, or its end. */
-function advance(decoder: Decoder, frame: Frame): void {
-  switch (frame.phase) {
+function advance(decoder: Decoder, level: ReadLevel): void {
+  switch (level.phase) {
     case Phase.Properties:
-      return void readFields(decoder, frame);
+      return void readFields(decoder, level);
     case Phase.Elements:
-      return void readElements(decoder, frame);
+      return void readElements(decoder, level);
     case Phase.Entries:
     case Phase.Members:
-      return void readItem(decoder, frame);
+      return void readItem(decoder, level);
     case Phase.ErrorParts:
-      if (frame.index++ === 0 || readErrorParts(decoder, frame.target as Error))
-        setCause(frame.target, readValue(decoder));
+      if (level.index++ === 0 || readErrorParts(decoder, level.target as Error))
+        setCause(level.target, readValue(decoder));
       else decoder.close();
       return;
     default:
-      readProperty(decoder, frame);
+      readProperty(decoder, level);
   }
 }
 
@@ -49,20 +48,20 @@ function readElementAt(decoder: Decoder, array: unknown[], index: number): void 
 }
 
 /** Reads the elements of a dense array, until one opens a container or they end. */
-function readElements(decoder: Decoder, frame: Frame): void {
-  const { length } = frame;
-  const array = frame.target as unknown[];
+function readElements(decoder: Decoder, level: ReadLevel): void {
+  const { length } = level;
+  const array = level.target as unknown[];
   const inheritsNone = decoder.inheritance.hasNoElementsBelow(length);
-  while (frame.index < length) {
-    const index = frame.index++;
+  while (level.index < length) {
+    const index = level.index++;
     if (takeTag(decoder.input, Tag.Hole)) continue;
     if (inheritsNone) array[index] = readValue(decoder);
     else readElementAt(decoder, array, index);
-    if (decoder.top !== frame) return;
+    if (decoder.top !== level) return;
   }
-  frame.phase = Phase.DenseProperties;
-  frame.index = 0;
-  readProperty(decoder, frame);
+  level.phase = Phase.DenseProperties;
+  level.index = 0;
+  readProperty(decoder, level);
 }
 
 function readKey(decoder: Decoder): string | number {
@@ -79,78 +78,78 @@ function checkIsNew(input: Reader, target: object, key: string | number, at: num
 }
 
 /** Reads the keys and values of an object, until one opens a container or the object ends. */
-function readFields(decoder: Decoder, frame: Frame): void {
+function readFields(decoder: Decoder, level: ReadLevel): void {
   const { keys } = decoder;
-  const object = frame.target as Record<string, unknown>;
+  const object = level.target as Record<string, unknown>;
   do {
-    const guess = frame.index === 0 ? frame.shape.first : frame.shape.next;
-    if (guess !== undefined && keys.take(guess, object, frame.keyBits)) {
-      frame.index++;
-      frame.shape = guess;
-      frame.keyBits |= guess.bit;
+    const guess = level.index === 0 ? level.card.first : level.card.next;
+    if (guess !== undefined && keys.take(guess, object, level.keyBits)) {
+      level.index++;
+      level.card = guess;
+      level.keyBits |= guess.bit;
       object[guess.text] = readValue(decoder);
-    } else if (takeTag(decoder.input, Tag.ObjectEnd)) endObject(decoder, frame);
-    else readUnguessedField(decoder, frame);
-  } while (decoder.top === frame);
+    } else if (takeTag(decoder.input, Tag.ObjectEnd)) endObject(decoder, level);
+    else readUnguessedField(decoder, level);
+  } while (decoder.top === level);
 }
 
-function endObject(decoder: Decoder, { index, shape, target, slotCount, isSparse }: Frame): void {
+function endObject(decoder: Decoder, { index, card, target, slotCount, isSparse }: ReadLevel): void {
   const hasElements = slotCount > 0 || isSparse;
   decoder.checkCount(index);
-  if (index > UNSAMPLED_MAX_KEYS && index <= RECORD_MAX_KEYS && !hasElements) decoder.keys.keepSample(shape, target);
+  if (index > UNSAMPLED_MAX_KEYS && index <= RECORD_MAX_KEYS && !hasElements) decoder.keys.keepSample(card, target);
   decoder.close();
 }
 
-function readUnguessedField(decoder: Decoder, frame: Frame): void {
+function readUnguessedField(decoder: Decoder, level: ReadLevel): void {
   const { input, keys } = decoder;
-  const object = frame.target as Record<string, unknown>;
+  const object = level.target as Record<string, unknown>;
   const at = input.offset;
   const key = readKey(decoder);
-  const count = frame.index++;
-  const shape =
-    typeof key === "string" && count < RECORD_MAX_KEYS ? keys.after(frame.shape, key, count === 0) : undefined;
-  if (shape !== undefined) keys.learn(shape, at);
-  if (shape === undefined || (frame.keyBits & shape.bit) !== 0) checkIsNew(input, object, shape?.text ?? key, at);
-  frame.shape = shape ?? frame.shape;
-  frame.keyBits |= shape?.bit ?? ALL_BITS;
-  if (shape !== undefined && keys.isAssignable(shape)) object[shape.text] = readValue(decoder);
-  else store(frame, key, readValue(decoder), true, decoder);
+  const count = level.index++;
+  const card =
+    typeof key === "string" && count < RECORD_MAX_KEYS ? keys.after(level.card, key, count === 0) : undefined;
+  if (card !== undefined) keys.learn(card, at);
+  if (card === undefined || (level.keyBits & card.bit) !== 0) checkIsNew(input, object, card?.text ?? key, at);
+  level.card = card ?? level.card;
+  level.keyBits |= card?.bit ?? ALL_BITS;
+  if (card !== undefined && keys.isAssignable(card)) object[card.text] = readValue(decoder);
+  else store(level, key, readValue(decoder), true, decoder);
 }
 
 /** For an array or an Error. */
-function readProperty(decoder: Decoder, frame: Frame): void {
-  const { phase, target } = frame;
+function readProperty(decoder: Decoder, level: ReadLevel): void {
+  const { phase, target } = level;
   const isArray = phase === Phase.DenseProperties || phase === Phase.SparseProperties;
   const arrayEndTag = phase === Phase.DenseProperties ? Tag.DenseArrayEnd : Tag.SparseArrayEnd;
   if (takeTag(decoder.input, isArray ? arrayEndTag : Tag.ObjectEnd)) {
-    decoder.checkCount(frame.index);
-    if (isArray) decoder.checkCount(frame.length);
+    decoder.checkCount(level.index);
+    if (isArray) decoder.checkCount(level.length);
     decoder.close();
     return;
   }
-  frame.index++;
+  level.index++;
   const at = decoder.input.offset;
   const key = readKey(decoder);
   checkIsNew(decoder.input, target, key, at);
   if (phase === Phase.ErrorProperties && HIDDEN_ERROR_KEYS.includes(key))
     return void define(target, key, readValue(decoder), false);
-  if (typeof key === "number" && key >>> 0 === key && key < frame.length)
+  if (typeof key === "number" && key >>> 0 === key && key < level.length)
     return void readElementAt(decoder, target as unknown[], key);
-  store(frame, key, readValue(decoder), false, decoder);
+  store(level, key, readValue(decoder), false, decoder);
 }
 
 /** Reads the next half of a Map's entry, or member of a Set. */
-function readItem(decoder: Decoder, frame: Frame): void {
-  const isSet = frame.phase === Phase.Members;
-  const isMapValue = !isSet && frame.index % 2 === 1;
+function readItem(decoder: Decoder, level: ReadLevel): void {
+  const isSet = level.phase === Phase.Members;
+  const isMapValue = !isSet && level.index % 2 === 1;
   if (!isMapValue && takeTag(decoder.input, isSet ? Tag.SetEnd : Tag.MapEnd)) {
-    decoder.checkCount(frame.index);
+    decoder.checkCount(level.index);
     decoder.close();
     return;
   }
-  frame.index++;
+  level.index++;
   const item = readValue(decoder);
-  if (isSet) (frame.target as Set<unknown>).add(item);
-  else if (isMapValue) (frame.target as Map<unknown, unknown>).set(frame.mapKey, item);
-  else frame.mapKey = item;
+  if (isSet) (level.target as Set<unknown>).add(item);
+  else if (isMapValue) (level.target as Map<unknown, unknown>).set(level.mapKey, item);
+  else level.mapKey = item;
 }

@@ -1,13 +1,64 @@
 import { Refusal } from "../../../core/errors.ts";
 import type { Limits, SerializeOptions } from "../../../core/options.ts";
-import { Shape, Shapes } from "../../../values/shapes.ts";
-import { PayloadWriter } from "../../../walk/payload-writer.ts";
+import type { Step } from "../../../core/places.ts";
+import { NO_KEYS } from "../../../values/array-keys.ts";
+import { KeyCard, KeyCards } from "../../../values/key-cards.ts";
+import { type Level, routeToValue } from "../../../values/paths.ts";
+import { StoreWriter } from "../../../walk/partial-views.ts";
 import { References } from "../../../walk/references.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import { writeSettingsOf } from "../../../walk/settings.ts";
 import { Tag } from "../tags.ts";
-import { Frame, type Phase } from "./frame.ts";
 import { putTagged } from "./scalars.ts";
+
+/** What an open container is in the middle of writing. */
+export enum Phase {
+  Properties,
+  /** The elements of a dense array. */
+  Elements,
+  SparseElements,
+  /** The properties of an array, which come after its elements. */
+  ArrayProperties,
+  Entries,
+  Members,
+  Cause,
+}
+
+/** One level of the walker's stack: an open container and the position in it. */
+export class WriteLevel implements Level {
+  // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
+  declare readonly source: object;
+  declare phase: Phase;
+  keys: readonly string[] = NO_KEYS;
+  /** A copy of a Map's entries or a Set's members, or an Error's cause. */
+  items: readonly unknown[] = NO_KEYS;
+  /** A sparse array's indices. */
+  indices: Iterator<number> | undefined;
+  /** The position after the key, element or item that was started last. */
+  index = 0;
+  /** How many (key, value) pairs have been started. */
+  pairCount = 0;
+  /** An array's length when it was opened. */
+  length = 0;
+  /** The key that was written last, or else the nearest one above. */
+  declare card: KeyCard;
+
+  constructor(source: object, phase: Phase, card: KeyCard) {
+    this.card = card;
+    this.source = source;
+    this.phase = phase;
+  }
+
+  /** It is worked out only when a path is asked for, which saves storing it for each child. */
+  get step(): Step {
+    const { phase } = this;
+    const last = Math.max(this.index - 1, 0);
+    if (phase === Phase.Cause) return "cause";
+    if (phase === Phase.Members) return ["values", last];
+    if (phase !== Phase.Entries) return this.keys.at(last) ?? last;
+    return last % 2 === 0 ? ["keys", last >> 1] : routeToValue((this.items[last >> 1] as unknown[])[0], last >> 1);
+  }
+}
 
 /** Options for writing V8's format. */
 export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree" | "backingStores"> {
@@ -20,9 +71,9 @@ export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree
 }
 
 /** The state of writing one payload in V8's format. */
-export class Encoder extends PayloadWriter<Frame> {
+export class Encoder extends StoreWriter<WriteLevel> {
   /** Guesses each key from the one before, which saves converting it again. */
-  readonly keys: Shapes<Shape> = new Shapes(Shape);
+  readonly keys: KeyCards<KeyCard> = new KeyCards(KeyCard);
   /** The Errors whose cause is being written, if the reader may be Node 20. */
   readonly openErrors = new Set<object>();
   views: V8SerializeOptions["views"] = "host";
@@ -44,9 +95,9 @@ export class Encoder extends PayloadWriter<Frame> {
     encoders.giveBack(this);
   }
 
-  open(source: object, phase: Phase): Frame {
+  open(source: object, phase: Phase): WriteLevel {
     const { trail } = this;
-    return trail.push(new Frame(source, phase, trail.depth === 0 ? this.keys.root : trail.top.shape));
+    return trail.push(new WriteLevel(source, phase, trail.depth === 0 ? this.keys.root : trail.top.card));
   }
 
   protected writeReference(id: number, object: object): void {

@@ -1,9 +1,13 @@
 // A `put` function takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
+import { NO_SNIPPET, SNIPPET_MIN_BYTES, type Snippets } from "../../../bytes/snippets.ts";
+import { lengthOf, putLatin1, putUtf16 } from "../../../bytes/text.ts";
 import { putDouble, type Writer } from "../../../bytes/writer.ts";
+import { isIndex } from "../../../values/array-keys.ts";
+import type { KeyCard } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
 
 /** Layout: seven bits a byte, lowest first, with the top bit set on all but the last. */
-export function putVarint(view: DataView, offset: number, value: number): number {
+export function putVarint32(view: DataView, offset: number, value: number): number {
   let at = offset;
   let rest = value >>> 0;
   for (; rest > 0x7f; rest >>>= 7) view.setUint8(at++, (rest & 0x7f) | 0x80);
@@ -14,12 +18,12 @@ export function putVarint(view: DataView, offset: number, value: number): number
 /** Layout: tag, varint. */
 export function putTagged(view: DataView, at: number, tag: number, value: number): number {
   view.setUint16(at, tag | (value << 8), true);
-  return value >>> 7 === 0 ? at + 2 : putVarint(view, at + 1, value);
+  return value >>> 7 === 0 ? at + 2 : putVarint32(view, at + 1, value);
 }
 
 export function writeVarint(out: Writer, value: number): void {
   const at = out.reserve(0);
-  out.offset = putVarint(out.view, at, value);
+  out.offset = putVarint32(out.view, at, value);
 }
 
 export function writeTagged(out: Writer, tag: number, value: number): void {
@@ -46,4 +50,45 @@ export function writeBigInt(out: Writer, tag: Tag, value: bigint): void {
   for (let to = hex.length, left = count; left > 0; left--, to -= 16, out.offset += 8) {
     out.view.setBigUint64(out.offset, hex === "" ? magnitude : BigInt(`0x${hex.substring(to - 16, to)}`), true);
   }
+}
+
+/** Layout: tag, varint length in bytes, code units. Returns the offset after them. */
+function putString(out: Writer, at: number, text: string, length: number): number {
+  if (at + length > out.limit) out.grow(at + length);
+  const start = putTagged(out.view, at, Tag.Latin1String, length);
+  return putLatin1(out, start, text, length) ? start + length : putWideString(out, at, text, length);
+}
+
+function putWideString(out: Writer, at: number, text: string, length: number): number {
+  if (at + 2 * length > out.limit) out.grow(at + 2 * length);
+  const { view } = out;
+  let start = putTagged(view, at, Tag.Utf16String, 2 * length);
+  // The code units start at an even offset of the output, which also has what was inserted so far.
+  if ((start + out.byteLength - out.offset) % 2 === 1) {
+    view.setUint8(at, Tag.Padding);
+    start = putTagged(view, at + 1, Tag.Utf16String, 2 * length);
+  }
+  putUtf16(out, start, text, length);
+  return start + 2 * length;
+}
+
+export function writeString(out: Writer, text: string): void {
+  out.offset = putString(out, out.reserve(0), text, lengthOf(text));
+}
+
+/** An array index is written as a number, and any other key as a string. */
+export function putKey(out: Writer, at: number, text: string): number {
+  return isIndex(text) ? putNumber(out.view, at, +text) : putString(out, at, text, lengthOf(text));
+}
+
+/** Writes the same bytes as `putKey`, from the key's record. Only a Latin-1 key gets one, since the padding of any other varies. */
+export function putKnownKey(out: Writer, at: number, card: KeyCard, records: Snippets): number {
+  return card.record === NO_SNIPPET ? learnKey(out, at, card, records) : records.put(card.record, out.view, at);
+}
+
+function learnKey(out: Writer, at: number, card: KeyCard, records: Snippets): number {
+  const end = putKey(out, at, card.text);
+  if (out.bytes[at] === Tag.Latin1String && end - at >= SNIPPET_MIN_BYTES)
+    card.record = records.add(out.view, at, end - at);
+  return end;
 }

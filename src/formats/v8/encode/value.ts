@@ -17,14 +17,13 @@ import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
 import type { Encoder } from "./encoder.ts";
-import { Phase } from "./frame.ts";
-import { putNumber, putTagged, putVarint, writeBigInt, writeTagged, writeVarint } from "./scalars.ts";
-import { writeString } from "./strings.ts";
+import { Phase } from "./encoder.ts";
+import { putNumber, putTagged, putVarint32, writeBigInt, writeString, writeTagged, writeVarint } from "./scalars.ts";
 
 /** Stands for no child. */
 const NONE: object = {};
 
-/** Writes a whole leaf, or the start of a container, whose frame then tops the trail. */
+/** Writes a whole leaf, or the start of a container, whose level then tops the trail. */
 export function writeValue(encoder: Encoder, value: unknown): void {
   const { out } = encoder;
   if (typeof value === "string") writeString(out, value);
@@ -57,13 +56,13 @@ function openArray(encoder: Encoder, array: unknown[]): unknown {
   while (count < length && (showsHoles ? count in array : hasOwn(array, count))) count++;
   writeTagged(encoder.out, count < length ? Tag.SparseArray : Tag.DenseArray, length);
   if (count === length && showsHoles) return writeNumbers(encoder, array, length);
-  const frame = encoder.open(array, count < length ? Phase.SparseElements : Phase.Elements);
-  frame.length = length;
-  if (count < length) frame.indices = elementIndices(array, 0, length);
+  const level = encoder.open(array, count < length ? Phase.SparseElements : Phase.Elements);
+  level.length = length;
+  if (count < length) level.indices = elementIndices(array, 0, length);
   return NONE;
 }
 
-/** Writes the numbers with which a dense array starts, and returns the child after them. An array of only numbers needs no frame. */
+/** Writes the numbers with which a dense array starts, and returns the child after them. An array of only numbers needs no level. */
 function writeNumbers(encoder: Encoder, array: unknown[], length: number): unknown {
   const { out } = encoder;
   let child: unknown = NONE;
@@ -76,13 +75,13 @@ function writeNumbers(encoder: Encoder, array: unknown[], length: number): unkno
   }
   const isComplete = child === NONE && index === length && out.offset <= out.limit;
   if (isComplete && (encoder.isTree || namedKeysOf(array, length) === NO_KEYS)) {
-    out.offset = putVarint(out.view, putTagged(out.view, out.offset, Tag.DenseArrayEnd, 0), length);
+    out.offset = putVarint32(out.view, putTagged(out.view, out.offset, Tag.DenseArrayEnd, 0), length);
     return NONE;
   }
   encoder.watchForCycle();
-  const frame = encoder.open(array, Phase.Elements);
-  frame.length = length;
-  frame.index = index;
+  const level = encoder.open(array, Phase.Elements);
+  level.length = length;
+  level.index = index;
   return child;
 }
 

@@ -1,7 +1,7 @@
 import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
 import type { Level } from "../../../values/paths.ts";
-import type { WriterShape } from "./strings.ts";
+import type { WriteCard } from "./strings.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
@@ -18,7 +18,7 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: an open container and the position in it. */
-export interface Frame extends Level {
+export interface WriteLevel extends Level {
   phase: Phase;
   keys: readonly string[];
   /** How many keys, elements or entries have been started. */
@@ -33,12 +33,17 @@ export interface Frame extends Level {
   waitingStep: Step;
   /** The `index` at which the envelope last looked at this level. */
   scannedIndex: number;
-  /** For the fast lane: the shape of the key that was written last, or for an array the shape of the key that it is under. */
-  shape: WriterShape | undefined;
+  /** For the fast lane: the card of the key that was written last, or for an array the card of the key that it is under. */
+  card: WriteCard | undefined;
 }
 
-/** A frame is an object literal, which V8 allocates in place, where setting up the fields of a class costs a call. */
-export function newFrame(source: object, phase: Phase, keys: readonly string[] = NO_KEYS, length: number = 0): Frame {
+/** A level is an object literal, which V8 allocates in place, where setting up the fields of a class costs a call. */
+export function newLevel(
+  source: object,
+  phase: Phase,
+  keys: readonly string[] = NO_KEYS,
+  length: number = 0,
+): WriteLevel {
   return {
     source,
     step: 0,
@@ -50,6 +55,6 @@ export function newFrame(source: object, phase: Phase, keys: readonly string[] =
     waiting: undefined,
     waitingStep: 0,
     scannedIndex: -1,
-    shape: undefined,
+    card: undefined,
   };
 }

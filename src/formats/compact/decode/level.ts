@@ -29,7 +29,7 @@ export enum Phase {
 export const UNTIL_END = -1;
 
 /** The keys of some objects of the payload. */
-export interface Shape {
+export interface ReadShape {
   readonly keys: readonly string[];
   /** For each field, the last string that it had. */
   readonly texts: string[];
@@ -39,7 +39,7 @@ export interface Shape {
   plainPrototype: object | undefined;
 }
 
-/** What a frame needs if there is work to do at its end. Until an object is finished, this may stand for it among the objects. */
+/** What a level needs if there is work to do at its end. Until an object is finished, this may stand for it among the objects. */
 export class Special {
   /** The bits of `Trait`. */
   declare traits: number;
@@ -70,16 +70,16 @@ export class Special {
 }
 
 /** One level of the walker's stack: a container that is being filled. */
-export interface Frame {
+export interface ReadLevel {
   target: object;
   phase: Phase;
   /** How many children it has, and how many it is to have. */
   index: number;
   length: number;
-  readonly shape: Shape | undefined;
+  readonly shape: ReadShape | undefined;
   /** Whether the target is known to inherit only what all objects do. */
   isLiteral: boolean;
-  parent: Frame | undefined;
+  parent: ReadLevel | undefined;
   /** The key that waits for its value. */
   key: unknown;
   /** Whether the next property is not enumerable. */
@@ -89,7 +89,7 @@ export interface Frame {
   isSparse: boolean;
 }
 
-export function newFrame(target: object, phase: Phase, length: number, shape?: Shape): Frame {
+export function newLevel(target: object, phase: Phase, length: number, shape?: ReadShape): ReadLevel {
   return {
     target,
     phase,
@@ -106,10 +106,10 @@ export function newFrame(target: object, phase: Phase, length: number, shape?: S
   };
 }
 
-export function isFillingFields({ phase }: Frame): boolean {
+export function isFillingFields({ phase }: ReadLevel): boolean {
   return phase <= Phase.GuardedFields;
 }
 
-export function isFillingElements({ phase }: Frame): boolean {
+export function isFillingElements({ phase }: ReadLevel): boolean {
   return phase >= Phase.Elements && phase <= Phase.Numbers;
 }

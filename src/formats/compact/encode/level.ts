@@ -2,7 +2,7 @@ import type { Step } from "../../../core/places.ts";
 import { NO_KEYS } from "../../../values/array-keys.ts";
 import { type Level, routeToValue } from "../../../values/paths.ts";
 import type { Plan } from "../../../walk/policy.ts";
-import type { Shape } from "./shapes.ts";
+import type { WriteShape } from "./shapes.ts";
 
 /** What an open container is in the middle of writing. */
 export enum Phase {
@@ -25,7 +25,7 @@ export enum Phase {
 }
 
 /** One level of the walker's stack: an open container and the position in it. */
-export class Frame implements Level {
+export class WriteLevel implements Level {
   // V8 checks the type at each use of a field that starts as `undefined`, so each starts as a value of its own type.
   readonly source: object = NO_KEYS;
   phase: Phase = Phase.Fields;
@@ -34,7 +34,7 @@ export class Frame implements Level {
   /** How many children have been started. */
   index = 0;
   keys: readonly string[] = NO_KEYS;
-  shape: Shape | undefined = undefined;
+  shape: WriteShape | undefined = undefined;
   /** Whether it is known to inherit none of its keys, so that a plain read cannot mistake an inherited one for its own. */
   inheritsNone = false;
   /** A Map's entries, a Set's members or the indices of an array from its first hole on. */

@@ -1,0 +1,88 @@
+// The records that hold no other value, but for binary data, and the cause of an Error.
+import type { Reader } from "../../../bytes/reader.ts";
+import { ERROR_TYPES, errorFrom } from "../../../values/errors.ts";
+import { globalType, nodeKeyFrom } from "../../../values/keys.ts";
+import { KEY_OBJECT_TYPES, maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
+import { BlobStore, Tag, Version } from "../tags.ts";
+import { type Decoder, Phase } from "./decoder.ts";
+
+/** The longest BigInt that V8 holds. */
+const MAX_BIGINT_WORDS = 0x100_0000;
+
+export function readBigInt(input: Reader): bigint {
+  const negative = input.u8() !== 0;
+  const count = input.u32();
+  const at = input.take(count * 8);
+  const magnitude = readWords(input, at, count);
+  return negative ? -magnitude : magnitude;
+}
+
+/** Joins halves, which is nearly linear where joining word by word is quadratic. */
+function readWords(input: Reader, at: number, count: number): bigint {
+  if (count > MAX_BIGINT_WORDS) input.fail("LIMIT", "a BigInt is too long", at);
+  if (count <= 1) return count === 0 ? 0n : input.view.getBigUint64(at, true);
+  const low = count >> 1;
+  return readWords(input, at, low) | (readWords(input, at + low * 8, count - low) << BigInt(low * 64));
+}
+
+export function readRegExp(decoder: Decoder): RegExp {
+  const { input, strings } = decoder;
+  const at = input.offset;
+  const source = strings.read();
+  const flags = strings.read();
+  decoder.patternChars += source.length;
+  if (decoder.patternChars > maxPatternChars(input.end)) input.fail("LIMIT", TOO_MANY_PATTERNS, at);
+  try {
+    return new RegExp(source, flags);
+  } catch (cause) {
+    return input.fail("MALFORMED", "invalid RegExp", at, cause);
+  }
+}
+
+export function readError(decoder: Decoder, tag: Tag): Error {
+  const { input, strings } = decoder;
+  const Type = ERROR_TYPES[input.choice("Error type", ERROR_TYPES.length - 1)];
+  const error = decoder.rememberSince14(
+    errorFrom(Type, {
+      message: strings.readOptional(),
+      line: input.u32(),
+      column: input.u32(),
+      sourceURL: strings.readOptional(),
+      stack: strings.readOptional(),
+    }),
+  );
+  const hasCause =
+    decoder.version === Version.CauseMarkers ? input.choice("cause marker", 1) : tag === Tag.ErrorWithCause;
+  if (hasCause) decoder.open(error, Phase.Cause);
+  return error;
+}
+
+export function readDOMException({ strings }: Decoder): DOMException {
+  return new DOMException(strings.read(), strings.read());
+}
+
+/** The layout is in `docs/formats/bun.md`. */
+export function readBlob(input: Reader): Blob {
+  const at = input.offset - 1;
+  input.u8();
+  const start = input.u64();
+  const type = input.utf8(input.u32());
+  input.u8();
+  const store = input.choice("Blob store", BlobStore.Empty);
+  if (store === BlobStore.Path) input.fail("UNSUPPORTED_TYPE", "a Blob that names a file is never opened", at);
+  const parts = store === BlobStore.Memory ? [input.sized().subarray(start)] : [];
+  // The store's own name, which the File's overrides.
+  if (store === BlobStore.Memory) input.sized();
+  const isFile = input.choice("File flag", 1);
+  const lastModified = input.f64();
+  if (!isFile) return new (globalType<typeof Blob>("Blob", at))(parts, { type });
+  return new (globalType<typeof File>("File", at))(parts, input.utf8(input.u32()), { type, lastModified });
+}
+
+export function readNodeKey(input: Reader, isCertificate: boolean): object {
+  const at = input.offset - 1;
+  const type = isCertificate
+    ? undefined
+    : KEY_OBJECT_TYPES[input.choice("KeyObject type", KEY_OBJECT_TYPES.length - 1)];
+  return nodeKeyFrom(type, isCertificate || type === "secret" ? input.sized() : input.borrow(input.u64()).slice(), at);
+}
