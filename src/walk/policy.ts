@@ -61,6 +61,11 @@ export class Plan {
     this.identity = this.source = object;
     this.kind = kind;
   }
+
+  /** Makes this the plan of a copy, which is another object than the original wherever that occurs too. */
+  detach(): void {
+    this.identity = {};
+  }
 }
 
 /** Stands for an answer of `planFor` that may take long to work out, so that a stream can pause on the way. */

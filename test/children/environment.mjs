@@ -19,6 +19,12 @@ const onObjects = (names) => {
 
 const BEFORE_LOADING = {
   "a stub for Buffer": () => Object.assign(globalThis, { Buffer: {} }),
+  "a browser from before toBase64 and isWellFormed": () => {
+    delete globalThis.Buffer;
+    delete Uint8Array.prototype.toBase64;
+    delete Uint8Array.fromBase64;
+    delete String.prototype.isWellFormed;
+  },
   "only the text codecs of Expo": () => {
     const { TextDecoder: Full } = globalThis;
     delete globalThis.Buffer;
@@ -41,6 +47,10 @@ const AFTER_LOADING = {
   "elements on Array.prototype": () => onIndices(Array.prototype, { value: 2, configurable: true }),
   "index setters on Array.prototype": () => onIndices(Array.prototype, accessor),
   "index setters on Object.prototype": () => onIndices(Object.prototype, accessor),
+  "a setter named length on Object.prototype": () => {
+    Object.defineProperty(Object.prototype, "length", accessor);
+    return () => delete Object.prototype.length;
+  },
   "no Blob or DOMException": () => void (delete globalThis.Blob && delete globalThis.DOMException),
 };
 
@@ -64,6 +74,8 @@ const expected = snapshot(value);
 
 const undo = AFTER_LOADING[name]?.();
 const copies = [core.deserialize(core.serialize(value)), rich.deserialize(rich.serialize(value)), core.clone(value)];
+const parsed = [core.parse(core.stringify(value)), rich.parse(rich.stringify(value))];
+assert.equal(rich.deserialize(rich.serialize("it’s mostly ASCII")), "it’s mostly ASCII");
 const cell = codec.deserialize(codec.serialize({ cell: new Cell() })).cell;
 const codeOf = (action) => {
   try {
@@ -75,5 +87,6 @@ const codeOf = (action) => {
 const refusals = [codeOf(() => core.serialize({ a: [Symbol()] })), codeOf(() => core.deserialize(Uint8Array.of(14)))];
 undo?.();
 
-for (const copy of [...copies, core.deserialize(core.serialize(value))]) assert.equal(snapshot(copy), expected);
+for (const copy of [...copies, ...parsed, core.deserialize(core.serialize(value))])
+  assert.equal(snapshot(copy), expected);
 console.log(JSON.stringify({ trapped, refusals, code: copies[1].errors[1].code, cell: cell.constructor.name }));

@@ -3,6 +3,8 @@ import { report } from "../support/programs.mjs";
 
 test.concurrent.each([
   "a stub for Buffer",
+  "a browser from before toBase64 and isWellFormed",
+  "a setter named length on Object.prototype",
   "no Buffer, text codecs or structuredClone",
   "only the text codecs of Expo",
   "frozen built-ins",

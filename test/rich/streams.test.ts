@@ -15,7 +15,7 @@ import { thrown } from "../support/bytes.mjs";
 import { tempPaths } from "../support/files.mjs";
 import { drain, first } from "../support/iterables.mjs";
 import { LARGE } from "../support/large.mjs";
-import { each, never, sleep } from "../support/live.mjs";
+import { each, never } from "../support/live.mjs";
 import { socketPair } from "../support/sockets.mjs";
 
 const newPath = tempPaths();
@@ -78,7 +78,7 @@ test("the writer of an immutable value goes only as far as it is read", async ()
   let count = 0;
   const value = times(50_000, () => Object.defineProperty({}, "n", { enumerable: true, get: () => ++count }));
   await rich.serializeToStream(value, { immutable: true }).getReader().read();
-  await sleep(20);
+  for (let turn = 0; turn < 20; turn++) await nextTurn();
   expect(count).toBeLessThan(20_000);
 });
 

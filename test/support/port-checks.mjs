@@ -12,6 +12,12 @@ function takes(copy, object) {
 }
 
 /** The worker's side: marks the shared memory, answers on the transferred port, and sends the rest back. */
+function fileList() {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File(["a"], "a.txt"));
+  return transfer.files;
+}
+
 export async function serve(wrapPort, scope) {
   const port = wrapPort(scope);
   for await (const error of port) {
@@ -46,7 +52,7 @@ export async function checkPorts({ clone, wrapPort }, worker) {
   // The page's policy forbids compiling a module.
   const natives =
     "document" in globalThis
-      ? [new ImageData(1, 1), new DOMRect(1, 2)]
+      ? [new ImageData(1, 1), new DOMRect(1, 2), fileList()]
       : [new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0))];
   return {
     natives: natives.every((each) => takes(clone, each) === takes(structuredClone, each)),

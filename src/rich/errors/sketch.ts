@@ -54,7 +54,7 @@ export class Sketch {
       const { plan } = sketch;
       sketch.#isAltered = true;
       if (plan.encoding !== undefined) plan.encoding.isPartial = true;
-      if (!sketch.#isError) plan.identity = plan;
+      if (!sketch.#isError) plan.detach();
       for (const holder of sketch.#holders) affected.add(holder);
     }
   }

@@ -17,6 +17,8 @@ export enum Phase {
   Parts,
   /** The parts of a long string. Its target is a box. */
   Text,
+  /** An object that has no contents, or has them all. At most its properties are left. */
+  Whole,
   // In these three, keys and values take turns, and each counts as a child.
   /** Those of a dictionary. */
   Pairs,

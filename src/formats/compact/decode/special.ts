@@ -81,8 +81,7 @@ function openWithTraits(decoder: Decoder, tag: Tag, special: Special): unknown {
   if (tag === Tag.Compound) return openCompound(decoder, special);
   if (tag === Tag.Error) special.traits |= Trait.Properties;
   const container = readContainerLevel(decoder, tag);
-  // A leaf has no contents, so its level goes straight on to its properties or its end.
-  const level = container ?? newLevel(readLeaf(decoder, tag), Phase.Members, 0);
+  const level = container ?? newLevel(readLeaf(decoder, tag), Phase.Whole, 0);
   giveClass(decoder, level.target, special);
   return openSpecial(decoder, level, special, container === undefined && (special.traits & Trait.Properties) === 0);
 }
@@ -140,7 +139,7 @@ export function endParts(decoder: Decoder, object: object): void {
   const special = level.special as Special;
   decoder.awaitedKey = undefined;
   level.target = object;
-  level.phase = Phase.Members;
+  level.phase = Phase.Whole;
   giveClass(decoder, object, special);
   enterAmongObjects(decoder, object, special);
 }

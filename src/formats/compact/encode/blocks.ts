@@ -59,6 +59,11 @@ function writeBlockText(out: Writer, text: string, length: number): void {
 /** Pieces of a payload that are made only when a stream gets to them. */
 export type Pieces = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
+export interface PieceStream {
+  /** Leaves `pieces` for later, at an offset between two blocks. `canChange` says that the program can write to their memory. */
+  postpone(at: number, pieces: Pieces, canChange: boolean): void;
+}
+
 export class BlockWriter {
   // Only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
   declare private readonly out: Writer;
@@ -69,11 +74,8 @@ export class BlockWriter {
   /** The text of the open block so far. */
   text = "";
   charCount = 0;
-  /**
-   * Set while the payload is written as a stream. It leaves `pieces` for later, at an offset that is between two blocks.
-   * `canChange` says that they are made of memory that the program can write to.
-   */
-  postpone: ((at: number, pieces: Pieces, canChange: boolean) => void) | undefined;
+  /** Set while the payload is written as a stream. */
+  stream: PieceStream | undefined;
 
   constructor(out: Writer) {
     this.out = out;
@@ -138,8 +140,8 @@ export class BlockWriter {
 
   #writeLongText(text: string): void {
     let from = this.writePiece(text, 0);
-    if (this.postpone !== undefined && from < text.length)
-      this.postpone(this.out.offset - BLOCK_HEAD_BYTES, blocksOf(text, from), false);
+    if (this.stream !== undefined && from < text.length)
+      this.stream.postpone(this.out.offset - BLOCK_HEAD_BYTES, blocksOf(text, from), false);
     else while (from < text.length) from = this.writePiece(text, from);
   }
 

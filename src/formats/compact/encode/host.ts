@@ -17,9 +17,9 @@ function writeGap({ out, blocks, gaps, trail }: Encoder, byteLength: number, fet
     yield* await fetchSized();
   }
   blocks.writeDataBlock(() =>
-    blocks.postpone === undefined
+    blocks.stream === undefined
       ? gaps?.add(out, trail.place(), byteLength, fetchSized)
-      : blocks.postpone(out.offset, pieces(), false),
+      : blocks.stream.postpone(out.offset, pieces(), false),
   );
 }
 

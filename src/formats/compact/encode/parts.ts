@@ -54,7 +54,7 @@ function writeData({ out, blocks, trail, gaps }: Encoder, bytes: Uint8Array): vo
   }
   blocks.writeDataBlock(() => {
     out.varint(bytes.length);
-    if (blocks.postpone !== undefined) return blocks.postpone(out.offset, slicesOf(bytes, bytes.length), true);
+    if (blocks.stream !== undefined) return blocks.stream.postpone(out.offset, slicesOf(bytes, bytes.length), true);
     const mayBorrow = bytes.length >= BULK_BYTES && gaps?.isEmpty !== false;
     if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
     else out.raw(bytes);

@@ -11,7 +11,7 @@ import { Pacer } from "../../../walk/pacer.ts";
 import type { Policy } from "../../../walk/policy.ts";
 import type { WriteSettings } from "../../../walk/settings.ts";
 import { HEAD_BYTES } from "../layout.ts";
-import { BLOCK_HEAD_BYTES, type Pieces } from "./blocks.ts";
+import { BLOCK_HEAD_BYTES, type PieceStream, type Pieces } from "./blocks.ts";
 import { Encoder } from "./encoder.ts";
 import { startWalk, walk } from "./walker.ts";
 
@@ -43,10 +43,11 @@ class Slicer {
     encoder.begin({ ...settings, maxBytes: Infinity }, policy, NO_CONTEXT);
     encoder.objects.allowAnyNumber();
     encoder.gaps = new Gaps([Kind.Blob, Kind.CryptoKey]);
-    encoder.blocks.postpone = (at, later, canChange): void => {
+    const postpone: PieceStream["postpone"] = (at, later, canChange) => {
       const pieces = canChange && !isImmutable ? Array.from(later as Iterable<Uint8Array>, this.count) : later;
       this.#postponed.push({ at, pieces, place: encoder.trail.place() });
     };
+    encoder.blocks.stream = { postpone };
   }
 
   /** Call it once for each piece, when that is made. */
