@@ -1,4 +1,4 @@
-// What each use of the package adds to a browser bundle, minified and gzipped, beside msgpackr's pair.
+// What each use of the package adds to a browser bundle, minified and gzipped, beside two smaller libraries.
 import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
@@ -14,6 +14,7 @@ const USES: [names: string, module: string, budgetKiB?: number][] = [
   ["deserializeLive", "clonewire/live", 30],
   ["fingerprint", "clonewire/fingerprint"],
   ["pack, unpack", "msgpackr"],
+  ["stringify, parse", "devalue"],
 ];
 
 /** It counts what loads at once, and not what `import()` fetches later. */
