@@ -13,8 +13,9 @@ export interface PortLike {
 /** A function that takes the event, whose `data` is the message, or an object with such a method. */
 export type PortListener = Handler["handleEvent"] | Handler;
 interface Handler {
-  handleEvent(event: Event & { readonly data?: unknown }): void;
+  handleEvent(event: PortEvent): void;
 }
+type PortEvent = Event & { readonly data?: unknown; readonly error?: unknown; readonly message?: string };
 type ListenerOptions = Parameters<EventTarget["addEventListener"]>[2];
 
 /** A port that carries whole cause graphs. Read it with listeners or with `for await`, which throws what a Worker throws, but not both. */
@@ -24,8 +25,11 @@ export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
    *
    * @throws {DataCloneError} for a value that cannot be cloned. Nothing is sent or transferred then.
    */
-  postMessage(value: unknown, transfer?: readonly object[] | { transfer?: readonly object[] }): void;
-  /** Listens as on a MessagePort. A message that cannot be decoded is a `messageerror`, whose `data` is the error. */
+  postMessage(value: unknown, transfer?: readonly object[] | { transfer?: readonly object[] } | null): void;
+  /**
+   * Listens as on a MessagePort. A message that cannot be decoded is a `messageerror`, whose `data` is the error.
+   * What a Worker throws is an `error`, with `error` and `message` as on the web.
+   */
   addEventListener(type: string, listener: PortListener, options?: ListenerOptions): void;
   removeEventListener(type: string, listener: PortListener): void;
   /** Stops listening, which ends loops over the port. The underlying port stays open. */
@@ -40,33 +44,29 @@ interface Emitter {
   off(type: string, listener: (data: unknown) => void): void;
 }
 
-/** Node's Worker is an EventEmitter; all the others are EventTargets. Returns a function that stops listening. */
-function listen(port: PortLike, type: string, listener: (data: unknown) => void): () => void {
+/** Node's Worker is an EventEmitter, whose events are given the web's form here. Returns a function that stops listening. */
+function listen(port: PortLike, type: string, listener: (event: PortEvent) => void): () => void {
   const target = port as unknown as EventTarget & Emitter;
-  if (typeof target.addEventListener !== "function") {
-    target.on(type, listener);
-    return () => target.off(type, listener);
+  if (typeof target.addEventListener === "function") {
+    target.addEventListener(type, listener);
+    return () => target.removeEventListener(type, listener);
   }
-  const onEvent = (event: Event): void => listener((event as MessageEvent).data);
-  target.addEventListener(type, onEvent);
-  return () => target.removeEventListener(type, onEvent);
+  const onData = (data: unknown): void => listener({ data } as PortEvent);
+  const onError = (error: unknown): void =>
+    listener(Object.assign(new Event("error"), { error, message: String((error as Error | null)?.message ?? error) }));
+  const handler = type === "error" ? onError : onData;
+  target.on(type, handler);
+  return () => target.off(type, handler);
 }
 
-/**
- * Hears of what a Worker throws, without counting as its handler. Node's emitters have a second event for that.
- * Returns a function that stops listening.
- */
+/** Hears what a Worker throws, without counting as its handler. Node's emitters have a second event for that. */
 function watchErrors(port: PortLike, listener: (error: unknown) => void): () => void {
-  const monitor = (port.constructor as { errorMonitor?: string } | undefined)?.errorMonitor;
   if (!("terminate" in port)) return () => {};
-  if (monitor !== undefined) return listen(port, monitor, listener);
-  const target = port as unknown as EventTarget;
-  const onEvent = (event: Event): void => {
-    const { error, message } = event as ErrorEvent;
-    listener(error ?? new Error(message || "the worker could not start"));
-  };
-  target.addEventListener?.("error", onEvent);
-  return () => target.removeEventListener?.("error", onEvent);
+  const monitor = (port.constructor as { errorMonitor?: string } | undefined)?.errorMonitor;
+  if (monitor !== undefined) return listen(port, monitor, ({ data }) => listener(data));
+  return listen(port, "error", ({ error, message }) =>
+    listener(error ?? new Error(message || "the worker could not start")),
+  );
 }
 
 function isParcel(message: unknown): message is Parcel {
@@ -96,8 +96,8 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
   const inbox = new Inbox();
   const canTransfer = !(typeof BroadcastChannel === "function" && port instanceof BroadcastChannel);
   const stops = [
-    listen(port, "message", (message) => inbox.push(() => (isParcel(message) ? packer.unpack(message) : message))),
-    listen(port, "messageerror", (cause) =>
+    listen(port, "message", ({ data }) => inbox.push(() => (isParcel(data) ? packer.unpack(data) : data))),
+    listen(port, "messageerror", ({ data: cause }) =>
       inbox.push(() => {
         throw new Error("the platform could not deliver a message", { cause });
       }),
@@ -134,25 +134,48 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     };
   }
 
+  /** Each listener for `error` is put on the port itself, so that it counts as a handler for as long as it is there. */
+  const errorListeners = new Map<PortListener, () => void>();
+
+  function addErrorListener(listener: PortListener, listenerOptions: ListenerOptions): void {
+    const { once, signal } = Object(listenerOptions) as { once?: boolean; signal?: AbortSignal };
+    if (errorListeners.has(listener) || signal?.aborted) return;
+    const stop = listen(port, "error", (event) => {
+      if (once) remove();
+      if (typeof listener === "function") listener(event);
+      else listener.handleEvent(event);
+    });
+    function remove(): void {
+      stop();
+      signal?.removeEventListener("abort", remove);
+      errorListeners.delete(listener);
+    }
+    signal?.addEventListener("abort", remove);
+    errorListeners.set(listener, remove);
+  }
+
   function close(): void {
     leaveLoop();
-    for (const stop of stops) stop();
+    for (const stop of [...stops, ...errorListeners.values()]) stop();
     inbox.end();
   }
 
   return {
-    postMessage(value: unknown, listed: Parameters<WrappedPort["postMessage"]>[1] = []): void {
-      const transfer: readonly object[] = Symbol.iterator in listed ? listed : (listed.transfer ?? []);
+    postMessage(value: unknown, listed: Parameters<WrappedPort["postMessage"]>[1]): void {
+      const transfer: readonly object[] =
+        listed != null && Symbol.iterator in listed ? listed : (listed?.transfer ?? []);
       if (!canTransfer && transfer.length > 0) throw new TypeError("a BroadcastChannel cannot transfer objects");
       const parcel = packer.pack(value, transfer);
       if (canTransfer) port.postMessage(parcel, [parcel.clonewire.buffer, ...transfer] as never);
       else port.postMessage(parcel);
     },
     addEventListener(type: string, listener: PortListener, listenerOptions?: ListenerOptions): void {
+      if (type === "error") return void addErrorListener(listener, listenerOptions);
       events ??= eventsOf(inbox);
       events.addEventListener(type, listener, listenerOptions);
     },
-    removeEventListener: (type, listener) => events?.removeEventListener(type, listener),
+    removeEventListener: (type, listener) =>
+      type === "error" ? errorListeners.get(listener)?.() : events?.removeEventListener(type, listener),
     close,
     [DISPOSE]: close,
     [Symbol.asyncIterator]: enterLoop,

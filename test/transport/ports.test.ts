@@ -1,12 +1,12 @@
 import { Worker } from "node:worker_threads";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { CORE } from "../../src/formats/core.ts";
 import { Packer } from "../../src/formats/parcel.ts";
 import { clone, deserialize } from "../../src/index.ts";
 import { wrapPort } from "../../src/port.ts";
 import * as rich from "../../src/rich.ts";
 import { thrown } from "../support/bytes.mjs";
-import { drain } from "../support/iterables.mjs";
+import { drain, first } from "../support/iterables.mjs";
 
 test("clone keeps Buffers and causes, and takes Blobs without waiting", async () => {
   const copy = clone(new Error("m", { cause: [Buffer.from("a"), new Blob(["b"])] }));
@@ -109,4 +109,43 @@ test("a loop over a web Worker throws too", async () => {
   const port = wrapPort(worker);
   worker.dispatchEvent(Object.assign(new Event("error"), { message: "Uncaught at the start" }));
   await expect(drain(port)).rejects.toThrow("at the start");
+});
+
+test("an error listener hears what a Worker throws, and handles it", async () => {
+  const worker = new Worker('throw new RangeError("at the start")', { eval: true });
+  const port = wrapPort(worker);
+  port.addEventListener("message", () => {});
+  const event = await new Promise((resolve) => port.addEventListener("error", resolve));
+  expect([event.type, event.message, event.error.name]).toEqual(["error", "at the start", "RangeError"]);
+});
+
+test.each([
+  ["removeEventListener", (port, listener) => port.removeEventListener("error", listener)],
+  ["close", (port) => port.close()],
+  ["its signal", (_, __, controller) => controller.abort()],
+  ["once", (_, __, ___, worker) => worker.emit("error", new Error("m"))],
+])("an error listener is no handler after %s", async (_, end) => {
+  const worker = new Worker("", { eval: true });
+  const [port, listener, controller] = [wrapPort(worker), { handleEvent() {} }, new AbortController()];
+  for (let i = 0; i < 2; i++) port.addEventListener("error", listener, { once: true, signal: controller.signal });
+  expect(worker.listenerCount("error")).toBe(1);
+  end(port, listener, controller, worker);
+  expect(worker.listenerCount("error")).toBe(0);
+  await worker.terminate();
+});
+
+test("an error listener gets a web Worker's own event, and takes no message from a loop", async () => {
+  const worker = Object.assign(new EventTarget(), { terminate() {} });
+  const [port, listener] = [wrapPort(worker), vi.fn((event) => event.preventDefault())];
+  port.addEventListener("error", listener);
+  worker.dispatchEvent(new MessageEvent("message", { data: 1 }));
+  expect(worker.dispatchEvent(new Event("error", { cancelable: true }))).toBe(false);
+  expect([listener.mock.calls.length, await first(port)]).toEqual([1, 1]);
+});
+
+test("postMessage takes null for its transfer list, as the platform's does", async () => {
+  const { port1, port2 } = new MessageChannel();
+  wrapPort(port1).postMessage(1, null);
+  port1.close();
+  expect(await drain(wrapPort(port2))).toEqual([1]);
 });
