@@ -1,11 +1,10 @@
 // One payload as a stream of bytes.
-import type { Readable } from "node:stream";
 import { Chunks } from "../bytes/chunks.ts";
 import { bytesOf } from "../bytes/reader.ts";
+import { type ChunkWriter, chunkReaderOf, quietly, readableOf } from "../bytes/streams.ts";
 import { type BinaryInput, MAX_MESSAGE_BYTES, merged } from "../core/options.ts";
 import { encodeInSlices } from "../formats/compact.ts";
 import { decodeChunks } from "../formats/table.ts";
-import { isObject } from "../values/properties.ts";
 import { Planner } from "./planner.ts";
 import type { RichDeserializeOptions } from "./read-options.ts";
 import { richReaderOf } from "./reading.ts";
@@ -47,81 +46,37 @@ export function piecesOf(value: unknown, options: ToStreamOptions): AsyncGenerat
 export function streamOf(value: unknown, options: ToStreamOptions): ReadableStream<Uint8Array<ArrayBuffer>> {
   const ending = new AbortController();
   const pieces = piecesOf(value, merged(options, { signal: ending.signal }));
-  const { signal } = options;
-  let onAbort: () => void;
-  function end(): void {
-    ending.abort();
-    signal?.removeEventListener("abort", onAbort);
-    pieces.return().catch(() => {});
-  }
-  return new ReadableStream(
-    {
-      start(controller): void {
-        onAbort = (): void => {
-          end();
-          controller.error(signal?.reason);
-        };
-        if (signal?.aborted) onAbort();
-        else signal?.addEventListener("abort", onAbort);
-      },
-      async pull(controller): Promise<void> {
-        const { done, value: piece } = await pieces.next().catch((error: unknown) => {
-          end();
-          throw error;
-        });
-        if (ending.signal.aborted) return;
-        if (!done) return controller.enqueue(piece as Uint8Array<ArrayBuffer>);
-        end();
-        controller.close();
-      },
-      cancel: end,
+  const writer: ChunkWriter = {
+    nextChunk: async () => (await pieces.next()).value as Uint8Array<ArrayBuffer> | undefined,
+    cancel(): void {
+      ending.abort();
+      quietly(() => pieces.return());
     },
-    { highWaterMark: 0 },
-  );
-}
-
-/** Safari's streams are not iterable, and a stream's own iterator cannot be ended while a read is pending. */
-function iteratorOf(source: ByteStream): AsyncIterator<BinaryInput> {
-  if (isObject(source) && "getReader" in source) {
-    const reader = source.getReader();
-    const cancel = (): Promise<IteratorResult<never>> => reader.cancel().then(() => ({ done: true, value: undefined }));
-    return { next: () => reader.read() as Promise<IteratorResult<BinaryInput>>, return: cancel };
-  }
-  if (!(isObject(source) && Symbol.asyncIterator in source))
-    throw new TypeError("the source must be a ReadableStream or an async iterable of bytes, such as a response's body");
-  const { method, iterator, destroy } = source as Partial<Readable> & { method?: unknown };
-  // The request that a `node:http` server has got must not be destroyed, since it has yet to answer on the same socket.
-  if (typeof method === "string" && iterator !== undefined) return iterator.call(source, { destroyOnReturn: false });
-  const own = source[Symbol.asyncIterator]();
-  function end(): Promise<IteratorResult<BinaryInput>> {
-    // The iterator of a Node stream would first wait for the read that is under way.
-    if (typeof destroy === "function") destroy.call(source);
-    return own.return?.() ?? Promise.resolve({ done: true, value: undefined });
-  }
-  return { next: () => own.next(), return: end };
+  };
+  return readableOf(writer, options.signal);
 }
 
 /** `options` are resolved. */
 export async function valueFrom(source: ByteStream, options: FromStreamOptions): Promise<unknown> {
   const { signal, maxBytes = MAX_MESSAGE_BYTES } = options;
   const { settings, revivers } = richReaderOf(options);
-  const iterator = iteratorOf(source);
+  const reader = chunkReaderOf(source, "a ReadableStream or an async iterable of bytes, such as a response's body");
   let interrupt: ((reason: unknown) => void) | undefined;
   const onAbort = (): void => interrupt?.(signal?.reason);
   const next = (): Promise<Uint8Array | undefined> =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       interrupt = reject;
-      Promise.resolve(iterator.next())
-        .then(({ done, value }) => (done ? undefined : bytesOf(value)))
+      reader
+        .next()
+        .then(({ done, value }) => (done ? undefined : bytesOf(value as BinaryInput)))
         .then(resolve, reject);
     });
   signal?.addEventListener("abort", onAbort);
   try {
     return await decodeChunks(new Chunks(next, maxBytes), settings, revivers, signal);
   } catch (error) {
-    const discardRest = (): unknown => (source as { resume?(): unknown }).resume?.();
-    Promise.resolve(iterator.return?.()).then(discardRest, () => {});
+    reader.cancel();
     throw error;
   } finally {
     signal?.removeEventListener("abort", onAbort);

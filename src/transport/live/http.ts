@@ -1,7 +1,6 @@
 // Live values as the body of an HTTP response.
 import { LIVE_RESPONSE, resolveOptions } from "../../core/resolver.ts";
-import { LIVE_WRITE_FAMILIES, type LiveValue, liveStreamOf } from "./stream.ts";
-import type { SerializeLiveOptions } from "./writer.ts";
+import { LIVE_WRITE_FAMILIES, type LiveValue, liveStreamOf, type SerializeLiveOptions } from "./writer.ts";
 
 /** Options for `liveResponse` and `sendLive`. */
 export interface LiveResponseOptions<Types = Record<string, unknown>> extends SerializeLiveOptions<Types> {

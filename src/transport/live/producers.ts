@@ -1,13 +1,14 @@
 // One face for all that delivers values later: promises, async iterables and streams.
+import { quietly } from "../../bytes/streams.ts";
 import { typeName } from "../../values/kinds.ts";
 import { attempt } from "../../values/properties.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
 
-export interface Producer<T = unknown> {
+export interface Producer {
   /** Makes the source ours, so that nothing else drains or cancels it before its turn. It reads nothing, and never throws. */
   take?(): void;
   /** Call it only once the last call has answered. It may throw. */
-  next(): Promise<{ done?: boolean; value?: T }>;
+  next(): Promise<{ done?: boolean; value?: unknown }>;
   /** Stops the work, whether or not it has begun. It never throws. A promise cannot be stopped, so its value goes to `onLate`. */
   cancel(reason: unknown, onLate?: (value: unknown) => void): void;
 }
@@ -26,11 +27,6 @@ interface NodeStream {
 }
 
 const ignore = (): void => {};
-
-/** Nobody is left to hear of a failure to clean up. */
-function quietly(action: () => unknown): void {
-  new Promise((resolve) => resolve(action())).catch(ignore);
-}
 
 /** A quick test that every object with a `partKindOf` passes, if it is otherwise an ordinary object or array. */
 export function mayBePart(object: object): boolean {

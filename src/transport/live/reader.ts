@@ -1,5 +1,6 @@
 import { copyOf } from "../../bytes/memory.ts";
 import { bytesOf } from "../../bytes/reader.ts";
+import { type ChunkReader, chunkReaderOf } from "../../bytes/streams.ts";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import type { ReceivedShapes } from "../../core/format.ts";
 import type { BinaryInput } from "../../core/options.ts";
@@ -18,12 +19,12 @@ import { checkFrameSize } from "../frame-cutter.ts";
 import { arrivalOf } from "./arrivals.ts";
 import type { Backlog, Total } from "./backlog.ts";
 import { TICK_MS } from "./backlog.ts";
-import { byteSourceOf, errorOf, isFailedResponse } from "./byte-source.ts";
+import { badStatusError } from "./failed-response.ts";
 import { type LiveFrame, LiveFrameParser, LiveFrameType, type Message, type PartKind, ROOT_ID } from "./frames.ts";
 import type { Delivery } from "./inbox.ts";
 import { type Demand, failure, type Opened, Part } from "./part.ts";
 import { Family, PartTable, type Slot } from "./part-table.ts";
-import { nextTask, type Producer } from "./producers.ts";
+import { nextTask } from "./producers.ts";
 
 /** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
 export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions<Types> {
@@ -69,7 +70,7 @@ class LiveReader implements Demand {
   wantedCount = 0;
   readonly total: Total = { bytes: 0 };
   readonly root = new Part(LiveFrameType.Promise, this, undefined);
-  readonly #source: Producer<BinaryInput>;
+  readonly #source: ChunkReader;
   readonly #settings: ReadSettings;
   readonly #revive: Revive;
   #firstVersion: typeof import("./first-version.ts") | undefined;
@@ -91,7 +92,7 @@ class LiveReader implements Demand {
   #isRunning = false;
   #isStopped = false;
 
-  constructor(source: Producer<BinaryInput>, options: DeserializeLiveOptions) {
+  constructor(source: ChunkReader, options: DeserializeLiveOptions) {
     this.#source = source;
     this.#settings = richReadSettingsOf(withMessageLimit(options));
     this.#revive = reviveFor(options);
@@ -287,7 +288,7 @@ class LiveReader implements Demand {
   #awaitEnd(): void {
     const cancel = (): void => {
       clearTimeout(timer);
-      this.#source.cancel(undefined);
+      this.#source.cancel();
     };
     const timer = setTimeout(cancel, END_WAIT_MS);
     new Promise((resolve) => resolve(this.#source.next())).then(cancel, cancel);
@@ -309,8 +310,12 @@ export async function deserializeLive<T = unknown, Types = Record<string, unknow
     SIGNAL,
     LIVE_READING,
   ]);
-  const rootOf = async (bytes: Producer<BinaryInput>): Promise<T> =>
-    (await new LiveReader(bytes, resolved).root.read()).value;
-  if (isFailedResponse(source)) throw await errorOf(source, rootOf);
-  return (await new LiveReader(byteSourceOf(source), resolved).root.read()).value;
+  const readRoot = async (bytes: ChunkReader): Promise<T> => (await new LiveReader(bytes, resolved).root.read()).value;
+  const response = "bodyUsed" in Object(source) ? (source as Response) : undefined;
+  const body = chunkReaderOf(
+    response === undefined ? source : (response.body ?? new Blob([]).stream()),
+    "a Response, a ReadableStream or an async iterable of bytes",
+  );
+  if (response?.ok === false) throw await badStatusError(response.status, body, readRoot);
+  return (await new LiveReader(body, resolved).root.read()).value;
 }

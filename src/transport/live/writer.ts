@@ -1,9 +1,12 @@
+import { type ChunkWriter, readableOf } from "../../bytes/streams.ts";
 import { DataCloneError } from "../../core/errors.ts";
 import type { Payload } from "../../core/format.ts";
 import { Queue } from "../../core/queue.ts";
+import { LIVE_WRITING, type Family as OptionFamily, resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { payloadOf } from "../../formats/codec.ts";
 import { ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
+import { RICH_WRITE_FAMILIES } from "../../rich/writing.ts";
 import { pathOf, ROOT } from "../../values/paths.ts";
 import { isObject } from "../../values/properties.ts";
 import { LiveFrameType } from "./frames.ts";
@@ -48,8 +51,10 @@ interface Part extends Pick<FoundPart, "kind" | "place"> {
 const NO_PRODUCER: Producer = { next: () => Promise.resolve({ done: true }), cancel: () => {} };
 
 /** Takes the parts of one value in turn, and only while its stream is being read. */
-export class LiveWriter {
+class LiveWriter implements ChunkWriter {
   readonly #options: SerializeLiveOptions;
+  /** Has the signal that a root which is a function was called with. */
+  readonly #work: AbortController | undefined;
   readonly #items: ItemWriter;
   readonly #shapes = new ShapeSender();
   readonly #table = new PartTable<Part>();
@@ -68,8 +73,9 @@ export class LiveWriter {
   #chunkBytes = 1;
   #cancelled: { reason: unknown } | undefined;
 
-  constructor(root: unknown, options: SerializeLiveOptions) {
+  constructor(root: unknown, options: SerializeLiveOptions, work: AbortController | undefined) {
     this.#options = options;
+    this.#work = work;
     this.#items = new ItemWriter(options, this.#shapes, (answer) => this.#strays.guardWithin(answer, false));
     this.#strays = new Strays(this.#items.registry, (source) => this.#knownIdOf(source) !== undefined);
     const part: Part = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
@@ -109,10 +115,13 @@ export class LiveWriter {
   }
 
   cancel(reason: unknown): void {
+    const wasFinished = this.isFinished;
     this.#cancelled ??= { reason };
     for (const { producer } of this.#table.clear()) this.#strays.cancel(producer, reason);
     for (const { parts } of this.#unfilled) this.#strays.stop(parts, reason);
     this.#onAnswer?.();
+    // This comes last, so that none of the errors with which the work then ends is printed.
+    if (!wasFinished) this.#work?.abort(reason);
   }
 
   #ask(slot: Slot<Part>): void {
@@ -269,5 +278,35 @@ export class LiveWriter {
     } catch (failure) {
       this.#fail(slot, LiveFrameType.Throw, failure);
     }
+  }
+}
+
+export const LIVE_WRITE_FAMILIES: readonly OptionFamily[] = [...RICH_WRITE_FAMILIES, SIGNAL, LIVE_WRITING];
+
+/** A value, or a function that returns one. The signal fires when the reader leaves or the stream fails. */
+export type LiveValue = ((signal: AbortSignal) => unknown) | NonNullable<unknown> | null | undefined;
+
+/**
+ * Streams a value whose promises, async iterables and ReadableStreams deliver their contents later. The rest of the value
+ * is captured at the call. Cancelling the result cancels every producer.
+ *
+ * @throws {DataCloneError} if the root cannot be written. A later value that cannot be written fails only its own part.
+ */
+export function serializeLive<Types>(
+  value: LiveValue,
+  options: SerializeLiveOptions<Types> = {},
+): ReadableStream<Uint8Array<ArrayBuffer>> {
+  return liveStreamOf(value, resolveOptions(options as SerializeLiveOptions, "serializeLive", LIVE_WRITE_FAMILIES));
+}
+
+/** `options` are resolved. */
+export function liveStreamOf(value: unknown, options: SerializeLiveOptions): ReadableStream<Uint8Array<ArrayBuffer>> {
+  const work = typeof value === "function" ? new AbortController() : undefined;
+  try {
+    const root = work === undefined ? value : (value as (signal: AbortSignal) => unknown)(work.signal);
+    return readableOf(new LiveWriter(root, options, work), options.signal);
+  } catch (error) {
+    work?.abort(error);
+    throw error;
   }
 }
