@@ -24,7 +24,7 @@ class LiveIterator implements AsyncIterableIterator<unknown> {
   }
 }
 
-function streamOf(part: Part): ReadableStream {
+function arrivingStream(part: Part): ReadableStream {
   let isCancelled = false;
   return new ReadableStream(
     {
@@ -71,7 +71,7 @@ class LazyPromise extends Promise<unknown> {
 }
 
 /** Nothing shows whether a plain promise is awaited, so it counts as waited for from when the program has it. */
-function promiseOf(part: Part): Promise<unknown> {
+function arrivingPromise(part: Part): Promise<unknown> {
   const promise = new Promise((resolve, reject) => {
     part.onShown = () => void part.read().then(({ value }) => resolve(value), reject);
   });
@@ -82,6 +82,6 @@ function promiseOf(part: Part): Promise<unknown> {
 
 /** `isLazy` says that a promise is read only once it is awaited. */
 export function arrivalOf(part: Part, isLazy: boolean): object {
-  if (part.kind === LiveFrameType.Promise) return isLazy ? new LazyPromise(part) : promiseOf(part);
-  return part.kind === LiveFrameType.Stream ? streamOf(part) : new LiveIterator(part);
+  if (part.kind === LiveFrameType.Promise) return isLazy ? new LazyPromise(part) : arrivingPromise(part);
+  return part.kind === LiveFrameType.Stream ? arrivingStream(part) : new LiveIterator(part);
 }

@@ -3,12 +3,12 @@
 import { copyOf } from "../../bytes/memory.ts";
 import { afterVarint, MAX_VARINT_BYTES, storeVarint, varintBetween } from "../../bytes/varint.ts";
 import { DecodeError } from "../../core/errors.ts";
-import type { ReceivedShapes } from "../../core/format.ts";
+import type { Payload, ReceivedShapes } from "../../core/format.ts";
 import { LARGE_BYTES, MAX_DECLARATION_BYTES, ShapeReceiver } from "../../formats/compact.ts";
 import { checkFrameSize, FrameCutter, wordAt } from "../frame-cutter.ts";
 
 /** "CWLV", and the version of the stream. */
-export const HEAD: readonly number[] = [0x43, 0x57, 0x4c, 0x56, 2];
+const HEAD: readonly number[] = [0x43, 0x57, 0x4c, 0x56, 2];
 
 /** In version 1, a frame's header is a `u8` type, the `u32` length of its payload and the `u32` id of its part. */
 const FIRST_VERSION = 1;
@@ -29,7 +29,7 @@ export enum LiveFrameType {
   Shapes = 7,
   /** It is empty, and only shows that the writer is still there. */
   KeepAlive = 8,
-  /** It has a value that the next payload holds, and that was not known when that was written. */
+  /** What an async `onError` has answered for an Error in the next payload. */
   Answer = 9,
 }
 
@@ -48,7 +48,7 @@ export interface Message {
 }
 
 export interface LiveFrame extends Message {
-  /** The head, and a declaration of shapes once it is taken in, say no more than a `KeepAlive`. */
+  /** The parser deals with the stream's head and with `Shapes` itself, and reports each as a `KeepAlive`. */
   readonly type: LiveFrameType;
   readonly id: number;
   /** Where the frame starts in the stream. */
@@ -60,13 +60,52 @@ export function opensLive(start: Uint8Array): boolean {
   return HEAD.slice(0, -1).every((byte, i) => start[i] === byte);
 }
 
-/** Layout: `u8` type, varint id of the part, varint length of the payload. Returns the offset after it. */
-export function writeHeader(bytes: Uint8Array, at: number, type: LiveFrameType, id: number, length: number): number {
-  bytes[at] = type;
-  return storeVarint(bytes, storeVarint(bytes, at + 1, id), length);
-}
+/** A header is a `u8` type, the varint id of the part, and the varint length of the payload. */
+const MAX_HEADER_BYTES = 1 + 2 * MAX_VARINT_BYTES;
+const FIRST_CAPACITY = 512;
+/** Larger memory is handed on with the chunk. Smaller memory is kept, and the chunk is a copy. */
+const KEPT_MAX_BYTES = 0x8000;
 
-export const MAX_HEADER_BYTES: number = 1 + 2 * MAX_VARINT_BYTES;
+/** The frames that are written but not yet read, which will be one chunk. */
+export class ChunkBuilder {
+  #bytes = new Uint8Array(FIRST_CAPACITY);
+  length: number = HEAD.length;
+
+  constructor() {
+    this.#bytes.set(HEAD);
+  }
+
+  /** Adds a frame, and releases its payload. */
+  add(type: LiveFrameType, id: number, payload?: Payload): void {
+    try {
+      const size = payload?.measure() ?? 0;
+      const needed = this.length + MAX_HEADER_BYTES + size;
+      if (needed > this.#bytes.length) this.#grow(Math.max(needed, 2 * this.#bytes.length));
+      this.#bytes[this.length] = type;
+      const at = storeVarint(this.#bytes, storeVarint(this.#bytes, this.length + 1, id), size);
+      payload?.copyTo(this.#bytes, at);
+      this.length = at + size;
+    } finally {
+      payload?.release();
+    }
+  }
+
+  #grow(capacity: number): void {
+    const grown = new Uint8Array(capacity);
+    grown.set(this.#bytes.subarray(0, this.length));
+    this.#bytes = grown;
+  }
+
+  /** Hands out the chunk and starts a new one. The caller owns the result. */
+  take(): Uint8Array<ArrayBuffer> {
+    const bytes = this.#bytes;
+    const { length } = this;
+    this.length = 0;
+    if (bytes.length <= KEPT_MAX_BYTES) return bytes.slice(0, length);
+    this.#bytes = new Uint8Array(0);
+    return bytes.subarray(0, length);
+  }
+}
 
 function versionIn(head: Uint8Array): number {
   if (!opensLive(head)) {

@@ -11,7 +11,7 @@ export interface LiveResponseOptions<Types = Record<string, unknown>> extends Se
 }
 
 /** A socket, or a stream of HTTP/2. */
-interface Link {
+interface Connection {
   readonly destroyed?: boolean;
   on?(event: "close", listener: () => void): unknown;
 }
@@ -20,8 +20,8 @@ interface Link {
 export interface NodeResponse {
   statusCode: number;
   readonly destroyed?: boolean;
-  readonly req?: { readonly method?: string; readonly socket?: Link | null };
-  readonly stream?: Link;
+  readonly req?: { readonly method?: string; readonly socket?: Connection | null };
+  readonly stream?: Connection;
   getHeader(name: string): unknown;
   setHeader(name: string, value: string | string[]): unknown;
   write(chunk: Uint8Array): boolean;
@@ -29,6 +29,9 @@ export interface NodeResponse {
   destroy(): unknown;
   on(event: "drain" | "close", listener: () => void): unknown;
 }
+
+const responseOptionsOf = (options: unknown, taker: string): LiveResponseOptions =>
+  resolveOptions(options as LiveResponseOptions, taker, [...LIVE_WRITE_FAMILIES, LIVE_RESPONSE]);
 
 /** A server throws away the body of such a response, and so would drain the producers for ever. */
 const STATUSES_WITHOUT_BODY: readonly number[] = [204, 205, 304];
@@ -55,10 +58,7 @@ function headersOf(given: LiveResponseOptions["headers"], caching: string = "no-
  * @throws {DataCloneError} if the root cannot be written.
  */
 export function liveResponse<Types>(value: LiveValue, options?: LiveResponseOptions<Types>): Response {
-  const resolved = resolveOptions(options as LiveResponseOptions, "liveResponse", [
-    ...LIVE_WRITE_FAMILIES,
-    LIVE_RESPONSE,
-  ]);
+  const resolved = responseOptionsOf(options, "liveResponse");
   const body = liveStreamOf(value, resolved);
   try {
     return new Response(body, { status: checkedStatus(resolved.status), headers: headersOf(resolved.headers) });
@@ -68,7 +68,7 @@ export function liveResponse<Types>(value: LiveValue, options?: LiveResponseOpti
   }
 }
 
-function writeHead(response: NodeResponse, { status, headers: given }: LiveResponseOptions): void {
+function setStatusAndHeaders(response: NodeResponse, { status, headers: given }: LiveResponseOptions): void {
   const statusCode = checkedStatus(status ?? response.statusCode);
   const headers = headersOf(given, response.getHeader("cache-control")?.toString());
   const cookies = [response.getHeader("set-cookie") ?? [], headers.getSetCookie()].flat() as string[];
@@ -76,18 +76,18 @@ function writeHead(response: NodeResponse, { status, headers: given }: LiveRespo
   response.statusCode = statusCode;
 }
 
-/** For each link, what to call when it closes. One listener serves all, however many requests a client has sent ahead. */
-const watchers: WeakMap<Link, Set<() => void>> = /* @__PURE__ */ new WeakMap();
+/** For each connection, what to call when it closes. One listener serves all, however many requests a client has sent ahead. */
+const watchers: WeakMap<Connection, Set<() => void>> = /* @__PURE__ */ new WeakMap();
 
 /** A response that waits behind an earlier one on its socket hears nothing when the client leaves, so the socket is watched too. */
-function watchersOf(link: Link): Set<() => void> {
-  const known = watchers.get(link);
+function watchersOf(connection: Connection): Set<() => void> {
+  const known = watchers.get(connection);
   if (known !== undefined) return known;
   const added = new Set<() => void>();
-  link.on?.("close", () => {
+  connection.on?.("close", () => {
     for (const watcher of added) watcher();
   });
-  watchers.set(link, added);
+  watchers.set(connection, added);
   return added;
 }
 
@@ -102,9 +102,9 @@ export async function sendLive<Types>(
   value: LiveValue,
   options?: LiveResponseOptions<Types>,
 ): Promise<void> {
-  const resolved = resolveOptions(options as LiveResponseOptions, "sendLive", [...LIVE_WRITE_FAMILIES, LIVE_RESPONSE]);
+  const resolved = responseOptionsOf(options, "sendLive");
   const reader = liveStreamOf(value, resolved).getReader();
-  const link: Link = response.stream ?? response.req?.socket ?? {};
+  const connection: Connection = response.stream ?? response.req?.socket ?? {};
   let wake: (() => void) | undefined;
   let hasStopped = false;
   function stop(): void {
@@ -113,11 +113,11 @@ export async function sendLive<Types>(
     wake?.();
   }
   try {
-    if (response.destroyed === true || link.destroyed === true) return;
-    writeHead(response, resolved);
+    if (response.destroyed === true || connection.destroyed === true) return;
+    setStatusAndHeaders(response, resolved);
     response.on("drain", () => wake?.());
     response.on("close", stop);
-    watchersOf(link).add(stop);
+    watchersOf(connection).add(stop);
     // Only the signal fails the stream. The client must then see a broken connection, and not an end.
     reader.closed.catch(() => response.destroy());
     if (response.req?.method === "HEAD") stop();
@@ -129,7 +129,7 @@ export async function sendLive<Types>(
     }
     response.end();
   } finally {
-    watchers.get(link)?.delete(stop);
+    watchers.get(connection)?.delete(stop);
     stop();
   }
 }

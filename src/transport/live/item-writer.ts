@@ -13,23 +13,23 @@ import { Kind } from "../../values/kinds.ts";
 import { Gaps } from "../../walk/gaps.ts";
 import type { PartKind } from "./frames.ts";
 import { isMask, LateAnswer, Masker, maskOf } from "./masks.ts";
-import { mayBePart, partKindOf } from "./producers.ts";
-import type { Source } from "./strays.ts";
+import { mayBePart, type PartSource, partKindOf } from "./producers.ts";
 
-const HOST_KINDS: readonly Kind[] = [Kind.Blob];
+/** The kinds whose contents an item waits for. */
+const AWAITED_KINDS: readonly Kind[] = [Kind.Blob];
 
 /** A part that a payload holds. */
-export interface FoundPart extends Source {
+export interface FoundPart extends PartSource {
   readonly place: Place;
 }
 
-/** An answer that a payload holds, and that is sent ahead of it. It has its bytes once that payload is whole. */
+/** A late answer of `onError` that a payload holds. It is sent in a frame ahead of that payload, once it has its `bytes`. */
 export interface FoundAnswer {
   readonly late: LateAnswer;
   bytes?: Uint8Array;
 }
 
-export interface Item {
+export interface EncodedValue {
   /** A promise if the bytes of a Blob, or an answer of `onError`, must be waited for. */
   readonly payload: Payload | Promise<Payload>;
   /** The payload refers to each of these by its index. */
@@ -64,8 +64,9 @@ class PartCarrier implements Carrier {
   }
 }
 
-/** What a value is, as far as the rules for writing it go. */
-export enum Content {
+/** Where a value comes from, which decides the rules by which it is written. */
+export enum Provenance {
+  /** The root, or what a part has delivered. */
   Item,
   /** An instance of a registered class that a part has thrown. */
   Thrown,
@@ -99,20 +100,20 @@ export class ItemWriter {
     this.#write = richWriterOf(this.#options, this.masker);
   }
 
-  #writerFor(content: Content): RichWrite {
-    if (content === Content.Item) return this.#write;
-    if (content === Content.Mask) return richWriterOf(NO_OPTIONS);
+  #writerFor(provenance: Provenance): RichWrite {
+    if (provenance === Provenance.Item) return this.#write;
+    if (provenance === Provenance.Mask) return richWriterOf(NO_OPTIONS);
     // An error gets through even where items are held to `exact`.
     const options = merged(this.#options, { exact: false });
-    return richWriterOf(options, content === Content.Thrown ? this.masker : undefined);
+    return richWriterOf(options, provenance === Provenance.Thrown ? this.masker : undefined);
   }
 
   /** Captures `value` at once. If that fails, the parts that were met go to `onLost`. */
-  write(value: unknown, content: Content, onLost: (parts: readonly FoundPart[]) => void): Item {
+  write(value: unknown, provenance: Provenance, onLost: (parts: readonly FoundPart[]) => void): EncodedValue {
     const carrier = new PartCarrier(this.registry);
-    const gaps = new Gaps(HOST_KINDS);
+    const gaps = new Gaps(AWAITED_KINDS);
     try {
-      const payload = this.#writerFor(content)(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
+      const payload = this.#writerFor(provenance)(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);
       const { held, parts } = carrier;
       const isWhole = gaps.isEmpty && held.length === parts.length;
       return { payload: isWhole ? payload : this.#complete(gaps.fill(payload), held), held, parts };
@@ -122,7 +123,7 @@ export class ItemWriter {
     }
   }
 
-  async #complete(filling: Promise<Payload>, held: Item["held"]): Promise<Payload> {
+  async #complete(filling: Promise<Payload>, held: EncodedValue["held"]): Promise<Payload> {
     const payload = await filling;
     for (const each of held) if ("late" in each) each.bytes = this.#bytesOf(await each.late.answer);
     return payload;
@@ -131,9 +132,9 @@ export class ItemWriter {
   #bytesOf(answer: unknown): Uint8Array {
     const context = { carrier: undefined, objection: undefined, shapes: this.#shapes };
     try {
-      return finish(this.#writerFor(isMask(answer) ? Content.Mask : Content.Answer)(answer, context));
+      return finish(this.#writerFor(isMask(answer) ? Provenance.Mask : Provenance.Answer)(answer, context));
     } catch (error) {
-      return finish(this.#writerFor(Content.Mask)(maskOf(error), context));
+      return finish(this.#writerFor(Provenance.Mask)(maskOf(error), context));
     }
   }
 }

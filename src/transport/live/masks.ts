@@ -3,7 +3,7 @@ import type { Screen } from "../../rich/rules.ts";
 import type { Registry } from "../../rich/types/registry.ts";
 import { isObject } from "../../values/properties.ts";
 
-const MESSAGE = "The server could not produce this part. Its log has the details under this error's digest.";
+const MASK_MESSAGE = "The server could not produce this part. Its log has the details under this error's digest.";
 
 const masks: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 
@@ -12,7 +12,7 @@ export const isMask = (value: unknown): boolean => masks.has(value as object);
 /** An Error that says nothing but a random digest, by which the original can be found in the server's log. */
 function newMask(): Error & { digest: string } {
   const digits = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0"));
-  const mask = Object.assign(new Error(MESSAGE), { digest: digits.join("") });
+  const mask = Object.assign(new Error(MASK_MESSAGE), { digest: digits.join("") });
   delete mask.stack;
   masks.add(mask);
   return mask;

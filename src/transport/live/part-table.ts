@@ -1,18 +1,19 @@
-/** A family stays in the table whole until its last part closes, but for any members past this many. */
-export const MAX_KEPT_PER_FAMILY = 100_000;
+/** A closed part stays in the table until all of its group have closed, if it is among the group's first so many. */
+export const MAX_KEPT_PER_GROUP = 100_000;
 
 /** The parts that one item or the root holds, with those that their own results hold. */
-export class Family {
+export class PartGroup {
   openCount = 0;
+  /** The ids that stay in the table until the group has closed. */
   readonly kept: number[] = [];
   /** For the reader: the bytes of the results that its promises have had. */
   resultBytes = 0;
 }
 
-export interface Slot<Part> {
+export interface PartEntry<Part> {
   readonly id: number;
   readonly part: Part;
-  readonly family: Family;
+  readonly group: PartGroup;
   readonly isKept: boolean;
   isOpen: boolean;
 }
@@ -22,41 +23,41 @@ export interface Slot<Part> {
  * at the same point of the stream. A closed promise can thus come again without being sent again, even in a cycle.
  */
 export class PartTable<Part> {
-  readonly #slots = new Map<number, Slot<Part>>();
+  readonly #entries = new Map<number, PartEntry<Part>>();
   nextId = 0;
   openCount = 0;
 
-  get(id: number): Slot<Part> | undefined {
-    return this.#slots.get(id);
+  get(id: number): PartEntry<Part> | undefined {
+    return this.#entries.get(id);
   }
 
   /** Gives `part` the next id. */
-  open(part: Part, family: Family): Slot<Part> {
-    const slot = { id: this.nextId++, part, family, isKept: family.kept.length < MAX_KEPT_PER_FAMILY, isOpen: true };
-    if (slot.isKept) family.kept.push(slot.id);
-    family.openCount++;
+  open(part: Part, group: PartGroup): PartEntry<Part> {
+    const entry = { id: this.nextId++, part, group, isKept: group.kept.length < MAX_KEPT_PER_GROUP, isOpen: true };
+    if (entry.isKept) group.kept.push(entry.id);
+    group.openCount++;
     this.openCount++;
-    this.#slots.set(slot.id, slot);
-    return slot;
+    this.#entries.set(entry.id, entry);
+    return entry;
   }
 
   /** Call it after opening the parts that the closing frame holds. */
-  close(slot: Slot<Part>): void {
-    slot.isOpen = false;
+  close(entry: PartEntry<Part>): void {
+    entry.isOpen = false;
     this.openCount--;
-    if (!slot.isKept) this.#slots.delete(slot.id);
-    if (--slot.family.openCount === 0) for (const id of slot.family.kept) this.#slots.delete(id);
+    if (!entry.isKept) this.#entries.delete(entry.id);
+    if (--entry.group.openCount === 0) for (const id of entry.group.kept) this.#entries.delete(id);
   }
 
   /** The parts that are open. */
   list(): Part[] {
-    return [...this.#slots.values()].filter(({ isOpen }) => isOpen).map(({ part }) => part);
+    return [...this.#entries.values()].filter(({ isOpen }) => isOpen).map(({ part }) => part);
   }
 
   /** Empties the table, and returns the parts that were open. */
   clear(): Part[] {
     const open = this.list();
-    this.#slots.clear();
+    this.#entries.clear();
     this.openCount = 0;
     return open;
   }

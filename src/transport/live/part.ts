@@ -1,13 +1,9 @@
 import { Queue } from "../../core/queue.ts";
-import type { Total } from "./backlog.ts";
-import { Backlog } from "./backlog.ts";
+import { type Delivery, DeliveryQueue } from "./deliveries.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
-import { type Delivery, Inbox } from "./inbox.ts";
 
 /** A value in a box, so that one that is a promise is not taken for a wait. */
-export interface Opened {
-  readonly value?: unknown;
-}
+export type Opened = { readonly value: unknown };
 
 /** What the parts of one stream want of its reader. */
 export interface Demand {
@@ -15,7 +11,8 @@ export interface Demand {
   waitingCount: number;
   /** How many parts are open, and not abandoned. */
   wantedCount: number;
-  readonly total: Total;
+  /** The sum of the backlogs that can still grow. */
+  readonly total: { bytes: number };
   /** Says that the program has done something, which may have changed the above. */
   update(): void;
   /** Reads the value, in slices if it is large. */
@@ -40,6 +37,63 @@ export function failure(error: unknown): Delivery<Part> {
   return { ...FINISHED, type: LiveFrameType.Throw, value: error };
 }
 
+/** What may queue for a consumer that keeps reading. It grows by `GROWTH` for each further tick in which that reads nothing. */
+const FIRST_ALLOWANCE_BYTES = 0x4_0000;
+const GROWTH = 4;
+
+/**
+ * What is queued for one part that the program has, and for the parts inside its queue.
+ * All parts share one stream, so to reach the part that the program waits for, the reader must queue the items of the others.
+ * Only time can tell a consumer that is slow, and must hold the producer, from one that has stopped to wait for another part.
+ */
+export class Backlog {
+  owner: Part;
+  bytes = 0;
+  /** For how many ticks the consumer has read nothing. It is `Infinity` until that has begun. */
+  idleTicks = Infinity;
+  readonly #total: Demand["total"];
+  #openCount = 0;
+  #allowance = Infinity;
+  #growthCount = 0;
+
+  constructor(owner: Part, total: Demand["total"]) {
+    this.owner = owner;
+    this.#total = total;
+  }
+
+  /** Whether the reader should wait for the consumer rather than queue more. */
+  get isFull(): boolean {
+    return this.bytes > this.#allowance;
+  }
+
+  /** Adds to its bytes and open parts. With no open part it cannot grow, and so no longer counts towards the total. */
+  add(bytes: number, openCount: number): void {
+    if (this.#openCount > 0) this.#total.bytes -= this.bytes;
+    this.bytes += bytes;
+    this.#openCount += openCount;
+    if (this.#openCount > 0) this.#total.bytes += this.bytes;
+  }
+
+  /** The new owner has not begun to read. */
+  passTo(owner: Part): void {
+    this.owner = owner;
+    this.idleTicks = this.#allowance = Infinity;
+    this.#growthCount = 0;
+  }
+
+  onRead(): void {
+    if (this.#allowance === Infinity) this.#allowance = this.bytes + FIRST_ALLOWANCE_BYTES;
+    this.idleTicks = 0;
+  }
+
+  /** The allowance never shrinks, so a consumer that waits for another part after each item is held up only at first. */
+  onIdleTick(): void {
+    if (++this.idleTicks <= this.#growthCount) return;
+    this.#growthCount++;
+    this.#allowance *= GROWTH;
+  }
+}
+
 /** The reader's end of a promise, iterable or stream: a queue of what has arrived, or of the reads that wait for more. */
 export class Part {
   readonly kind: PartKind;
@@ -48,15 +102,15 @@ export class Part {
   /** How many values hold it, apart from those that were discarded. */
   #holderCount = 0;
   readonly #demand: Demand;
-  #inbox = new Inbox<Part>();
+  #queue = new DeliveryQueue<Part>();
   readonly #waiters = new Queue<Waiter>();
   /** What is being decoded for the first waiter. */
   #opening: Delivery<Part> | undefined;
   #isWaiting = false;
   /** What its backlog counts for it. */
   #bytes = 0;
-  /** Its own, or that of the part in whose queue it lies. */
-  #backlog: Backlog<Part>;
+  /** Its own backlog, or that of the part in whose queue it lies. */
+  #backlog: Backlog;
   /** The part in whose queue this one lies, until the program has it. */
   #holder: Part | undefined;
   /** Whether more is to come for it, and whether anybody could still want that. */
@@ -67,9 +121,13 @@ export class Part {
     this.kind = kind;
     this.#demand = demand;
     this.#holder = holder;
-    this.#backlog = holder === undefined ? new Backlog<Part>(this, demand.total) : holder.#backlog;
+    this.#backlog = holder === undefined ? new Backlog(this, demand.total) : holder.#backlog;
     this.#backlog.add(0, 1);
     demand.wantedCount++;
+  }
+
+  get isWanted(): boolean {
+    return this.#isWanted;
   }
 
   /** Whether a frame for this part is still of use. */
@@ -77,7 +135,7 @@ export class Part {
     return this.#isOpen;
   }
 
-  get backlog(): Backlog<Part> {
+  get backlog(): Backlog {
     return this.#backlog;
   }
 
@@ -85,7 +143,7 @@ export class Part {
   deliver(delivery: Delivery<Part>): boolean {
     const isQueued = !this.#isWaiting;
     if (delivery.type !== LiveFrameType.Item) this.#close();
-    if (isQueued) this.#inbox.push(delivery);
+    if (isQueued) this.#queue.push(delivery);
     else this.#open(delivery);
     this.#serve();
     return isQueued;
@@ -100,16 +158,16 @@ export class Part {
     });
   }
 
-  /** Does what `Inbox.charge` does. */
+  /** Counts memory that stays in use until all that is queued now has been read. */
   charge(byteLength: number): void {
-    this.#inbox.charge(byteLength);
+    this.#queue.charge(byteLength);
     this.#recount();
   }
 
   /** Answers the reads for which something has arrived, one after the other. */
   #serve(): void {
     while (this.#waiters.length > 0 && this.#opening === undefined) {
-      const delivery = this.#inbox.shift() ?? (this.#isOpen ? undefined : FINISHED);
+      const delivery = this.#queue.shift() ?? (this.#isOpen ? undefined : FINISHED);
       if (delivery === undefined) break;
       this.#open(delivery);
     }
@@ -158,8 +216,7 @@ export class Part {
 
   /** Drops what is queued and what is still to come, and with it the parts inside that. The next read gets `ending`. */
   abandon(ending: Delivery<Part> = FINISHED): void {
-    const inner = this.#drop(ending);
-    Part.discard(inner);
+    Part.discard(this.#drop(ending));
     this.#demand.update();
   }
 
@@ -169,7 +226,7 @@ export class Part {
     for (const part of list) {
       if (part.#holderCount++ > 0) continue;
       part.#setWanted(part.#isOpen);
-      if (part.kind === LiveFrameType.Promise) for (const inner of part.#inbox.parts) list.push(inner);
+      if (part.kind === LiveFrameType.Promise) for (const inner of part.#queue.parts) list.push(inner);
     }
   }
 
@@ -186,30 +243,29 @@ export class Part {
     if (this.kind !== LiveFrameType.Promise)
       return this.#drop(failure(new Error("this part was discarded with the item that held it first")));
     this.#setWanted(false);
-    this.#chargeAloneTo(new Backlog<Part>(this, { bytes: 0 }));
-    return this.#inbox.parts;
+    this.#chargeAloneTo(new Backlog(this, { bytes: 0 }));
+    return this.#queue.parts;
   }
 
-  get isWanted(): boolean {
-    return this.#isWanted;
-  }
-
-  /** `isHeir` says that this is all that is left of its holder. It then takes over the backlog, so that a chain is not moved at each link. */
+  /**
+   * The program now has this part, which gets a backlog of its own. `isHeir` says that it is the last part inside a holder that
+   * has ended. It then takes over the holder's backlog, so that a chain of promises is not counted anew at each link.
+   */
   #show(isHeir: boolean): void {
     const holder = this.#holder;
     if (holder === undefined) return;
     this.#holder = undefined;
     if (isHeir && this.#backlog.owner === holder) this.#backlog.passTo(this);
-    else this.#chargeTo(new Backlog<Part>(this, this.#demand.total));
+    else this.#chargeTo(new Backlog(this, this.#demand.total));
     // This reads a promise's value, which may show further promises. Doing it later keeps a long chain off the stack.
     if (this.onShown !== undefined) queueMicrotask(this.onShown);
   }
 
   /** Returns the parts that were inside the queue. */
   #drop(ending: Delivery<Part>): Part[] {
-    const inner = [...(this.#opening?.parts ?? NO_PARTS), ...this.#inbox.parts];
+    const inner = [...(this.#opening?.parts ?? NO_PARTS), ...this.#queue.parts];
     this.#opening = undefined;
-    this.#inbox = new Inbox();
+    this.#queue = new DeliveryQueue();
     this.deliver(ending);
     return inner;
   }
@@ -231,23 +287,23 @@ export class Part {
   }
 
   #recount(): void {
-    this.#backlog.add(this.#inbox.cost - this.#bytes, 0);
-    this.#bytes = this.#inbox.cost;
+    this.#backlog.add(this.#queue.cost - this.#bytes, 0);
+    this.#bytes = this.#queue.cost;
   }
 
-  #chargeAloneTo(backlog: Backlog<Part>): void {
+  #chargeAloneTo(backlog: Backlog): void {
     this.#backlog.add(-this.#bytes, -Number(this.#isOpen));
     backlog.add(this.#bytes, Number(this.#isOpen));
     this.#backlog = backlog;
   }
 
   /** Moves this part's bytes to another backlog, with those of the parts inside its queue. */
-  #chargeTo(backlog: Backlog<Part>): void {
+  #chargeTo(backlog: Backlog): void {
     const list: Part[] = [this];
     for (const part of list) {
       if (part.#backlog === backlog) continue;
       part.#chargeAloneTo(backlog);
-      for (const inner of part.#inbox.parts) if (inner.#holder === part) list.push(inner);
+      for (const inner of part.#queue.parts) if (inner.#holder === part) list.push(inner);
     }
   }
 }

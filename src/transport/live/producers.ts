@@ -1,8 +1,14 @@
-// One face for all that delivers values later: promises, async iterables and streams.
+// One interface for all that delivers values later: promises, async iterables and streams.
 import { quietly } from "../../bytes/streams.ts";
 import { typeName } from "../../values/kinds.ts";
 import { attempt } from "../../values/properties.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
+
+/** A promise, async iterable or stream in the caller's value. */
+export interface PartSource {
+  readonly source: object;
+  readonly kind: PartKind;
+}
 
 export interface Producer {
   /** Makes the source ours, so that nothing else drains or cancels it before its turn. It reads nothing, and never throws. */
@@ -28,7 +34,7 @@ interface NodeStream {
 
 const ignore = (): void => {};
 
-/** A quick test that every object with a `partKindOf` passes, if it is otherwise an ordinary object or array. */
+/** A quick first test for ordinary objects and arrays. One that fails it has no `partKindOf`. */
 export function mayBePart(object: object): boolean {
   return Symbol.asyncIterator in object || "then" in object;
 }
@@ -75,12 +81,12 @@ function streamProducer(stream: ReadableStream): Producer {
  * Keeps a Node stream from flowing, in which its data goes to whoever listens, or to nobody. Only a listener for `readable`
  * does that for good. But it also starts to fill the stream's buffer, so it is added only once the stream is made to flow.
  */
-function hold(stream: Partial<NodeStream>): void {
+function preventFlow(stream: Partial<NodeStream>): void {
   const stopFlow = (): void => void stream.on?.("readable", ignore);
-  // Only a look-alike is paused, since on Deno a socket that has been paused never becomes readable again.
+  // Only an imitation of a Node stream is paused, since on Deno a socket that has been paused never becomes readable again.
   if (stream.readableFlowing === undefined) stream.pause?.();
   else if (stream.readableFlowing) stopFlow();
-  // A child process does this to its output when it exits.
+  // A child process resumes its output when it exits.
   else stream.once?.("resume", stopFlow);
 }
 
@@ -90,7 +96,7 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
   if (isNodeStream) iterable.on?.("error", ignore);
   const isEmitter = typeof iterable.on === "function" && !isNodeStream;
   const hasEnded = isEmitter ? iterable.closed : isNodeStream && iterable.readableEnded && iterable.readableDidRead;
-  if (hasEnded === true) return failing("this part had ended before it could be sent");
+  if (hasEnded === true) return failingProducer("this part had ended before it could be sent");
   let iterator: AsyncIterator<unknown> | undefined;
   function open(): AsyncIterator<unknown> {
     try {
@@ -102,7 +108,7 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
   }
   return {
     // An iterator over events gets only those that come after it was made.
-    take: () => void (isNodeStream ? attempt(() => hold(iterable)) : open()),
+    take: () => void (isNodeStream ? attempt(() => preventFlow(iterable)) : open()),
     next: () => Promise.resolve(open().next()),
     cancel() {
       // A Node stream's iterator would first wait for the read that is under way.
@@ -114,42 +120,14 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
 }
 
 /** It starts no work, but from now on a failure of `source` is not an unhandled one. */
-export function producerOf(source: object, kind: PartKind): Producer {
+export function producerOf({ source, kind }: PartSource): Producer {
   if (kind === LiveFrameType.Promise) return promiseProducer(source as PromiseLike<unknown>);
   return kind === LiveFrameType.Stream
     ? streamProducer(source as ReadableStream)
     : iterableProducer(source as AsyncIterable<unknown>);
 }
 
-/** Stands for a source that would seem to be empty, or never answer. */
-export function failing(reason: string): Producer {
+/** Stands in for a source that has no items left, which would otherwise seem to be empty or never answer. */
+export function failingProducer(reason: string): Producer {
   return { next: () => Promise.reject(new Error(reason)), cancel: ignore };
-}
-
-/** Whether a source gives its items only once. */
-export function isUsedUp(source: object): boolean {
-  return "next" in source || "on" in source || "getReader" in source;
-}
-
-/** Streams and generators that some writer has taken or stopped. Another would find them empty. */
-const spent: WeakSet<object> = /* @__PURE__ */ new WeakSet();
-
-/** Marks `source` as taken, and returns whether it was so already. */
-export function spend(source: object): boolean {
-  const wasSpent = spent.has(source);
-  if ("getReader" in source || "pipe" in source || typeName(source) === "AsyncGenerator") spent.add(source);
-  return wasSpent;
-}
-
-/** Lets timers and input run, which a long chain of promises that are already resolved does not. */
-export function nextTask(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve));
-}
-
-/** A timer that does not keep the process alive. */
-export function quietTimeout(action: () => void, delay: number): ReturnType<typeof setTimeout> {
-  const timer = setTimeout(action, delay);
-  if (typeof timer === "number") (globalThis as { Deno?: { unrefTimer(id: number): void } }).Deno?.unrefTimer(timer);
-  else timer.unref?.();
-  return timer;
 }

@@ -17,14 +17,11 @@ import type { Revive } from "../../walk/policy.ts";
 import type { ReadSettings } from "../../walk/settings.ts";
 import { checkFrameSize } from "../frame-cutter.ts";
 import { arrivalOf } from "./arrivals.ts";
-import type { Backlog, Total } from "./backlog.ts";
-import { TICK_MS } from "./backlog.ts";
+import type { Delivery } from "./deliveries.ts";
 import { badStatusError } from "./failed-response.ts";
 import { type LiveFrame, LiveFrameParser, LiveFrameType, type Message, type PartKind, ROOT_ID } from "./frames.ts";
-import type { Delivery } from "./inbox.ts";
-import { type Demand, failure, type Opened, Part } from "./part.ts";
-import { Family, PartTable, type Slot } from "./part-table.ts";
-import { nextTask } from "./producers.ts";
+import { type Backlog, type Demand, failure, type Opened, Part } from "./part.ts";
+import { type PartEntry, PartGroup, PartTable } from "./part-table.ts";
 
 /** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
 export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends RichDeserializeOptions<Types> {
@@ -35,14 +32,16 @@ export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends
 }
 
 const MAX_BUFFERED_BYTES = 0x1000_0000;
+/** The reader looks this often whether a consumer that holds it up has read on. */
+export const TICK_MS = 500;
 /** A consumer that has begun fails only after it has read nothing for this many ticks, and one more for each 16 MiB of the limit. */
 const PATIENCE_TICKS = 6;
 const BYTES_PER_TICK = 0x100_0000;
 /** Past this many bytes, promises that hold promises are read only when awaited, since such a chain may have no end. */
 const EAGER_CHAIN_BYTES = 0x10_0000;
-const MAX_OPEN_PARTS = 100_000;
 /** What each result counts towards that, beyond its bytes. */
 const CHAIN_LINK_BYTES = 256;
+const MAX_OPEN_PARTS = 100_000;
 /** About what the reader needs for a part, for one that is a ReadableStream, and for a key of a shape beyond its text. */
 const PART_BYTES = 1500;
 const STREAM_BYTES = 3000;
@@ -51,15 +50,16 @@ const KEY_BYTES = 96;
 const END_WAIT_MS = 200;
 const NONE: readonly never[] = [];
 
-interface Known {
+/** A part, and the promise, iterator or stream that the program gets for it. */
+interface IncomingPart {
   readonly part: Part;
   readonly arrival: object;
 }
 
 /** What a message names: a part, or an answer of the writer's `onError`. */
-type Held = Known | Message;
+type Named = IncomingPart | Message;
 
-function byteLengthOf(held: Held): number {
+function memoryFor(held: Named): number {
   if ("payload" in held) return PART_BYTES + held.payload.length;
   return held.part.kind === LiveFrameType.Stream ? STREAM_BYTES : PART_BYTES;
 }
@@ -68,7 +68,7 @@ function byteLengthOf(held: Held): number {
 class LiveReader implements Demand {
   waitingCount = 0;
   wantedCount = 0;
-  readonly total: Total = { bytes: 0 };
+  readonly total = { bytes: 0 };
   readonly root = new Part(LiveFrameType.Promise, this, undefined);
   readonly #source: ChunkReader;
   readonly #settings: ReadSettings;
@@ -77,7 +77,7 @@ class LiveReader implements Demand {
   readonly #parser: LiveFrameParser;
   readonly #maxBufferedBytes: number;
   readonly #signal: AbortSignal | undefined;
-  readonly #table = new PartTable<Known>();
+  readonly #table = new PartTable<IncomingPart>();
   /** The frames that have named the parts and answers of the next payload, and the bytes of those answers. */
   #named: LiveFrame[] = [];
   #answerBytes = 0;
@@ -87,7 +87,7 @@ class LiveReader implements Demand {
   /** How many bytes the source has given. */
   #offset = 0;
   /** The backlog that the reader waits for, and what ends that wait. */
-  #blocker: Backlog<Part> | undefined;
+  #blocker: Backlog | undefined;
   #wake: (() => void) | undefined;
   #isRunning = false;
   #isStopped = false;
@@ -98,7 +98,7 @@ class LiveReader implements Demand {
     this.#revive = reviveFor(options);
     this.#parser = new LiveFrameParser(this.#settings.maxBytes);
     this.#maxBufferedBytes = limitOf(options.maxBufferedBytes, MAX_BUFFERED_BYTES);
-    this.#table.open({ part: this.root, arrival: this.root }, new Family());
+    this.#table.open({ part: this.root, arrival: this.root }, new PartGroup());
     this.#signal = options.signal;
     if (this.#signal?.aborted) this.#onAbort();
     else this.#signal?.addEventListener("abort", this.#onAbort);
@@ -150,7 +150,7 @@ class LiveReader implements Demand {
   }
 
   /** Holds the stream, and with it the producers, while `mustWait`. Each tick in which the consumer reads nothing counts against it. */
-  async #waitFor(backlog: Backlog<Part>, mustWait: () => boolean): Promise<void> {
+  async #waitFor(backlog: Backlog, mustWait: () => boolean): Promise<void> {
     const timer = setInterval(() => {
       backlog.onIdleTick();
       this.#wake?.();
@@ -164,8 +164,8 @@ class LiveReader implements Demand {
   /** Fails the part with the largest backlog, unless its consumer reads on. */
   async #overflow(offset: number): Promise<void> {
     const limit = this.#maxBufferedBytes;
-    // The program may just have been handed that part.
-    await nextTask();
+    // The program may just have been handed that part, and gets a turn in which to start reading it.
+    await new Promise((resolve) => setTimeout(resolve));
     while (this.total.bytes > limit && this.#shouldRead()) {
       const backlogs = this.#table.list().flatMap(({ part }) => (part.isWanted ? part.backlog : []));
       const largest = backlogs.reduce((a, b) => (b.bytes > a.bytes ? b : a));
@@ -188,15 +188,15 @@ class LiveReader implements Demand {
     if (frame.shapes !== this.#shapes) this.#replaceShapes(frame.shapes);
     if (type === LiveFrameType.KeepAlive) return undefined;
     if (type >= LiveFrameType.Promise) return void this.#name(frame);
-    const slot = this.#table.get(id);
-    if (!slot?.isOpen) throw new DecodeError("MALFORMED", `part ${id} is not open`, offset);
-    const { part } = slot.part;
+    const entry = this.#table.get(id);
+    if (!entry?.isOpen) throw new DecodeError("MALFORMED", `part ${id} is not open`, offset);
+    const { part } = entry.part;
     if (type === LiveFrameType.Item && part.kind === LiveFrameType.Promise)
       throw new DecodeError("MALFORMED", `part ${id} is a promise, and has no items`, offset);
     if (type !== LiveFrameType.Item && id !== ROOT_ID)
-      slot.family.resultBytes += frame.payload.length + CHAIN_LINK_BYTES;
-    const held = this.#named.length === 0 ? NONE : this.#openNamed(slot, type);
-    if (type !== LiveFrameType.Item) this.#table.close(slot);
+      entry.group.resultBytes += frame.payload.length + CHAIN_LINK_BYTES;
+    const held = this.#named.length === 0 ? NONE : this.#openNamed(entry, type);
+    if (type !== LiveFrameType.Item) this.#table.close(entry);
     this.#deliver(part, frame, held);
     return part;
   }
@@ -218,17 +218,17 @@ class LiveReader implements Demand {
     this.#shapes = shapes;
   }
 
-  #openNamed({ part: { part: holder }, family: holdersFamily }: Slot<Known>, type: LiveFrameType): Held[] {
+  #openNamed({ part: { part: holder }, group: holdersGroup }: PartEntry<IncomingPart>, type: LiveFrameType): Named[] {
     const table = this.#table;
-    const family = type === LiveFrameType.Item ? new Family() : holdersFamily;
-    const isLazy = family.resultBytes > Math.min(EAGER_CHAIN_BYTES, this.#maxBufferedBytes / 2);
+    const group = type === LiveFrameType.Item ? new PartGroup() : holdersGroup;
+    const isLazy = group.resultBytes > Math.min(EAGER_CHAIN_BYTES, this.#maxBufferedBytes / 2);
     this.#answerBytes = 0;
-    return this.#named.splice(0).map((frame): Held => {
+    return this.#named.splice(0).map((frame): Named => {
       const { type: kind, id, offset } = frame;
       if (kind === LiveFrameType.Answer) return frame;
       if (id === table.nextId) {
         const part = new Part(kind as PartKind, this, holder);
-        return table.open({ part, arrival: arrivalOf(part, isLazy) }, family).part;
+        return table.open({ part, arrival: arrivalOf(part, isLazy) }, group).part;
       }
       const known = table.get(id)?.part;
       if (id === ROOT_ID || known === undefined || known.part.kind !== kind)
@@ -237,21 +237,21 @@ class LiveReader implements Demand {
     });
   }
 
-  #deliver(part: Part, message: LiveFrame, held: readonly Held[]): void {
+  #deliver(part: Part, message: LiveFrame, held: readonly Named[]): void {
     const isPlain = held.length === 0;
     const parts = isPlain ? NONE : held.flatMap((each) => ("part" in each ? each.part : []));
     if (parts.length > 0) Part.hold(parts);
     const { isOpen, isWanted } = part;
     if (isOpen) {
       const carried = isPlain ? undefined : this.#carriedOf(held);
-      const carriedBytes = isPlain ? 0 : held.reduce((sum, each) => sum + byteLengthOf(each), 0);
+      const carriedBytes = isPlain ? 0 : held.reduce((sum, each) => sum + memoryFor(each), 0);
       const isQueued = part.deliver({ type: message.type, message, parts, carried, carriedBytes });
       if (isQueued) this.#lastQueuedFor = part;
     }
     if (!isWanted) Part.discard(parts);
   }
 
-  #carriedOf(held: readonly Held[]): () => object[] {
+  #carriedOf(held: readonly Named[]): () => object[] {
     return () => held.map((each) => ("part" in each ? each.arrival : (this.#decode(each, NONE).value as object)));
   }
 
@@ -274,7 +274,7 @@ class LiveReader implements Demand {
   }
 
   /** Lets go of the source, and returns the parts that it had not finished. */
-  #stop(reason: unknown): Known[] {
+  #stop(reason: unknown): IncomingPart[] {
     if (this.#isStopped) return [];
     this.#isStopped = true;
     this.#wake?.();
