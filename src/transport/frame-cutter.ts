@@ -1,16 +1,22 @@
 import { allocate } from "../bytes/memory.ts";
 import { DecodeError } from "../core/errors.ts";
+import type { Payload } from "../core/format.ts";
 
-const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);
+const NO_BYTES_YET: Uint8Array = /* @__PURE__ */ new Uint8Array(0);
 
 /** Cuts a byte stream into frames, however it is chunked, in linear time. */
-export abstract class FrameCutter<Frame> {
-  #chunk = EMPTY;
+export abstract class FrameCutter<Cut> {
+  protected readonly maxBytes: number;
+  #chunk = NO_BYTES_YET;
   #cursor = 0;
   /** The start of a frame that spans chunks. It grows with what arrives, not with what the header declares. */
-  #partial = EMPTY;
+  #partial = NO_BYTES_YET;
   #partialLength = 0;
   #offset = 0;
+
+  constructor(maxBytes: number) {
+    this.maxBytes = maxBytes;
+  }
 
   /**
    * Checks the header of the frame at `at`, which is `offset` bytes into the stream, and returns the frame's size. If the
@@ -19,7 +25,7 @@ export abstract class FrameCutter<Frame> {
   protected abstract sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number;
 
   /** `isBorrowed` says that `bytes` are part of a chunk, which is not ours to write to. */
-  protected abstract frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): Frame;
+  protected abstract frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): Cut;
 
   /** Borrows `chunk` until `next` returns `undefined`, which must happen before the next push. */
   push(chunk: Uint8Array): void {
@@ -29,7 +35,7 @@ export abstract class FrameCutter<Frame> {
   }
 
   /** Returns `undefined` when more bytes are needed. */
-  next(): Frame | undefined {
+  next(): Cut | undefined {
     const at = this.#cursor;
     const left = this.#chunk.length - at;
     if (this.#partialLength === 0 && left > 0) {
@@ -45,7 +51,7 @@ export abstract class FrameCutter<Frame> {
       known = size;
     }
     const frame = this.#frame(this.#partial, 0, size);
-    this.#partial = EMPTY;
+    this.#partial = NO_BYTES_YET;
     this.#partialLength = 0;
     return frame;
   }
@@ -78,7 +84,7 @@ export abstract class FrameCutter<Frame> {
     return this.#partialLength >= size;
   }
 
-  #frame(bytes: Uint8Array, at: number, size: number): Frame {
+  #frame(bytes: Uint8Array, at: number, size: number): Cut {
     this.#offset += size;
     return this.frameOf(bytes.subarray(at, at + size), this.#offset - size, bytes === this.#chunk);
   }
@@ -89,8 +95,19 @@ export function wordAt(bytes: Uint8Array, at: number): number {
   return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
 }
 
-export function putWord(bytes: Uint8Array, at: number, word: number): void {
-  for (let i = 0; i < 4; i++) bytes[at + i] = word >>> (8 * i);
+/** Assembles a payload behind room for a header, in memory from `memoryOf`, and releases it. */
+export function afterHeader<Memory extends Uint8Array>(
+  payload: Payload,
+  headerBytes: number,
+  memoryOf: (byteLength: number) => Memory,
+): Memory {
+  try {
+    const frame = memoryOf(headerBytes + payload.measure());
+    payload.copyTo(frame, headerBytes);
+    return frame;
+  } finally {
+    payload.release();
+  }
 }
 
 export function checkFrameSize(payloadBytes: number, maxBytes: number, offset: number): void {

@@ -19,15 +19,9 @@ function cutShort(offset: number): DecodeError {
 
 /** Cuts a byte stream into Bun's frames and rich mode's. */
 export class FrameParser extends FrameCutter<WireFrame> {
-  readonly #maxBytes: number;
   readonly #shapes = new ShapeReceiver();
   /** Whether a stream has marked its start, and not yet its end. */
   #awaitsEnd = false;
-
-  constructor(maxBytes: number) {
-    super();
-    this.#maxBytes = maxBytes;
-  }
 
   protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
     const type = bytes[at];
@@ -36,7 +30,7 @@ export class FrameParser extends FrameCutter<WireFrame> {
     const bodyAt = isCompact ? afterVarint(bytes, at + 1, end) : at + HEADER_BYTES;
     if (bodyAt > end || type === FrameType.Hello) return bodyAt - at;
     const length = isCompact ? varintBetween(bytes, at + 1, bodyAt) : wordAt(bytes, at + 1);
-    const limit = type === FrameType.Shapes ? MAX_DECLARATION_BYTES : this.#maxBytes;
+    const limit = type === FrameType.Shapes ? MAX_DECLARATION_BYTES : this.maxBytes;
     checkFrameSize(type === FrameType.MessageWithBuffers ? HEADER_BYTES + length : length, limit, offset);
     return bodyAt - at + length;
   }

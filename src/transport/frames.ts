@@ -5,7 +5,7 @@ import type { Decoded, Format, Payload, ReceivedShapes, WriteContext } from "../
 import { NO_CONTEXT } from "../core/format.ts";
 import { payloadOf } from "../formats/codec.ts";
 import { ShapeSender } from "../formats/compact.ts";
-import { putWord } from "./frame-cutter.ts";
+import { afterHeader } from "./frame-cutter.ts";
 
 /** The first byte of a frame. In Bun's four a `u32` follows: the body's length, or for a hello the version word. */
 export enum FrameType {
@@ -35,6 +35,7 @@ export const HEADER_BYTES = 5;
 
 export interface WireFrame {
   type: FrameType;
+  /** The `u32` in the header of one of Bun's frames. */
   word: number;
   /** A whole payload, magic included. It may be a view of the chunk that it came in. */
   payload: Uint8Array;
@@ -48,7 +49,7 @@ type Allocate = (byteLength: number) => Uint8Array;
 
 function writeHeader(frame: Uint8Array, type: FrameType, word: number): Uint8Array {
   frame[0] = type;
-  putWord(frame, 1, word);
+  for (let i = 0; i < 4; i++) frame[1 + i] = word >>> (8 * i);
   return frame;
 }
 
@@ -58,18 +59,13 @@ export function helloFrame(word: number): Uint8Array {
 
 /** Assembles a payload as one of Bun's frames, in memory from `allocate`, and releases it. */
 export function frameOf(payload: Payload, allocate: Allocate): Uint8Array {
-  try {
-    const start = payload.hasEnvelope ? 0 : HEADER_BYTES;
-    const frame = allocate(start + payload.measure());
-    payload.copyTo(frame, start);
-    return writeHeader(
-      frame,
-      payload.hasEnvelope ? FrameType.MessageWithBuffers : FrameType.Message,
-      frame.length - HEADER_BYTES,
-    );
-  } finally {
-    payload.release();
-  }
+  const { hasEnvelope } = payload;
+  const frame = afterHeader(payload, hasEnvelope ? 0 : HEADER_BYTES, allocate);
+  return writeHeader(
+    frame,
+    hasEnvelope ? FrameType.MessageWithBuffers : FrameType.Message,
+    frame.length - HEADER_BYTES,
+  );
 }
 
 function compactFrameOf(type: FrameType, payload: Payload, allocate: Allocate): Uint8Array {

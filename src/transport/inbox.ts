@@ -1,30 +1,14 @@
-import type { Decoded } from "../core/format.ts";
 import { Queue } from "../core/queue.ts";
 
-type Result = IteratorResult<unknown, undefined>;
+export type InboxResult = IteratorResult<unknown, undefined>;
 
-const DONE: Result = { done: true, value: undefined };
-
-/** Stands for a message that is still being decoded. */
-export class Unfinished {
-  readonly reading: Promise<Decoded>;
-
-  constructor(reading: Promise<Decoded>) {
-    this.reading = reading;
-  }
-}
-
-function resultOf(message: unknown): Result | Promise<Result> {
-  return message instanceof Unfinished
-    ? message.reading.then(({ value }) => ({ done: false, value }))
-    : { done: false, value: message };
-}
+const DONE: InboxResult = { done: true, value: undefined };
 
 /** Messages that wait for a reader, and readers that wait for a message. Leaving a loop over it ends nothing. */
 export class Inbox implements AsyncIterator<unknown, undefined> {
-  /** Each opens one message, or throws. */
-  readonly #messages = new Queue<() => unknown>();
-  readonly #readers = new Queue<(result: Promise<Result>) => void>();
+  /** Each gives one message, or throws. A large one may still be being decoded. */
+  readonly #messages = new Queue<() => InboxResult | Promise<InboxResult>>();
+  readonly #readers = new Queue<(result: Promise<InboxResult>) => void>();
   readonly #onRead: (() => void) | undefined;
   #ending: { error: unknown } | undefined;
   /** Whether a loop has been given a message, and has neither come back nor left. */
@@ -45,7 +29,7 @@ export class Inbox implements AsyncIterator<unknown, undefined> {
   }
 
   /** `open` runs when the message is read. */
-  push(open: () => unknown): void {
+  push(open: () => InboxResult | Promise<InboxResult>): void {
     this.#messages.push(open);
     this.#readers.shift()?.(this.next());
   }
@@ -56,22 +40,22 @@ export class Inbox implements AsyncIterator<unknown, undefined> {
     while (this.#readers.length > 0) this.#readers.shift()?.(this.next());
   }
 
-  next(): Promise<Result> {
+  next(): Promise<InboxResult> {
     const result = this.#take();
     this.#onRead?.();
     return result;
   }
 
-  #take(): Promise<Result> {
+  #take(): Promise<InboxResult> {
     const open = this.#messages.shift();
     this.#isInLoop = open !== undefined;
-    if (open !== undefined) return new Promise((resolve) => resolve(resultOf(open())));
+    if (open !== undefined) return new Promise((resolve) => resolve(open()));
     if (this.#ending === undefined) return new Promise((resolve) => this.#readers.push(resolve));
     const { error } = this.#ending;
     return error === undefined ? Promise.resolve(DONE) : Promise.reject(error);
   }
 
-  return(): Promise<Result> {
+  return(): Promise<InboxResult> {
     this.#isInLoop = false;
     this.#onRead?.();
     return Promise.resolve(DONE);

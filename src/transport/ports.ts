@@ -1,9 +1,8 @@
 import type { CodecOptions } from "../core/options.ts";
 import { resolveWithCodec } from "../formats/codec.ts";
 import { CORE } from "../formats/core.ts";
-import type { Parcel } from "../formats/parcel.ts";
-import { Packer } from "../formats/parcel.ts";
-import { Inbox } from "./inbox.ts";
+import { Packer, type Parcel } from "../formats/parcel.ts";
+import { Inbox, type InboxResult } from "./inbox.ts";
 
 /** A Worker, MessagePort, BroadcastChannel or worker scope, from Node or the web. */
 export interface PortLike {
@@ -95,19 +94,19 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
   const packer = new Packer(resolveWithCodec(options, "wrapPort", CORE));
   const inbox = new Inbox();
   const canTransfer = !(typeof BroadcastChannel === "function" && port instanceof BroadcastChannel);
+  const fail = (error: unknown): void =>
+    inbox.push(() => {
+      throw error;
+    });
   const stops = [
-    listen(port, "message", ({ data }) => inbox.push(() => (isParcel(data) ? packer.unpack(data) : data))),
-    listen(port, "messageerror", ({ data: cause }) =>
-      inbox.push(() => {
-        throw new Error("the platform could not deliver a message", { cause });
-      }),
+    listen(port, "message", ({ data }) =>
+      inbox.push(() => ({ done: false, value: isParcel(data) ? packer.unpack(data) : data })),
     ),
-    watchErrors(port, (error) => {
-      if (events !== undefined) return;
-      inbox.push(() => {
-        throw error;
-      });
-    }),
+    listen(port, "messageerror", ({ data: cause }) =>
+      fail(new Error("the platform could not deliver a message", { cause })),
+    ),
+    // Listeners hear a Worker's error by another way.
+    watchErrors(port, (error) => events ?? fail(error)),
     listen(port, "close", close),
     listen(port, "exit", close),
   ];
@@ -127,7 +126,7 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     stopHandling ??= listen(port, "error", () => {});
     return {
       next: () => inbox.next(),
-      return(): Promise<IteratorResult<unknown, undefined>> {
+      return(): Promise<InboxResult> {
         leaveLoop();
         return inbox.return();
       },

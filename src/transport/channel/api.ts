@@ -1,5 +1,5 @@
+// What a caller sees of a channel.
 import type { CodecOptions } from "../../core/options.ts";
-import type { Negotiated } from "./negotiation.ts";
 
 /** Options for a channel. `maxBytes` defaults to 256 MiB a message. */
 export interface ChannelOptions extends CodecOptions {
@@ -21,6 +21,18 @@ export interface ChannelOptions extends CodecOptions {
   maxUnreadBytes?: number;
 }
 
+/** What the peer's hello allows this side to send. */
+export interface Negotiated {
+  /** The peer's version word. */
+  readonly hello: number;
+  /** The newest format version that is written to it. */
+  readonly version: 13 | 14 | 15 | 16;
+  /** Whether causes are kept. */
+  readonly causes: boolean;
+  /** Whether Buffers stay Buffers. */
+  readonly buffers: boolean;
+}
+
 /**
  * A two-way message channel that receives `In` and sends `Out`. Each direction ends on its own.
  * Read it with `for await`; leaving the loop does not close it.
@@ -37,4 +49,40 @@ export interface Channel<In = unknown, Out = unknown> extends AsyncIterable<In>,
    * Rejects if the peer goes away before all is written.
    */
   close(): Promise<void>;
+}
+
+/** Why a channel could not do something. */
+export type ChannelErrorCode =
+  | "CLOSED"
+  | "PEER_CLOSED"
+  | "PEER_DIED"
+  | "TRUNCATED"
+  | "RESERVED_MESSAGE"
+  | "NO_CHANNEL"
+  | "SPAWN_FAILED"
+  | "NO_HELLO"
+  | "UNREAD_LIMIT";
+
+/** How a child process ended. As in `node:child_process`, one of the two is `null`. */
+interface Exit {
+  exitCode?: number | null;
+  signal?: string | null;
+}
+
+/** A failure of the channel itself, rather than of one value's encoding. */
+export class ChannelError extends Error {
+  override readonly name = "ChannelError";
+  /** Stable across releases, unlike the message. */
+  readonly code: ChannelErrorCode;
+  /** If a child of `spawnChannel` died: its exit code, or `null` if a signal ended it. */
+  readonly exitCode: number | null | undefined;
+  /** If a child of `spawnChannel` died: the signal that ended it, or `null` if it exited. */
+  readonly signal: string | null | undefined;
+
+  constructor(code: ChannelErrorCode, message: string, cause?: unknown, exit?: Exit) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.exitCode = exit?.exitCode;
+    this.signal = exit?.signal;
+  }
 }

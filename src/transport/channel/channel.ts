@@ -1,15 +1,14 @@
+import { Buffer } from "node:buffer";
+import { readSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
-import { Inbox, Unfinished } from "../inbox.ts";
-import type { Channel, ChannelOptions } from "./api.ts";
+import { attempt, OMIT } from "../../values/properties.ts";
+import { Inbox, type InboxResult } from "../inbox.ts";
+import { type Channel, ChannelError, type ChannelOptions, type Negotiated } from "./api.ts";
 import { Backpressure } from "./backpressure.ts";
-import { ChannelError } from "./errors.ts";
-import { leftoversOf } from "./leftovers.ts";
-import type { Negotiated } from "./negotiation.ts";
-import { isHangUp } from "./outbox.ts";
 import type { ProtocolListener } from "./protocol.ts";
 import { Sender } from "./sender.ts";
-import { channelOptionsOf, type Settings, settingsOf } from "./settings.ts";
+import { type ChannelSettings, channelOptionsOf, settingsOf } from "./settings.ts";
 
 /** What a channel knows of the other end, beyond its stream. */
 export interface Peer {
@@ -23,25 +22,48 @@ export interface Peer {
 
 export const UNKNOWN_PEER: Peer = { isRelative: false, findDeath: async () => undefined };
 
-/** The two directions have a state each, and neither ends the other unless the whole channel fails. */
+/** Sending and receiving end on their own, unless the whole channel fails. */
 type SendState =
   | { readonly name: "open" }
   /** `close` was called. What was sent before it is being written, or has been. */
   | { readonly name: "closed"; readonly done: Promise<void> }
   /** Nothing more can be written. Finding out why may take a moment. */
   | { readonly name: "failed"; readonly error: Promise<unknown> };
-type ReceiveState = "open" | "ended";
 
 /** What a decoded message is taken to weigh, beyond its payload. */
 const MESSAGE_OVERHEAD_BYTES = 128;
 
 const peerClosed = (): ChannelError => new ChannelError("PEER_CLOSED", "the peer closed the channel");
 
+/** Whether a read or write failed because the peer has closed its end. */
+function isHangUp(error: NodeJS.ErrnoException | null | undefined): boolean {
+  return error?.code === "EPIPE" || error?.code === "ECONNRESET";
+}
+
+/**
+ * All that has arrived at a stream and has not been read: first from its own buffer, then from the kernel's.
+ * Node destroys a stream straight after a failed write, and with it these bytes, so call this from that write's callback.
+ */
+function* leftoversOf(stream: Duplex): Generator<Uint8Array, void> {
+  for (let chunk = stream.read(); chunk !== null; chunk = stream.read()) yield chunk;
+  const { encrypted, _handle: handle } = stream as { encrypted?: boolean; _handle?: { fd?: number } | null };
+  const descriptor = handle?.fd ?? -1;
+  // A TLS socket has a descriptor too, but what waits there is still encrypted.
+  if (encrypted || descriptor < 0) return;
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(0x1_0000);
+    // The read throws if it would have to wait.
+    const count = attempt(() => readSync(descriptor, chunk));
+    if (count === OMIT || count === 0) return;
+    yield chunk.subarray(0, count);
+  }
+}
+
 export class StreamChannel implements Channel {
   negotiated: Negotiated | undefined;
   readonly ready: Promise<Negotiated>;
   readonly #stream: Duplex & { ref?(): void; unref?(): void };
-  readonly #settings: Settings;
+  readonly #settings: ChannelSettings;
   readonly #peer: Peer;
   readonly #sender: Sender;
   readonly #backpressure: Backpressure;
@@ -49,7 +71,7 @@ export class StreamChannel implements Channel {
   #resolveReady!: (peer: Negotiated) => void;
   #rejectReady!: (error: unknown) => void;
   #sending: SendState = { name: "open" };
-  #receiving: ReceiveState = "open";
+  #isReceiving = true;
   #isWriting = false;
   #holdsProcess = true;
   #isListening: boolean | undefined;
@@ -65,15 +87,16 @@ export class StreamChannel implements Channel {
       this.#sender.release();
       this.#resolveReady(peer);
     },
-    onMessage: (message, byteLength) => this.#queue(message, byteLength),
+    onMessage: (value, byteLength) => this.#queue({ done: false, value }, byteLength),
     onLargeMessage: (reading, byteLength) => {
-      reading.catch((error: unknown) => this.#fail(error));
-      this.#queue(new Unfinished(reading), byteLength);
+      const result = reading.then(({ value }): InboxResult => ({ done: false, value }));
+      result.catch((error: unknown) => this.#fail(error));
+      this.#queue(result, byteLength);
     },
-    onReply: (frame) => void (this.#stream.writableEnded || this.#sender.control(frame)),
+    onReply: (frame) => void (this.#stream.writableEnded || this.#sender.sendControl(frame)),
   };
 
-  constructor(stream: Duplex, settings: Settings, peer: Peer) {
+  constructor(stream: Duplex, settings: ChannelSettings, peer: Peer) {
     this.#stream = stream;
     this.#settings = settings;
     this.#peer = peer;
@@ -85,14 +108,14 @@ export class StreamChannel implements Channel {
     this.#backpressure = new Backpressure(stream, settings.maxUnreadBytes, () => this.#onDeadlock());
     stream.allowHalfOpen = true;
     stream.on("error", (error) => this.#onBroken(error));
-    stream.on("end", () => this.#receiving === "open" && this.#endReceiving(undefined));
+    stream.on("end", () => this.#isReceiving && this.#endReceiving(undefined));
     stream.on("close", () => this.#onBroken(new Error("the stream was destroyed")));
     this.#sender = new Sender(stream, settings.protocol, {
       descriptor: peer.descriptor,
       onWriting: (isWriting) => this.#onWriting(isWriting),
       onError: (error) => this.#onWriteError(error),
     });
-    this.#sender.greet();
+    if (settings.protocol.greeting !== undefined) this.#sender.sendControl(settings.protocol.greeting);
     if (settings.protocol.ungreetedPeer !== undefined) this.#listener.onHello(settings.protocol.ungreetedPeer);
     else if (settings.helloTimeout < Infinity) {
       // A hello that came while the event loop was blocked gets one more turn to be read.
@@ -118,8 +141,8 @@ export class StreamChannel implements Channel {
   }
 
   /** How many bytes are sent but not yet written. */
-  get backlog(): number {
-    return this.#sender.backlog;
+  get unwrittenBytes(): number {
+    return this.#sender.unwrittenBytes;
   }
 
   get descriptor(): number | undefined {
@@ -149,11 +172,12 @@ export class StreamChannel implements Channel {
     return this.#inbox;
   }
 
-  /** Takes the next bytes from the peer. */
+  /** Takes the next bytes from the peer, which must not change afterwards. */
   receive(chunk: Uint8Array): void {
-    if (this.#receiving === "ended") return;
+    if (!this.#isReceiving) return;
     try {
-      this.#settings.protocol.read(chunk, this.#listener);
+      this.#settings.protocol.parser.push(chunk);
+      this.#settings.protocol.read(this.#listener);
     } catch (error) {
       this.#fail(error);
     }
@@ -170,7 +194,7 @@ export class StreamChannel implements Channel {
     this.#review();
   }
 
-  #queue(message: unknown, byteLength: number): void {
+  #queue(message: InboxResult | Promise<InboxResult>, byteLength: number): void {
     const weight = byteLength + MESSAGE_OVERHEAD_BYTES;
     this.#backpressure.onArrival(weight);
     this.#inbox.push(() => {
@@ -185,11 +209,11 @@ export class StreamChannel implements Channel {
     this.#review();
   }
 
-  /** Once a direction has ended: whether the channel should keep its process alive, and when to end the other. */
+  /** Once a direction has ended, decides whether the channel keeps its process alive, and when to end the other direction. */
   #review(): void {
-    if (this.#sending.name === "open" && this.#receiving === "open" && this.#isListening === undefined) return;
+    if (this.#sending.name === "open" && this.#isReceiving && this.#isListening === undefined) return;
     const isExpected =
-      this.#receiving === "open" && ((this.#isListening ?? this.#inbox.hasWaitingReader) || this.#sender.isHolding);
+      this.#isReceiving && ((this.#isListening ?? this.#inbox.hasWaitingReader) || this.#sender.isHolding);
     const holdsProcess = this.#isWriting || isExpected;
     if (holdsProcess !== this.#holdsProcess) this.#stream[holdsProcess ? "ref" : "unref"]?.();
     this.#holdsProcess = holdsProcess;
@@ -216,7 +240,7 @@ export class StreamChannel implements Channel {
 
   #onBroken(cause: Error): void {
     // Where the peer had ended its direction, it has only gone on to leave. That matters only to sends yet to be written.
-    const hasLeft = this.#receiving === "ended";
+    const hasLeft = !this.#isReceiving;
     const isSending = this.#sending.name === "open" || this.#isWriting;
     if (!hasLeft) this.#failSending(this.#endReceiving(cause));
     else if (isSending) this.#failSending(this.#explain(undefined));
@@ -224,7 +248,7 @@ export class StreamChannel implements Channel {
   }
 
   #onHelloTimeout(): void {
-    if (this.negotiated !== undefined || this.#receiving === "ended") return;
+    if (this.negotiated !== undefined || !this.#isReceiving) return;
     const cause =
       'a Node peer must call parentChannel or openChannel, or else needs protocol: "node" here, and a stock Bun child must use process.send or listen for messages';
     this.#fail(
@@ -257,13 +281,13 @@ export class StreamChannel implements Channel {
 
   /** The peer's bytes have ended, or failed with `cause`. Returns what the reader is told. */
   #endReceiving(cause: Error | undefined): Promise<ChannelError | undefined> {
-    const unfinished = this.#settings.protocol.unfinished();
+    const unfinished = this.#settings.protocol.parser.unfinished();
     const fault = this.#explain(cause).then((death) => {
       if (unfinished === undefined) return death;
       const message = `${death?.message ?? "the peer closed the channel"}: ${unfinished.message}`;
       return new ChannelError("TRUNCATED", message, death ?? unfinished, death);
     });
-    this.#receiving = "ended";
+    this.#isReceiving = false;
     clearTimeout(this.#helloTimer);
     // No hello can come any more.
     if (!this.#settings.protocol.knowsPeer || unfinished !== undefined) this.#failSending(fault);
@@ -278,7 +302,7 @@ export class StreamChannel implements Channel {
 
   /** Ends both directions. The reader still gets the messages that have arrived. */
   #fail(error: unknown): void {
-    this.#receiving = "ended";
+    this.#isReceiving = false;
     clearTimeout(this.#helloTimer);
     this.#failSending(Promise.resolve(error));
     this.#inbox.end(error);
@@ -291,8 +315,6 @@ export function openChannel<In = unknown, Out = unknown>(
   stream: Duplex,
   options: ChannelOptions = {},
 ): Channel<In, Out> {
-  return new StreamChannel(stream, settingsOf(channelOptionsOf(options, "openChannel")), UNKNOWN_PEER) as Channel<
-    In,
-    Out
-  >;
+  const settings = settingsOf(channelOptionsOf(options, "openChannel"));
+  return new StreamChannel(stream, settings, UNKNOWN_PEER) as Channel<In, Out>;
 }

@@ -2,9 +2,8 @@ import { Buffer } from "node:buffer";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import { type CodecOptions, merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import { decodeNodeMessage, encodeNodeMessage } from "../../formats/table.ts";
-import { checkFrameSize, FrameCutter } from "../frame-cutter.ts";
-import { ChannelError } from "./errors.ts";
-import type { Negotiated } from "./negotiation.ts";
+import { afterHeader, checkFrameSize, FrameCutter } from "../frame-cutter.ts";
+import { ChannelError, type Negotiated } from "./api.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
 
 /** A frame is a big-endian `u32` length and a payload in V8's format. */
@@ -12,7 +11,7 @@ export const LENGTH_BYTES = 4;
 /** The byte that opens every such payload. */
 export const V8_HEADER = 0xff;
 /** Node reads by recursion, and dies when its stack ends: Node 22 at about 1,600 objects. */
-const MAX_DEPTH = 1000;
+const NODE_MAX_DEPTH = 1000;
 
 interface NodeFrame {
   payload: Uint8Array;
@@ -20,13 +19,6 @@ interface NodeFrame {
 }
 
 class NodeFrameParser extends FrameCutter<NodeFrame> {
-  readonly #maxBytes: number;
-
-  constructor(maxBytes: number) {
-    super();
-    this.#maxBytes = maxBytes;
-  }
-
   protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
     if (end - at <= LENGTH_BYTES) return LENGTH_BYTES + 1;
     const length = ((bytes[at] << 24) | (bytes[at + 1] << 16) | (bytes[at + 2] << 8) | bytes[at + 3]) >>> 0;
@@ -35,7 +27,7 @@ class NodeFrameParser extends FrameCutter<NodeFrame> {
       const guess = 'a Node peer needs serialization: "advanced", and a Bun or clonewire peer protocol: "bun"';
       throw new DecodeError("FOREIGN_FORMAT", `not Node's advanced IPC (${guess})`, 0);
     }
-    checkFrameSize(length, this.#maxBytes, offset);
+    checkFrameSize(length, this.maxBytes, offset);
     return LENGTH_BYTES + length;
   }
 
@@ -64,25 +56,19 @@ export class NodeProtocol implements Protocol {
   readonly ungreetedPeer: Negotiated = { hello: 0, version: 15, causes: true, buffers: true };
   readonly #options: CodecOptions;
   readonly #sendOptions: CodecOptions;
-  readonly #parser: NodeFrameParser;
+  readonly parser: NodeFrameParser;
 
   constructor(options: CodecOptions) {
     const { maxBytes, maxDepth = Infinity } = withMessageLimit(options);
     this.#options = merged(options, { maxBytes });
-    this.#sendOptions = merged(this.#options, { maxDepth: Math.min(maxDepth, MAX_DEPTH) });
-    this.#parser = new NodeFrameParser(maxBytes);
+    this.#sendOptions = merged(this.#options, { maxDepth: Math.min(maxDepth, NODE_MAX_DEPTH) });
+    this.parser = new NodeFrameParser(maxBytes);
   }
 
   #frameOf(value: unknown): Buffer {
-    const payload = encodeNodeMessage(value, this.#sendOptions);
-    try {
-      const frame = Buffer.allocUnsafe(LENGTH_BYTES + payload.measure());
-      frame.writeUInt32BE(frame.length - LENGTH_BYTES);
-      payload.copyTo(frame, LENGTH_BYTES);
-      return frame;
-    } finally {
-      payload.release();
-    }
+    const frame = afterHeader(encodeNodeMessage(value, this.#sendOptions), LENGTH_BYTES, Buffer.allocUnsafe);
+    frame.writeUInt32BE(frame.length - LENGTH_BYTES);
+    return frame;
   }
 
   frame(value: unknown): Uint8Array {
@@ -95,14 +81,8 @@ export class NodeProtocol implements Protocol {
     return frame;
   }
 
-  hold(value: unknown): () => Uint8Array {
-    const frame = this.frame(value);
-    return () => frame;
-  }
-
-  read(chunk: Uint8Array, listener: ProtocolListener): void {
-    this.#parser.push(chunk);
-    for (let frame = this.#parser.next(); frame !== undefined; frame = this.#parser.next()) {
+  read(listener: ProtocolListener): void {
+    for (let frame = this.parser.next(); frame !== undefined; frame = this.parser.next()) {
       const message = this.#decode(frame);
       const command = commandOf(message);
       if (command === "NODE_HANDLE") listener.onReply(this.#frameOf(declining(message as object)));
@@ -116,9 +96,5 @@ export class NodeProtocol implements Protocol {
     } catch (error) {
       throw shifted(error, offset);
     }
-  }
-
-  unfinished(): DecodeError | undefined {
-    return this.#parser.unfinished();
   }
 }

@@ -4,20 +4,18 @@ import { fstatSync, readSync } from "node:fs";
 import { connect, type NetConnectOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { CORE } from "../../formats/core.ts";
+import { attempt, OMIT } from "../../values/properties.ts";
 import { FrameType, HEADER_BYTES } from "../frames.ts";
-import type { Channel, ChannelOptions } from "./api.ts";
-import { type Peer, StreamChannel, UNKNOWN_PEER } from "./channel.ts";
-import { ChannelError } from "./errors.ts";
+import { type Channel, ChannelError, type ChannelOptions } from "./api.ts";
+import { StreamChannel, UNKNOWN_PEER } from "./channel.ts";
 import { LENGTH_BYTES, V8_HEADER } from "./node-protocol.ts";
-import { channelOptionsOf, type Settings, settingsOf } from "./settings.ts";
+import { type ChannelSettings, channelOptionsOf, settingsOf } from "./settings.ts";
 
 /** Names the channel's descriptor in a way that neither Node nor Bun acts on. */
 export const CHANNEL_FD_VARIABLE = "CLONEWIRE_CHANNEL_FD";
 
 /** The command that `spawnChannel` ran, for the message if that turns out to be a wrapper. */
 export const CHANNEL_COMMAND_VARIABLE = "CLONEWIRE_CHANNEL_COMMAND";
-
-const PARENT: Peer = { ...UNKNOWN_PEER, isRelative: true };
 
 /** Bun hides `NODE_CHANNEL_FD` from its own programs. This is where `Bun.spawn`, and `fork` by default, put the channel. */
 const BUN_DEFAULT_FD = 3;
@@ -30,9 +28,6 @@ interface NodeHandle {
   readStop(): void;
 }
 
-/** Makes the channel on the parent's socket, from which some bytes may have been read already. */
-type Start = (socket: Socket, descriptor: number, hasBeenRead: boolean) => StreamChannel;
-
 let opened: StreamChannel | undefined;
 /** The options of the call that opened it. */
 let openedWith: ChannelOptions = {};
@@ -41,13 +36,29 @@ function symbolOn(owner: object, description: string): symbol {
   return Object.getOwnPropertySymbols(owner).find((symbol) => symbol.description === description) ?? Symbol();
 }
 
+/** With a `descriptor`, sends are written to that at once. `hasBeenRead` says that Node has taken the socket's first bytes. */
+function channelOn(
+  socket: Socket,
+  settings: ChannelSettings,
+  descriptor: number | undefined,
+  hasBeenRead: boolean,
+): StreamChannel {
+  const channel = new StreamChannel(socket, settings, { ...UNKNOWN_PEER, isRelative: true, descriptor });
+  if (descriptor === undefined || hasBeenRead || settings.protocol.greeting === undefined) return channel;
+  // Sends wait for the hello, which the parent wrote as it started this process. The read fails if that has not come yet,
+  // or if the socket is about to report its error.
+  const hello = Buffer.alloc(HEADER_BYTES);
+  attempt(() => channel.receive(hello.subarray(0, readSync(descriptor, hello))));
+  return channel;
+}
+
+const noChannel = (reason: string, advice: string): ChannelError =>
+  new ChannelError("NO_CHANNEL", `${reason}: ${advice}`);
+
 function lostInWrapper(command: string): ChannelError {
   const advice =
     'have spawnChannel start the runtime itself, as in spawnChannel("node", ["--import", "tsx", "child.ts"])';
-  return new ChannelError(
-    "NO_CHANNEL",
-    `${JSON.stringify(command)} started this process without passing on its channel: ${advice}`,
-  );
+  return noChannel(`${JSON.stringify(command)} started this process without passing on its channel`, advice);
 }
 
 /** Reads up to `byteLength` bytes that have come, and leaves them where Node keeps unparsed bytes. */
@@ -85,8 +96,8 @@ function closeArrivingHandles(handle: NodeHandle): void {
 function takeFromNode(
   handle: NodeHandle,
   command: string | undefined,
-  settings: Settings,
-  start: Start,
+  settings: ChannelSettings,
+  isEager: boolean,
 ): StreamChannel {
   const unparsed = handle[symbolOn(handle, "kMessageBuffer")] as Uint8Array[] | undefined;
   const expectsHello = settings.protocol.greeting !== undefined;
@@ -94,7 +105,7 @@ function takeFromNode(
     if (command !== undefined) throw lostInWrapper(command);
     const advice =
       'start it with spawnChannel, or with serialization: "advanced", for which a Node parent needs protocol: "node" here';
-    throw new ChannelError("NO_CHANNEL", `the parent of this process speaks JSON or Node's own format: ${advice}`);
+    throw noChannel("the parent of this process speaks JSON or Node's own format", advice);
   }
   // Node keeps the messages that it has read while nobody listened.
   const control = (process as { channel?: object }).channel ?? {};
@@ -110,7 +121,7 @@ function takeFromNode(
     writable: true,
     allowHalfOpen: true,
   } as SocketConstructorOpts).ref();
-  const channel = start(socket, handle.fd, unparsed.length > 0);
+  const channel = channelOn(socket, settings, isEager ? handle.fd : undefined, unparsed.length > 0);
   const catchUp = (): void => {
     for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
     for (const chunk of unparsed.splice(0)) channel.receive(chunk);
@@ -123,28 +134,24 @@ function takeFromNode(
 }
 
 function isSocket(fd: number): boolean {
-  try {
-    const stats = fstatSync(fd);
-    // On Windows the channel is a named pipe.
-    return stats.isSocket() || (process.platform === "win32" && stats.isFIFO());
-  } catch {
-    return false;
-  }
+  const stats = attempt(() => fstatSync(fd));
+  // On Windows the channel is a named pipe.
+  return stats !== OMIT && (stats.isSocket() || (process.platform === "win32" && stats.isFIFO()));
 }
 
 /** Refuses where the runtime needs the channel for itself, or does not hand it over. */
 function checkAvailable(): void {
   if (process.versions.deno) {
     const advice = 'use process.send here, and protocol: "node" in the parent';
-    throw new ChannelError("NO_CHANNEL", `Deno does not let a program take over the channel to its parent: ${advice}`);
+    throw noChannel("Deno does not let a program take over the channel to its parent", advice);
   }
   if (cluster.isWorker) {
     const advice = "use process.send, or open a socket and pass it to openChannel";
-    throw new ChannelError("NO_CHANNEL", `node:cluster needs this worker's channel to listen and to stop: ${advice}`);
+    throw noChannel("node:cluster needs this worker's channel to listen and to stop", advice);
   }
 }
 
-function open(settings: Settings, start: Start): StreamChannel {
+function open(settings: ChannelSettings, isEager: boolean): StreamChannel {
   checkAvailable();
   const command = process.env[CHANNEL_FD_VARIABLE] && (process.env[CHANNEL_COMMAND_VARIABLE] ?? "a wrapper");
   const fd = Number(process.env[CHANNEL_FD_VARIABLE] ?? (process.versions.bun && process.send && BUN_DEFAULT_FD));
@@ -152,17 +159,17 @@ function open(settings: Settings, start: Start): StreamChannel {
   delete process.env[CHANNEL_FD_VARIABLE];
   delete process.env[CHANNEL_COMMAND_VARIABLE];
   const handle = process.versions.bun ? undefined : Reflect.get(process, symbolOn(process, "kChannelHandle"));
-  if (handle) return takeFromNode(handle, command, settings, start);
+  if (handle) return takeFromNode(handle, command, settings, isEager);
   // Node has closed the descriptor, whose number may be another socket's by now.
   if (!process.versions.bun && process.send !== undefined && process.connected === false) {
     const reason = "the channel was closed before parentChannel was called, and Node has dropped any messages on it";
-    throw new ChannelError("NO_CHANNEL", `${reason}: have the parent wait for a first message before it closes`);
+    throw noChannel(reason, "have the parent wait for a first message before it closes");
   }
   if (!isSocket(fd)) {
     if (command !== undefined) throw lostInWrapper(command);
     const advice =
       "start it with spawnChannel, or from Bun with ipc, and call parentChannel before the parent disconnects";
-    throw new ChannelError("NO_CHANNEL", `this process has no channel to its parent: ${advice}`);
+    throw noChannel("this process has no channel to its parent", advice);
   }
   // Bun's own end can no longer have the descriptor, and would drop each message.
   if (process.versions.bun) process.send = undefined;
@@ -170,7 +177,7 @@ function open(settings: Settings, start: Start): StreamChannel {
   const socket = process.versions.bun
     ? connect({ fd, allowHalfOpen: true } as unknown as NetConnectOpts)
     : new Socket({ fd, readable: true, writable: true, allowHalfOpen: true });
-  return start(socket, fd, false);
+  return channelOn(socket, settings, isEager ? fd : undefined, false);
 }
 
 /**
@@ -183,8 +190,7 @@ function open(settings: Settings, start: Start): StreamChannel {
 export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptions = {}): Channel<In, Out> {
   const resolved = channelOptionsOf(options, "parentChannel");
   if (opened === undefined) {
-    const settings = settingsOf(resolved, Infinity);
-    opened = open(settings, (socket) => new StreamChannel(socket, settings, PARENT));
+    opened = open(settingsOf(resolved, Infinity), false);
     openedWith = resolved;
   }
   const given = Object.entries(resolved).filter(([name]) => name !== "codec" || resolved.codec !== CORE);
@@ -198,17 +204,6 @@ export function parentChannel<In = unknown, Out = unknown>(options: ChannelOptio
 
 /** The same channel, set up so that a send has left the process when it returns, as with Node's `process.send`. */
 export function eagerParentChannel(protocol: ChannelOptions["protocol"]): StreamChannel {
-  const settings = settingsOf(channelOptionsOf({ protocol }, "register"), Infinity);
-  opened ??= open(settings, (socket, descriptor, hasBeenRead) => {
-    const channel = new StreamChannel(socket, settings, { ...PARENT, descriptor });
-    // Sends wait for the hello, which the parent wrote as it started this process.
-    const hello = Buffer.alloc(HEADER_BYTES);
-    try {
-      if (!hasBeenRead && protocol !== "node") channel.receive(hello.subarray(0, readSync(descriptor, hello)));
-    } catch {
-      // The hello has not come yet, or the socket is about to report its error.
-    }
-    return channel;
-  });
+  opened ??= open(settingsOf(channelOptionsOf({ protocol }, "register"), Infinity), true);
   return opened;
 }

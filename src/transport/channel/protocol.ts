@@ -1,8 +1,8 @@
 import { types } from "node:util";
-import type { DecodeError } from "../../core/errors.ts";
 import type { Decoded } from "../../core/format.ts";
 import { ABSENT, isObject, ownData } from "../../values/properties.ts";
-import type { Negotiated } from "./negotiation.ts";
+import type { FrameCutter } from "../frame-cutter.ts";
+import type { Negotiated } from "./api.ts";
 
 /** Hears what a protocol finds in the peer's bytes. */
 export interface ProtocolListener {
@@ -22,14 +22,14 @@ export interface Protocol {
   readonly ungreetedPeer?: Negotiated;
   /** Whether it is known what the peer reads. Until then, messages are held. */
   readonly knowsPeer: boolean;
-  /** Encodes a message for the peer, or refuses one that the peer could not take. */
-  frame(value: unknown): Uint8Array;
-  /** Captures a message now. The result makes its frame once the peer is known. */
-  hold(value: unknown): () => Uint8Array;
-  /** Takes the peer's next bytes, which must not change afterwards. */
-  read(chunk: Uint8Array, listener: ProtocolListener): void;
-  /** The fault to report if the peer's bytes end here. */
-  unfinished(): DecodeError | undefined;
+  readonly parser: FrameCutter<unknown>;
+  /**
+   * Encodes a message for the peer, or refuses one that the peer could not take. Until the peer is known, it captures the
+   * message and returns a function that makes its frame afterwards.
+   */
+  frame(value: unknown): Uint8Array | (() => Uint8Array);
+  /** Tells `listener` of all the whole frames in `parser`. */
+  read(listener: ProtocolListener): void;
 }
 
 /** A message's `cmd`, by which runtimes tell their own messages from the program's. Runs no getter. */

@@ -4,15 +4,74 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { isMainThread } from "node:worker_threads";
 import { Queue } from "../../core/queue.ts";
 import { isObject } from "../../values/properties.ts";
+import { ChannelError } from "./api.ts";
 import type { StreamChannel } from "./channel.ts";
-import { ChannelError } from "./errors.ts";
 import { CHANNEL_FD_VARIABLE, eagerParentChannel } from "./parent.ts";
-import { divertEvents, EVENTS, emitAsProcess } from "./process-events.ts";
 
 type Callback = (error: Error | null) => void;
 
 /** Node's `process.send` returns `false` from this many unwritten bytes on. */
-const FULL_BACKLOG_BYTES = 0x2_0000;
+const FULL_UNWRITTEN_BYTES = 0x2_0000;
+
+const DIVERTED_EVENTS: readonly string[] = ["message", "disconnect"];
+const isDiverted = (event: unknown): boolean => DIVERTED_EVENTS.includes(event as string);
+const EMITTER_METHODS = [
+  "on",
+  "addListener",
+  "once",
+  "prependListener",
+  "prependOnceListener",
+  "off",
+  "removeListener",
+  "removeAllListeners",
+  "listeners",
+  "rawListeners",
+  "listenerCount",
+  "emit",
+] as const;
+
+function emitAsProcess(emitter: EventEmitter, [event, ...args]: unknown[]): boolean {
+  const listeners = emitter.rawListeners(event as string);
+  for (const listener of listeners) listener.apply(process, args);
+  return listeners.length > 0;
+}
+
+/** Tells the program's "newListener" and "removeListener" listeners on `process` about those of `emitter`. */
+function announceListeners(emitter: EventEmitter): void {
+  for (const change of ["newListener", "removeListener"] as const) {
+    // Those that the runtime has for a channel of its own would act on that channel.
+    const own: unknown[] = process.channel ? (process as EventEmitter).rawListeners(change) : [];
+    emitter.on(change, (event: string, listener: unknown) => {
+      const watchers = isDiverted(event) ? (process as EventEmitter).rawListeners(change) : [];
+      for (const watcher of watchers) if (!own.includes(watcher)) watcher.call(process, event, listener);
+    });
+  }
+}
+
+/**
+ * Bun starts its own reader when `process` gets a listener for "message" or "disconnect". So those listeners go to `emitter`,
+ * without that showing.
+ */
+function divertEvents(emitter: EventEmitter, onChange: () => void): void {
+  announceListeners(emitter);
+  const eventNames = process.eventNames.bind(process);
+  process.eventNames = (): (string | symbol)[] => [...eventNames(), ...emitter.eventNames().filter(isDiverted)];
+  for (const name of EMITTER_METHODS) {
+    const original = process[name] as (...args: unknown[]) => unknown;
+    Reflect.set(process, name, (...args: unknown[]): unknown => {
+      const isForAll = name === "removeAllListeners" && args.length === 0;
+      if (!isForAll && !isDiverted(args[0])) return original.apply(process, args);
+      if (isForAll) {
+        for (const event of DIVERTED_EVENTS) emitter.removeAllListeners(event);
+        onChange();
+        return original.call(process);
+      }
+      const result = name === "emit" ? emitAsProcess(emitter, args) : Reflect.apply(emitter[name], emitter, args);
+      onChange();
+      return result === emitter ? process : result;
+    });
+  }
+}
 
 function nodeError(Type: ErrorConstructor, code: string, message: string): Error {
   return Object.assign(new Type(message), { code });
@@ -66,7 +125,10 @@ class ProcessAdapter {
   }
 
   #review(): void {
-    const count = EVENTS.reduce((sum, event) => sum + this.#emitter.listenerCount(event), this.#referenceCount);
+    const count = DIVERTED_EVENTS.reduce(
+      (sum, event) => sum + this.#emitter.listenerCount(event),
+      this.#referenceCount,
+    );
     this.#channel.setListening(this.#isConnected && (this.#isReferenced ?? count > 0));
     if (this.#canDeliver) process.nextTick(() => this.#deliverOne());
   }
@@ -101,16 +163,13 @@ class ProcessAdapter {
       (error: Error) =>
         process.nextTick(callback ?? ((): void => void process.emit("error" as never, error as never)), error),
     );
-    return this.#isConnected && this.#channel.backlog < FULL_BACKLOG_BYTES;
+    return this.#isConnected && this.#channel.unwrittenBytes < FULL_UNWRITTEN_BYTES;
   }
 
   #disconnectOnRequest(): void {
-    if (this.#isConnected) this.#disconnect();
-    else
-      (process as EventEmitter).emit(
-        "error",
-        nodeError(Error, "ERR_IPC_DISCONNECTED", "IPC channel is already disconnected"),
-      );
+    if (this.#isConnected) return void this.#disconnect();
+    const error = nodeError(Error, "ERR_IPC_DISCONNECTED", "IPC channel is already disconnected");
+    (process as EventEmitter).emit("error", error);
   }
 
   #disconnect(): void {

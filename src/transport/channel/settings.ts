@@ -1,7 +1,5 @@
-import type { Codec } from "../../core/options.ts";
-import { limitOf, merged } from "../../core/options.ts";
-import type { Family } from "../../core/resolver.ts";
-import { CHANNEL, LIMITS, READING, resolveOptions, WRITING } from "../../core/resolver.ts";
+import { type Codec, limitOf, merged } from "../../core/options.ts";
+import { CHANNEL, type Family, LIMITS, READING, resolveOptions, WRITING } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { CORE } from "../../formats/core.ts";
 import type { ChannelOptions } from "./api.ts";
@@ -10,7 +8,7 @@ import { NodeProtocol } from "./node-protocol.ts";
 import type { Protocol } from "./protocol.ts";
 
 /** The options of one channel, checked before anything is started. */
-export interface Settings {
+export interface ChannelSettings {
   protocol: Protocol;
   helloTimeout: number;
   lingerTimeout: number;
@@ -35,7 +33,7 @@ export function channelOptionsOf<T extends ChannelOptions>(
 }
 
 /** `options` are resolved. */
-export function settingsOf(options: ChannelOptions & { codec: Codec }, defaultLinger: number = 1000): Settings {
+export function settingsOf(options: ChannelOptions & { codec: Codec }, defaultLinger: number = 1000): ChannelSettings {
   return {
     protocol: options.protocol === "node" ? new NodeProtocol(options) : new BunProtocol(options),
     helloTimeout: timeoutOf(options.helloTimeout ?? Infinity),

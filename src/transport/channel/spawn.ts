@@ -3,9 +3,8 @@ import { basename } from "node:path";
 import { Duplex } from "node:stream";
 import { clearTimeout, setTimeout } from "node:timers";
 import { SIGNAL, SPAWNING } from "../../core/resolver.ts";
-import type { Channel, ChannelOptions } from "./api.ts";
+import { type Channel, ChannelError, type ChannelOptions } from "./api.ts";
 import { type Peer, StreamChannel } from "./channel.ts";
-import { ChannelError } from "./errors.ts";
 import { CHANNEL_COMMAND_VARIABLE, CHANNEL_FD_VARIABLE } from "./parent.ts";
 import { channelOptionsOf, settingsOf } from "./settings.ts";
 

@@ -117,17 +117,11 @@ function versionIn(head: Uint8Array): number {
 }
 
 export class LiveFrameParser extends FrameCutter<LiveFrame> {
-  readonly #maxBytes: number;
   readonly #shapes = new ShapeReceiver();
   #isFirstVersion = false;
   /** What the header that was checked last has said. */
   #id = 0;
   #headerBytes = 0;
-
-  constructor(maxBytes: number) {
-    super();
-    this.#maxBytes = maxBytes;
-  }
 
   protected sizeOf(bytes: Uint8Array, at: number, end: number, offset: number): number {
     if (offset === 0) {
@@ -147,7 +141,7 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
     this.#headerBytes = bodyAt - at;
     if (type > LiveFrameType.Throw && type !== LiveFrameType.Shapes && type !== LiveFrameType.Answer && length > 0)
       throw new DecodeError("MALFORMED", "a frame that names a part has a payload", offset);
-    checkFrameSize(length, type === LiveFrameType.Shapes ? MAX_DECLARATION_BYTES : this.#maxBytes, offset);
+    checkFrameSize(length, type === LiveFrameType.Shapes ? MAX_DECLARATION_BYTES : this.maxBytes, offset);
     return this.#headerBytes + length;
   }
 
