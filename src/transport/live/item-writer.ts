@@ -4,12 +4,11 @@ import { merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { Place } from "../../core/places.ts";
 import { knownShapesOf, type ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
-import type { Registry } from "../../rich/types/registry.ts";
-import { registryOf } from "../../rich/types/registry.ts";
-import { finderOf } from "../../rich/types/type-finder.ts";
-import type { RichWrite } from "../../rich/writing.ts";
-import { richWriterOf } from "../../rich/writing.ts";
+import { type Registry, registryOf } from "../../rich/types/registry.ts";
+import { finderOf, isError } from "../../rich/types/type-finder.ts";
+import { type RichWrite, richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
+import { isObject } from "../../values/properties.ts";
 import { Gaps } from "../../walk/gaps.ts";
 import type { PartKind } from "./frames.ts";
 import { isMask, LateAnswer, Masker, maskOf } from "./masks.ts";
@@ -97,7 +96,15 @@ export class ItemWriter {
     this.#options = withMessageLimit(
       merged(options, { types: this.registry, shapes: knownShapesOf(options.shapes), stacks: options.stacks ?? false }),
     ) as object;
-    this.#write = richWriterOf(this.#options, this.masker);
+    this.#write = this.#maskingWriterOf(this.#options);
+  }
+
+  /** A Proxy of an Error counts as uncloneable. It is kept from `onUncloneable`, whose answer would be sent unmasked. */
+  #maskingWriterOf(options: RichSerializeOptions): RichWrite {
+    const ask = options.onUncloneable;
+    if (ask === undefined) return richWriterOf(options, this.masker);
+    const onUncloneable: typeof ask = (value, path) => (isObject(value) && isError(value) ? value : ask(value, path));
+    return richWriterOf(merged(options, { onUncloneable }), this.masker);
   }
 
   #writerFor(provenance: Provenance): RichWrite {
@@ -105,7 +112,7 @@ export class ItemWriter {
     if (provenance === Provenance.Mask) return richWriterOf(NO_OPTIONS);
     // An error gets through even where items are held to `exact`.
     const options = merged(this.#options, { exact: false });
-    return richWriterOf(options, provenance === Provenance.Thrown ? this.masker : undefined);
+    return provenance === Provenance.Thrown ? this.#maskingWriterOf(options) : richWriterOf(options);
   }
 
   /** Captures `value` at once. If that fails, the parts that were met go to `onLost`. */

@@ -172,3 +172,15 @@ test.each([() => JSON.parse("SECRET"), async () => JSON.parse("SECRET"), async (
     expect([leaks, printed.length]).toEqual([false, 1]);
   },
 );
+
+test("a Proxy of an Error is masked, and not shown to onUncloneable", async () => {
+  const proxy = () => new Proxy(secret(), {});
+  const holder = () => Object.assign(new NotFound("m"), { inner: proxy(), nested: [proxy()] });
+  const options = { types, onUncloneable: (value) => String(value) };
+  const bytes = Buffer.concat(await drain(serializeLive([proxy(), holder(), Symbol("asked")], options)));
+  const [bare, { inner, nested }, asked] = await deserializeLive(each(bytes), { types });
+  for (const mask of [bare, inner, nested[0]]) expectMask(mask);
+  expect([asked, bytes.includes("SECRET")]).toEqual(["Symbol(asked)", false]);
+  const { error, leaks } = await thrownBy(Promise.reject(holder()), options);
+  expect([error.status, leaks]).toEqual([404, false]);
+});
