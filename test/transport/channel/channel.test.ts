@@ -2,7 +2,7 @@ import { fork, spawnSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { openChannel, spawnChannel } from "../../../src/ipc.ts";
 import { fromHex, golden, toHex } from "../../support/bytes.mjs";
@@ -98,13 +98,16 @@ describe("sending", () => {
   });
 
   test("waits while the peer does not read", async () => {
-    const [channel, peer] = (await socketPair()).map((socket) => openChannel(socket));
+    const sockets = await socketPair();
+    const [channel, peer] = sockets.map((socket) => openChannel(socket));
     let sent = 0;
     const sending = (async () => {
       for (; sent < 1000; sent++) await channel.send(Buffer.alloc(1e5));
       await channel.close();
     })();
-    await sleep(500);
+    await Promise.race([once(sockets[1], "pause"), sending]);
+    // The kernel's buffers fill within a few more turns.
+    for (let turn = 0; turn < 1000; turn++) await nextTurn();
     expect(sent).toBeLessThan(300);
     expect(await drain(peer)).toHaveLength(1000);
     await sending;

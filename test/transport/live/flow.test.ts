@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { drain } from "../../support/iterables.mjs";
@@ -49,18 +50,18 @@ describe("backpressure", () => {
   test.each([() => KIB, () => [Promise.resolve(KIB)], () => each(KIB)])(
     "a part that nobody has begun fails with LIMIT, and the others go on: %#",
     async (make) => {
-      const rows = endless(make);
-      const copy = await send({ total: whenPast(rows, 2000), rows: rows.items }, SMALL);
+      let onPast: (value: string) => void;
+      const total = new Promise((resolve) => (onPast = resolve));
+      const rows = endless((index) => {
+        if (index === 2000) onPast("late");
+        return make();
+      });
+      const copy = await send({ total, rows: rows.items }, SMALL);
       expect(await copy.total).toBe("late");
       expect(await outcome(copy.rows)).toMatchObject({ items: [], error: { name: "DecodeError", code: "LIMIT" } });
       expect(await rows.ended).toBe(true);
     },
   );
-
-  async function whenPast(state, count) {
-    while (state.count < count) await sleep(1);
-    return "late";
-  }
 
   test("a consumer that begins as soon as it has the root is in time, even if all has arrived in one chunk", async () => {
     const bytes = Buffer.concat(await drain(serializeLive({ total: sleep(30), rows: each(...Array(500).fill(KIB)) })));
@@ -113,21 +114,22 @@ describe("cancellation", () => {
     const source = new PassThrough();
     const items = await send(source);
     const pending = items.next();
-    await sleep(5);
+    await nextTurn();
+    expect(source.listenerCount("readable")).toBe(1);
     await items.return();
-    expect([await pending, await sleep(5), source.destroyed]).toEqual([
-      { done: true, value: undefined },
-      undefined,
-      true,
-    ]);
+    expect(await pending).toEqual({ done: true, value: undefined });
+    await nextTurn();
+    expect(source.destroyed).toBe(true);
   });
 
   test("producers that never began, or that arrive too late, are cancelled too", async () => {
     const reasons = [];
     const stream = () => new ReadableStream({ cancel: (reason) => void reasons.push(reason) });
     const idle = new PassThrough();
-    await serializeLive([stream(), idle, sleep(5).then(() => [Promise.resolve(stream())])]).cancel("gone");
-    await sleep(30);
+    const late = nextTurn().then(() => [Promise.resolve(stream())]);
+    await serializeLive([stream(), idle, late]).cancel("gone");
+    await late;
+    await nextTurn();
     expect([reasons, idle.destroyed]).toEqual([["gone", "gone"], true]);
   });
 
@@ -194,4 +196,33 @@ test("a part that had finished before it was begun counts as begun, with the par
   await copy.outer.next();
   await sleep(50);
   expect((await drain((await copy.outer.next()).value[0])).length).toBe(301);
+});
+
+test("a fault has the same offset whether or not its item was queued", async () => {
+  class Point {}
+  const rows = each(1, 2, new Point());
+  const bytes = Buffer.concat(await drain(serializeLive({ rows, last: nextTurn() }, { types: { Point } })));
+  const queued = await deserializeLive(each(bytes));
+  await queued.last;
+  const direct = await deserializeLive(
+    (async function* () {
+      for (const byte of bytes) yield nextTurn(Uint8Array.of(byte));
+    })(),
+  );
+  const { offset } = (await outcome(direct.rows)).error;
+  expect(offset).toBeGreaterThan(20);
+  expect((await outcome(queued.rows)).error).toMatchObject({ code: "UNKNOWN_TYPE", offset });
+});
+
+test("the shapes that queued items keep in memory count against maxBufferedBytes", async () => {
+  let onLast: () => void;
+  const last = new Promise<void>((resolve) => (onLast = resolve));
+  async function* rows() {
+    for (let i = 0; i < 10_000; i++) yield { [String(i).padEnd(60, "k")]: 0 };
+    onLast();
+    await never();
+  }
+  const copy = await send({ rows: rows(), last }, { maxBufferedBytes: 8e5 });
+  await copy.last;
+  await expect(copy.rows.next()).rejects.toMatchObject({ code: "LIMIT" });
 });

@@ -1,6 +1,8 @@
 // No order of reading hangs, and nothing is left running. Vitest fails the run for an unhandled rejection.
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
@@ -71,12 +73,14 @@ describe("a chain of pages", () => {
   test("may reject at any depth after the stream is cancelled", async () => {
     const socket = new PassThrough();
     const page = (n) =>
-      sleep(0).then(() =>
+      nextTurn().then(() =>
         n === 30 ? Promise.reject(new Error("late")) : { next: page(n + 1), socket: n === 29 && socket },
       );
     await serializeLive(page(0)).cancel();
-    await vi.waitFor(() => expect(socket.destroyed).toBe(true));
-    await sleep(10);
+    await new Promise((resolve) => socket.on("close", resolve));
+    // The last page rejects in the next turn, and would be reported in the one after.
+    await nextTurn();
+    await nextTurn();
   });
 });
 
@@ -108,22 +112,28 @@ test.each([
   (parts) => Object.assign(Object.defineProperty({}, "bad", { enumerable: true, get: () => JSON.parse("{") }), parts),
 ])("the parts inside a result that cannot be written are stopped and handled (%#)", async (make) => {
   const cancel = vi.fn();
-  const late = sleep(5).then(() => Promise.reject(new Error("late")));
+  let rejectLate: (error: Error) => void;
+  const late = new Promise((_, reject) => (rejectLate = reject));
   const [result] = await send([Promise.resolve(make({ stream: new ReadableStream({ cancel }), late }))]);
   await expect(result).rejects.toThrow();
-  await sleep(15);
+  rejectLate(new Error("late"));
+  await nextTurn();
   expect(cancel).toHaveBeenCalledOnce();
 });
 
 test("a readline interface gives every line, though its input ends before the stream is read", async () => {
-  const stream = serializeLive(createInterface({ input: new PassThrough().end("a\nb\n") }));
-  await sleep(10);
+  const lines = createInterface({ input: new PassThrough().end("a\nb\n") });
+  const stream = serializeLive(lines);
+  await once(lines, "close");
   expect(await drain(await deserializeLive(stream))).toEqual(["a", "b"]);
 });
 
 test("a quiet stream has empty frames", async () => {
-  const all = await drain(serializeLive([sleep(60).then(() => 1)], { keepAlive: 10 }));
-  expect(all.slice(1, 3)).toEqual([Uint8Array.of(8, 0, 0), Uint8Array.of(8, 0, 0)]);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const draining = drain(serializeLive([sleep(25).then(() => 1)], { keepAlive: 10 }));
+  await vi.advanceTimersByTimeAsync(25);
+  const all = await draining;
+  expect(all.slice(1, -1)).toEqual([Uint8Array.of(8, 0, 0), Uint8Array.of(8, 0, 0)]);
   expect(await (await deserializeLive(each(...all)))[0]).toBe(1);
 });
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import http2 from "node:http2";
 import { connect } from "node:net";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deserializeLive, liveResponse, sendLive, serializeLive } from "../../../src/live.ts";
 import { failure } from "../../support/files.mjs";
@@ -162,4 +162,38 @@ test("a failed status stops the work, and a cancel does not wait for onError", a
   const cancel = vi.fn();
   await serializeLive([new Error(), new ReadableStream({ cancel })], { onError: never }).cancel();
   expect(cancel).toHaveBeenCalledOnce();
+});
+
+test("a value that cannot be written leaves alone a stream that another call is sending", async () => {
+  const shared = Readable.from([1]);
+  const first = serializeLive(shared);
+  expect(() => serializeLive([shared, Symbol()])).toThrow("symbol");
+  expect(await drain(await deserializeLive(first))).toEqual([1]);
+});
+
+test.each(["before", "after"])("a Node stream that is made to flow %s the call loses nothing", async (when) => {
+  const source = new PassThrough({ encoding: "utf8" });
+  if (when === "before") source.resume();
+  const stream = serializeLive(source);
+  source.resume();
+  await new Promise(setImmediate);
+  source.end("a");
+  await new Promise(setImmediate);
+  expect(await drain(await deserializeLive(stream))).toEqual(["a"]);
+});
+
+test("while much is unread, a promise's value waits its turn, but its streams are taken", async () => {
+  const [web, get] = [new ReadableStream(), vi.fn()];
+  const value = Object.defineProperty({ web }, "costly", { enumerable: true, get });
+  const stream = serializeLive(["x".repeat(1e6), Promise.resolve(value)]);
+  await new Promise(setImmediate);
+  expect([web.locked, get.mock.calls.length]).toEqual([true, 0]);
+  await (await deserializeLive(stream))[1];
+  expect(get).toHaveBeenCalledOnce();
+});
+
+test("a value that cannot be written stops the streams inside an instance, but not its socket", () => {
+  const [file, socket] = [new PassThrough(), Object.assign(new PassThrough(), { remoteAddress: "127.0.0.1" })];
+  expect(() => serializeLive(Object.assign(new (class Client {})(), { file, socket }))).toThrow("Client");
+  expect([file.destroyed, socket.destroyed]).toEqual([true, false]);
 });

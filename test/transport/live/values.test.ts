@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { deserializeLive, serializeLive } from "../../../src/live.ts";
 import { thrown } from "../../support/bytes.mjs";
@@ -7,6 +8,8 @@ import { drain } from "../../support/iterables.mjs";
 import { LARGE } from "../../support/large.mjs";
 import { each, endless, never, outcome, sleep } from "../../support/live.mjs";
 
+/** Unlike `once`, it adds no listener for errors, which would handle them. */
+const closing = (stream) => new Promise((resolve) => stream.on("close", resolve));
 const onError = (error) => error;
 const send = (value, options) =>
   deserializeLive(serializeLive(value, { onError, ...options }), { types: options?.types });
@@ -162,18 +165,13 @@ describe("endings", () => {
 
   // Vitest fails the run for an unhandled rejection or exception.
   test("a failure that nobody waits for is not unhandled, at either end", async () => {
-    const stream = serializeLive(
-      {
-        a: Promise.reject(new Error("a")),
-        file: createReadStream("no such file"),
-        last: sleep(30),
-      },
-      { onError },
-    );
-    await sleep(20);
+    const file = createReadStream("no such file");
+    const last = closing(file).then(() => nextTurn());
+    const stream = serializeLive({ a: Promise.reject(new Error("a")), file, last }, { onError });
+    await closing(file);
     const copy = await deserializeLive(stream);
     await copy.last;
-    await sleep(5);
+    await nextTurn();
     await expect(copy.a).rejects.toThrow("a");
     await expect(drain(copy.file)).rejects.toMatchObject({ code: "ENOENT" });
   });
@@ -225,10 +223,9 @@ describe("parts that are not sent at once", () => {
   const failing = () => ({ rejected: Promise.reject(new Error("m")), file: createReadStream("no such file") });
 
   test.each([0, 1e6])("fail quietly inside a promise's value, with %i bytes unread", async (length) => {
-    const stream = serializeLive(["x".repeat(length), Promise.resolve().then(() => [Promise.resolve(failing())])], {
-      onError,
-    });
-    await sleep(20);
+    const parts = failing();
+    const stream = serializeLive(["x".repeat(length), Promise.resolve([Promise.resolve(parts)])], { onError });
+    await closing(parts.file);
     const { rejected, file } = await (await (await deserializeLive(stream))[1])[0];
     await expect(rejected).rejects.toThrow("m");
     await expect(drain(file)).rejects.toMatchObject({ code: "ENOENT" });
@@ -246,7 +243,7 @@ describe("parts that are not sent at once", () => {
 test("a promise's value is written as it was when the promise settled", async () => {
   const state = { count: 1 };
   const stream = serializeLive([Promise.resolve(state)]);
-  await sleep(1);
+  await nextTurn();
   state.count++;
   expect(await (await deserializeLive(stream))[0]).toEqual({ count: 1 });
 });
