@@ -9,11 +9,9 @@ export interface ChunkReader {
   cancel(reason?: unknown): void;
 }
 
-const ignore = (): void => {};
-
 /** Runs a step of cleaning up, of whose failure nobody is left to hear. */
 export function quietly(action: () => unknown): void {
-  new Promise((resolve) => resolve(action())).catch(ignore);
+  new Promise((resolve) => resolve(action())).catch(() => {});
 }
 
 /** Takes a ReadableStream or an async iterable. For anything else, a TypeError says that it must be `expected`. */
@@ -33,7 +31,7 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
     cancel(): void {
       if (ofRequest !== undefined) return void quietly(() => ofRequest.return?.().finally(() => stream.resume?.()));
       // A Node stream's iterator would first wait for the read that is under way, and hears no error before its first.
-      quietly(() => stream.destroy && stream.on?.("error", ignore));
+      quietly(() => stream.destroy && stream.on?.("error", () => {}));
       quietly(() => stream.destroy?.());
       quietly(() => iterator.return?.());
     },

@@ -40,7 +40,7 @@ function tryWrite(descriptor: number, frame: Uint8Array): number {
   }
 }
 
-export interface SenderListener {
+interface SenderListener {
   /** The stream's descriptor, if each frame is to be written before `send` returns whenever there is room. */
   readonly descriptor?: number;
   /** A write has started, or the last one is over. */

@@ -23,7 +23,7 @@ export interface FoundPart extends PartSource {
 }
 
 /** A late answer of `onError` that a payload holds. It is sent in a frame ahead of that payload, once it has its `bytes`. */
-export interface FoundAnswer {
+interface FoundAnswer {
   readonly late: LateAnswer;
   bytes?: Uint8Array;
 }

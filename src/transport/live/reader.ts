@@ -33,7 +33,7 @@ export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends
 
 const MAX_BUFFERED_BYTES = 0x1000_0000;
 /** The reader looks this often whether a consumer that holds it up has read on. */
-export const TICK_MS = 500;
+const TICK_MS = 500;
 /** A consumer that has begun fails only after it has read nothing for this many ticks, and one more for each 16 MiB of the limit. */
 const PATIENCE_TICKS = 6;
 const BYTES_PER_TICK = 0x100_0000;
@@ -57,9 +57,9 @@ interface IncomingPart {
 }
 
 /** What a message names: a part, or an answer of the writer's `onError`. */
-type Named = IncomingPart | Message;
+type PartOrAnswer = IncomingPart | Message;
 
-function memoryFor(held: Named): number {
+function memoryFor(held: PartOrAnswer): number {
   if ("payload" in held) return PART_BYTES + held.payload.length;
   return held.part.kind === LiveFrameType.Stream ? STREAM_BYTES : PART_BYTES;
 }
@@ -218,12 +218,15 @@ class LiveReader implements Demand {
     this.#shapes = shapes;
   }
 
-  #openNamed({ part: { part: holder }, group: holdersGroup }: PartEntry<IncomingPart>, type: LiveFrameType): Named[] {
+  #openNamed(
+    { part: { part: holder }, group: holdersGroup }: PartEntry<IncomingPart>,
+    type: LiveFrameType,
+  ): PartOrAnswer[] {
     const table = this.#table;
     const group = type === LiveFrameType.Item ? new PartGroup() : holdersGroup;
     const isLazy = group.resultBytes > Math.min(EAGER_CHAIN_BYTES, this.#maxBufferedBytes / 2);
     this.#answerBytes = 0;
-    return this.#named.splice(0).map((frame): Named => {
+    return this.#named.splice(0).map((frame): PartOrAnswer => {
       const { type: kind, id, offset } = frame;
       if (kind === LiveFrameType.Answer) return frame;
       if (id === table.nextId) {
@@ -237,7 +240,7 @@ class LiveReader implements Demand {
     });
   }
 
-  #deliver(part: Part, message: LiveFrame, held: readonly Named[]): void {
+  #deliver(part: Part, message: LiveFrame, held: readonly PartOrAnswer[]): void {
     const isPlain = held.length === 0;
     const parts = isPlain ? NONE : held.flatMap((each) => ("part" in each ? each.part : []));
     if (parts.length > 0) Part.hold(parts);
@@ -251,7 +254,7 @@ class LiveReader implements Demand {
     if (!isWanted) Part.discard(parts);
   }
 
-  #carriedOf(held: readonly Named[]): () => object[] {
+  #carriedOf(held: readonly PartOrAnswer[]): () => object[] {
     return () => held.map((each) => ("part" in each ? each.arrival : (this.#decode(each, NONE).value as object)));
   }
 
