@@ -63,6 +63,56 @@ expectTypeOf<live.Received<typeof page>["rows"]>().toEqualTypeOf<AsyncIterableIt
 expectTypeOf<live.Received<typeof page>["total"]>().toExtend<Promise<Tree>>();
 expectTypeOf<live.Received<typeof page>["file"]>().toEqualTypeOf<ReadableStream<Uint8Array>>();
 
+// An object that only looks like an Error or a view is an object like any other.
+type Contact = { name: string; message: string; email: string };
+type Fields = { name: string; message: string; [key: string]: string };
+declare class HttpError extends Error {
+  status: number;
+  retry(): void;
+}
+declare const contact: Contact & { send(): void };
+declare const range: { buffer: ArrayBuffer; byteOffset: number; byteLength: number; read(): void };
+declare const builtIns: [HttpError, DOMException, AggregateError, ArrayBufferView, DataView, Float64Array];
+expectTypeOf<core.Received<Contact>>().toEqualTypeOf<Contact>();
+expectTypeOf<core.Received<typeof contact>>().toEqualTypeOf<Contact>();
+expectTypeOf<core.Received<Fields>["email"]>().toEqualTypeOf<string>();
+expectTypeOf<core.Received<HttpError | Contact>>().toEqualTypeOf<Error | Contact>();
+expectTypeOf<live.Received<HttpError>>().toEqualTypeOf<HttpError>();
+expectTypeOf<live.Received<Contact & { file: Buffer<ArrayBuffer> }>["file"]>().toEqualTypeOf<Uint8Array<ArrayBuffer>>();
+builtIns satisfies core.Serializable<typeof builtIns>;
+builtIns satisfies rich.Serializable<typeof builtIns>;
+// @ts-expect-error
+contact satisfies core.Serializable<typeof contact>;
+// @ts-expect-error
+contact satisfies rich.Serializable<typeof contact>;
+// @ts-expect-error
+contact satisfies live.Serializable<typeof contact>;
+// @ts-expect-error
+range satisfies core.Serializable<typeof range>;
+
+// An array may have a brand or other fields, which are checked and kept as an object's are.
+declare const brand: unique symbol;
+type Tags = readonly string[] & { readonly __brand: "Tags" };
+declare const arrays: { tags: Tags; pair: [1, "a"] & { [brand]: true }; match: RegExpExecArray; rest: [1, ...Date[]] };
+declare const callbacks: (() => void)[] & { __brand: "Callbacks" };
+declare const paged: string[] & { more?: () => void };
+declare const pair: [number, () => void];
+arrays satisfies core.Serializable<typeof arrays>;
+arrays satisfies rich.Serializable<typeof arrays>;
+arrays satisfies live.Serializable<typeof arrays>;
+// @ts-expect-error
+callbacks satisfies core.Serializable<typeof callbacks>;
+// @ts-expect-error
+paged satisfies rich.Serializable<typeof paged>;
+// @ts-expect-error
+pair satisfies core.Serializable<typeof pair>;
+expectTypeOf<core.Received<Tags>>().toExtend<Tags>();
+expectTypeOf<live.Received<Tags>>().toExtend<Tags>();
+expectTypeOf<core.Received<RegExpExecArray>["index"]>().toEqualTypeOf<number>();
+expectTypeOf<core.Received<[Money, 1?]>>().toEqualTypeOf<[{ cents: number }, 1?]>();
+expectTypeOf<live.Received<[PromiseLike<1>, ...Date[]]>>().toEqualTypeOf<[Promise<1>, ...Date[]]>();
+expectTypeOf<live.Received<Date[] & { total: PromiseLike<1> }>["total"]>().toEqualTypeOf<Promise<1>>();
+
 declare const answer: (signal: AbortSignal) => {
   data: Buffer<ArrayBuffer>;
   words: AsyncGenerator<string, { count: number }>;

@@ -3,7 +3,7 @@
 // biome-ignore lint/suspicious/noConfusingVoidType: it is what a promise without a result gives
 type Primitive = string | number | boolean | bigint | null | undefined | void;
 type Callable = ((...parameters: never[]) => unknown) | (abstract new (...parameters: never[]) => unknown);
-type Binary = ArrayBuffer | SharedArrayBuffer | ArrayBufferView;
+type Binary = ArrayBuffer | SharedArrayBuffer | DataView | (ArrayBufferView & { readonly BYTES_PER_ELEMENT: number });
 
 /** What every entry point takes, and gives back as the same type. */
 type Leaf = Primitive | Binary | Date | RegExp;
@@ -16,20 +16,32 @@ type Opaque =
   | { readonly [Symbol.toStringTag]: "WeakMap" | "WeakSet" | "WeakRef" };
 
 /** What rich mode takes without being told. */
-type Standard = URL | URLSearchParams | Headers | FormData | { readonly [Symbol.toStringTag]: `Temporal.${string}` };
+type StandardClass =
+  URL | URLSearchParams | Headers | FormData | { readonly [Symbol.toStringTag]: `Temporal.${string}` };
 
 /** `any` and `unknown` say nothing, and so pass. */
 type IsUnknown<T> = unknown extends T ? true : false;
+
+/** Any object with a `name` and a `message` extends `Error`, so this also asks for the optional members, such as `stack`. */
+type IsError<T> = T extends Error ? (Required<T> extends Record<keyof Error, unknown> ? true : false) : false;
+
+/** What an array has beside the members of every array: a tuple's elements, a brand, or the `index` of a match. */
+type ArrayFields<T> = Omit<T, keyof unknown[]>;
+
+/** Whether it has no named field. Only such an array or tuple is still one after a mapped type. */
+type IsPlainArray<T> = keyof ArrayFields<T> extends `${number}` ? true : false;
 
 /** `T`, with `never` in place of each part that is `Refused`. A part that is `Kept` is not looked into. */
 type Checked<T, Kept, Refused, HasParts extends boolean> =
   IsUnknown<T> extends true
     ? T
-    : T extends Leaf | Error | Kept
+    : T extends Leaf | Kept
       ? T
-      : HasParts extends true
-        ? CheckedPart<T, Kept, Refused>
-        : CheckedContainer<T, Kept, Refused, false>;
+      : IsError<T> extends true
+        ? T
+        : HasParts extends true
+          ? CheckedPart<T, Kept, Refused>
+          : CheckedContainer<T, Kept, Refused, false>;
 
 type CheckedPart<T, Kept, Refused> =
   T extends PromiseLike<infer Item>
@@ -47,18 +59,20 @@ type CheckedContainer<T, Kept, Refused, HasParts extends boolean> = T extends Op
     : T extends ReadonlySet<infer Member>
       ? ReadonlySet<Checked<Member, Kept, Refused, HasParts>>
       : T extends readonly (infer Element)[]
-        ? Element[] extends T
-          ? readonly Checked<Element, Kept, Refused, HasParts>[]
-          : { [Key in keyof T]: Checked<T[Key], Kept, Refused, HasParts> }
-        : { [Key in keyof T]: Checked<T[Key], Kept, Refused, HasParts> };
+        ? readonly Checked<Element, Kept, Refused, HasParts>[] & CheckedFields<ArrayFields<T>, Kept, Refused, HasParts>
+        : CheckedFields<T, Kept, Refused, HasParts>;
+
+type CheckedFields<T, Kept, Refused, HasParts extends boolean> = {
+  [Key in keyof T]: Checked<T[Key], Kept, Refused, HasParts>;
+};
 
 /** `value satisfies Serializable<typeof value>` does not compile if the value has a function, a symbol, a promise or a URL. */
-export type CoreSerializable<T> = Checked<T, Blob | CryptoKey, symbol | Standard, false>;
+export type CoreSerializable<T> = Checked<T, Blob | CryptoKey, symbol | StandardClass, false>;
 
 /** `value satisfies Serializable<typeof value>` does not compile for a type that rich mode refuses. `Classes` are the registered ones. */
 export type RichSerializable<T, Classes = never> = Checked<
   T,
-  symbol | Standard | Blob | CryptoKey | Classes,
+  symbol | StandardClass | Blob | CryptoKey | Classes,
   never,
   false
 >;
@@ -68,7 +82,7 @@ export type LiveSerializable<T, Classes = never> = T extends (signal: AbortSigna
   ? (signal: AbortSignal) => CheckedLive<Root, Classes>
   : CheckedLive<T, Classes>;
 
-type CheckedLive<T, Classes> = Checked<T, symbol | Standard | Blob | Classes, CryptoKey, true>;
+type CheckedLive<T, Classes> = Checked<T, symbol | StandardClass | Blob | Classes, CryptoKey, true>;
 
 /** What the core's reader gets for a `T`: an instance has lost its methods, and an Error its own fields. */
 export type CoreReceived<T> =
@@ -76,27 +90,32 @@ export type CoreReceived<T> =
     ? T
     : T extends Leaf | Blob | CryptoKey | DOMException
       ? T
-      : T extends Error
+      : IsError<T> extends true
         ? Error
-        : T extends Opaque | symbol | Standard
+        : T extends Opaque | symbol | StandardClass
           ? never
           : T extends ReadonlyMap<infer Key, infer Value>
             ? Map<CoreReceived<Key>, CoreReceived<Value>>
             : T extends ReadonlySet<infer Member>
               ? Set<CoreReceived<Member>>
               : T extends readonly (infer Element)[]
-                ? Element[] extends T
-                  ? CoreReceived<Element>[]
-                  : { [Key in keyof T]: CoreReceived<T[Key]> }
-                : {
-                    [Key in keyof T as Key extends symbol
-                      ? never
-                      : IsUnknown<T[Key]> extends true
-                        ? Key
-                        : T[Key] extends Callable
-                          ? never
-                          : Key]: CoreReceived<T[Key]>;
-                  };
+                ? IsPlainArray<T> extends false
+                  ? CoreReceived<Element>[] & CoreFields<ArrayFields<T>>
+                  : Element[] extends T
+                    ? CoreReceived<Element>[]
+                    : { [Key in keyof T]: CoreReceived<T[Key]> }
+                : CoreFields<T>;
+
+type CoreFields<T> = { [Key in keyof T as IsCopied<Key, T[Key]> extends true ? Key : never]: CoreReceived<T[Key]> };
+
+/** The core copies neither a method nor what is under a symbol. */
+type IsCopied<Key, Value> = Key extends symbol
+  ? false
+  : IsUnknown<Value> extends true
+    ? true
+    : [Value] extends [Callable]
+      ? false
+      : true;
 
 /** What rich mode's reader gets for a `T`, which is an equal value. */
 export type RichReceived<T> = T;
@@ -115,22 +134,28 @@ type Arrived<T, Classes = never> =
     ? T
     : T extends Uint8Array<infer Memory> & { readUInt8: Callable }
       ? Uint8Array<Memory>
-      : T extends Leaf | Error | symbol | Standard | Blob | Callable | Classes
+      : T extends Leaf | symbol | StandardClass | Blob | Callable | Classes
         ? T
-        : T extends PromiseLike<infer Item>
-          ? Promise<Arrived<Item, Classes>>
-          : T extends ReadableStream<infer Item>
-            ? ReadableStream<Arrived<Item, Classes>>
-            : T extends AsyncGenerator<infer Item, infer Result, never>
-              ? AsyncIterableIterator<Arrived<Item, Classes>, Arrived<Result, Classes>>
-              : T extends AsyncIterable<infer Item>
-                ? AsyncIterableIterator<Arrived<Item, Classes>>
-                : T extends ReadonlyMap<infer Key, infer Value>
-                  ? Map<Arrived<Key, Classes>, Arrived<Value, Classes>>
-                  : T extends ReadonlySet<infer Member>
-                    ? Set<Arrived<Member, Classes>>
-                    : T extends readonly (infer Element)[]
-                      ? Element[] extends T
-                        ? Arrived<Element, Classes>[]
-                        : { [Key in keyof T]: Arrived<T[Key], Classes> }
-                      : { [Key in keyof T]: Arrived<T[Key], Classes> };
+        : IsError<T> extends true
+          ? T
+          : T extends PromiseLike<infer Item>
+            ? Promise<Arrived<Item, Classes>>
+            : T extends ReadableStream<infer Item>
+              ? ReadableStream<Arrived<Item, Classes>>
+              : T extends AsyncGenerator<infer Item, infer Result, never>
+                ? AsyncIterableIterator<Arrived<Item, Classes>, Arrived<Result, Classes>>
+                : T extends AsyncIterable<infer Item>
+                  ? AsyncIterableIterator<Arrived<Item, Classes>>
+                  : T extends ReadonlyMap<infer Key, infer Value>
+                    ? Map<Arrived<Key, Classes>, Arrived<Value, Classes>>
+                    : T extends ReadonlySet<infer Member>
+                      ? Set<Arrived<Member, Classes>>
+                      : T extends readonly (infer Element)[]
+                        ? IsPlainArray<T> extends false
+                          ? Arrived<Element, Classes>[] & ArrivedFields<ArrayFields<T>, Classes>
+                          : Element[] extends T
+                            ? Arrived<Element, Classes>[]
+                            : ArrivedFields<T, Classes>
+                        : ArrivedFields<T, Classes>;
+
+type ArrivedFields<T, Classes> = { [Key in keyof T]: Arrived<T[Key], Classes> };
