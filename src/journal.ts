@@ -1,16 +1,22 @@
-export type { CompactOptions, Journal, Keep, NewCall } from "./storage/journal/api.ts";
-export type {
-  CallEntry,
-  Entry,
-  NoteEntry,
-  Outcome,
-  OutcomeEntry,
-  PlaceholderEntry,
+export type { Keep } from "./storage/journal/compaction.ts";
+export {
+  type CallEntry,
+  type Entry,
+  JournalError,
+  type JournalErrorCode,
+  type NoteEntry,
+  type Outcome,
+  type OutcomeEntry,
+  type PlaceholderEntry,
 } from "./storage/journal/entries.ts";
-export { type EntryWithCursor, type ReadEntriesOptions, readEntries } from "./storage/journal/entry-reader.ts";
-export { JournalError, type JournalErrorCode } from "./storage/journal/errors.ts";
-export { openJournal } from "./storage/journal/journal.ts";
-export { type ReadJournalOptions, readJournal } from "./storage/journal/reader.ts";
+export { type CompactOptions, type Journal, type NewCall, openJournal } from "./storage/journal/journal.ts";
+export {
+  type EntryWithCursor,
+  type ReadEntriesOptions,
+  type ReadJournalOptions,
+  readEntries,
+  readJournal,
+} from "./storage/journal/reader.ts";
 export { type RepairCounts, repairTranscript, type Transcript } from "./storage/journal/repair.ts";
 export { LogError, type LogErrorCode } from "./storage/log/errors.ts";
 export type { TornTail } from "./storage/log/scanner.ts";

@@ -8,13 +8,7 @@ import { knownShapesOf } from "../formats/compact.ts";
 import { sniff } from "../formats/table.ts";
 import { looksSaved, payloadIn } from "../storage/file/sections.ts";
 import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
-import {
-  Head,
-  headAt,
-  HEADER_BYTES as LOG_HEADER_BYTES,
-  LOG_MAGIC,
-  RECORD_HEAD_BYTES,
-} from "../storage/log/records.ts";
+import { Head, headAt, LOG_HEADER_BYTES, LOG_MAGIC, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import { FrameType, HEADER_BYTES, StreamMark } from "../transport/frames.ts";
 import { isJson, isJsonLines, parseJson } from "./json-input.ts";
 import { Progress } from "./progress.ts";

@@ -2,8 +2,8 @@ import { MAX_BYTES } from "../core/options.ts";
 import { Queue } from "../core/queue.ts";
 import { LogError } from "../storage/log/errors.ts";
 import { type ByteSource, openToRead } from "../storage/log/file.ts";
-import { scan } from "../storage/log/reader.ts";
-import { payloadOf, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
+import { scanLog } from "../storage/log/reader.ts";
+import { RECORD_HEAD_BYTES, recordPayload } from "../storage/log/records.ts";
 import { Scanner } from "../storage/log/scanner.ts";
 import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
@@ -19,7 +19,7 @@ export interface Located extends Encoded {
 }
 
 function locatedIn(record: Buffer, { start, version }: Scanner): Located {
-  return { bytes: payloadOf(record), offset: start + RECORD_HEAD_BYTES, record, logVersion: version };
+  return { bytes: recordPayload(record), offset: start + RECORD_HEAD_BYTES, record, logVersion: version };
 }
 
 function* framesOf(stream: Buffer): Generator<Located> {
@@ -88,7 +88,7 @@ export async function* followedPayloads(
 ): AsyncGenerator<Located> {
   const file = await openToRead(path);
   const from = await (count === undefined ? Promise.resolve(0) : offsetOfLast(count, file)).finally(file.close);
-  yield* scan(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", (record, scanner) => ({
+  yield* scanLog(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", (record, scanner) => ({
     ...locatedIn(record, scanner),
     knownShapes,
   }));

@@ -1,4 +1,5 @@
 // The one way in which a file is replaced: a draft is written and synced beside it, and then renamed over it.
+
 import { createHash, randomBytes } from "node:crypto";
 import { renameSync, type Stats } from "node:fs";
 import { type FileHandle, link, open, readdir, readlink, rename, rm, stat } from "node:fs/promises";
@@ -15,6 +16,7 @@ const ABANDONED_MS = 3_600_000;
 const CROWDED_ENTRIES = 1000;
 const CROWDED_PAUSE_MS = 60_000;
 
+/** By crowded folder, the time until which it is not listed again. */
 const crowdedUntil = new Map<string, number>();
 
 function machineOf({ host, bootId, pidNamespace }: Holder): string {
@@ -38,7 +40,10 @@ async function sweep(folder: string, self: Holder): Promise<void> {
   }
 }
 
-/** `path` as seen from `folder`. Only the system can take out a `..`, since it leaves the target of a link. Windows does go by the text. */
+/** Tidiness is no reason to fail, so this never rejects. */
+export const sweepBeside = (path: string): Promise<void> => sweep(dirname(path), thisProcess()).catch(() => {});
+
+/** `path` as seen from `folder`. A `..` stays, since after a link it means the parent of the link's target, except on Windows. */
 function pathFrom(folder: string, path: string): string {
   if (process.platform === "win32") return resolve(folder, path) + (/[\\/]$/.test(path) ? sep : "");
   return isAbsolute(path) ? path : `${folder}/${path}`;
@@ -56,22 +61,6 @@ export async function targetOf(path: string): Promise<string> {
 
 /** The pauses between tries to replace a file on Windows, which refuses while a reader or a virus scanner has it open. */
 const RETRY_PAUSES_MS: readonly number[] = [1, 4, 15, 60, 250, 1000, 4000];
-
-async function withRetries(replace: () => unknown): Promise<void> {
-  for (const pause of process.platform === "win32" ? RETRY_PAUSES_MS : []) {
-    if (
-      await ignoring(
-        ["EPERM", "EACCES", "EBUSY"],
-        Promise.resolve()
-          .then(replace)
-          .then(() => true),
-      )
-    )
-      return;
-    await sleep(pause);
-  }
-  await replace();
-}
 
 /** Gives a draft the owner and group of the file that it replaces, or refuses if that would change who may open it. */
 async function keepAccess(handle: FileHandle, { uid, gid, mode }: Stats, path: string): Promise<void> {
@@ -104,7 +93,7 @@ export class Draft {
     const self = thisProcess();
     const model = await ignoring(["ENOENT"], stat(target));
     if (model?.isFile() === false) throw new TypeError(`${JSON.stringify(target)} is not a regular file`);
-    await Draft.sweepBeside(target);
+    await sweepBeside(target);
     const name = `.clonewire-draft-${machineOf(self)}-${self.pid}-${self.startTicks ?? ""}-${randomBytes(6).toString("hex")}`;
     const path = join(dirname(target), name);
     const handle = await open(path, "wx+", 0o600);
@@ -120,11 +109,6 @@ export class Draft {
     }
   }
 
-  /** Tidiness is no reason to fail, so this never rejects. */
-  static sweepBeside(path: string): Promise<void> {
-    return sweep(dirname(path), thisProcess()).catch(() => {});
-  }
-
   /** Makes the content durable, and closes the file, since Windows renames none that is open. */
   async finish(): Promise<void> {
     await this.file.sync();
@@ -132,12 +116,18 @@ export class Draft {
   }
 
   /** Puts a finished draft in the target's place. With `onReplaced`, no other code runs between that moment and its call. */
-  replaceTarget(onReplaced?: () => void): Promise<void> {
-    return withRetries(() => {
-      if (onReplaced === undefined) return rename(this.#path, this.#target);
-      renameSync(this.#path, this.#target);
-      return onReplaced();
-    });
+  async replaceTarget(onReplaced?: () => void): Promise<void> {
+    const replace = async (): Promise<true> => {
+      if (onReplaced === undefined) await rename(this.#path, this.#target);
+      else renameSync(this.#path, this.#target);
+      onReplaced?.();
+      return true;
+    };
+    for (const pause of process.platform === "win32" ? RETRY_PAUSES_MS : []) {
+      if (await ignoring(["EPERM", "EACCES", "EBUSY"], replace())) return;
+      await sleep(pause);
+    }
+    await replace();
   }
 
   /** Gives a finished draft the target's name, and fails with `EEXIST` if a file has that. */
@@ -173,7 +163,12 @@ function unlessAborted(promise: Promise<unknown> | undefined, signal: AbortSigna
   });
 }
 
-async function replaceNow(target: string, mode: number, write: Write, signal: AbortSignal | undefined): Promise<void> {
+async function replaceNow(
+  target: string,
+  mode: number,
+  write: FillDraft,
+  signal: AbortSignal | undefined,
+): Promise<void> {
   const draft = await Draft.create(target, mode);
   try {
     await write(draft.file);
@@ -187,10 +182,10 @@ async function replaceNow(target: string, mode: number, write: Write, signal: Ab
   await syncDirectoryOf(target);
 }
 
-type Write = (file: LogFile) => Promise<void>;
+type FillDraft = (file: LogFile) => Promise<void>;
 
 /** Replaces the file at `path`, in one step, with what `write` puts in a draft. Calls for one file take effect in their order. */
-export async function replaceFile(path: string, mode: number, write: Write, signal?: AbortSignal): Promise<void> {
+export async function replaceFile(path: string, mode: number, write: FillDraft, signal?: AbortSignal): Promise<void> {
   const absolute = pathFrom(isAbsolute(path) ? path : process.cwd(), path);
   const lookup = lastLookup.then(() => targetOf(absolute));
   lastLookup = lookup.catch(() => {});

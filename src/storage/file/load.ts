@@ -5,7 +5,7 @@ import { PROGRESS, resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { RICH_READ_FAMILIES } from "../../rich/read-options.ts";
 import { type FromStreamOptions, valueFrom } from "../../rich/streams.ts";
 import { type ByteSource, openToRead } from "../log/file.ts";
-import { FILE_MAGIC_BYTES, looksSaved, payloadIn, SECTION_BYTES } from "./sections.ts";
+import { FILE_MAGIC, looksSaved, payloadIn, SECTION_BYTES } from "./sections.ts";
 
 /** Options for `load`, which also takes those of rich mode. There is no limit on the size unless `maxBytes` is given. */
 export interface LoadOptions<Types = Record<string, unknown>> extends FromStreamOptions<Types> {
@@ -16,13 +16,13 @@ export interface LoadOptions<Types = Record<string, unknown>> extends FromStream
 /** The bytes of a file from its start, through one reused piece of memory. */
 function chunksIn(file: ByteSource, { signal, onProgress }: LoadOptions): Chunks {
   const memory = Buffer.allocUnsafeSlow(4 * SECTION_BYTES);
-  let position = 0;
+  let offset = 0;
   return new Chunks(async () => {
     signal?.throwIfAborted();
-    const count = await file.read(memory, position);
+    const count = await file.read(memory, offset);
     if (count === 0) return undefined;
-    position += count;
-    onProgress?.(position);
+    offset += count;
+    onProgress?.(offset);
     return memory.subarray(0, count);
   }, Infinity);
 }
@@ -30,7 +30,7 @@ function chunksIn(file: ByteSource, { signal, onProgress }: LoadOptions): Chunks
 /** The payload in a file that `save` wrote, or that is just one payload. */
 export async function* payloadOfFile(file: ByteSource, options: LoadOptions): AsyncGenerator<Uint8Array, void> {
   const chunks = chunksIn(file, options);
-  if (!looksSaved(await chunks.peek(FILE_MAGIC_BYTES))) return yield* chunks.copies();
+  if (!looksSaved(await chunks.peek(FILE_MAGIC.length))) return yield* chunks.copies();
   // A `decode` or `migrate` may have effects, so none runs for a file that will turn out to be damaged.
   if (options.types !== undefined) for await (const _ of payloadIn(chunksIn(file, { signal: options.signal }), false));
   yield* payloadIn(chunks);

@@ -1,3 +1,4 @@
+import type { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import { NEW_FILE, PROGRESS, resolveOptions, SAVING, SIGNAL, SLICING } from "../../core/resolver.ts";
 import { piecesOf, type ToStreamOptions } from "../../rich/streams.ts";
@@ -22,14 +23,14 @@ async function writeSections(
   sections: AsyncIterable<Buffer[]>,
   { signal, onProgress }: SaveOptions,
 ): Promise<void> {
-  let position = 0;
+  let offset = 0;
   let writing = Promise.resolve();
   async function write(buffers: Buffer[]): Promise<void> {
     for (const bytes of buffers) {
-      await writeAll(file, bytes, position);
-      position += bytes.length;
+      await writeAll(file, bytes, offset);
+      offset += bytes.length;
     }
-    onProgress?.(position);
+    onProgress?.(offset);
   }
   try {
     for await (const buffers of sections) {

@@ -1,4 +1,5 @@
 // The layout of a saved file, which `docs/formats/file.md` specifies: a header, and the payload in checksummed sections.
+
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { crc32, deflateRaw, inflateRaw } from "node:zlib";
@@ -6,11 +7,10 @@ import type { Chunks } from "../../bytes/chunks.ts";
 import { DecodeError } from "../../core/errors.ts";
 
 /** The line ending shows up a transfer in text mode. */
-const MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWFILE\r\n", "latin1");
-const VERSION = 1;
+export const FILE_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWFILE\r\n", "latin1");
+const FILE_VERSION = 1;
 /** Layout: magic, `u8` version, `u8` 1 if the sections are compressed. */
-const HEADER_BYTES = 10;
-export const FILE_MAGIC_BYTES = 8;
+const FILE_HEADER_BYTES = 10;
 
 /** How much of the payload a section holds, unless it is the last. Compression can add a little to that. */
 export const SECTION_BYTES = 0x10_0000;
@@ -18,10 +18,10 @@ const MAX_STORED_BYTES = SECTION_BYTES + 0x1000;
 /** Higher levels take several times as long, and save only a few percent more of these bytes. */
 const COMPRESSION_LEVEL = 3;
 
-export const looksSaved = (start: Uint8Array): boolean => MAGIC.equals(start.subarray(0, MAGIC.length));
+export const looksSaved = (start: Uint8Array): boolean => FILE_MAGIC.equals(start.subarray(0, FILE_MAGIC.length));
 
-/** Cuts a payload into sections, with a last one that is empty. Each holds until the next but one is asked for. */
-async function* contentsOf(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer, void> {
+/** Cuts a payload into sections, with a last one that is empty. Two buffers take turns, so each stays valid while the next is made. */
+async function* cutIntoSections(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer, void> {
   let [section, spare] = [Buffer.allocUnsafeSlow(SECTION_BYTES), Buffer.allocUnsafeSlow(SECTION_BYTES)];
   let length = 0;
   for await (const piece of pieces) {
@@ -40,17 +40,17 @@ async function* contentsOf(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Bu
 }
 
 /**
- * The bytes of a file that holds the payload in `pieces`, a section at a time. Each is a few buffers, which hold until the
- * next section but one is asked for, so that one can be written while the next is made.
+ * The bytes of a file that holds the payload in `pieces`, a section at a time. Each section stays valid while the next is
+ * made, so that it can be written meanwhile.
  */
 export async function* sectionsOf(
   pieces: AsyncIterable<Uint8Array>,
   compress: boolean,
 ): AsyncGenerator<Buffer[], void> {
-  const header = Buffer.concat([MAGIC, Uint8Array.of(VERSION, Number(compress))]);
+  const header = Buffer.concat([FILE_MAGIC, Uint8Array.of(FILE_VERSION, Number(compress))]);
   let checksum = crc32(header);
   yield [header];
-  for await (const content of contentsOf(pieces)) {
+  for await (const content of cutIntoSections(pieces)) {
     const stored =
       compress && content.length > 0
         ? await promisify(deflateRaw)(content, { level: COMPRESSION_LEVEL, chunkSize: 0x4_0000 })
@@ -78,13 +78,13 @@ async function take(chunks: Chunks, byteLength: number): Promise<Buffer> {
 
 /** The payload in the bytes of a saved file. No piece is given before its checksum is found right. */
 export async function* payloadIn(chunks: Chunks, inflates: boolean = true): AsyncGenerator<Uint8Array, void> {
-  const header = await take(chunks, HEADER_BYTES);
-  const [version, isCompressed] = header.subarray(MAGIC.length);
-  if (version !== VERSION)
+  const header = await take(chunks, FILE_HEADER_BYTES);
+  const [version, isCompressed] = header.subarray(FILE_MAGIC.length);
+  if (version !== FILE_VERSION)
     throw new DecodeError(
       "UNSUPPORTED_VERSION",
-      `expected file format ${VERSION}, found ${version}: upgrade clonewire`,
-      MAGIC.length,
+      `expected file format ${FILE_VERSION}, found ${version}: upgrade clonewire`,
+      FILE_MAGIC.length,
     );
   for (let checksum = crc32(header); ; ) {
     const { offset } = chunks;

@@ -4,44 +4,46 @@
 //    before it. Such a turn can get no further record, so what is dropped cannot change while the callback is being asked.
 // 2. It holds the gate while it copies the file and replaces it, so that nothing is appended then. No code of the user's runs
 //    in that time.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Buffer } from "node:buffer";
 import { originOf } from "../log/scanner.ts";
 import type { LogWriter } from "../log/writer.ts";
-import type { Keep } from "./api.ts";
-import type { Cursor } from "./cursor.ts";
-import type { JournalRecord } from "./entries.ts";
+import { type Cursor, unreadAfter } from "./cursor.ts";
+import type { JournalRecord, NoteEntry } from "./entries.ts";
 import type { Gate } from "./gate.ts";
-import { bookmarkFor } from "./history.ts";
 import { detached, type Turns } from "./turns.ts";
 
+/** Says whether `compact` is to keep a turn or a note. It may use the journal, other than to compact or close it. */
+export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
+
 /** Reads a record far enough to know its ids. */
-type Outline = (record: Buffer, offset: number) => JournalRecord;
+type ReadIds = (record: Buffer, offset: number) => JournalRecord;
 
 /** Runs the compactions of one journal, one after the other. */
 export class Compactor {
   readonly #log: LogWriter;
   readonly #gate: Gate;
   readonly #turns: Turns;
-  readonly #outline: Outline;
-  /** Tells the work of a callback that is being asked from the rest of the program. */
+  readonly #readIds: ReadIds;
+  /** Has a value only inside the callback of `compact` and what that starts. */
   #asking: AsyncLocalStorage<boolean> | undefined;
   #unfinishedCount = 0;
   /** Fulfils when the last call of `compact` is over. */
   last: Promise<void> = Promise.resolve();
 
-  constructor(log: LogWriter, gate: Gate, turns: Turns, outline: Outline) {
+  constructor(log: LogWriter, gate: Gate, turns: Turns, readIds: ReadIds) {
     this.#log = log;
     this.#gate = gate;
     this.#turns = turns;
-    this.#outline = outline;
+    this.#readIds = readIds;
   }
 
   get isBusy(): boolean {
     return this.#unfinishedCount > 0;
   }
 
-  /** These two wait for the compaction, which waits for its callback. */
+  /** Either method would wait for the compaction, which waits for its callback, and so never end. */
   refuseInsideKeep(method: "compact" | "close"): void {
     if (this.#asking?.getStore())
       throw new TypeError(`the callback of compact cannot call ${method}: do that once compact has finished`);
@@ -64,23 +66,23 @@ export class Compactor {
       release();
     };
     try {
-      // The line is a position, since an earlier compaction may yet move the records.
-      const line = log.end + log.shift;
+      // An earlier compaction may yet move the records, so the line is found by counting back from the file's end.
+      const appendedBefore = log.appendedBytes;
       if (this.#unfinishedCount > 1) letRequestsPass();
       await earlier;
-      const { file, maxBytes } = log;
-      const bookmark = keepAfter && (await bookmarkFor(file, await originOf(file, maxBytes), maxBytes, keepAfter));
-      const keptFrom = Math.min(line - log.shift, bookmark?.unreadFrom ?? Infinity);
-      const dropped = await this.#droppedBefore(keptFrom, line - log.shift, keep, letRequestsPass);
+      const [file, { maxBytes }] = [log.file, log.codec];
+      const unread = keepAfter && (await unreadAfter(file, await originOf(file, maxBytes), maxBytes, keepAfter));
+      const line = log.end - (log.appendedBytes - appendedBefore);
+      const dropped = await this.#droppedBefore(Math.min(line, unread?.offset ?? line), line, keep, letRequestsPass);
       if (!isHeld) release = await this.#gate.hold();
-      await log.rewrite({ keeps: (offset) => !dropped.has(offset), onMoved: (moves) => this.#turns.move(moves) });
+      await log.rewrite(dropped, (moves) => this.#turns.move(moves));
     } finally {
       this.#unfinishedCount--;
       release();
     }
   }
 
-  /** Asks about each turn and note before `line`, and returns the places of the records that go. All are before `keptFrom`. */
+  /** Asks about each turn and note before `line`, and returns the offsets of the records that go. All are before `keptFrom`. */
   async #droppedBefore(keptFrom: number, line: number, keep: Keep, onWait: () => void): Promise<Set<number>> {
     const asking = new AsyncLocalStorage<boolean>();
     const droppedTurns = new Set<string>();
@@ -97,7 +99,7 @@ export class Compactor {
     this.#asking = asking;
     try {
       for await (const [bytes, offset] of this.#log.records(line)) {
-        const record = this.#outline(bytes, offset);
+        const record = this.#readIds(bytes, offset);
         if (record.type === "turn") {
           const isKept = await keeps({ type: "turn", turn: record.turn });
           if (!isKept && this.#turns.get(record.turn)?.isSettledBefore(keptFrom))

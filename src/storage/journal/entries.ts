@@ -1,5 +1,4 @@
 import { ownData } from "../../values/properties.ts";
-import { JournalError } from "./errors.ts";
 
 /** How a call ended. */
 export type Outcome<Result = unknown> =
@@ -51,6 +50,32 @@ export interface TurnRecord {
 /** What a journal's log holds. */
 export type JournalRecord = TurnRecord | OutcomeEntry | NoteEntry;
 
+/** Why a journal refused something. Failures of its file are `LogError`s. */
+export type JournalErrorCode =
+  | "ALREADY_SETTLED"
+  | "UNKNOWN_CALL"
+  | "UNKNOWN_TURN"
+  | "DUPLICATE_TURN"
+  | "DUPLICATE_CALL"
+  | "NEEDS_REOPEN"
+  | "NOT_A_JOURNAL"
+  | "CLOSED";
+
+/** A refusal by a journal. Nothing was written for it. */
+export class JournalError extends Error {
+  override readonly name = "JournalError";
+  /** Stable across releases, unlike the message. */
+  readonly code: JournalErrorCode;
+  /** For `ALREADY_SETTLED`: the kind of the outcome that won. */
+  readonly settledAs: Outcome["kind"] | undefined;
+
+  constructor(code: JournalErrorCode, message: string, details: ErrorOptions & { settledAs?: Outcome["kind"] } = {}) {
+    super(message, details);
+    this.code = code;
+    this.settledAs = details.settledAs;
+  }
+}
+
 export function isOutcome(value: unknown): value is Outcome {
   return ["result", "error", "cancel", "timeout"].includes((value as Outcome | undefined)?.kind as string);
 }
@@ -74,23 +99,34 @@ export function isJournalRecord(value: unknown): value is JournalRecord {
   );
 }
 
+/** Returns `value` if a journal can have written it at `offset`, after the turns in `turns`. */
+export function checkedRecord(value: unknown, offset: number, turns: { has(id: string): boolean }): JournalRecord {
+  if (isJournalRecord(value) && !(value.type === "turn" && turns.has(value.turn))) return value;
+  throw new JournalError(
+    "NOT_A_JOURNAL",
+    `the record at byte ${offset} was not written by a journal: read this file with readLog`,
+  );
+}
+
 /** Refuses a call that would not be stored whole. */
 export function turnRecordOf(turn: string, calls: readonly { id: string; input?: unknown }[]): TurnRecord {
   const record: TurnRecord = { type: "turn", turn, calls: calls.map(({ id, input }) => ({ id, input })) };
   if (!isJournalRecord(record)) throw new TypeError("the ids of a turn and its calls must be strings");
   const seen = new Set<string>();
   for (const [i, { id }] of record.calls.entries()) {
-    const other = fieldsOf(calls[i]).find((key) => key !== "id" && key !== "input");
+    const other = dataKeysOf(calls[i]).find((key) => key !== "id" && key !== "input");
     if (other !== undefined)
-      throw new TypeError(`${nameOf(turn, id)} has the field ${String(other)}, which would be lost: put it in input`);
+      throw new TypeError(
+        `${describeCall(turn, id)} has the field ${String(other)}, which would be lost: put it in input`,
+      );
     if (seen.size === seen.add(id).size)
-      throw new JournalError("DUPLICATE_CALL", `${nameOf(turn, id)} is listed twice: give each call its own id`);
+      throw new JournalError("DUPLICATE_CALL", `${describeCall(turn, id)} is listed twice: give each call its own id`);
   }
   return record;
 }
 
 /** The keys of an object's data, be it its own or inherited, as that of a class's getter is. */
-function fieldsOf(object: object): PropertyKey[] {
+function dataKeysOf(object: object): PropertyKey[] {
   const keys: PropertyKey[] = Reflect.ownKeys({ ...object });
   for (
     let link = Object.getPrototypeOf(object);
@@ -106,6 +142,6 @@ export function entriesOf(record: JournalRecord): Entry[] {
   return record.calls.map(({ id, input }) => ({ type: "call", turn: record.turn, id, input }));
 }
 
-export function nameOf(turn: string, id: string): string {
+export function describeCall(turn: string, id: string): string {
   return `call ${JSON.stringify(id)} of turn ${JSON.stringify(turn)}`;
 }

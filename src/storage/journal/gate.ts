@@ -1,13 +1,13 @@
 import { Queue } from "../../core/queue.ts";
 
-interface Waiting {
+interface GateRequest {
   readonly isAlone: boolean;
   start(): void;
 }
 
 /** Lets a journal's requests run side by side, and a compaction alone. All get their turn in the order in which they came. */
 export class Gate {
-  readonly #waiting = new Queue<Waiting>();
+  readonly #waiting = new Queue<GateRequest>();
   #runningCount = 0;
   #isHeld = false;
 
@@ -22,7 +22,7 @@ export class Gate {
     return new Promise((resolve) => this.#waiting.push({ isAlone: false, start: () => resolve(this.#run(request)) }));
   }
 
-  /** Resolves once all earlier requests are over. Later ones wait until the result is called, which may be repeated. */
+  /** Resolves once all earlier requests are over. Later ones wait until the function that it gives is first called. */
   hold(): Promise<() => void> {
     let isReleased = false;
     const release = (): void => {

@@ -1,65 +1,130 @@
-import type { Buffer } from "node:buffer";
-import type { Codec } from "../../core/options.ts";
+import { Buffer } from "node:buffer";
+import { closeSync, openSync, readSync } from "node:fs";
 import { merged } from "../../core/options.ts";
 import { COMPACTING, resolveOptions } from "../../core/resolver.ts";
 import { decodeOwn } from "../../formats/table.ts";
 import { WITHOUT_CLASSES } from "../../rich/reading.ts";
-import { attempt, isObject } from "../../values/properties.ts";
+import { attempt, isObject, OMIT } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
-import { isUnreadable } from "../log/errors.ts";
-import { HEADER_BYTES, Head, headAt, payloadOf, RecordCodec } from "../log/records.ts";
+import { isUnreadable, LogError } from "../log/errors.ts";
+import { stampOf } from "../log/file.ts";
+import {
+  Head,
+  headAt,
+  isIntact,
+  LOG_HEADER_BYTES,
+  RECORD_HEAD_BYTES,
+  RecordCodec,
+  recordPayload,
+  recordSize,
+} from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
-import type { CompactOptions, Journal, Keep, NewCall } from "./api.ts";
-import { Compactor } from "./compaction.ts";
+import { Compactor, type Keep } from "./compaction.ts";
 import { cursorIn } from "./cursor.ts";
-import type { NoteEntry } from "./entries.ts";
 import {
   type CallEntry,
+  describeCall,
   type Entry,
   entriesOf,
   isJournalRecord,
   isOutcome,
+  JournalError,
   type JournalRecord,
-  nameOf,
+  type NoteEntry,
   type Outcome,
   type OutcomeEntry,
   plainOutcome,
   type TurnRecord,
   turnRecordOf,
 } from "./entries.ts";
-import { JournalError } from "./errors.ts";
 import { Gate } from "./gate.ts";
-import { ClosedFile, readRecordSync, withFileAt } from "./record-file.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
 import { Call, Turn, Turns } from "./turns.ts";
 
+/** Options for `compact`. */
+export interface CompactOptions {
+  /** A cursor from `readEntries`. All that was recorded after it stays, so a reader that has got that far misses nothing. */
+  keepAfter?: string;
+}
+
+/** A call to open. All that is to be stored of it belongs in `input`. */
+export interface NewCall<Input = unknown> {
+  id: string;
+  input?: Input;
+}
+
+/** Fails to compile for a call with any other field, be it a literal or not. */
+type OnlyCall<Call> = Call & { [Key in Exclude<keyof Call, keyof NewCall>]: "put this field in input" };
+
+/** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
+export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposable {
+  /** What opening cut off the end of the file. */
+  readonly tornTail: TornTail | undefined;
+  /** Records a turn with all its calls. Refuses a turn id that was used before, a call id given twice, or a call with another field. */
+  openTurn<Call extends NewCall<Input>>(turn: string, calls: readonly OnlyCall<Call>[]): Promise<void>;
+  /**
+   * Records a call's outcome, and resolves once that is durable.
+   *
+   * @throws {JournalError} `ALREADY_SETTLED`, `UNKNOWN_CALL` or `NEEDS_REOPEN`, with nothing written.
+   * @throws {LogError} `NOT_WRITTEN`, after which the call is still pending, or `INDETERMINATE`.
+   */
+  settle(turn: string, id: string, outcome: Outcome<Result>): Promise<void>;
+  /** Resolves with a call's outcome once that is durable. Rejects if the journal closes first. */
+  wait(turn: string, id: string): Promise<Outcome<Result>>;
+  /** Cancels each unsettled call of a turn. Outcomes that got there first stand. May be repeated. */
+  abortTurn(turn: string, reason?: unknown): Promise<void>;
+  /** Records anything else, such as a message, between turns. */
+  note(value: unknown): Promise<void>;
+  /**
+   * Rewrites the file with only the turns and notes for which `keep` is true, and the turns that have a pending call.
+   * A crash leaves the old file or the new one. What is recorded meanwhile is kept.
+   */
+  compact(keep: Keep, options?: CompactOptions): Promise<void>;
+  /** The calls without a durable outcome, in opening order. Their work may already have run. */
+  pending(): CallEntry<Input>[];
+  /** The durable history, repaired. Writes nothing. */
+  replay(): Transcript<Input, Result>;
+  /** Finishes queued records and releases the lock. Pending calls stay pending. */
+  close(): Promise<void>;
+}
+
+/** Reads the record at `offset`. It is synchronous because `pending` and `replay` are. */
+export function readRecordSync(descriptor: number, offset: number): Buffer {
+  const head = Buffer.alloc(RECORD_HEAD_BYTES);
+  readSync(descriptor, head, 0, head.length, offset);
+  if (headAt(head, 0) !== Head.Invalid) {
+    const record = Buffer.allocUnsafe(recordSize(head, 0));
+    if (readSync(descriptor, record, 0, record.length, offset) === record.length && isIntact(record)) return record;
+  }
+  throw new LogError("CORRUPT", `the record at byte ${offset} has been changed since the journal was opened`, {
+    offset,
+  });
+}
+
 export class FileJournal implements Journal {
   #log!: LogWriter;
-  readonly #options: OpenLogOptions & { codec: Codec };
   readonly #codec: RecordCodec;
   readonly #turns = new Turns();
   readonly #gate = new Gate();
   #compactor!: Compactor;
   #isClosing = false;
-  /** Set from when the file's descriptor is given up. */
-  #closedFile: ClosedFile | undefined;
+  /** Set once the journal has closed its file. That can still be read while it is at its path and has this stamp. */
+  #closedStamp: string | undefined;
   /** Set once no pending call can be settled any more. */
   #areWaitsOver = false;
 
-  private constructor(options: OpenLogOptions) {
-    this.#options = merged(openingOptionsOf(options, "openJournal"), { binary: "copy" as const });
-    this.#codec = new RecordCodec(this.#options);
+  private constructor(codec: RecordCodec) {
+    this.#codec = codec;
   }
 
-  static async open(path: string | URL, options: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
-    const journal = new FileJournal(options);
-    const onRecord = (record: Buffer, offset: number): void =>
-      journal.#turns.restore(journal.#outline(record, offset), offset);
-    journal.#log = await LogWriter.open(path, journal.#options, { ...hooks, onRecord, isJournal: true });
-    journal.#compactor = new Compactor(journal.#log, journal.#gate, journal.#turns, (record, offset) =>
-      journal.#outline(record, offset),
-    );
+  static async open(path: string | URL, given: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
+    const options = merged(openingOptionsOf(given, "openJournal"), { binary: "copy" as const });
+    const journal = new FileJournal(new RecordCodec(options));
+    const readIds = journal.#readIds.bind(journal);
+    const onRecord = (record: Buffer, offset: number): void => journal.#turns.restore(readIds(record, offset), offset);
+    journal.#log = await LogWriter.open(path, options, { ...hooks, onRecord, isJournal: true });
+    journal.#compactor = new Compactor(journal.#log, journal.#gate, journal.#turns, readIds);
     return journal;
   }
 
@@ -67,21 +132,31 @@ export class FileJournal implements Journal {
     return this.#log.tornTail;
   }
 
-  /** A record that the codec cannot read, as when it holds a class that is gone, is given without its classes. That has its ids. */
-  #outline(record: Buffer, offset: number): JournalRecord {
+  /** If the codec cannot read a record, as when it holds a class that is gone, this reads it without classes, which gives its ids. */
+  #readIds(record: Buffer, offset: number): JournalRecord {
     try {
       return this.#codec.read(record, offset) as JournalRecord;
     } catch (error) {
       const settings = { ...readSettingsOf(), knownShapes: this.#codec.format.knownShapes };
-      const standard = isUnreadable(error) && attempt(() => decodeOwn(payloadOf(record), settings, WITHOUT_CLASSES));
+      const standard =
+        isUnreadable(error) && attempt(() => decodeOwn(recordPayload(record), settings, WITHOUT_CLASSES));
       if (isJournalRecord(standard)) return standard;
       throw error;
     }
   }
 
+  /** While the writer has no open file, this opens it for just one use. */
   #withFile<T>(use: (descriptor: number) => T): T {
-    if (this.#closedFile !== undefined) return this.#closedFile.lend(use);
-    return this.#log.isBeingReplaced ? withFileAt(this.#log.realPath, use) : use(this.#log.file.descriptor);
+    const [log, stamp] = [this.#log, this.#closedStamp];
+    if (stamp === undefined && !log.isBeingReplaced) return use(log.file.descriptor);
+    const descriptor = stamp === undefined ? openSync(log.realPath, "r") : attempt(() => openSync(log.realPath, "r"));
+    try {
+      if (descriptor !== OMIT && (stamp === undefined || stampOf(descriptor, log.end) === stamp))
+        return use(descriptor);
+    } finally {
+      if (descriptor !== OMIT) closeSync(descriptor);
+    }
+    throw new JournalError("CLOSED", "the journal is closed, and its file has since been compacted, moved or deleted");
   }
 
   #recordAt(offset: number): Buffer {
@@ -157,19 +232,19 @@ export class FileJournal implements Journal {
     if (call === undefined)
       throw new JournalError(
         "UNKNOWN_CALL",
-        `${nameOf(turnId, id)} was never opened, or was compacted away: check both ids`,
+        `${describeCall(turnId, id)} was never opened, or was compacted away: check both ids`,
       );
-    if (call instanceof Call) call.checkCertain(`the outcome of ${nameOf(turnId, id)}`);
+    if (call instanceof Call) call.checkCertain(`the outcome of ${describeCall(turnId, id)}`);
     return call;
   }
 
   #pendingCallOf(turnId: string, id: string): Call {
     const call = this.#callOf(turnId, id);
     if (call instanceof Call) return call;
-    const settledAs = (this.#outline(this.#recordAt(call), call) as OutcomeEntry).outcome.kind;
+    const settledAs = (this.#readIds(this.#recordAt(call), call) as OutcomeEntry).outcome.kind;
     throw new JournalError(
       "ALREADY_SETTLED",
-      `${nameOf(turnId, id)} is already settled (${settledAs}): use wait to get that outcome`,
+      `${describeCall(turnId, id)} is already settled (${settledAs}): use wait to get that outcome`,
       { settledAs },
     );
   }
@@ -195,7 +270,7 @@ export class FileJournal implements Journal {
       const call = this.#callOf(turnId, id);
       if (typeof call === "number") return (this.#read(call) as OutcomeEntry).outcome;
       if (this.#areWaitsOver)
-        throw new JournalError("CLOSED", `the journal closed while ${nameOf(turnId, id)} was pending: reopen it`);
+        throw new JournalError("CLOSED", `the journal closed while ${describeCall(turnId, id)} was pending: reopen it`);
       await new Promise<void>((resolve) => call.waiters.push(resolve));
     }
   }
@@ -233,7 +308,7 @@ export class FileJournal implements Journal {
   replay(): Transcript {
     const entries: Entry[][] = [];
     this.#withFile((descriptor) => {
-      for (let offset = HEADER_BYTES; offset < this.#log.end; ) {
+      for (let offset = LOG_HEADER_BYTES; offset < this.#log.end; ) {
         const record = readRecordSync(descriptor, offset);
         if (headAt(record, 0) !== Head.Mark) entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
         offset += record.length;
@@ -254,9 +329,7 @@ export class FileJournal implements Journal {
     await this.#compactor.last;
     const release = await this.#gate.hold();
     try {
-      this.#closedFile ??= this.#withFile(
-        (descriptor) => new ClosedFile(this.#log.realPath, descriptor, this.#log.end),
-      );
+      this.#closedStamp ??= this.#withFile((descriptor) => stampOf(descriptor, this.#log.end));
       await this.#log.close();
     } finally {
       this.#endWaits(release);
@@ -271,9 +344,7 @@ export class FileJournal implements Journal {
   }
 }
 
-/**
- * Opens a journal, creating it if need be, and rebuilds the state of every call from the file.
- */
+/** Opens a journal, creating it if need be, and rebuilds the state of every call from the file. */
 export function openJournal<Input = unknown, Result = unknown>(
   path: string | URL,
   options: OpenLogOptions = {},

@@ -1,12 +1,12 @@
 import {
   type CallEntry,
+  describeCall,
   type Entry,
+  JournalError,
   type NoteEntry,
-  nameOf,
   type OutcomeEntry,
   type PlaceholderEntry,
 } from "./entries.ts";
-import { JournalError } from "./errors.ts";
 
 /** What a repair did. Each dropped entry is counted once. */
 export interface RepairCounts {
@@ -29,13 +29,13 @@ export interface Transcript<Input = unknown, Result = unknown> {
 }
 
 /** A call, and its result so far. */
-interface Slot {
+interface CallWithResult {
   readonly call: CallEntry;
   result: OutcomeEntry | PlaceholderEntry | undefined;
 }
 
 /** The calls of one turn, by their id. */
-type Turn = Map<string, Slot>;
+type TurnCalls = Map<string, CallWithResult>;
 
 /**
  * Puts each call's first real result beside it, and a placeholder where there is none. Pure, linear and idempotent.
@@ -47,14 +47,14 @@ export function repairTranscript<Input = unknown, Result = unknown>(
   history: Iterable<Entry<Input, Result>>,
 ): Transcript<Input, Result> {
   const counts: RepairCounts = { moved: 0, added: 0, replaced: 0, duplicates: 0, orphans: 0 };
-  const turns = new Map<string, Turn>();
+  const turns = new Map<string, TurnCalls>();
   /** The turns and notes, in order. */
-  const parts: (Turn | NoteEntry)[] = [];
+  const parts: (TurnCalls | NoteEntry)[] = [];
 
   function open(call: CallEntry): void {
     const turn = turns.get(call.turn) ?? new Map();
     if (turn.has(call.id))
-      throw new JournalError("DUPLICATE_CALL", `${nameOf(call.turn, call.id)} is opened twice: remove one`);
+      throw new JournalError("DUPLICATE_CALL", `${describeCall(call.turn, call.id)} is opened twice: remove one`);
     if (turn.size === 0) parts.push(turn);
     turns.set(call.turn, turn.set(call.id, { call, result: undefined }));
   }
@@ -73,7 +73,7 @@ export function repairTranscript<Input = unknown, Result = unknown>(
     }
   }
 
-  function withResult({ call, result }: Slot): Entry[] {
+  function withResult({ call, result }: CallWithResult): Entry[] {
     if (result === undefined) counts.added++;
     return [call, result ?? { type: "placeholder", turn: call.turn, id: call.id }];
   }

@@ -1,7 +1,41 @@
-// What a journal keeps in memory: the ids of its turns and calls, and where in the file their records are.
-import { Claim } from "./claim.ts";
-import { isJournalRecord, type JournalRecord } from "./entries.ts";
-import { JournalError } from "./errors.ts";
+import { LogError } from "../log/errors.ts";
+import type { RecordPosition } from "../log/records.ts";
+import { checkedRecord, JournalError } from "./entries.ts";
+
+/** A record that may be written once: a turn's opening, or a call's outcome. */
+export class Claim {
+  /** Where the record is, once it is durable. */
+  offset: number | undefined = undefined;
+  /** Set if an attempt may or may not have reached the file. Only reopening finds out. */
+  doubt: LogError | undefined = undefined;
+  /** Fulfils, however it went, when the attempt under way is over. */
+  attempt: Promise<void> | undefined = undefined;
+
+  /** Throws if the record may already be in the file, since a second would duplicate it. */
+  checkCertain(name: string): void {
+    if (this.doubt === undefined) return;
+    const message = `${name} may or may not be on file: close and reopen the journal to find out`;
+    throw new JournalError("NEEDS_REOPEN", message, { cause: this.doubt });
+  }
+
+  /** Follows an append of the record. `onDurable` runs before anyone who waits on the attempt does. */
+  async follow(append: Promise<RecordPosition>, onDurable: (offset: number) => void): Promise<void> {
+    let finish = (): void => {};
+    this.attempt = new Promise((resolve) => {
+      finish = resolve;
+    });
+    try {
+      this.offset = (await append).offset;
+      onDurable(this.offset);
+    } catch (error) {
+      if (error instanceof LogError && error.code === "INDETERMINATE") this.doubt = error;
+      throw error;
+    } finally {
+      this.attempt = undefined;
+      finish();
+    }
+  }
+}
 
 /** A call without a durable outcome. */
 export class Call extends Claim {
@@ -24,23 +58,14 @@ export class Turn extends Claim {
     for (const { id } of calls) this.calls.set(detached(id), new Call());
   }
 
-  /** Whether it has all its outcomes, and they and its own record lie before this place in the file. */
-  isSettledBefore(place: number): boolean {
-    return [this.offset, ...this.calls.values()].every((offset) => typeof offset === "number" && offset < place);
+  /** Whether it has all its outcomes, and they and its own record lie before the offset `end`. */
+  isSettledBefore(end: number): boolean {
+    return [this.offset, ...this.calls.values()].every((offset) => typeof offset === "number" && offset < end);
   }
 
   get hasPendingCall(): boolean {
     return [...this.calls.values()].some((call) => call instanceof Call);
   }
-}
-
-/** Returns `value` if a journal can have written it at `offset`, after the turns in `turns`. */
-export function checkedRecord(value: unknown, offset: number, turns: { has(id: string): boolean }): JournalRecord {
-  if (isJournalRecord(value) && !(value.type === "turn" && turns.has(value.turn))) return value;
-  throw new JournalError(
-    "NOT_A_JOURNAL",
-    `the record at byte ${offset} was not written by a journal: read this file with readLog`,
-  );
 }
 
 /** The turns, in the order of the file. */

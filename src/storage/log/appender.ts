@@ -8,9 +8,9 @@ import { type LogFile, writeAll } from "./file.ts";
 import { joinRecords, type RecordPosition, SEAL } from "./records.ts";
 
 /** Records are joined up to this size. A larger one is written alone. */
-const BATCH_MAX_BYTES = 0x40_0000;
+const MAX_JOINED_BYTES = 0x40_0000;
 
-interface Waiting {
+interface QueuedRecord {
   record: Buffer;
   resolve(position: RecordPosition): void;
   reject(error: LogError): void;
@@ -22,8 +22,10 @@ export function notWritten(reason: string, cause?: unknown): LogError {
 
 /** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
 export class Appender {
+  /** How many bytes of records have become durable. */
+  appendedBytes = 0;
   #file: LogFile;
-  readonly #waiting = new Queue<Waiting>();
+  readonly #waiting = new Queue<QueuedRecord>();
   /** Where the last acknowledged record ends. */
   #end: number;
   /** Whether a seal follows it. */
@@ -32,10 +34,9 @@ export class Appender {
   #running: Promise<void> | undefined;
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
-
   readonly #sealsEach: boolean;
 
-  /** With `sealsEach`, a record that is acknowledged is at once known to readers as one that stays. */
+  /** With `sealsEach`, a seal follows every write, so that readers know at once that an acknowledged record stays. */
   constructor(file: LogFile, end: number, sealsEach: boolean) {
     this.#sealsEach = sealsEach;
     this.#file = file;
@@ -62,7 +63,7 @@ export class Appender {
     if (refusal !== undefined) throw refusal;
   }
 
-  /** While idle: goes on in a file that ends in a seal. */
+  /** Goes on in another file, which must end in a seal. Nothing may be queued. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
     this.#end = end;
@@ -91,18 +92,18 @@ export class Appender {
         else reject(error);
         offset += record.length;
       }
-      // Those who were just answered get a turn to append again, so that they keep sharing.
+      // The callers that were just answered get a turn to append again, so that their next records share a batch too.
       await (batch.length > 1 || this.#waiting.length > 0 ? nextTurn() : undefined);
     }
     this.#running = undefined;
   }
 
-  #takeBatch(): Waiting[] {
-    const batch: Waiting[] = [];
+  #takeBatch(): QueuedRecord[] {
+    const batch: QueuedRecord[] = [];
     for (let byteLength = 0, next = this.#waiting.first; next !== undefined; next = this.#waiting.first) {
       byteLength += next.record.length;
-      if (batch.length > 0 && byteLength > BATCH_MAX_BYTES) break;
-      batch.push(this.#waiting.shift() as Waiting);
+      if (batch.length > 0 && byteLength > MAX_JOINED_BYTES) break;
+      batch.push(this.#waiting.shift() as QueuedRecord);
     }
     return batch;
   }
@@ -131,6 +132,7 @@ export class Appender {
     const race = this.#changeSince(this.#end + bytes.length);
     if (race !== undefined) return this.#fail(this.#indeterminate(race));
     this.#end += bytes.length;
+    this.appendedBytes += bytes.length;
     if (records.length > 1 || (this.#sealsEach && !this.#sealAtOnce())) await this.seal();
     return undefined;
   }
@@ -172,7 +174,6 @@ export class Appender {
   /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
   async #rollBack(error: unknown): Promise<LogError> {
     try {
-      this.#isSealed = false;
       await this.#file.truncate(this.#end);
       await this.#file.sync();
     } catch (second) {

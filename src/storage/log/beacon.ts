@@ -1,5 +1,6 @@
-// A socket stops answering when its owner goes, however it goes and whichever container or thread it ran in.
-// So listening on one is a sign of life that the kernel keeps true.
+// A beacon is a socket on which a lock's holder listens. It stops answering when its owner goes, however it goes and
+// whichever container or thread it ran in, so it is a sign of life that the kernel keeps true.
+
 import { Buffer } from "node:buffer";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -12,7 +13,7 @@ export type Release = () => Promise<void>;
 /** A socket's path must fit in about this many bytes. */
 const MAX_ADDRESS_BYTES = 100;
 
-async function listenOn(path: string): Promise<Release> {
+export async function listenOn(path: string): Promise<Release> {
   const visitors = new Set<Socket>();
   // The visitor hangs up. If we did so at once, Bun 1.3 could report its connection as refused, and us as gone.
   const server = createServer((socket) => {
@@ -79,17 +80,4 @@ export async function askBeacon(folder: string, name: string): Promise<"answers"
     socket.destroy();
     await address.release();
   }
-}
-
-/**
- * Claims a file by its identity, which a rename or a hard link does not change. The name is in no folder and goes with
- * its owner, but only Linux and Windows have such names. Returns `undefined` if someone else has the file.
- */
-export async function claimFile(identity: string): Promise<Release | undefined> {
-  const prefix = process.platform === "linux" ? "\0" : process.platform === "win32" ? "\\\\.\\pipe\\" : undefined;
-  const nothing: Release = async () => {};
-  if (prefix === undefined) return nothing;
-  // Runtimes differ in whether they pad a name to the address's full length, so it has that length.
-  const name = `${prefix}clonewire-log-${identity}-`.padEnd(107, "0");
-  return listenOn(name).catch((error: NodeJS.ErrnoException) => (error.code === "EADDRINUSE" ? undefined : nothing));
 }

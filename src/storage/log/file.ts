@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { type BigIntStats, fstatSync, readSync } from "node:fs";
-import { constants, type FileHandle, open, realpath, stat } from "node:fs/promises";
+import { constants, type FileHandle, open, realpath, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { CHECKSUM_BYTES } from "./records.ts";
 
@@ -8,13 +8,13 @@ import { CHECKSUM_BYTES } from "./records.ts";
 export interface ByteSource {
   size(): Promise<number>;
   /** Returns the number of bytes read: 0 at the end. */
-  read(target: Uint8Array, position: number): Promise<number>;
+  read(target: Uint8Array, offset: number): Promise<number>;
 }
 
 /** All that a log does to its file. Tests inject faults here. */
 export interface LogFile extends ByteSource {
   /** Returns the number of bytes written, which may be fewer than given. */
-  write(bytes: Uint8Array, position: number): Promise<number>;
+  write(bytes: Uint8Array, offset: number): Promise<number>;
   sync(): Promise<void>;
   truncate(length: number): Promise<void>;
   close(): Promise<void>;
@@ -26,14 +26,19 @@ export interface LogFile extends ByteSource {
 }
 
 /** Where the file ends, the rest is zeros. */
-export async function bytesAt(source: ByteSource, position: number, length: number): Promise<Buffer> {
+export async function bytesAt(source: ByteSource, offset: number, length: number): Promise<Buffer> {
   const bytes = Buffer.alloc(length);
-  await source.read(bytes, position);
+  await source.read(bytes, offset);
   return bytes;
 }
 
+/** The checksum of the record that ends at `end`. */
+export async function checksumBefore(source: ByteSource, end: number): Promise<number> {
+  return (await bytesAt(source, end - CHECKSUM_BYTES, CHECKSUM_BYTES)).readUInt32LE();
+}
+
 export function sourceOf(bytes: Buffer): ByteSource {
-  return { size: async () => bytes.length, read: async (target, position) => bytes.copy(target, 0, position) };
+  return { size: async () => bytes.length, read: async (target, offset) => bytes.copy(target, 0, offset) };
 }
 
 /** Synchronous, since the answers are cached and a trip through the thread pool would cost an append a tenth more. */
@@ -51,8 +56,11 @@ function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}-${ino}`;
 }
 
-/** Names the place where a record ends. A later file may get this one's identity, so the record's checksum is part of the name. */
-export function markOf(descriptor: number, offset: number): string {
+/**
+ * A text by which to recognise, later, this file and the record that ends at `offset`.
+ * A later file may get this one's identity, so it has the record's checksum too.
+ */
+export function stampOf(descriptor: number, offset: number): string {
   const before = new Uint8Array(CHECKSUM_BYTES);
   readSync(descriptor, before, 0, before.length, Math.max(offset - CHECKSUM_BYTES, 0));
   return `${identityOf(fstatSync(descriptor, { bigint: true }))} ${offset} ${before}`;
@@ -60,9 +68,7 @@ export function markOf(descriptor: number, offset: number): string {
 
 /** The identity of the file that is now at `path`, if there is one. */
 export function identityAt(path: string | URL): Promise<string | undefined> {
-  return stat(path, { bigint: true }).then(identityOf, (error: NodeJS.ErrnoException) =>
-    error.code === "ENOENT" ? undefined : Promise.reject(error),
-  );
+  return ignoring(["ENOENT"], stat(path, { bigint: true }).then(identityOf));
 }
 
 /** Where an existing file is. Bun 1.3's `realpath` takes out a `.` or `..` by the text, so it is given none after a link or a file. */
@@ -77,8 +83,8 @@ export async function realPathTo(path: string | URL): Promise<string> {
 export function fileOf(handle: FileHandle): LogFile {
   return {
     size: async () => (await handle.stat()).size,
-    read: async (target, position) => (await handle.read(target, 0, target.length, position)).bytesRead,
-    write: async (bytes, position) => (await handle.write(bytes, 0, bytes.length, position)).bytesWritten,
+    read: async (target, offset) => (await handle.read(target, 0, target.length, offset)).bytesRead,
+    write: async (bytes, offset) => (await handle.write(bytes, 0, bytes.length, offset)).bytesWritten,
     sync: () => handle.sync(),
     truncate: (length) => handle.truncate(length),
     close: () => handle.close(),
@@ -111,10 +117,29 @@ export async function openToWrite(path: string | URL, mode: number): Promise<Log
   return fileOf(handle);
 }
 
+/** Creates a file with exactly `mode`, has `write` fill it, and syncs it. If that fails, no file is left. */
+export async function writeNewFile(
+  path: string,
+  mode: number,
+  write: (handle: FileHandle) => Promise<void>,
+): Promise<void> {
+  const handle = await open(path, "wx", mode);
+  try {
+    await handle.chmod(mode).catch(() => {});
+    await write(handle);
+    await handle.sync();
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  } finally {
+    await handle.close();
+  }
+}
+
 /** A short write is continued. */
-export async function writeAll(file: LogFile, bytes: Uint8Array, position: number): Promise<void> {
+export async function writeAll(file: LogFile, bytes: Uint8Array, offset: number): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
-    const count = await file.write(bytes.subarray(done), position + done);
+    const count = await file.write(bytes.subarray(done), offset + done);
     if (count === 0) throw new Error("the file system accepted no bytes");
     done += count;
   }
@@ -124,14 +149,7 @@ export async function writeAll(file: LogFile, bytes: Uint8Array, position: numbe
 export async function syncDirectoryOf(path: string): Promise<void> {
   if (process.platform === "win32") return;
   const directory = await ignoring(["EACCES"], open(dirname(path), "r"));
-  if (directory === undefined) return;
-  try {
-    await directory.sync();
-  } catch (error) {
-    if (!["EINVAL", "ENOTSUP"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-  } finally {
-    await directory.close();
-  }
+  if (directory !== undefined) await ignoring(["EINVAL", "ENOTSUP"], directory.sync()).finally(() => directory.close());
 }
 
 /** Resolves to `undefined` if `action` fails with one of `codes`. */

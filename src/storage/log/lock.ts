@@ -1,15 +1,15 @@
-import { randomUUID } from "node:crypto";
-import { chmod, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { askBeacon, claimFile, type Release, removeBeacon, startBeacon } from "./beacon.ts";
-import { LogError } from "./errors.ts";
-import { ignoring } from "./file.ts";
-import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProcess } from "./holder.ts";
-
 // A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
-// prepared directory into place, which fails while a file is in there. It is cleared by deleting that one name, so
+// prepared directory, the candidate, into place, which fails while a file is in there. It is cleared by deleting that one name, so
 // a slow contender can never remove the lock of a quicker one. The holder's beacon is beside the directory, since
 // everything in there counts as a holder. All three are open to those who may open the log, and to nobody else.
+
+import { randomUUID } from "node:crypto";
+import { chmod, mkdir, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { askBeacon, listenOn, type Release, removeBeacon, startBeacon } from "./beacon.ts";
+import { LogError } from "./errors.ts";
+import { ignoring, writeNewFile } from "./file.ts";
+import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProcess } from "./holder.ts";
 
 const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -35,7 +35,7 @@ function parseHolder(text: string): Holder | undefined {
   }
 }
 
-function refusal(lock: string, holder: Holder | undefined): LogError {
+function heldError(lock: string, holder: Holder | undefined): LogError {
   const who = holder === undefined ? "an unknown process" : `process ${holder.pid} on ${JSON.stringify(holder.host)}`;
   return new LogError(
     "LOCKED",
@@ -43,10 +43,10 @@ function refusal(lock: string, holder: Holder | undefined): LogError {
   );
 }
 
-function explainedDenial(lock: string, error: NodeJS.ErrnoException): unknown {
-  if (error.code !== "EACCES" && error.code !== "EPERM") return error;
+function explainDenial(lock: string, error: NodeJS.ErrnoException): never {
+  if (error.code !== "EACCES" && error.code !== "EPERM") throw error;
   const advice = `if its process is gone, that user or root must delete ${JSON.stringify(lock)}`;
-  return new LogError("LOCKED", `the log's lock belongs to another user, and this one may not clear it: ${advice}`, {
+  throw new LogError("LOCKED", `the log's lock belongs to another user, and this one may not clear it: ${advice}`, {
     cause: error,
   });
 }
@@ -72,7 +72,7 @@ async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Prom
     const text = await ignoring(["ENOENT"], readFile(join(lock, name), "utf8"));
     if (text === undefined) continue;
     const holder = parseHolder(text);
-    if ((await isAlive(lock, name, holder, self)) ?? !takeOver) throw refusal(lock, holder);
+    if ((await isAlive(lock, name, holder, self)) ?? !takeOver) throw heldError(lock, holder);
     await removeHolder(lock, name);
   }
   // Windows does not rename onto a directory, even an empty one.
@@ -80,65 +80,51 @@ async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Prom
 }
 
 /** Removes what contenders left who were killed while they prepared their lock. */
-async function sweepDrafts(lock: string, self: Holder, spareDraft: string): Promise<void> {
+async function sweepCandidates(lock: string, self: Holder, spare: string): Promise<void> {
   const prefix = `${basename(lock)}-`;
   for (const entry of await readdir(dirname(lock))) {
     const name = entry.slice(prefix.length);
     if (!entry.startsWith(prefix) || !UUID.test(name)) continue;
-    const draft = join(dirname(lock), entry);
-    const holder = parseHolder((await ignoring(["ENOENT"], readFile(join(draft, name), "utf8"))) ?? "");
-    if (holder !== undefined && (await isAlive(draft, name, holder, self)) !== false) continue;
-    // The draft is moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
-    await ignoring(["ENOENT"], rename(draft, spareDraft));
-    await removeHolder(spareDraft, name);
-    await rm(spareDraft, { recursive: true, force: true });
-  }
-}
-
-/** The file is synced, since a lock that is empty after a power cut could never be proved stale. */
-async function writeHolder(path: string, self: Holder, mode: number): Promise<void> {
-  const file = await open(path, "wx", mode);
-  try {
-    await file.chmod(mode).catch(() => {});
-    await file.writeFile(JSON.stringify(self));
-    await file.sync();
-  } finally {
-    await file.close();
+    const candidate = join(dirname(lock), entry);
+    const holder = parseHolder((await ignoring(["ENOENT"], readFile(join(candidate, name), "utf8"))) ?? "");
+    if (holder !== undefined && (await isAlive(candidate, name, holder, self)) !== false) continue;
+    // The candidate is moved away first: its owner may only be slow, and must not get to rename an emptied directory into place.
+    await ignoring(["ENOENT"], rename(candidate, spare));
+    await removeHolder(spare, name);
+    await rm(spare, { recursive: true, force: true });
   }
 }
 
 async function lockName(lock: string, mode: number, takeOver: boolean): Promise<Release> {
   const name = randomUUID();
-  const draft = `${lock}-${name}`;
+  const candidate = `${lock}-${name}`;
   // Whoever may read the log may also look into the directory.
   const folderMode = mode | ((mode & 0o444) >> 2) | 0o700;
-  await mkdir(draft, folderMode);
-  await chmod(draft, folderMode).catch(() => {});
+  await mkdir(candidate, folderMode);
+  await chmod(candidate, folderMode).catch(() => {});
   const stopBeacon = await startBeacon(dirname(lock), beaconName(name), mode).catch(() => undefined);
   const self: Holder = { ...thisProcess(), hasBeacon: stopBeacon !== undefined };
-  const release: Release = async () => {
-    await removeHolder(lock, name)
+  const release: Release = () =>
+    removeHolder(lock, name)
       .then(() => removeIfEmpty(lock))
       .finally(stopBeacon);
-  };
   try {
-    await writeHolder(join(draft, name), self, mode);
+    // The file is synced, since a lock that is empty after a power cut could never be proved stale.
+    await writeNewFile(join(candidate, name), mode, (handle) => handle.writeFile(JSON.stringify(self)));
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      await clearIfStale(lock, self, takeOver).catch((error: NodeJS.ErrnoException) =>
-        Promise.reject(explainedDenial(lock, error)),
-      );
-      const taking = rename(draft, lock).then(() => true);
+      await clearIfStale(lock, self, takeOver).catch((error: NodeJS.ErrnoException) => explainDenial(lock, error));
+      const taking = rename(candidate, lock).then(() => true);
       if (!(await ignoring(OCCUPIED, taking))) continue;
       // Tidiness is no reason to fail.
-      await sweepDrafts(lock, self, draft).catch(() => {});
+      await sweepCandidates(lock, self, candidate).catch(() => {});
       return release;
     }
-    throw refusal(lock, undefined);
+    throw heldError(lock, undefined);
   } catch (error) {
     await stopBeacon?.();
-    await rm(draft, { recursive: true, force: true });
-    // The draft is gone if the winner has swept it away.
-    throw (error as NodeJS.ErrnoException).code === "ENOENT" ? refusal(lock, undefined) : error;
+    await rm(candidate, { recursive: true, force: true });
+    // The candidate is gone if the winner has swept it away.
+    throw (error as NodeJS.ErrnoException).code === "ENOENT" ? heldError(lock, undefined) : error;
   }
 }
 
@@ -161,22 +147,31 @@ export interface Lock {
   release: Release;
 }
 
-async function claim(identity: string): Promise<Release> {
-  const release = await claimFile(identity);
-  if (release !== undefined) return release;
-  throw new LogError(
-    "LOCKED",
-    "the log is open for writing under another name, after a rename or through a hard link. Close it there",
-  );
+/**
+ * Claims a file by its identity, which a rename or a hard link does not change. The socket's name is in no folder and goes
+ * with its owner, but only Linux and Windows have such names.
+ */
+async function claimFile(identity: string): Promise<Release> {
+  const prefix = process.platform === "linux" ? "\0" : process.platform === "win32" ? "\\\\.\\pipe\\" : undefined;
+  const nothing: Release = async () => {};
+  if (prefix === undefined) return nothing;
+  // Runtimes differ in whether they pad a name to the address's full length, so it has that length.
+  return listenOn(`${prefix}clonewire-log-${identity}-`.padEnd(107, "0")).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "EADDRINUSE") return nothing;
+    const message = "the log is open for writing under another name, after a rename or through a hard link";
+    throw new LogError("LOCKED", `${message}. Close it there`);
+  });
 }
 
 /** Takes the lock of the log at `realPath`, under that name and any other. */
 export async function acquireLock(realPath: string, identity: string, takeOver: boolean): Promise<Lock> {
   const releaseName = await lockName(`${realPath}.lock`, (await stat(realPath)).mode & 0o666, takeOver);
-  let releaseFile = await claim(identity).catch((error: unknown) => releaseName().then(() => Promise.reject(error)));
+  let releaseFile = await claimFile(identity).catch((error: unknown) =>
+    releaseName().then(() => Promise.reject(error)),
+  );
   return {
     async cover(newIdentity: string, replace: () => Promise<void>): Promise<void> {
-      let unwanted = await claim(newIdentity);
+      let unwanted = await claimFile(newIdentity);
       try {
         await replace();
         [releaseFile, unwanted] = [unwanted, releaseFile];

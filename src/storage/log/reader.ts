@@ -4,13 +4,12 @@ import type { CodecOptions } from "../../core/options.ts";
 import { FOLLOWING, LOG_READING, SIGNAL } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
-import { Deliveries } from "./delivered.ts";
 import { LogError } from "./errors.ts";
-import { identityAt, openToRead } from "./file.ts";
+import { type ByteSource, checksumBefore, identityAt, openToRead } from "./file.ts";
 import { following } from "./follower.ts";
-import { RecordCodec, type RecordPosition } from "./records.ts";
+import { CHECKSUM_BYTES, checksumOf, LOG_HEADER_BYTES, RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
-import { noteStop, placeOf } from "./seek.ts";
+import { checkedOffset, rememberStop } from "./seek.ts";
 
 /** Options for `readLog` and `readRecords`. */
 export interface ReadLogOptions extends CodecOptions {
@@ -29,8 +28,64 @@ export interface LogRecord<T = unknown> extends RecordPosition {
   value: T;
 }
 
+/** A record that was delivered, and that its writer may yet undo. */
+interface Delivered {
+  /** As the user was given it. It is `undefined` for the record before the reader's start. */
+  readonly offset: number | undefined;
+  readonly next: number;
+  readonly checksum: number;
+}
+
+/** The bytes of a log that is followed. Reading them fails once a record that was delivered is no longer there. */
+export class Deliveries implements ByteSource {
+  readonly #file: ByteSource;
+  /** The records of the last batch. No earlier one can be undone, since a writer starts a batch only once the last is durable. */
+  #delivered: Delivered[] = [];
+
+  constructor(file: ByteSource) {
+    this.#file = file;
+  }
+
+  size(): Promise<number> {
+    return this.#file.size();
+  }
+
+  /** The check comes after the read, so that nothing is delivered that was written in place of an undone record. */
+  async read(target: Uint8Array, offset: number): Promise<number> {
+    const count = await this.#file.read(target, offset);
+    await this.check();
+    return count;
+  }
+
+  async check(): Promise<void> {
+    const delivered = this.#delivered;
+    if (delivered.length === 0) return;
+    const start = delivered[0].next - CHECKSUM_BYTES;
+    const bytes = Buffer.allocUnsafe(delivered[delivered.length - 1].next - start);
+    const end = start + (await this.#file.read(bytes, start));
+    const undone = delivered.find(
+      ({ next, checksum }) => next > end || bytes.readUInt32LE(next - CHECKSUM_BYTES - start) !== checksum,
+    );
+    if (undone === undefined) return;
+    const message = `the record that ends at byte ${undone.next} was delivered, but its append has been undone or the file was cut`;
+    throw new LogError("UNDONE", `${message}: forget it and all after it`, { offset: undone.offset });
+  }
+
+  /** The record before `from` was delivered to an earlier reader, and may be undone too. */
+  async startAt(from: number): Promise<void> {
+    if (from > LOG_HEADER_BYTES)
+      this.#delivered = [{ offset: undefined, next: from, checksum: await checksumBefore(this.#file, from) }];
+  }
+
+  /** Call it for each record before it is delivered. */
+  note(record: Buffer, { start, end, batchStart, base }: Scanner): void {
+    if (batchStart === start) this.#delivered = [];
+    this.#delivered.push({ offset: base + start, next: end, checksum: checksumOf(record) });
+  }
+}
+
 /** Yields what `take` makes of each record. The record's bytes are valid only until the next. */
-export async function* scan<T>(
+export async function* scanLog<T>(
   path: string | URL,
   given: ReadLogOptions,
   taker: string,
@@ -58,14 +113,14 @@ export async function* scan<T>(
   let closing: Promise<void> | undefined;
   function close(): Promise<void> {
     signal?.removeEventListener("abort", onAbort);
-    if (closing === undefined) noteStop(file, scanner);
+    if (closing === undefined) rememberStop(file, scanner);
     closing ??= file.close();
     return closing;
   }
   // The caller may never ask for another record, so an abort does not wait for that.
   const onAbort = (): void => void close().catch(() => {});
   try {
-    scanner.end = await placeOf(file, from, maxBytes);
+    scanner.end = await checkedOffset(file, from, maxBytes);
     await deliveries?.startAt(scanner.end);
     signal?.addEventListener("abort", onAbort);
     yield* following(path, options, look);
@@ -96,17 +151,17 @@ export function readLog<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<T, void, undefined> {
-  return scan(path, options, "readLog", (record, scanner, codec) =>
+  return scanLog(path, options, "readLog", (record, scanner, codec) =>
     withValue(record, scanner, codec, options, (value: T) => value),
   );
 }
 
-/** Like `readLog`, and gives each value with its place in the file. To resume after a record, pass its `next` as `from`. */
+/** Like `readLog`, and gives each value with its offset. To resume after a record, pass its `next` as `from`. */
 export function readRecords<T = unknown>(
   path: string | URL,
   options: ReadLogOptions = {},
 ): AsyncGenerator<LogRecord<T>, void, undefined> {
-  return scan(path, options, "readRecords", (record, scanner, codec) =>
+  return scanLog(path, options, "readRecords", (record, scanner, codec) =>
     withValue(record, scanner, codec, options, (value: T) => ({
       value,
       offset: scanner.base + scanner.start,

@@ -1,9 +1,15 @@
+// The layout of a log, which `docs/formats/log.md` specifies. Three words say where a record is:
+//
+// - Its offset is the byte of the file at which it starts.
+// - The file's base is added to each offset that a user is given. A compaction raises it, so that no old offset is valid.
+// - Its position is the offset that it would have if the journal had never been compacted. Cursors hold that, and marks store it.
+
 import { Buffer } from "node:buffer";
+import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { DecodeError } from "../../core/errors.ts";
 import type { Decoded, Format } from "../../core/format.ts";
-import type { Codec } from "../../core/options.ts";
-import { type CodecOptions, withMessageLimit } from "../../core/options.ts";
+import { type Codec, type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { formatOf } from "../../formats/codec.ts";
 import { LogError, messageOf } from "./errors.ts";
 
@@ -21,19 +27,20 @@ export enum LogVersion {
   Compacted = 4,
 }
 
-export const LOG_VERSIONS: readonly LogVersion[] = [
-  LogVersion.Single,
-  LogVersion.Batched,
-  LogVersion.Marked,
-  LogVersion.Compacted,
-];
-
 /** Layout: magic, `u32` version. */
 export function headerOf(version: LogVersion): Buffer {
   return Buffer.concat([LOG_MAGIC, Uint8Array.of(version, 0, 0, 0)]);
 }
 
-export const HEADER_BYTES = 12;
+export const LOG_HEADER_BYTES = 12;
+
+/** Whether `bytes` are the header of a version that we read, or the first part of one. */
+export function beginsHeader(bytes: Buffer): boolean {
+  const { Single, Batched, Marked, Compacted } = LogVersion;
+  return [Single, Batched, Marked, Compacted].some((version) =>
+    bytes.equals(headerOf(version).subarray(0, bytes.length)),
+  );
+}
 
 /** A record's layout: `u32` length, `u32` CRC-32 of that length, payload, `u32` CRC-32 of the payload. */
 export const RECORD_HEAD_BYTES = 8;
@@ -46,6 +53,16 @@ export interface RecordPosition {
   offset: number;
   /** Where the one after it starts, or will. */
   next: number;
+}
+
+/** The error for a record that passed its checksum and yet did not decode. */
+function undecodable(cause: unknown, offset: number): LogError {
+  // An error with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
+  const isDamage =
+    cause instanceof DecodeError && !("cause" in cause) && ["MALFORMED", "TRUNCATED"].includes(cause.code);
+  const advice = isDamage ? "" : "; open the log with the codec and limits that wrote it";
+  const message = `the record at byte ${offset} cannot be decoded (${messageOf(cause)} of its payload)${advice}`;
+  return new LogError(isDamage ? "CORRUPT" : "UNREADABLE", message, { cause, offset });
 }
 
 /** How the values of one log are written and read. */
@@ -63,31 +80,24 @@ export class RecordCodec {
   encode(value: unknown): Buffer {
     const payload = this.format.encode(value);
     try {
-      const length = payload.measure();
       // The memory is not from Node's pool, of which a record that is kept would pin a whole slab.
-      const record = Buffer.allocUnsafeSlow(length + RECORD_OVERHEAD_BYTES);
+      const record = Buffer.allocUnsafeSlow(payload.measure() + RECORD_OVERHEAD_BYTES);
       payload.copyTo(record, RECORD_HEAD_BYTES);
-      record.writeUInt32LE(length, 0);
-      record.writeUInt32LE(crc32(record.subarray(0, 4)), 4);
-      record.writeUInt32LE(crc32(payloadOf(record)), record.length - 4);
-      return record;
+      return withChecksums(record, 0);
     } finally {
       payload.release();
     }
   }
 
   decode(record: Buffer): unknown {
-    return this.format.decode(payloadOf(record));
+    return this.format.decode(recordPayload(record));
   }
 
   /** Like `read`, and takes a large record in slices. The record must stay as it is until then. */
   readInSlices(record: Buffer, offset: number): Pick<Decoded, "value"> | Promise<Decoded> {
-    const reading = this.format.decodeInSlices?.(payloadOf(record));
-    return (
-      reading?.catch((cause: unknown) => Promise.reject(undecodable(cause, offset))) ?? {
-        value: this.read(record, offset),
-      }
-    );
+    const reading = this.format.decodeInSlices?.(recordPayload(record));
+    if (reading === undefined) return { value: this.read(record, offset) };
+    return reading.catch((cause: unknown) => Promise.reject(undecodable(cause, offset)));
   }
 
   /** Decodes the record that a log has at `offset`. */
@@ -100,10 +110,10 @@ export class RecordCodec {
   }
 }
 
-/** Follows records that were synced, at the end of the file only. */
+/** These bytes end a file whose records have all been synced. The next append overwrites them. */
 export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
 
-/** They are in all four bytes, so that no damage to one byte turns a record into a mark. */
+/** A mark has these bits of its length's checksum flipped. They span all four bytes, so that one damaged byte makes no mark. */
 export const MARK_BITS = 0x4b52_414d;
 
 /** What a record's head says of it. */
@@ -114,7 +124,7 @@ export enum Head {
   Leading,
   /** It was written together with the record before it. Its length's checksum is inverted. */
   Joined,
-  /** It holds no value, but says something about the records after it. Its length's checksum has the bits of `MARK_BITS` flipped. */
+  /** It holds no value, but says something about the records after it. */
   Mark,
 }
 
@@ -127,6 +137,14 @@ export function headAt(bytes: Buffer, at: number): Head {
 /** The size of the record whose valid head is at `at`. */
 export function recordSize(bytes: Buffer, at: number): number {
   return bytes.readUInt32LE(at) + RECORD_OVERHEAD_BYTES;
+}
+
+/** Fills in the head and the last checksum around a payload. */
+function withChecksums(record: Buffer, flippedBits: number): Buffer {
+  record.writeUInt32LE(record.length - RECORD_OVERHEAD_BYTES);
+  record.writeInt32LE(crc32(record.subarray(0, 4)) ^ flippedBits, 4);
+  record.writeUInt32LE(crc32(recordPayload(record)), record.length - CHECKSUM_BYTES);
+  return record;
 }
 
 /** The bytes of a batch. */
@@ -145,7 +163,7 @@ export function unjoined(record: Buffer): Buffer {
   return copy;
 }
 
-export function payloadOf(record: Buffer): Buffer {
+export function recordPayload(record: Buffer): Buffer {
   return record.subarray(RECORD_HEAD_BYTES, record.length - 4);
 }
 
@@ -155,15 +173,78 @@ export function checksumOf(record: Buffer): number {
 }
 
 export function isIntact(record: Buffer): boolean {
-  return crc32(payloadOf(record)) === checksumOf(record);
+  return crc32(recordPayload(record)) === checksumOf(record);
 }
 
-/** The error for a record that passed its checksum and yet did not decode. */
-function undecodable(cause: unknown, offset: number): LogError {
-  // An error with a cause of its own comes from a registered type's `decode`, or from what this runtime can construct.
-  const isDamage =
-    cause instanceof DecodeError && !("cause" in cause) && ["MALFORMED", "TRUNCATED"].includes(cause.code);
-  const advice = isDamage ? "" : "; open the log with the codec and limits that wrote it";
-  const message = `the record at byte ${offset} cannot be decoded (${messageOf(cause)} of its payload)${advice}`;
-  return new LogError(isDamage ? "CORRUPT" : "UNREADABLE", message, { cause, offset });
+// A compaction moves records, so a journal's file has marks, which say which journal it is and what the positions are.
+
+const ID_BYTES = 16;
+const U64_BYTES = 8;
+
+/** What the first mark of a file says. */
+export interface Origin {
+  /** The same in every file that a journal has had, in hex. */
+  readonly id: string;
+  /** It is past every offset that a user was given in the journal's earlier files. */
+  readonly base: number;
 }
+
+export const ORIGIN_MARK_BYTES: number = RECORD_OVERHEAD_BYTES + U64_BYTES + ID_BYTES;
+
+/** A record that a compaction has dropped, as a cursor knows it. */
+export interface Dropped {
+  readonly position: number;
+  readonly checksum: number;
+}
+
+/** What any later mark says. */
+export interface PositionMark {
+  /** The position of the next record. */
+  readonly position: number;
+  /** The record that ended there, if it is known. A reader whose cursor is at its end has missed nothing. */
+  readonly lastDropped: Dropped | undefined;
+}
+
+const DROPPED_BYTES = U64_BYTES + CHECKSUM_BYTES;
+
+/** Layout: `u64` number, the rest. */
+function markWith(number: number, rest: Buffer): Buffer {
+  const mark = Buffer.alloc(RECORD_OVERHEAD_BYTES + U64_BYTES + rest.length);
+  mark.writeBigUInt64LE(BigInt(number), RECORD_HEAD_BYTES);
+  rest.copy(mark, RECORD_HEAD_BYTES + U64_BYTES);
+  return withChecksums(mark, MARK_BITS);
+}
+
+/** What a new file starts with. A journal's has a mark of its origin, whose layout is: `u64` base, the id. */
+export function fileStartOf(origin: Origin | undefined, version: LogVersion = LogVersion.Marked): Buffer {
+  if (origin === undefined) return headerOf(LogVersion.Batched);
+  return Buffer.concat([headerOf(version), markWith(origin.base, Buffer.from(origin.id, "hex"))]);
+}
+
+/** Layout: `u64` position, and perhaps the `u64` position and `u32` checksum of the last dropped record. */
+export function positionMark({ position, lastDropped }: PositionMark): Buffer {
+  if (lastDropped === undefined) return markWith(position, Buffer.alloc(0));
+  const rest = Buffer.alloc(DROPPED_BYTES);
+  rest.writeBigUInt64LE(BigInt(lastDropped.position));
+  rest.writeUInt32LE(lastDropped.checksum, U64_BYTES);
+  return markWith(position, rest);
+}
+
+/** It is `undefined` for a mark of another size. */
+export function positionIn(mark: Buffer): PositionMark | undefined {
+  const payload = recordPayload(mark);
+  const numberAt = (at: number): number => Number(payload.readBigUInt64LE(at));
+  if (payload.length === U64_BYTES) return { position: numberAt(0), lastDropped: undefined };
+  if (payload.length !== U64_BYTES + DROPPED_BYTES) return undefined;
+  const checksum = payload.readUInt32LE(2 * U64_BYTES);
+  return { position: numberAt(0), lastDropped: { position: numberAt(U64_BYTES), checksum } };
+}
+
+/** What the bytes after a file's header say, if they are an intact first mark. */
+export function originIn(bytes: Buffer): Origin | undefined {
+  if (!(bytes.length === ORIGIN_MARK_BYTES && headAt(bytes, 0) === Head.Mark && isIntact(bytes))) return undefined;
+  const payload = recordPayload(bytes);
+  return { id: payload.toString("hex", U64_BYTES), base: Number(payload.readBigUInt64LE()) };
+}
+
+export const newOrigin = (): Origin => ({ id: randomBytes(ID_BYTES).toString("hex"), base: 0 });

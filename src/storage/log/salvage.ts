@@ -5,25 +5,25 @@ import { Draft, targetOf } from "../draft.ts";
 import { LogCopy } from "./copy.ts";
 import { LogError } from "./errors.ts";
 import { identityAt, openToRead } from "./file.ts";
-import { newOrigin, ORIGIN_MARK_BYTES, originIn } from "./marks.ts";
 import {
-  HEADER_BYTES,
+  beginsHeader,
   Head,
   headAt,
-  headerOf,
   isIntact,
+  LOG_HEADER_BYTES,
   LOG_MAGIC,
-  LOG_VERSIONS,
   LogVersion,
+  newOrigin,
+  ORIGIN_MARK_BYTES,
+  originIn,
   RECORD_HEAD_BYTES,
-  RECORD_OVERHEAD_BYTES,
   recordSize,
   SEAL,
 } from "./records.ts";
-import { Window } from "./window.ts";
+import { FileWindow } from "./window.ts";
 
 /** A stretch of a log that holds no intact record. */
-export interface Gap {
+export interface DamagedSpan {
   readonly offset: number;
   readonly byteLength: number;
   /** How many intact records come before it. */
@@ -42,57 +42,46 @@ function likelySize(head: Buffer): number {
   return recordSize(head, 0);
 }
 
+function isPossibleHead(bytes: Buffer, at: number): boolean {
+  return recordSize(bytes, at) <= MAX_BYTES && headAt(bytes, at) !== Head.Invalid;
+}
+
 /** Finds the intact records of a file, whatever lies between them. */
-class Searcher {
-  readonly #window: Window;
-
-  constructor(window: Window) {
-    this.#window = window;
-  }
-
+class Searcher extends FileWindow {
   async isEnd(offset: number): Promise<boolean> {
-    const left = this.#window.size - offset;
-    return left <= 0 || (left === SEAL.length && (await this.#window.at(offset, left)).equals(SEAL));
+    const left = this.size - offset;
+    return left <= 0 || (left === SEAL.length && (await this.has(offset, SEAL)));
   }
 
   async recordAt(offset: number): Promise<Buffer | undefined> {
-    const head = await this.#window.at(offset, RECORD_HEAD_BYTES);
-    if (head.length < RECORD_HEAD_BYTES || !this.#isHead(head, 0, offset)) return undefined;
-    const record = await this.#window.at(offset, recordSize(head, 0));
+    const head = await this.at(offset, RECORD_HEAD_BYTES);
+    if (head.length < RECORD_HEAD_BYTES || offset + recordSize(head, 0) > this.size || !isPossibleHead(head, 0))
+      return undefined;
+    const record = await this.at(offset, recordSize(head, 0));
     return isIntact(record) ? record : undefined;
-  }
-
-  #isHead(bytes: Buffer, at: number, offset: number): boolean {
-    const size = recordSize(bytes, at);
-    return size <= MAX_BYTES && offset + size <= this.#window.size && headAt(bytes, at) !== Head.Invalid;
   }
 
   /** Where a record may start after the damaged one at `offset`. */
   async after(offset: number): Promise<number> {
     // A record may hold a copy of another log, so it is stepped over whole wherever its size can be told.
-    const head = Buffer.from(await this.#window.at(offset, RECORD_HEAD_BYTES));
+    const head = Buffer.from(await this.at(offset, RECORD_HEAD_BYTES));
     // Logs that were joined end to end have a seal and a header between them.
-    if (head.equals(LOG_MAGIC) || (await this.#isAt(offset, SEAL)))
-      return Math.min(offset + HEADER_BYTES, this.#window.size);
+    if (head.equals(LOG_MAGIC) || (await this.has(offset, SEAL))) return Math.min(offset + LOG_HEADER_BYTES, this.size);
     const end = offset + (head.length < RECORD_HEAD_BYTES ? Infinity : likelySize(head));
-    if (end <= this.#window.size && head.some((byte) => byte !== 0)) {
-      const next = await this.#window.at(end, RECORD_HEAD_BYTES);
+    if (end <= this.size && head.some((byte) => byte !== 0)) {
+      const next = await this.at(end, RECORD_HEAD_BYTES);
       if ((next.length === RECORD_HEAD_BYTES && headAt(next, 0) !== Head.Invalid) || (await this.isEnd(end)))
         return end;
     }
-    const isCutShort = end > this.#window.size && head.length === RECORD_HEAD_BYTES && headAt(head, 0) !== Head.Invalid;
-    for (let start = await this.headFrom(offset + 1); start < this.#window.size; ) {
+    const isCutShort = end > this.size && head.length === RECORD_HEAD_BYTES && headAt(head, 0) !== Head.Invalid;
+    for (let start = await this.headFrom(offset + 1); start < this.size; ) {
       const runEnd = await this.#endOfRun(start);
       if (!(await this.#isInnerLog(start, runEnd, isCutShort))) return start;
       // An inner log that breaks off has a hole of its own, so the runs after that are the rest of it.
-      if (isCutShort && !(await this.#isAt(runEnd, SEAL)) && (await this.#isAt(start - HEADER_BYTES, LOG_MAGIC))) break;
+      if (isCutShort && !(await this.has(runEnd, SEAL)) && (await this.has(start - LOG_HEADER_BYTES, LOG_MAGIC))) break;
       start = await this.headFrom(Math.max(runEnd, start + 1));
     }
-    return this.#window.size;
-  }
-
-  async #isAt(offset: number, bytes: Buffer): Promise<boolean> {
-    return offset >= 0 && (await this.#window.at(offset, bytes.length)).equals(bytes);
+    return this.size;
   }
 
   /** Where the intact records that follow each other from `start` on end. */
@@ -108,33 +97,27 @@ class Searcher {
    * seal that more of a log follows. If the damaged record `isCutShort`, only a run that leads to the file's end can be ours.
    */
   async #isInnerLog(start: number, end: number, isCutShort: boolean): Promise<boolean> {
-    if (await this.#isAt(start - HEADER_BYTES, LOG_MAGIC)) return true;
+    if (await this.has(start - LOG_HEADER_BYTES, LOG_MAGIC)) return true;
     if (await this.isEnd(end)) return false;
-    if (!(await this.#isAt(end, SEAL))) {
-      const next = await this.#window.at(end, RECORD_HEAD_BYTES);
+    if (!(await this.has(end, SEAL))) {
+      const next = await this.at(end, RECORD_HEAD_BYTES);
       return isCutShort && next.length === RECORD_HEAD_BYTES && headAt(next, 0) === Head.Invalid;
     }
-    if (await this.#isAt(end + SEAL.length, LOG_MAGIC)) return false;
-    const { size } = this.#window;
-    return isCutShort || (await this.headFrom(end + SEAL.length)) < size || this.#isAt(size - SEAL.length, SEAL);
+    if (await this.has(end + SEAL.length, LOG_MAGIC)) return false;
+    const { size } = this;
+    return isCutShort || (await this.headFrom(end + SEAL.length)) < size || this.has(size - SEAL.length, SEAL);
   }
 
-  async headFrom(start: number): Promise<number> {
-    for (let offset = start; offset + RECORD_OVERHEAD_BYTES < this.#window.size; ) {
-      const bytes = await this.#window.at(offset, RECORD_HEAD_BYTES, true);
-      for (let at = 0; at + RECORD_HEAD_BYTES <= bytes.length; at++, offset++)
-        if (this.#isHead(bytes, at, offset)) return offset;
-    }
-    return this.#window.size;
+  headFrom(start: number): Promise<number> {
+    return this.findHead(start, isPossibleHead);
   }
 }
 
-async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => void): Promise<number> {
-  const searcher = new Searcher(window);
-  const header = await window.at(0, HEADER_BYTES);
-  const hasHeader = LOG_VERSIONS.some((version) => header.equals(headerOf(version)));
-  let offset = hasHeader ? HEADER_BYTES : await searcher.headFrom(0);
-  let goodEnd = hasHeader ? HEADER_BYTES : 0;
+async function copyIntact(searcher: Searcher, copy: LogCopy, onGap: (gap: DamagedSpan) => void): Promise<number> {
+  const header = await searcher.at(0, LOG_HEADER_BYTES);
+  const hasHeader = header.length === LOG_HEADER_BYTES && beginsHeader(header);
+  let offset = hasHeader ? LOG_HEADER_BYTES : await searcher.headFrom(0);
+  let goodEnd = hasHeader ? LOG_HEADER_BYTES : 0;
   let count = 0;
   const reportGap = (): void =>
     void (offset > goodEnd && onGap({ offset: goodEnd, byteLength: offset - goodEnd, recordsBefore: count }));
@@ -150,27 +133,27 @@ async function copyIntact(window: Window, copy: LogCopy, onGap: (gap: Gap) => vo
       goodEnd = offset += record.length;
     }
   }
-  if (!hasHeader && count === 0 && window.size > 0)
+  if (!hasHeader && count === 0 && searcher.size > 0)
     throw new LogError("NOT_A_LOG", "the file has neither the header of a log nor any record: check the path");
   reportGap();
   return count;
 }
 
 /** Copies every intact record of the log at `path` to a file that must not exist yet. Resolves with their number. */
-export async function salvage(path: string, newPath: string, onGap: (gap: Gap) => void): Promise<number> {
+export async function salvage(path: string, newPath: string, onGap: (gap: DamagedSpan) => void): Promise<number> {
   const source = await openToRead(path);
   try {
-    const window = new Window(source, MAX_BYTES);
-    await window.refresh();
+    const searcher = new Searcher(source, MAX_BYTES);
+    await searcher.refresh();
     const target = await targetOf(newPath);
     if ((await identityAt(target)) !== undefined)
       throw Object.assign(new Error(`${newPath} exists`), { code: "EEXIST", syscall: "open" });
     const draft = await Draft.create(target, (await stat(path)).mode);
     try {
       // Records move, so the copy is another log, in which no offset or cursor of the first is valid.
-      const base = (originIn(await window.at(HEADER_BYTES, ORIGIN_MARK_BYTES))?.base ?? 0) + window.size;
+      const base = (originIn(await searcher.at(LOG_HEADER_BYTES, ORIGIN_MARK_BYTES))?.base ?? 0) + searcher.size;
       const copy = new LogCopy(draft.file, { ...newOrigin(), base }, LogVersion.Marked);
-      const count = await copyIntact(window, copy, onGap);
+      const count = await copyIntact(searcher, copy, onGap);
       await copy.finish();
       await draft.finish();
       await draft.becomeTarget();

@@ -1,23 +1,27 @@
 import type { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
-import type { Origin, PositionMark } from "./marks.ts";
-import { ORIGIN_MARK_BYTES, originFrom, originIn, positionIn } from "./marks.ts";
 import {
-  HEADER_BYTES,
+  beginsHeader,
   Head,
   headAt,
-  headerOf,
   isIntact,
+  LOG_HEADER_BYTES,
   LOG_MAGIC,
-  LOG_VERSIONS,
   LogVersion,
+  ORIGIN_MARK_BYTES,
+  type Origin,
+  originIn,
+  type PositionMark,
+  positionIn,
   RECORD_HEAD_BYTES,
   RECORD_OVERHEAD_BYTES,
+  recordPayload,
   recordSize,
   SEAL,
 } from "./records.ts";
-import { Window } from "./window.ts";
+import { FileWindow } from "./window.ts";
 
 /** The end of a file that holds less than a whole record. */
 export interface TornTail {
@@ -36,7 +40,7 @@ export interface TornTail {
 export class Scanner implements AsyncIterable<Buffer> {
   /** `undefined` while the file has no whole header. */
   version: LogVersion | undefined;
-  /** Where the last batch starts, of which the disk may lack parts that the cache shows. */
+  /** Where the last batch starts. If its sync failed, the system's cache may show parts of it that the disk lacks. */
   batchStart = 0;
   /** Where the record returned last starts. */
   start = 0;
@@ -44,22 +48,24 @@ export class Scanner implements AsyncIterable<Buffer> {
   end = 0;
   /** What the mark after the header says, in a file that has one. */
   origin: Origin | undefined;
-  /** What is added to a place in the file to give its position. It is right only if the scan began at the start, or was told it. */
-  shift = 0;
-  /** Hears of each mark that gives a position, once `end` and `shift` are past it. */
+  /** The position of the next record. It is right only if the scan began at the start, or was told it. */
+  nextPosition: number;
+  /** Whether a seal follows the last record. It is known once all records are read. */
+  isSealed = false;
+  /** Hears of each mark that gives a position, once `end` is past it. */
   onMark: ((mark: PositionMark) => void) | undefined;
-  readonly #window: Window;
+  readonly #window: FileWindow;
   readonly #maxBytes: number;
-  #isSealed = false;
   /** What the head that was looked at last has said. */
   #head = Head.Invalid;
   #hasRefreshed = false;
 
   /** `from` must be 0, or where a record starts. */
-  constructor(source: ByteSource, maxBytes: number, from: number = 0) {
-    this.#window = new Window(source, maxBytes);
+  constructor(source: ByteSource, maxBytes: number, from: number = 0, position: number = from) {
+    this.#window = new FileWindow(source, maxBytes);
     this.#maxBytes = maxBytes;
     this.end = from;
+    this.nextPosition = position;
   }
 
   /** Each iteration goes on where the last one stopped, with the file as it is then. */
@@ -79,29 +85,29 @@ export class Scanner implements AsyncIterable<Buffer> {
   async #readHeader(): Promise<void> {
     await this.#window.refresh();
     this.#hasRefreshed = true;
-    const header = await this.#window.at(0, HEADER_BYTES);
-    if (header.length === HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
+    const header = await this.#window.at(0, LOG_HEADER_BYTES);
+    if (header.length === LOG_HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
       if (!(found in LogVersion))
         throw new LogError("UNSUPPORTED_VERSION", `expected log format 1 to 4, found ${found}: upgrade clonewire`, {
           offset: 0,
         });
       this.version = found;
-      this.end ||= HEADER_BYTES;
-      if (found >= LogVersion.Marked) this.origin = originIn(await this.#window.at(HEADER_BYTES, ORIGIN_MARK_BYTES));
+      if (this.end === 0) this.end = this.nextPosition = LOG_HEADER_BYTES;
+      if (found >= LogVersion.Marked)
+        this.origin = originIn(await this.#window.at(LOG_HEADER_BYTES, ORIGIN_MARK_BYTES));
       return;
     }
     // A creation that was interrupted leaves part of the header, or zeros in place of that and a journal's first mark.
-    const isStart = (version: LogVersion): boolean => header.equals(headerOf(version).subarray(0, header.length));
     const { size } = this.#window;
     const isZeros =
-      size <= HEADER_BYTES + ORIGIN_MARK_BYTES && (await this.#window.at(0, size)).every((byte) => byte === 0);
-    if (!isZeros && !LOG_VERSIONS.some(isStart)) {
+      size <= LOG_HEADER_BYTES + ORIGIN_MARK_BYTES && (await this.#window.at(0, size)).every((byte) => byte === 0);
+    if (!isZeros && !beginsHeader(header)) {
       throw new LogError("NOT_A_LOG", "the file does not start like a clonewire log: check the path", { offset: 0 });
     }
   }
 
-  /** Reads only the header, and returns what is added to a place in the file to give its offset. */
+  /** Reads only the header, and returns the file's base. */
   async readBase(): Promise<number> {
     await this.#readHeader();
     return this.base;
@@ -111,14 +117,14 @@ export class Scanner implements AsyncIterable<Buffer> {
     return this.origin?.base ?? 0;
   }
 
-  /** Whether a seal follows the last record. It is known once all records are read. */
-  get isSealed(): boolean {
-    return this.#isSealed;
+  /** The position of the record returned last. */
+  get position(): number {
+    return this.nextPosition - (this.end - this.start);
   }
 
   /** The torn tail, if there is one. It is known once all records are read. */
   get tornTail(): TornTail | undefined {
-    return this.#window.size > this.end && !this.#isSealed
+    return this.#window.size > this.end && !this.isSealed
       ? { offset: this.end, byteLength: this.#window.size - this.end }
       : undefined;
   }
@@ -134,36 +140,24 @@ export class Scanner implements AsyncIterable<Buffer> {
 
   /** The next record that holds a value, if it is already in memory. */
   #buffered(): Buffer | undefined {
-    for (let record = this.#bufferedAny(); record !== undefined; record = this.#bufferedAny()) {
-      if (this.#head === Head.Mark) this.#passMark(record);
-      else {
-        this.start = this.end;
-        this.end += record.length;
-        if (this.#head === Head.Leading) this.batchStart = this.start;
-        return record;
-      }
+    for (;;) {
+      const at = this.end - this.#window.start;
+      const { bytes } = this.#window;
+      const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= bytes.length ? this.#sizeAt(bytes, at) : 0;
+      if (size === 0 || at + size > bytes.length || this.#isTooLarge(size)) return undefined;
+      const record = bytes.subarray(at, at + size);
+      if (!isIntact(record)) return undefined;
+      const isMark = this.#head === Head.Mark;
+      const mark = isMark ? positionIn(record) : undefined;
+      if (isMark && mark === undefined && size !== ORIGIN_MARK_BYTES) throw damaged(this.end);
+      // A mark is synced before anything follows it, so it too starts a batch.
+      if (this.#head !== Head.Joined) this.batchStart = this.end;
+      if (!isMark) this.start = this.end;
+      this.end += size;
+      this.nextPosition = mark?.position ?? this.nextPosition + size;
+      if (!isMark) return record;
+      if (mark !== undefined) this.onMark?.(mark);
     }
-    return undefined;
-  }
-
-  /** A mark is synced before anything follows it, so it ends a batch. */
-  #passMark(record: Buffer): void {
-    const mark = positionIn(record);
-    if (mark === undefined && record.length !== ORIGIN_MARK_BYTES) throw damaged(this.end);
-    this.batchStart = this.end;
-    this.end += record.length;
-    if (mark === undefined) return;
-    this.shift = mark.position - this.end;
-    this.onMark?.(mark);
-  }
-
-  #bufferedAny(): Buffer | undefined {
-    const at = this.end - this.#window.start;
-    const window = this.#window.bytes;
-    const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= window.length ? this.#sizeAt(window, at) : 0;
-    if (size === 0 || at + size > window.length || this.#isTooLarge(size)) return undefined;
-    const record = window.subarray(at, at + size);
-    return isIntact(record) ? record : undefined;
   }
 
   #isTooLarge(size: number): boolean {
@@ -177,9 +171,9 @@ export class Scanner implements AsyncIterable<Buffer> {
     // A live writer may roll back and rewrite the tail between two reads, so damage has to be seen twice.
     for (let attempt = 0; attempt < 2; attempt++) {
       const head = await this.#window.at(this.end, SEAL.length);
-      this.#isSealed =
+      this.isSealed =
         this.version !== LogVersion.Single && this.end + SEAL.length === this.#window.size && head.equals(SEAL);
-      if (head.length < RECORD_HEAD_BYTES || this.#isSealed) return undefined;
+      if (head.length < RECORD_HEAD_BYTES || this.isSealed) return undefined;
       const size = this.#sizeAt(head, 0);
       if (this.end + size > this.#window.size) return undefined;
       if (this.#isTooLarge(size)) {
@@ -205,11 +199,11 @@ export class Scanner implements AsyncIterable<Buffer> {
     if (this.version === LogVersion.Single)
       return size > 0 ? this.end + size < this.#window.size : this.#hasLeadingRecordFrom(this.end + 1);
     const sealStart = this.#window.size - SEAL.length;
-    if (sealStart > this.end && (await this.#window.at(sealStart, SEAL.length)).equals(SEAL)) return true;
+    if (sealStart > this.end && (await this.#window.has(sealStart, SEAL))) return true;
     return this.#hasLeadingRecordFrom(this.end + Math.max(size, 1));
   }
 
-  /** Reads again the last batch. */
+  /** Reads the last batch again. */
   lastBatch(): Promise<Buffer> {
     return this.#window.at(this.batchStart, this.end - this.batchStart);
   }
@@ -217,23 +211,16 @@ export class Scanner implements AsyncIterable<Buffer> {
   async #hasLeadingRecordFrom(offset: number): Promise<boolean> {
     // Many valid heads with bad bodies would make this quadratic. They are no unfinished append either.
     let budget = 2 * (this.#window.size - offset);
-    for (let at = offset; at + RECORD_OVERHEAD_BYTES < this.#window.size; ) {
-      const bytes = await this.#window.at(at, RECORD_HEAD_BYTES, true);
-      let size = 0;
-      for (let i = 0; size === 0 && i + RECORD_HEAD_BYTES <= bytes.length; i++, at++) {
-        if (
-          at + bytes.readUInt32LE(i) + RECORD_OVERHEAD_BYTES <= this.#window.size &&
-          headAt(bytes, i) === Head.Leading
-        )
-          size = recordSize(bytes, i);
-      }
-      if (size === 0) continue;
+    const isLeading = (bytes: Buffer, at: number): boolean => headAt(bytes, at) === Head.Leading;
+    for (let at = offset; ; at++) {
+      at = await this.#window.findHead(at, isLeading);
+      if (at >= this.#window.size) return false;
+      const size = recordSize(this.#window.bytes, at - this.#window.start);
       budget -= size;
       if (budget < 0 || size - RECORD_OVERHEAD_BYTES > this.#maxBytes) return true;
-      const record = await this.#window.at(at - 1, size);
+      const record = await this.#window.at(at, size);
       if (record.length === size && isIntact(record)) return true;
     }
-    return false;
   }
 }
 
@@ -242,6 +229,10 @@ export async function originOf(source: ByteSource, maxBytes: number): Promise<Or
   const scanner = new Scanner(source, maxBytes);
   await scanner.readBase();
   if (scanner.origin !== undefined) return scanner.origin;
-  for await (const record of scanner) return scanner.origin ?? originFrom(record);
+  // A file without marks is known by its first record.
+  for await (const record of scanner)
+    return (
+      scanner.origin ?? { id: createHash("sha256").update(recordPayload(record)).digest("hex").slice(0, 32), base: 0 }
+    );
   return undefined;
 }

@@ -1,12 +1,13 @@
 import { Buffer } from "node:buffer";
 import type { ByteSource } from "./file.ts";
+import { RECORD_HEAD_BYTES, RECORD_OVERHEAD_BYTES, recordSize } from "./records.ts";
 
-const WINDOW_BYTES = 0x4_0000;
+const READ_AHEAD_BYTES = 0x4_0000;
 /** The header and the mark after it fit in this. */
 const START_BYTES = 64;
 
 /** Reads a file through one reused piece of memory. What it returns is valid until the next call. */
-export class Window {
+export class FileWindow {
   /** Nothing past this is read. It shrinks if a writer cuts the file. */
   size = 0;
   /** What is in memory, and where in the file that starts. */
@@ -14,7 +15,7 @@ export class Window {
   start = 0;
   readonly #source: ByteSource;
   readonly #maxBytes: number;
-  #memory = Buffer.allocUnsafeSlow(WINDOW_BYTES);
+  #memory = Buffer.allocUnsafeSlow(READ_AHEAD_BYTES);
 
   constructor(source: ByteSource, maxBytes: number) {
     this.#source = source;
@@ -31,29 +32,41 @@ export class Window {
     this.bytes = this.#memory.subarray(0, 0);
   }
 
-  /** `length` bytes from `position`, or with `andMore` all that is in memory. Fewer where the file ends. */
-  async at(position: number, length: number, andMore: boolean = false): Promise<Buffer> {
-    if (position < this.start || position + length > this.start + this.bytes.length) await this.#fill(position, length);
-    const at = position - this.start;
-    return this.bytes.subarray(at, andMore ? undefined : at + length);
+  /** `length` bytes from `offset`, or fewer where the file ends. */
+  async at(offset: number, length: number): Promise<Buffer> {
+    if (offset < this.start || offset + length > this.start + this.bytes.length) await this.#fill(offset, length);
+    const at = offset - this.start;
+    return this.bytes.subarray(at, at + length);
   }
 
-  async #fill(position: number, length: number): Promise<void> {
+  async has(offset: number, bytes: Buffer): Promise<boolean> {
+    return offset >= 0 && (await this.at(offset, bytes.length)).equals(bytes);
+  }
+
+  /** The first offset from `start` on with a head that `accepts` takes and whose record fits in the file, or else the file's size. */
+  async findHead(start: number, accepts: (bytes: Buffer, at: number) => boolean): Promise<number> {
+    for (let offset = start; offset + RECORD_OVERHEAD_BYTES < this.size; ) {
+      await this.at(offset, RECORD_HEAD_BYTES);
+      const { bytes } = this;
+      for (let at = offset - this.start; at + RECORD_HEAD_BYTES <= bytes.length; at++, offset++)
+        if (offset + recordSize(bytes, at) <= this.size && accepts(bytes, at)) return offset;
+    }
+    return this.size;
+  }
+
+  async #fill(offset: number, length: number): Promise<void> {
     if (length > this.#memory.length)
       this.#memory = Buffer.allocUnsafeSlow(Math.max(length, Math.min(this.#memory.length * 2, this.#maxBytes)));
     // A follower reads the header at each change, and has no use for the records after it.
-    const wanted = Math.min(
-      position === 0 ? Math.max(length, START_BYTES) : Math.max(length, WINDOW_BYTES),
-      this.size - position,
-    );
+    const wanted = Math.min(Math.max(length, offset === 0 ? START_BYTES : READ_AHEAD_BYTES), this.size - offset);
     let filled = 0;
     while (filled < wanted) {
-      const count = await this.#source.read(this.#memory.subarray(filled, wanted), position + filled);
+      const count = await this.#source.read(this.#memory.subarray(filled, wanted), offset + filled);
       if (count === 0) break;
       filled += count;
     }
-    if (filled < wanted) this.size = position + filled;
+    if (filled < wanted) this.size = offset + filled;
     this.bytes = this.#memory.subarray(0, filled);
-    this.start = position;
+    this.start = offset;
   }
 }

@@ -1,11 +1,13 @@
-import { open } from "node:fs/promises";
+import { Buffer } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import { open, stat } from "node:fs/promises";
 import type { Codec, CodecOptions } from "../../core/options.ts";
 import { LOCKING, NEW_FILE } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
-import { Draft } from "../draft.ts";
+import { Draft, sweepBeside } from "../draft.ts";
 import { Appender, notWritten } from "./appender.ts";
-import { LogCopy, startOf } from "./copy.ts";
+import { LogCopy } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
 import {
   fileOf,
@@ -16,12 +18,20 @@ import {
   realPathTo,
   syncDirectoryOf,
   writeAll,
+  writeNewFile,
 } from "./file.ts";
 import { acquireLock, type Lock } from "./lock.ts";
-import { type Dropped, newOrigin } from "./marks.ts";
-import { checksumOf, headerOf, LogVersion, RecordCodec, type RecordPosition } from "./records.ts";
+import {
+  checksumOf,
+  type Dropped,
+  fileStartOf,
+  headerOf,
+  LogVersion,
+  newOrigin,
+  RecordCodec,
+  type RecordPosition,
+} from "./records.ts";
 import { originOf, Scanner, type TornTail } from "./scanner.ts";
-import { saveTail } from "./torn-tail.ts";
 
 /** Options for `openLog` and `openJournal`. Without a `codec` they write in rich mode, and take its options. */
 export interface OpenLogOptions extends CodecOptions {
@@ -52,16 +62,22 @@ export interface OpenHooks {
   openFile?(path: string | URL, mode: number): Promise<LogFile>;
   /** Sees each record before anything in the file is changed. `record` is valid only during the call. */
   onRecord?(record: Buffer, offset: number): void;
-  /** Says that the file is to be fit for `readEntries`. */
+  /** Gives a new file an origin, and seals every write, as `readEntries` needs. */
   isJournal?: boolean;
 }
 
-/** How a log is to be rewritten. */
-export interface Rewrite {
-  /** Whether to keep the record at this place in the file. */
-  keeps(offset: number): boolean;
-  /** Called at the very moment at which the new file takes the old one's place, with the new place of each record by its old one. */
-  onMoved(moves: ReadonlyMap<number, number>): void;
+/** Copies a tail to a new file beside the log, as private as the log, and returns its path once it is durable. */
+async function saveTail(file: LogFile, realPath: string, { offset, byteLength }: TornTail): Promise<string> {
+  const path = `${realPath}.torn-${offset}-${randomUUID().slice(0, 8)}`;
+  const chunk = Buffer.allocUnsafeSlow(Math.min(byteLength, 0x10_0000));
+  await writeNewFile(path, (await stat(realPath)).mode & 0o777, async (copy) => {
+    for (let at = offset, count = -1; count !== 0; at += count) {
+      count = await file.read(chunk, at);
+      await copy.writeFile(chunk.subarray(0, count));
+    }
+  });
+  await syncDirectoryOf(path);
+  return path;
 }
 
 export function openingOptionsOf(options: OpenLogOptions, taker: string): OpenLogOptions & { codec: Codec } {
@@ -72,19 +88,17 @@ export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
   file: LogFile;
   realPath = "";
-  readonly #codec: RecordCodec;
+  readonly codec: RecordCodec;
   #lock: Lock | undefined;
   #appender!: Appender;
   #base = 0;
-  /** What is added to a place after the last mark to give its position. */
-  shift = 0;
   /** Set while the file is closed so that it can be replaced. */
   isBeingReplaced = false;
   #closing: Promise<void> | undefined = undefined;
 
   private constructor(file: LogFile, codec: RecordCodec) {
     this.file = file;
-    this.#codec = codec;
+    this.codec = codec;
   }
 
   static async open(path: string | URL, given: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
@@ -100,7 +114,7 @@ export class LogWriter implements Log {
       if ((await identityAt(log.realPath)) !== log.file.identity())
         return await log.close().then(() => LogWriter.open(path, options, hooks));
       await log.#recover(hooks.onRecord ?? ((record, offset) => log.#check(record, offset)), hooks.isJournal === true);
-      await Draft.sweepBeside(log.realPath);
+      await sweepBeside(log.realPath);
       await syncDirectoryOf(log.realPath);
       return log;
     } catch (error) {
@@ -113,7 +127,7 @@ export class LogWriter implements Log {
   /** A record that only this codec cannot read, such as one of a class that is gone, is no reason not to append. */
   #check(record: Buffer, offset: number): void {
     try {
-      this.#codec.read(record, offset);
+      this.codec.read(record, offset);
     } catch (error) {
       if (!isUnreadable(error)) throw error;
     }
@@ -121,12 +135,11 @@ export class LogWriter implements Log {
 
   async #recover(onRecord: (record: Buffer, offset: number) => void, isJournal: boolean): Promise<void> {
     const { file } = this;
-    const scanner = new Scanner(file, this.#codec.maxBytes);
+    const scanner = new Scanner(file, this.codec.maxBytes);
     for await (const record of scanner) onRecord(record, scanner.start);
     const { tornTail, batchStart, version } = scanner;
-    const last = batchStart === 0 ? startOf(isJournal ? newOrigin() : undefined) : await scanner.lastBatch();
+    const last = batchStart === 0 ? fileStartOf(isJournal ? newOrigin() : undefined) : await scanner.lastBatch();
     this.#base = scanner.base;
-    this.shift = scanner.shift;
     if (tornTail !== undefined) {
       this.tornTail = { ...tornTail, savedTo: await saveTail(file, this.realPath, tornTail) };
       await file.truncate(scanner.end);
@@ -143,8 +156,9 @@ export class LogWriter implements Log {
     await this.#appender.seal();
   }
 
-  get maxBytes(): number {
-    return this.#codec.maxBytes;
+  /** Unlike `end`, this count does not change when the file is rewritten. */
+  get appendedBytes(): number {
+    return this.#appender.appendedBytes;
   }
 
   /** Where the durable records end. */
@@ -152,21 +166,24 @@ export class LogWriter implements Log {
     return this.#appender.end;
   }
 
-  /** Replaces the file, in one step, with a copy of some of its records. The caller must append nothing meanwhile. */
-  async rewrite({ keeps, onMoved }: Rewrite): Promise<void> {
+  /**
+   * Replaces the file, in one step, with a copy that lacks the records at the offsets in `dropped`. The caller must append
+   * nothing meanwhile. `onMoved` is called at the very moment of the change, with the new offset of each record by its old one.
+   */
+  async rewrite(dropped: ReadonlySet<number>, onMoved: (moves: ReadonlyMap<number, number>) => void): Promise<void> {
     await this.#appender.whenIdle();
     const draft = await Draft.create(this.realPath, PRIVATE_MODE);
     let { end } = this;
     let identity = this.file.identity();
     try {
-      const { copy, moves } = await this.#copyKept(draft.file, keeps);
+      const { newEnd, moves } = await this.#copyKept(draft.file, dropped);
       const newIdentity = draft.file.identity();
       await draft.finish();
       // Windows renames no file over one that is open.
       this.isBeingReplaced = true;
       await this.file.close();
       const switchOver = (): void => {
-        [end, identity, this.shift] = [copy.end, newIdentity, copy.shift];
+        [end, identity] = [newEnd, newIdentity];
         this.#appender.moveTo(draft.file, end);
         onMoved(moves);
       };
@@ -193,10 +210,10 @@ export class LogWriter implements Log {
     this.isBeingReplaced = false;
   }
 
-  /** The records up to `end`, which are durable, each with its place in the file. One is valid until the next is asked for. */
+  /** The records up to `end`, which are durable, each with its offset. One is valid until the next is asked for. */
   async *records(
     end: number,
-    scanner: Scanner = new Scanner(this.file, this.#codec.maxBytes),
+    scanner: Scanner = new Scanner(this.file, this.codec.maxBytes),
   ): AsyncGenerator<[Buffer, number], void> {
     for await (const record of scanner) {
       if (scanner.start >= end) return;
@@ -207,9 +224,12 @@ export class LogWriter implements Log {
     if (scanner.end < end) throw damaged(scanner.end);
   }
 
-  async #copyKept(file: LogFile, keeps: Rewrite["keeps"]): Promise<{ copy: LogCopy; moves: Map<number, number> }> {
-    const scanner = new Scanner(this.file, this.#codec.maxBytes);
-    const { id, base } = (await originOf(this.file, this.#codec.maxBytes)) ?? newOrigin();
+  async #copyKept(
+    file: LogFile,
+    dropped: ReadonlySet<number>,
+  ): Promise<{ newEnd: number; moves: Map<number, number> }> {
+    const scanner = new Scanner(this.file, this.codec.maxBytes);
+    const { id, base } = (await originOf(this.file, this.codec.maxBytes)) ?? newOrigin();
     const copy = new LogCopy(file, { id, base: base + this.end }, LogVersion.Compacted);
     const moves = new Map<number, number>();
     // The record that ended where the scan is, if that has been dropped now or earlier.
@@ -218,8 +238,8 @@ export class LogWriter implements Log {
       lastDropped = mark.lastDropped;
     };
     for await (const [record, start] of this.records(this.end, scanner)) {
-      const position = start + scanner.shift;
-      if (!keeps(start)) {
+      const { position } = scanner;
+      if (dropped.has(start)) {
         lastDropped = { position, checksum: checksumOf(record) };
         continue;
       }
@@ -228,16 +248,16 @@ export class LogWriter implements Log {
       moves.set(start, copy.end);
       await copy.add(record);
     }
-    copy.goTo({ position: this.end + this.shift, lastDropped });
+    copy.goTo({ position: scanner.nextPosition, lastDropped });
     await copy.finish();
-    return { copy, moves };
+    return { newEnd: copy.end, moves };
   }
 
   /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
   prepare(value: unknown, isValid?: (readBack: unknown) => boolean): Buffer {
     try {
-      const record = this.#codec.encode(value);
-      const readBack = this.#codec.decode(record);
+      const record = this.codec.encode(value);
+      const readBack = this.codec.decode(record);
       if (isValid?.(readBack) === false) throw new TypeError("the codec does not give it back in the same shape");
       return record;
     } catch (cause) {
