@@ -1,23 +1,20 @@
+import { Buffer } from "node:buffer";
 import { writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { ReadableStream } from "node:stream/web";
 import type { SerializeOptions } from "../core/options.ts";
 import { CORE, serializeAsync } from "../formats/core.ts";
-import type { ReadAnnex } from "../formats/table.ts";
-import { sniff, Version } from "../formats/table.ts";
+import { type ReadAnnex, sniff, Version } from "../formats/table.ts";
 import { serialize as serializeV8 } from "../formats/v8-codec.ts";
 import { createCodec, RICH } from "../rich/codec.ts";
 import { WITHOUT_CLASSES } from "../rich/reading.ts";
 import { save } from "../storage/file/save.ts";
 import { SerializeStream } from "../transport/streams.ts";
 import { objectsIn } from "../values/children.ts";
-import type { Input } from "./input.ts";
-import { parseJson, parseJsonLines } from "./json-input.ts";
-import { Progress } from "./progress.ts";
-import { type Encoded, valueIn } from "./reading.ts";
-import { StandIns } from "./stand-ins.ts";
-import { lossesInV8 } from "./survey.ts";
-import { print, UsageError, warn } from "./terminal.ts";
+import { POSITION_KEYS } from "../values/errors.ts";
+import { type Input, jsonValuesIn } from "./input.ts";
+import { type FoundPayload, StandIns, valueIn } from "./reading.ts";
+import { print, UsageError, warn, withProgress } from "./terminal.ts";
 
 export const OUTPUT_FORMS = ["raw", "hex", "base64"] as const;
 
@@ -32,7 +29,7 @@ export interface ConvertOptions {
 }
 
 /** The value without its classes, and whether rich mode has written it. */
-async function plainValueOf(payload: Encoded): Promise<{ value: unknown; isRich: boolean }> {
+async function plainValueOf(payload: FoundPayload): Promise<{ value: unknown; isRich: boolean }> {
   let isRich = sniff(payload.bytes) === "compact";
   const readAnnex: ReadAnnex = (version, input) => {
     isRich = true;
@@ -43,9 +40,28 @@ async function plainValueOf(payload: Encoded): Promise<{ value: unknown; isRich:
 }
 
 /** What is stored is kept as it is, so nothing is redacted or left out. */
-async function rewriteForRich(payload: Encoded): Promise<Uint8Array> {
+async function rewriteForRich(payload: FoundPayload): Promise<Uint8Array> {
   const { revivers, types } = new StandIns();
   return createCodec({ types: types as never, redact: false }).serializeAsync(await valueIn(payload, revivers));
+}
+
+/** What writing a decoded value in V8's format drops, and how often. */
+function lossesInV8(root: unknown): Map<string, number> {
+  const losses = new Map<string, number>();
+  const lose = (what: string): void => void losses.set(what, 1 + (losses.get(what) ?? 0));
+  const stores = new Set<object>();
+  const isShared = (store: object): boolean => stores.size === stores.add(store).size;
+  for (const [value] of objectsIn(root)) {
+    if ((value instanceof Map || value instanceof Set) && Object.keys(value).length > 0)
+      lose("properties of a Map or Set");
+    if (value instanceof Error && POSITION_KEYS.some((key) => Object.hasOwn(value, key)))
+      lose("line, column and sourceURL of an Error");
+    const isLinked = ArrayBuffer.isView(value)
+      ? isShared(value.buffer) || value.byteLength < value.buffer.byteLength || (value.buffer as ArrayBuffer).resizable
+      : value instanceof ArrayBuffer && isShared(value);
+    if (isLinked) lose("link between a view and a shared, larger or resizable store");
+  }
+  return losses;
 }
 
 function writeForV8(value: unknown): Uint8Array {
@@ -63,7 +79,7 @@ async function writeForBun(value: unknown, maxVersion: SerializeOptions["maxVers
   return output;
 }
 
-async function rewrite(payload: Encoded, { format, maxVersion }: ConvertOptions): Promise<Uint8Array> {
+async function rewrite(payload: FoundPayload, { format, maxVersion }: ConvertOptions): Promise<Uint8Array> {
   const { value, isRich } = await plainValueOf(payload);
   if (format === "rich" || (format === undefined && maxVersion === undefined && isRich)) return rewriteForRich(payload);
   const output = format === "v8" ? writeForV8(value) : await writeForBun(value, maxVersion);
@@ -72,18 +88,16 @@ async function rewrite(payload: Encoded, { format, maxVersion }: ConvertOptions)
 }
 
 function encodeJson(
-  text: string,
-  hasLines: boolean,
+  input: Extract<Input, { kind: "json" }>,
   { format, maxVersion }: ConvertOptions,
 ): Uint8Array | Promise<Uint8Array> {
   const codec = format === "rich" ? RICH : CORE;
-  if (hasLines) {
+  const values = jsonValuesIn(input);
+  if (input.hasLines) {
     if (format === "v8") throw new UsageError("JSON Lines become frames, which hold only --format bun or rich");
-    return buffer(
-      ReadableStream.from(parseJsonLines(text)).pipeThrough(new SerializeStream({ codec, maxVersion }) as never),
-    );
+    return buffer(ReadableStream.from(values).pipeThrough(new SerializeStream({ codec, maxVersion }) as never));
   }
-  const value = parseJson(text, "the input is not a payload, and not JSON");
+  const [value] = values;
   return format === "v8" ? serializeV8(value) : codec.serialize(value, { maxVersion });
 }
 
@@ -92,16 +106,11 @@ async function saveAsFile(input: Exclude<Input, { kind: "log" }>, { form, path }
   if (path === undefined || form !== "raw") throw new UsageError("--format file needs --output FILE, and no --to");
   if (input.kind === "json" && input.hasLines) throw new UsageError("a file holds one value, and JSON Lines have many");
   const { revivers, types } = new StandIns();
-  const value =
-    input.kind === "json"
-      ? parseJson(input.text, "the input is not a payload, and not JSON")
-      : await valueIn(input, revivers);
-  const progress = new Progress("writing", input.kind === "json" ? input.text.length : input.bytes.length);
-  await save(path, value, {
-    types: types as never,
-    redact: false,
-    onProgress: (bytes) => progress.show(bytes),
-  }).finally(() => progress.end());
+  const [value] = input.kind === "json" ? jsonValuesIn(input) : [await valueIn(input, revivers)];
+  const { length } = input.kind === "json" ? input.text : input.bytes;
+  await withProgress("writing", length, (onProgress) =>
+    save(path, value, { types: types as never, redact: false, onProgress }),
+  );
 }
 
 /** Encodes JSON, or writes a payload again for a reader of another format or version. */
@@ -113,9 +122,7 @@ export async function convert(input: Input, options: ConvertOptions): Promise<vo
     throw new UsageError("raw bytes would go to the terminal: add --output FILE, --to hex or --to base64");
   }
   if (options.format === "file") return saveAsFile(input, options);
-  const bytes = await (input.kind === "json"
-    ? encodeJson(input.text, input.hasLines, options)
-    : rewrite(input, options));
+  const bytes = await (input.kind === "json" ? encodeJson(input, options) : rewrite(input, options));
   const output = form === "raw" ? bytes : `${Buffer.from(bytes).toString(form)}\n`;
   await (path === undefined ? print(output) : writeFile(path, output));
 }

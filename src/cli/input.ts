@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
@@ -7,27 +8,28 @@ import type { KnownShapes } from "../core/format.ts";
 import { knownShapesOf } from "../formats/compact.ts";
 import { sniff } from "../formats/table.ts";
 import { looksSaved, payloadIn } from "../storage/file/sections.ts";
-import { type ByteSource, openToRead, sourceOf } from "../storage/log/file.ts";
+import { type ByteSource, bytesAt, openToRead, sourceOf } from "../storage/log/file.ts";
 import { Head, headAt, LOG_HEADER_BYTES, LOG_MAGIC, RECORD_HEAD_BYTES } from "../storage/log/records.ts";
 import { FrameType, HEADER_BYTES, StreamMark } from "../transport/frames.ts";
-import { isJson, isJsonLines, parseJson } from "./json-input.ts";
-import { Progress } from "./progress.ts";
-import { faultIn } from "./reading.ts";
+import { attempt, OMIT } from "../values/properties.ts";
+import { decodeErrorIn } from "./reading.ts";
+import { warn, withProgress } from "./terminal.ts";
 
 export const INPUT_FORMS = ["raw", "hex", "base64", "json", "jsonl"] as const;
-export type InputForm = (typeof INPUT_FORMS)[number];
+type InputForm = (typeof INPUT_FORMS)[number];
 
-type Content =
+type InputContent =
   | { kind: "payload" | "frames"; bytes: Buffer }
   | { kind: "log"; source: ByteSource & { close?(): Promise<void> } }
   | { kind: "json"; text: string; hasLines: boolean };
 
-export type Input = Content & { knownShapes?: KnownShapes };
+export type Input = InputContent & { knownShapes?: KnownShapes };
 
 /** How much of the input decides whether it is text. */
-const SAMPLE_BYTES = 512;
+const TEXT_SAMPLE_BYTES = 512;
 /** As hex, this many characters hold a hello, a frame's header and the version of its payload. */
 const GUESSED_CHARS = 28;
+const LINE_BREAK = /\r\n|\r|\n/;
 
 function encodingOf(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
@@ -35,7 +37,7 @@ function encodingOf(bytes: Buffer): string {
 }
 
 /** Follows a byte order mark, as Windows tools write one. */
-function textOf(bytes: Buffer, what: string = "the input"): string {
+function decodeText(bytes: Buffer, what: string = "the input"): string {
   const encoding = encodingOf(bytes);
   try {
     if (encoding === "utf-8" && bytes.includes(0)) throw new TypeError();
@@ -57,12 +59,12 @@ function isRecognised(bytes: Buffer): boolean {
 
 /** Text has no control character near its start, other than white space and, in UTF-16, the zeros between characters. */
 function looksBinary(bytes: Buffer): boolean {
-  const start = bytes.toString("latin1", 0, SAMPLE_BYTES);
+  const start = bytes.toString("latin1", 0, TEXT_SAMPLE_BYTES);
   const isUtf16 = encodingOf(bytes) !== "utf-8" || /^(([\s!-~]\0){2}|(\0[\s!-~]){2})/.test(start);
   return !isUtf16 && (bytes[0] === 0xff || sniff(bytes) === "compact" || /[^\s -~\x80-\xff]/.test(start));
 }
 
-/** The frames of another codec, and a payload that has been through a text conversion, still get a reader's verdict. */
+/** Refuses unknown bytes. Frames of another codec, and a payload that was converted as text, pass, since a reader can say more of them. */
 function checkBinary(bytes: Buffer): Buffer {
   const hasRecord =
     bytes.length >= LOG_HEADER_BYTES + RECORD_HEAD_BYTES && headAt(bytes, LOG_HEADER_BYTES) !== Head.Invalid;
@@ -84,19 +86,19 @@ function unwrapped(text: string): string {
 function checkAlphabet(text: string, form: string, stray: RegExp): string {
   const at = text.search(stray);
   if (at < 0) return text.replace(/\s/g, "");
-  const lines = text.slice(0, at).split(/\r\n|\r|\n/);
+  const lines = text.slice(0, at).split(LINE_BREAK);
   const place = `line ${lines.length}, column ${(lines.at(-1) as string).length + 1}`;
   throw new Error(`the input is not ${form}: ${JSON.stringify(text[at])} at ${place}`);
 }
 
-function fromHex(text: string): Buffer {
+function bytesOfHex(text: string): Buffer {
   const digits = checkAlphabet(text, "hex", /[^\da-f\s]/i);
   if (digits.length % 2 !== 0)
     throw new Error(`the hex input has an odd number of digits (${digits.length}): it may be cut short`);
   return Buffer.from(digits, "hex");
 }
 
-function fromBase64(text: string): Buffer {
+function bytesOfBase64(text: string): Buffer {
   const digits = checkAlphabet(text, "base64", /[^\w+/=\s-]|=(?=\s*[^=\s])/).replace(/=+$/, "");
   if (digits.length % 4 === 1) throw new Error("the base64 input ends inside a byte: it may be cut short");
   return Buffer.from(digits, "base64");
@@ -118,73 +120,93 @@ function classify(bytes: Buffer): Input {
 }
 
 function decoded(text: string, form: InputForm): Input {
-  return classify((form === "hex" ? fromHex : fromBase64)(unwrapped(text)));
+  return classify((form === "hex" ? bytesOfHex : bytesOfBase64)(unwrapped(text)));
 }
 
-/** JSON can start like hex or base64. It gives way only to a whole payload, and whole numbers not even to that. */
+const isJson = (text: string): boolean => attempt(() => JSON.parse(text)) !== OMIT;
+
+/** Whether a whole JSON value on the first line is followed by more, which no single JSON value is. */
+function isJsonLines(text: string): boolean {
+  const [first, second] = text.trim().split(LINE_BREAK, 2);
+  return second !== undefined && isJson(first);
+}
+
+/** `complaint` opens the message for text that is not JSON. */
+function parseJson(text: string, complaint: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new Error(`${complaint}: ${(error as Error).message}`);
+  }
+  const withoutStrings = text.replace(/\\./g, "").replace(/"[^"]*"/g, "");
+  const numbers = withoutStrings.match(/-?\d[\d.e+-]*/gi) ?? [];
+  const changed = numbers.find(
+    (digits) => !Number.isFinite(+digits) || (/^-?\d{16,}$/.test(digits) && BigInt(digits) !== BigInt(+digits)),
+  );
+  if (changed !== undefined) warn(`the number ${changed} does not fit a double, and is written as ${+changed}`);
+  return value;
+}
+
+/** The one value of JSON, or the value on each line of JSON Lines that is not blank. */
+export function* jsonValuesIn({ text, hasLines }: Extract<Input, { kind: "json" }>): Generator<unknown, void> {
+  if (!hasLines) return yield parseJson(text, "the input is not a payload, and not JSON");
+  for (const [index, line] of text.split(LINE_BREAK).entries())
+    if (line.trim() !== "") yield parseJson(line, `line ${index + 1} is not JSON`);
+}
+
+/** Valid JSON can look like hex or base64. It counts as JSON unless it decodes to a whole payload, and digits alone always do. */
 async function isMeantAsJson(text: string, guess: InputForm): Promise<boolean> {
   if (!isJson(text) && !isJsonLines(text)) return false;
   if (/^[\d\s]+$/.test(text)) return true;
   try {
     const input = decoded(text, guess);
-    return input.kind !== "payload" || (await faultIn(input)) !== undefined;
+    return input.kind !== "payload" || (await decodeErrorIn(input)) !== undefined;
   } catch {
     return true;
   }
 }
 
-async function formOf(path: string, text: string, takesJson: boolean): Promise<InputForm> {
+async function inputFormOf(path: string, text: string, takesJson: boolean): Promise<InputForm> {
   if (/\.(jsonl|ndjson)$/i.test(path)) return "jsonl";
   const guess = /\.json$/i.test(path) ? "json" : guessForm(text);
   if (guess !== "json" && !(takesJson && (await isMeantAsJson(text, guess)))) return guess;
   return isJsonLines(text) ? "jsonl" : "json";
 }
 
+/** Joins `pieces` under a progress bar. */
+function readAll(pieces: AsyncIterable<Uint8Array>, total: number, doneSoFar: () => number): Promise<Buffer> {
+  return withProgress("reading", total, async (report) => {
+    const all: Uint8Array[] = [];
+    for await (const piece of pieces) {
+      all.push(piece);
+      report(doneSoFar());
+    }
+    return Buffer.concat(all);
+  });
+}
+
 /** `readFile` takes no more than 2 GiB. */
 async function readWhole(path: string): Promise<Buffer> {
-  const progress = new Progress("reading", (await stat(path)).size);
+  const { size } = await stat(path);
   const stream = createReadStream(path, { highWaterMark: 0x10_0000 });
-  const pieces: Buffer[] = [];
-  try {
-    for await (const piece of stream) {
-      pieces.push(piece);
-      progress.show(stream.bytesRead);
-    }
-  } finally {
-    progress.end();
-  }
-  return Buffer.concat(pieces);
+  return readAll(stream, size, () => stream.bytesRead);
 }
 
 /** A log on disk is streamed, whatever its size. */
 async function openIfLog(path: string): Promise<Input | undefined> {
   if (!(await stat(path)).isFile()) return undefined;
   const source = await openToRead(path);
-  const start = Buffer.alloc(LOG_MAGIC.length);
-  await source.read(start, 0);
+  const start = await bytesAt(source, 0, LOG_MAGIC.length);
   return start.equals(LOG_MAGIC) ? { kind: "log", source } : void (await source.close());
 }
 
-/** The payload inside a file that `save` wrote. */
-async function unpacked(bytes: Buffer): Promise<Input> {
-  const pieces: Uint8Array[] = [];
-  const progress = new Progress("reading", bytes.length);
-  const chunks = chunksOf(bytes, Infinity);
-  try {
-    for await (const piece of payloadIn(chunks)) {
-      pieces.push(piece);
-      progress.show(chunks.offset);
-    }
-  } finally {
-    progress.end();
-  }
-  return { kind: "payload", bytes: Buffer.concat(pieces) };
-}
-
-/** Like `readBytes`, and opens a saved file. */
+/** Like `readBytes`, and takes the payload out of a file that `save` wrote. */
 export async function readInput(path: string, form: InputForm | undefined, takesJson: boolean): Promise<Input> {
   const input = await readBytes(path, form, takesJson);
-  return input.kind === "payload" && looksSaved(input.bytes) ? unpacked(input.bytes) : input;
+  if (input.kind !== "payload" || !looksSaved(input.bytes)) return input;
+  const chunks = chunksOf(input.bytes, Infinity);
+  return { kind: "payload", bytes: await readAll(payloadIn(chunks), input.bytes.length, () => chunks.offset) };
 }
 
 /** Reads a file, or standard input if `path` is "-". Without `form`, it is told from the content. */
@@ -194,9 +216,9 @@ async function readBytes(path: string, form: InputForm | undefined, takesJson: b
   const bytes = path === "-" ? await buffer(process.stdin) : await readWhole(path);
   if (form === "raw") return classify(bytes);
   if (form === undefined && looksBinary(bytes)) return classify(checkBinary(bytes));
-  const text = textOf(bytes);
+  const text = decodeText(bytes);
   if (text.trim() === "") throw new Error("the input is empty");
-  const actual = form ?? (await formOf(path, text, takesJson));
+  const actual = form ?? (await inputFormOf(path, text, takesJson));
   return actual === "json" || actual === "jsonl"
     ? { kind: "json", text, hasLines: actual === "jsonl" }
     : decoded(text, actual);
@@ -204,7 +226,10 @@ async function readBytes(path: string, form: InputForm | undefined, takesJson: b
 
 /** Reads the JSON file that `--shapes` names. */
 export async function readShapes(path: string): Promise<KnownShapes | undefined> {
-  const shapes = parseJson(textOf(await readFile(path), "the file of --shapes"), "the file of --shapes is not JSON");
+  const shapes = parseJson(
+    decodeText(await readFile(path), "the file of --shapes"),
+    "the file of --shapes is not JSON",
+  );
   if (Array.isArray(shapes)) return knownShapesOf(shapes);
   throw new Error('the file of --shapes must hold lists of keys, such as [["id", "name"]]');
 }

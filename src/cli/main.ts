@@ -1,13 +1,14 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DecodeError } from "../core/errors.ts";
+import { fingerprint } from "../fingerprint/fingerprint.ts";
 import { LogError, messageOf } from "../storage/log/errors.ts";
+import { salvage } from "../storage/log/salvage.ts";
 import { type ConvertOptions, convert, OUTPUT_FORMATS, OUTPUT_FORMS } from "./convert.ts";
-import { hash } from "./hash.ts";
-import { INPUT_FORMS, readInput, readShapes } from "./input.ts";
+import { INPUT_FORMS, type Input, jsonValuesIn, readInput, readShapes } from "./input.ts";
 import { inspect } from "./inspect.ts";
 import { followedPayloads, lastPayloadsOf, payloadsOf } from "./payloads.ts";
-import { salvage } from "./salvage.ts";
+import { StandIns, valueIn } from "./reading.ts";
 import { show } from "./show.ts";
 import { print, UsageError, warn } from "./terminal.ts";
 
@@ -62,12 +63,35 @@ const COMMANDS = new Map([
   ["convert", ["from", "shapes", "format", "max-version", "to", "output"]],
 ]);
 
-function oneOf<T extends string>(flag: string, value: string | undefined, choices: readonly T[]): T | undefined {
+function choiceOf<T extends string>(flag: string, value: string | undefined, choices: readonly T[]): T | undefined {
   if (value === undefined || choices.includes(value as T)) return value as T | undefined;
   throw new UsageError(`--${flag} must be one of ${choices.join(", ")}`);
 }
 
-async function run(args: string[]): Promise<void> {
+/** Prints the fingerprint of each value, one to a line. A registered class counts by the name that is stored. */
+async function hash(input: Input): Promise<void> {
+  if (input.kind === "json") {
+    for (const value of jsonValuesIn(input)) await print(`${fingerprint(value)}\n`);
+    return;
+  }
+  for await (const payload of payloadsOf(input)) {
+    const { revivers, types } = new StandIns();
+    await print(`${fingerprint(await valueIn(payload, revivers), { types: types as never })}\n`);
+  }
+}
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+async function salvageAndReport(path: string, newPath: string): Promise<void> {
+  let gapCount = 0;
+  const count = await salvage(path, newPath, ({ offset, byteLength, recordsBefore }) => {
+    gapCount++;
+    warn(`gap of ${counted(byteLength, "byte")} at byte ${offset}, after ${counted(recordsBefore, "intact record")}`);
+  });
+  await print(`copied ${counted(count, "record")}, with ${counted(gapCount, "gap")}\n`);
+}
+
+async function runCommand(args: string[]): Promise<void> {
   const { values: flags, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (flags.help) return print(HELP);
   if (flags.version) return print(`${version}\n`);
@@ -79,7 +103,7 @@ async function run(args: string[]): Promise<void> {
   if (stray !== undefined) throw new UsageError(`${command} does not take --${stray}`);
   if (command === "salvage") {
     if (extra.length !== 1) throw new UsageError("salvage takes a log, and the name of the new one");
-    return salvage(path, extra[0]);
+    return salvageAndReport(path, extra[0]);
   }
   if (extra.length > 0) throw new UsageError(`${command} takes one file`);
   if (flags.tail !== undefined && !/^\d+$/.test(flags.tail)) throw new UsageError("--tail must be a whole number");
@@ -92,18 +116,15 @@ async function run(args: string[]): Promise<void> {
   }
   if (path === undefined && process.stdin.isTTY) throw new UsageError("name a file, or pipe the input");
   const options: ConvertOptions = {
-    format: oneOf("format", flags.format, OUTPUT_FORMATS),
-    maxVersion: (Number(oneOf("max-version", flags["max-version"], ["13", "14", "15", "16"])) || undefined) as 15,
-    form: oneOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
+    format: choiceOf("format", flags.format, OUTPUT_FORMATS),
+    maxVersion: (Number(choiceOf("max-version", flags["max-version"], ["13", "14", "15", "16"])) || undefined) as 15,
+    form: choiceOf("to", flags.to, OUTPUT_FORMS) ?? "raw",
     path: flags.output,
   };
   if ((options.format ?? "bun") !== "bun" && flags["max-version"] !== undefined)
     throw new UsageError("--max-version is for --format bun");
-  const input = await readInput(
-    path ?? "-",
-    oneOf("from", flags.from, INPUT_FORMS),
-    command === "convert" || command === "hash",
-  );
+  const takesJson = command === "convert" || command === "hash";
+  const input = await readInput(path ?? "-", choiceOf("from", flags.from, INPUT_FORMS), takesJson);
   input.knownShapes = knownShapes;
   try {
     if (command === "inspect") await inspect(input);
@@ -137,5 +158,5 @@ export async function main(args: string[]): Promise<void> {
     if (error.code !== "EPIPE") fail(error);
     process.exit();
   });
-  await run(args).catch(fail);
+  await runCommand(args).catch(fail);
 }

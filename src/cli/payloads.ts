@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { MAX_BYTES } from "../core/options.ts";
 import { Queue } from "../core/queue.ts";
 import { LogError } from "../storage/log/errors.ts";
@@ -8,52 +9,42 @@ import { Scanner } from "../storage/log/scanner.ts";
 import { FrameParser } from "../transport/frame-parser.ts";
 import { isMessage } from "../transport/frames.ts";
 import type { Input } from "./input.ts";
-import type { Encoded } from "./reading.ts";
+import type { FoundPayload } from "./reading.ts";
 import { warn } from "./terminal.ts";
 
-/** A payload and where it starts in the input. In a log, also the record around it. */
-export interface Located extends Encoded {
-  offset: number;
-  record?: Buffer;
-  logVersion?: number;
-}
-
-function locatedIn(record: Buffer, { start, version }: Scanner): Located {
-  return { bytes: recordPayload(record), offset: start + RECORD_HEAD_BYTES, record, logVersion: version };
-}
-
-function* framesOf(stream: Buffer): Generator<Located> {
-  const parser = new FrameParser(MAX_BYTES);
-  parser.push(stream);
-  for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
-    if (isMessage(frame)) yield { bytes: Buffer.from(frame.payload), offset: frame.offset, shapes: frame.shapes };
-  }
-  const fault = parser.unfinished();
-  if (fault !== undefined) throw fault;
-}
-
-/** The one payload of the input, or those of a log or of a stream of frames. Those of a log start at `from`, and each is valid until the next. */
-export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerator<Located> {
-  for await (const located of payloadsIn(input, from)) yield { ...located, knownShapes: input.knownShapes };
-}
-
-async function* payloadsIn(input: Input, from: number): AsyncGenerator<Located> {
+/** The payloads of a log start at `from`, and each is valid until the next. */
+export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerator<FoundPayload> {
+  const { knownShapes } = input;
   if (input.kind === "json") {
-    throw new Error(
-      "the input is not a payload or log, whether raw, hex or base64. To encode JSON, use `clonewire convert`",
-    );
+    const advice = "To encode JSON, use `clonewire convert`";
+    throw new Error(`the input is not a payload or log, whether raw, hex or base64. ${advice}`);
   }
-  if (input.kind === "payload") return yield { bytes: input.bytes, offset: 0 };
-  if (input.kind !== "log") return yield* framesOf(input.bytes);
+  if (input.kind === "payload") return yield input;
+  if (input.kind !== "log") return yield* messagesIn(input.bytes, knownShapes);
   const scanner = new Scanner(input.source, MAX_BYTES, from);
-  for await (const record of scanner) yield locatedIn(record, scanner);
+  for await (const record of scanner) yield payloadOfRecord(record, scanner, knownShapes);
   const tail = scanner.tornTail;
   if (tail !== undefined)
     warn(`the log ends in ${tail.byteLength} bytes that are not a whole record, at byte ${tail.offset}`);
 }
 
-/** Where the last `count` records of a log start. */
-async function startOfLast(count: number, source: ByteSource): Promise<number> {
+function payloadOfRecord(record: Buffer, { start, version }: Scanner, knownShapes: Input["knownShapes"]): FoundPayload {
+  return { bytes: recordPayload(record), offset: start + RECORD_HEAD_BYTES, knownShapes, record, logVersion: version };
+}
+
+function* messagesIn(stream: Buffer, knownShapes: Input["knownShapes"]): Generator<FoundPayload> {
+  const parser = new FrameParser(MAX_BYTES);
+  parser.push(stream);
+  for (let frame = parser.next(); frame !== undefined; frame = parser.next()) {
+    if (isMessage(frame))
+      yield { bytes: Buffer.from(frame.payload), offset: frame.offset, shapes: frame.shapes, knownShapes };
+  }
+  const fault = parser.unfinished();
+  if (fault !== undefined) throw fault;
+}
+
+/** Where the last `count` records of a log start, and the log's base. */
+async function startOfLast(count: number, source: ByteSource): Promise<{ offset: number; base: number }> {
   const scanner = new Scanner(source, MAX_BYTES);
   const starts = new Queue<number>();
   try {
@@ -65,18 +56,14 @@ async function startOfLast(count: number, source: ByteSource): Promise<number> {
     // The records before the damage are shown first, and reading them ends with the same error.
     if (!(error instanceof LogError)) throw error;
   }
-  return starts.first ?? scanner.end;
-}
-
-async function offsetOfLast(count: number, source: ByteSource): Promise<number> {
-  return (await startOfLast(count, source)) + (await new Scanner(source, MAX_BYTES).readBase());
+  return { offset: starts.first ?? scanner.end, base: scanner.base };
 }
 
 /** Like `payloadsOf`, for only the last `count`. */
-export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerator<Located> {
-  if (input.kind === "log") return yield* payloadsOf(input, await startOfLast(count, input.source));
-  const all: Located[] = [];
-  for await (const located of payloadsOf(input)) all.push(located);
+export async function* lastPayloadsOf(input: Input, count: number): AsyncGenerator<FoundPayload> {
+  if (input.kind === "log") return yield* payloadsOf(input, (await startOfLast(count, input.source)).offset);
+  const all: FoundPayload[] = [];
+  for await (const payload of payloadsOf(input)) all.push(payload);
   yield* all.slice(Math.max(all.length - count, 0));
 }
 
@@ -85,11 +72,12 @@ export async function* followedPayloads(
   path: string,
   count: number | undefined,
   knownShapes: Input["knownShapes"],
-): AsyncGenerator<Located> {
-  const file = await openToRead(path);
-  const from = await (count === undefined ? Promise.resolve(0) : offsetOfLast(count, file)).finally(file.close);
-  yield* scanLog(path, { from, follow: true, maxBytes: MAX_BYTES }, "show", (record, scanner) => ({
-    ...locatedIn(record, scanner),
-    knownShapes,
-  }));
+): AsyncGenerator<FoundPayload> {
+  const options = { from: 0, follow: true, maxBytes: MAX_BYTES };
+  if (count !== undefined) {
+    const file = await openToRead(path);
+    const { offset, base } = await startOfLast(count, file).finally(file.close);
+    options.from = base + offset;
+  }
+  yield* scanLog(path, options, "show", (record, scanner) => payloadOfRecord(record, scanner, knownShapes));
 }

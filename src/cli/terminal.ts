@@ -27,3 +27,26 @@ export async function print(output: string | Uint8Array): Promise<void> {
 export function warn(message: string): void {
   process.stderr.write(`clonewire: ${escapeControls(message)}\n`);
 }
+
+/** Work that is done sooner than this shows no bar. */
+const QUIET_MS = 300;
+const REDRAW_MS = 100;
+const BAR_WIDTH = 30;
+
+/** Shows a progress bar on standard error, if that is a terminal, while `work` runs and reports how much of `total` is done. */
+export function withProgress<T>(
+  label: string,
+  total: number,
+  work: (report: (done: number) => void) => Promise<T>,
+): Promise<T> {
+  let nextDraw = performance.now() + QUIET_MS;
+  let isShown = false;
+  function report(done: number): void {
+    if (!process.stderr.isTTY || performance.now() < nextDraw) return;
+    nextDraw = performance.now() + REDRAW_MS;
+    isShown = true;
+    const share = Math.min(done / total, 1);
+    process.stderr.write(`\r${label} [${"#".repeat(share * BAR_WIDTH).padEnd(BAR_WIDTH)}] ${Math.floor(share * 100)}%`);
+  }
+  return work(report).finally(() => isShown && process.stderr.write("\r\x1b[K"));
+}

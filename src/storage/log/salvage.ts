@@ -23,7 +23,7 @@ import {
 import { FileWindow } from "./window.ts";
 
 /** A stretch of a log that holds no intact record. */
-export interface DamagedSpan {
+interface DamagedSpan {
   readonly offset: number;
   readonly byteLength: number;
   /** How many intact records come before it. */
@@ -146,8 +146,9 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Damage
     const searcher = new Searcher(source, MAX_BYTES);
     await searcher.refresh();
     const target = await targetOf(newPath);
+    const exists = `${newPath} exists already, and salvage overwrites nothing: name a new file`;
     if ((await identityAt(target)) !== undefined)
-      throw Object.assign(new Error(`${newPath} exists`), { code: "EEXIST", syscall: "open" });
+      throw Object.assign(new Error(exists), { code: "EEXIST", syscall: "open" });
     const draft = await Draft.create(target, (await stat(path)).mode);
     try {
       // Records move, so the copy is another log, in which no offset or cursor of the first is valid.
