@@ -1,8 +1,8 @@
 // Takes an object apart into what `util.isDeepStrictEqual` compares of it.
+
 import { Refusal } from "../core/errors.ts";
 import type { Step } from "../core/places.ts";
 import { addedTo } from "../rich/errors/parts.ts";
-import { unregisteredReason } from "../rich/types/advice.ts";
 import { builtinNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
 import { hiddenStateIn, privateStateIn } from "../rich/types/hidden-state.ts";
 import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
@@ -11,11 +11,11 @@ import { namedKeysOf } from "../values/array-keys.ts";
 import { describe, Kind, kindOfAny, realCollection, unboxed } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
 import { contentOf, factsOf, namedKeysOfLeaf, rangeOf } from "../values/views.ts";
-import { Tag } from "./form.ts";
+import { FormTag } from "./form.ts";
 
 export interface Anatomy {
-  /** `Tag.Object`, `Tag.Array`, `Tag.Builtin` or `Tag.Encoded`. */
-  tag: Tag;
+  /** `FormTag.Object`, `FormTag.Array`, `FormTag.Builtin` or `FormTag.Encoded`. */
+  tag: FormTag;
   /** The name of the built-in or encoded type. */
   name?: string;
   /** The name of its class, if that is registered without `encode`. */
@@ -36,7 +36,7 @@ export interface Anatomy {
 
 const ERROR_STEPS: readonly Step[] = ["name", "message", "cause", "cause", "errors"];
 
-export function refuse(value: unknown): never {
+export function refuseValue(value: unknown): never {
   const advice = isObject(value) && kindOfAny(value) === Kind.Blob ? ": read its bytes, and fingerprint those" : "";
   throw new Refusal("UNCLONEABLE", `cannot fingerprint ${describe(value)}${advice}`);
 }
@@ -60,17 +60,13 @@ const OPAQUE_KINDS: readonly Kind[] = [
   Kind.X509Certificate,
 ];
 
-export function refuseClass(value: object, types: TypeFinder): never {
-  throw new Refusal("UNCLONEABLE", `cannot fingerprint: ${unregisteredReason(value, types)}`);
-}
-
 function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
   const [field] = boxing.standard === undefined ? [] : addedKeysOf(value);
   if (field !== undefined)
     throw new Refusal("UNCLONEABLE", `cannot fingerprint a ${boxing.name} with the field ${String(field)}`);
   const data = boxing.encode(value);
   return {
-    tag: Tag.Encoded,
+    tag: FormTag.Encoded,
     name: boxing.name,
     // The form of a fingerprint is fixed, so it has this text even where a payload has a more exact one.
     parts: [boxing.standard !== undefined && typeof data === "string" ? value.toString() : data],
@@ -81,7 +77,7 @@ function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
 }
 
 /** What an object of a built-in kind holds beside its properties. */
-function contentsOf(value: object, kind: Kind): Omit<Anatomy, "tag" | "name" | "className" | "symbols"> {
+function builtinContentsOf(value: object, kind: Kind): Omit<Anatomy, "tag" | "name" | "className" | "symbols"> {
   if (kind === Kind.Map || kind === Kind.Set) {
     const real = realCollection(value, kind === Kind.Map ? Map : Set);
     const parts =
@@ -119,7 +115,7 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   const boxing = types.boxingOf(value, registered);
   if (boxing !== undefined) return encodedAnatomy(value, boxing);
   const ownKind = kindOfAny(value);
-  if (OPAQUE_KINDS.includes(ownKind)) refuse(value);
+  if (OPAQUE_KINDS.includes(ownKind)) refuseValue(value);
   const hiddenState =
     registered && (value instanceof Error ? privateStateIn(registered) : hiddenStateIn(value, registered));
   if (hiddenState !== undefined) throw new Refusal("UNCLONEABLE", hiddenState);
@@ -127,19 +123,19 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   const kind = ownKind === Kind.Object && value instanceof Error ? Kind.Error : ownKind;
   const className = registered?.name;
   const symbols = enumerableSymbolsOf(value).filter(addedTo(kind));
-  if (Array.isArray(value)) return { className, symbols, tag: Tag.Array, keys: namedKeysOf(value, value.length) };
+  if (Array.isArray(value)) return { className, symbols, tag: FormTag.Array, keys: namedKeysOf(value, value.length) };
   if (kind !== Kind.Object) {
     // A registered class of Error has one name, whichever Error it extends.
     const name = registered !== undefined && kind === Kind.Error ? "Error" : builtinNameOf(value, kind);
     // Spreading objects of several layouts would take most of the time of a Date.
-    const { parts, partsPerMember, steps, repeatsParts, bytes, keys } = contentsOf(value, kind);
-    return { className, symbols, tag: Tag.Builtin, name, parts, partsPerMember, steps, repeatsParts, bytes, keys };
+    const { parts, partsPerMember, steps, repeatsParts, bytes, keys } = builtinContentsOf(value, kind);
+    return { className, symbols, tag: FormTag.Builtin, name, parts, partsPerMember, steps, repeatsParts, bytes, keys };
   }
   // Some classes keep themselves in each instance, which says no more than the class's name.
   const keys = Object.keys(value).filter(
     (key) => key !== "constructor" || registered === undefined || value.constructor !== registered.class,
   );
   return Object.getPrototypeOf(value) === null
-    ? { className, symbols, tag: Tag.Builtin, name: "null", keys }
-    : { className, symbols, tag: Tag.Object, keys };
+    ? { className, symbols, tag: FormTag.Builtin, name: "null", keys }
+    : { className, symbols, tag: FormTag.Object, keys };
 }

@@ -31,7 +31,7 @@ export class DigestCache {
     return isRepeat;
   }
 
-  /** `reach` says how many levels above the object its form refers at most: 0 for itself, and less if it is on no cycle. */
+  /** `reach` is how many levels up the object's form refers: 0 if only to the object itself, and negative if it is on no cycle. */
   close(object: object, isRepeat: boolean, reach: number, digest: string | undefined): void {
     if (isRepeat) this.#openRepeats--;
     if (reach === 0 || (reach > 0 && !isRepeat)) this.#onCycles.set(object, reach === 0 ? digest : undefined);

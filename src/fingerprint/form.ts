@@ -2,9 +2,11 @@
 import { lengthOf, putLatin1, putUtf16 } from "../bytes/text.ts";
 import { textCodec } from "../bytes/text-codecs.ts";
 import type { Writer } from "../bytes/writer.ts";
+import { Refusal } from "../core/errors.ts";
+import { RECORD_MAX_KEYS } from "../values/shapes.ts";
 
 /** The byte that opens each form. Each is an ASCII character, by which the manual names it. */
-export enum Tag {
+export enum FormTag {
   Digest = 0x23,
   Array = 0x41,
   Instance = 0x43,
@@ -25,7 +27,7 @@ export enum Tag {
 }
 
 /** A longer form is replaced by its digest. */
-export const INLINE_MAX_BYTES = 1024;
+export const MAX_FORM_BYTES = 1024;
 
 /** Layout: tag, `u32` count of code units, then those as Latin-1 if all of them fit, or else as UTF-16. */
 export function writeText(out: Writer, text: string): void {
@@ -34,20 +36,20 @@ export function writeText(out: Writer, text: string): void {
   const { view } = out;
   const isNarrow = putLatin1(out, at + 5, text, length);
   if (!isNarrow) putUtf16(out, at + 5, text, length);
-  view.setUint8(at, isNarrow ? Tag.Latin1 : Tag.Utf16);
+  view.setUint8(at, isNarrow ? FormTag.Latin1 : FormTag.Utf16);
   view.setUint32(at + 1, length, true);
   out.offset = at + 5 + (isNarrow ? length : 2 * length);
 }
 
 /** Layout: tag, text. */
-export function writeNamed(out: Writer, tag: Tag, text: string): void {
+export function writeNamed(out: Writer, tag: FormTag, text: string): void {
   out.u8(tag);
   writeText(out, text);
 }
 
 /** Layout: tag, the 64 hex digits as ASCII. */
 export function writeDigest(out: Writer, digest: string): void {
-  out.u8(Tag.Digest);
+  out.u8(FormTag.Digest);
   putLatin1(out, out.offset, digest, digest.length);
   out.offset += digest.length;
 }
@@ -63,5 +65,73 @@ export function sortRuns(out: Writer, starts: readonly number[]): void {
   for (const run of runs) {
     putLatin1(out, at, run, run.length);
     at += run.length;
+  }
+}
+
+/** One sort of object: its keys as it lists them, the same keys sorted, and the bytes of that sorted list. */
+interface SortedKeys {
+  readonly listed: readonly string[];
+  readonly sorted: readonly string[];
+  readonly bytes: Uint8Array;
+}
+
+/** These bound the cache: its size, the lists that share a first key, and the bytes of one list. */
+const MAX_KEY_LISTS = 1024;
+const MAX_SIBLINGS = 16;
+const MAX_KEY_LIST_BYTES = 4096;
+const NO_KEY_LISTS: readonly SortedKeys[] = [];
+
+/** The key of a symbol of the global registry. No other symbol is the same in another process. */
+export function keyOfSymbol(symbol: symbol): string {
+  const key = Symbol.keyFor(symbol);
+  if (key === undefined)
+    throw new Refusal("UNCLONEABLE", `cannot fingerprint ${String(symbol)}, which Symbol.for did not make`);
+  return key;
+}
+
+function isSameList(a: readonly string[], b: readonly string[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 1; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+/** Layout: `u32` count, the string keys in order, then the symbol keys in order. Returns the keys in that order. */
+export function writeKeys(
+  out: Writer,
+  names: readonly string[],
+  symbols: readonly symbol[],
+): readonly (string | symbol)[] {
+  const sortedNames = [...names].sort();
+  const symbolKeys = symbols.map(keyOfSymbol).sort();
+  out.u32(names.length + symbols.length);
+  for (const name of sortedNames) writeText(out, name);
+  for (const key of symbolKeys) writeNamed(out, FormTag.Symbol, key);
+  return symbols.length === 0 ? sortedNames : [...sortedNames, ...symbolKeys.map(Symbol.for)];
+}
+
+/** Objects of one sort have the same keys in the same order, so their keys are sorted and encoded only once. It holds no value. */
+export class KeyCache {
+  readonly #byFirstKey = new Map<string, SortedKeys[]>();
+  #count = 0;
+
+  /** Does what `writeKeys` does for an object without symbol keys. */
+  write(out: Writer, names: readonly string[]): readonly (string | symbol)[] {
+    if (names.length === 0) {
+      out.u32(0);
+      return names;
+    }
+    const siblings = this.#byFirstKey.get(names[0]) ?? NO_KEY_LISTS;
+    for (let i = 0; i < siblings.length; i++) {
+      if (!isSameList(siblings[i].listed, names)) continue;
+      out.raw(siblings[i].bytes);
+      return siblings[i].sorted;
+    }
+    const start = out.offset;
+    const sorted = writeKeys(out, names, []) as readonly string[];
+    if (names.length > RECORD_MAX_KEYS || out.offset - start > MAX_KEY_LIST_BYTES) return sorted;
+    if (this.#count++ % MAX_KEY_LISTS === 0) this.#byFirstKey.clear();
+    const list = { listed: names, sorted, bytes: out.bytes.slice(start, out.offset) };
+    this.#byFirstKey.set(names[0], [list, ...siblings.slice(0, MAX_SIBLINGS - 1)]);
+    return sorted;
   }
 }

@@ -2,11 +2,15 @@
 import { checkImport, entryFor, type Foreign, type LibraryTypes, present } from "./entries.ts";
 
 /** The data of a sample, how to get a value's data, and how to make a value of its class from that. */
-type Row = [sample: unknown, encode: (value: Foreign) => unknown, decode?: (Class: Foreign, data: Foreign) => object];
+type BsonForm = [
+  sample: unknown,
+  encode: (value: Foreign) => unknown,
+  decode?: (Class: Foreign, data: Foreign) => object,
+];
 
 const UUID_SUBTYPE = 4;
 
-const ROWS: Record<string, Row> = {
+const BSON_FORMS: Record<string, BsonForm> = {
   ObjectId: ["0".repeat(24), (id) => id.toHexString()],
   Decimal128: ["0", String, (Decimal128, text) => Decimal128.fromString(text)],
   Int32: [0, (number) => number.valueOf()],
@@ -37,7 +41,7 @@ const ROWS: Record<string, Row> = {
 };
 
 /** A UUID calls itself a Binary, and version 4 of the library spells two names otherwise. */
-function classNameOf({ _bsontype: name, sub_type, toHexString }: Foreign): unknown {
+function bsonNameOf({ _bsontype: name, sub_type, toHexString }: Foreign): unknown {
   if (name === "Binary" && sub_type === UUID_SUBTYPE && toHexString !== undefined) return "UUID";
   return name === "ObjectID" ? "ObjectId" : name === "Symbol" ? "BSONSymbol" : name;
 }
@@ -48,11 +52,11 @@ export function bsonTypes(library: object): LibraryTypes {
   const bson: Foreign = driver?.BSON ?? driver;
   checkImport(typeof bson?.ObjectId === "function", "bsonTypes", 'import * as bson from "bson"');
   const types: LibraryTypes = {};
-  for (const [name, [sample, encode, make]] of Object.entries(ROWS)) {
+  for (const [name, [sample, encode, make]] of Object.entries(BSON_FORMS)) {
     const Class = bson[name];
     const decode = (data: unknown): object => make?.(Class, data) ?? new Class(data);
     if (Class !== undefined)
-      types[`bson.${name}`] = entryFor(decode(sample), { is: (value) => classNameOf(value) === name, encode, decode });
+      types[`bson.${name}`] = entryFor(decode(sample), { is: (value) => bsonNameOf(value) === name, encode, decode });
   }
   return types;
 }

@@ -20,7 +20,7 @@ function inLocale(value: Foreign, locale: string): Foreign {
   return result;
 }
 
-/** Both take a small offset for hours. */
+/** Both libraries read an offset of up to `limit` as hours, not minutes. */
 const offsetArgument = (minutes: number, limit: number): number =>
   Math.abs(minutes) <= limit ? minutes / 60 : minutes;
 

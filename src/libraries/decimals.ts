@@ -3,7 +3,7 @@ import type { CustomType } from "../rich/types/registry.ts";
 import { entryFor, type Foreign, type LibraryTypes } from "./entries.ts";
 
 /** Spelt as JavaScript spells a number, since `toString` depends on the library's settings. */
-function textOf(value: Foreign): string {
+function decimalText(value: Foreign): string {
   const scientific: string = value.toExponential();
   const exponent = Number(scientific.split("e")[1]);
   const text: string = exponent > -7 && exponent < 21 ? value.toFixed() : scientific;
@@ -20,11 +20,12 @@ function entryOf(name: string, Decimal: Foreign): CustomType<object> {
   const sample = new Decimal("1");
   return entryFor(sample, {
     is: (value) => familyOf(value) === familyOf(sample),
-    encode: textOf,
+    encode: decimalText,
     decode(text: string): object {
       const value = new Decimal(text);
       // Past the range that its class is set to, a number silently becomes zero or infinite.
-      if (text.includes("e") && textOf(value) !== text) throw new RangeError(`${text} is out of this class's range`);
+      if (text.includes("e") && decimalText(value) !== text)
+        throw new RangeError(`${text} is out of this class's range`);
       return value;
     },
   });

@@ -9,7 +9,7 @@ export type LibraryTypes = Record<string, CustomType<object>>;
 // biome-ignore lint/suspicious/noExplicitAny: see above
 export type Foreign = any;
 
-export interface Form<Data> {
+interface Form<Data> {
   /** Whether a value has the marks of this class, whichever copy of the library has made it. */
   is(value: Foreign): boolean;
   encode(value: Foreign): Data;
