@@ -28,7 +28,7 @@ function chunksIn(file: ByteSource, { signal, onProgress }: LoadOptions): Chunks
 }
 
 /** The payload in a file that `save` wrote, or that is just one payload. */
-export async function* payloadOfFile(file: ByteSource, options: LoadOptions): AsyncGenerator<Uint8Array, void> {
+async function* payloadOfFile(file: ByteSource, options: LoadOptions): AsyncGenerator<Uint8Array, void> {
   const chunks = chunksIn(file, options);
   if (!looksSaved(await chunks.peek(FILE_MAGIC.length))) return yield* chunks.copies();
   // A `decode` or `migrate` may have effects, so none runs for a file that will turn out to be damaged.

@@ -1,5 +1,3 @@
-// The layout of a saved file, which `docs/formats/file.md` specifies: a header, and the payload in checksummed sections.
-
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { crc32, deflateRaw, inflateRaw } from "node:zlib";

@@ -7,12 +7,69 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Buffer } from "node:buffer";
+import { Queue } from "../../core/queue.ts";
 import { originOf } from "../log/scanner.ts";
 import type { LogWriter } from "../log/writer.ts";
 import { type Cursor, unreadAfter } from "./cursor.ts";
 import type { JournalRecord, NoteEntry } from "./entries.ts";
-import type { Gate } from "./gate.ts";
 import { detached, type Turns } from "./turns.ts";
+
+interface GateRequest {
+  readonly isAlone: boolean;
+  start(): void;
+}
+
+/** Lets a journal's requests run side by side, and a compaction alone. All get their turn in the order in which they came. */
+export class Gate {
+  readonly #waiting = new Queue<GateRequest>();
+  #runningCount = 0;
+  #isHeld = false;
+
+  /** Whether a request would start at once. */
+  get isOpen(): boolean {
+    return !this.#isHeld && this.#waiting.length === 0;
+  }
+
+  /** Runs a request. It must not wait for a later one. */
+  pass<T>(request: () => Promise<T>): Promise<T> {
+    if (this.isOpen) return this.#run(request);
+    return new Promise((resolve) => this.#waiting.push({ isAlone: false, start: () => resolve(this.#run(request)) }));
+  }
+
+  /** Resolves once all earlier requests are over. Later ones wait until the function that it gives is first called. */
+  hold(): Promise<() => void> {
+    let isReleased = false;
+    const release = (): void => {
+      if (isReleased) return;
+      isReleased = true;
+      this.#isHeld = false;
+      this.#admit();
+    };
+    return new Promise((resolve) => {
+      this.#waiting.push({ isAlone: true, start: () => resolve(release) });
+      this.#admit();
+    });
+  }
+
+  async #run<T>(request: () => Promise<T>): Promise<T> {
+    this.#runningCount++;
+    try {
+      return await request();
+    } finally {
+      this.#runningCount--;
+      this.#admit();
+    }
+  }
+
+  #admit(): void {
+    for (let next = this.#waiting.first; next !== undefined && !this.#isHeld; next = this.#waiting.first) {
+      if (next.isAlone && this.#runningCount > 0) return;
+      this.#waiting.shift();
+      this.#isHeld = next.isAlone;
+      next.start();
+    }
+  }
+}
 
 /** Says whether `compact` is to keep a turn or a note. It may use the journal, other than to compact or close it. */
 export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
@@ -67,12 +124,12 @@ export class Compactor {
     };
     try {
       // An earlier compaction may yet move the records, so the line is found by counting back from the file's end.
-      const appendedBefore = log.appendedBytes;
+      const appendedBefore = log.appender.appendedBytes;
       if (this.#unfinishedCount > 1) letRequestsPass();
       await earlier;
       const [file, { maxBytes }] = [log.file, log.codec];
       const unread = keepAfter && (await unreadAfter(file, await originOf(file, maxBytes), maxBytes, keepAfter));
-      const line = log.end - (log.appendedBytes - appendedBefore);
+      const line = log.appender.end - (log.appender.appendedBytes - appendedBefore);
       const dropped = await this.#droppedBefore(Math.min(line, unread?.offset ?? line), line, keep, letRequestsPass);
       if (!isHeld) release = await this.#gate.hold();
       await log.rewrite(dropped, (moves) => this.#turns.move(moves));

@@ -26,7 +26,7 @@ export interface Cursor {
   readonly leftCount: number;
 }
 
-export function badCursor(reason: string): LogError {
+function badCursor(reason: string): LogError {
   return new LogError("BAD_OFFSET", `${reason}: read this journal from its offset`);
 }
 

@@ -20,7 +20,7 @@ import {
 } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
 import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
-import { Compactor, type Keep } from "./compaction.ts";
+import { Compactor, Gate, type Keep } from "./compaction.ts";
 import { cursorIn } from "./cursor.ts";
 import {
   type CallEntry,
@@ -38,7 +38,6 @@ import {
   type TurnRecord,
   turnRecordOf,
 } from "./entries.ts";
-import { Gate } from "./gate.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
 import { Call, Turn, Turns } from "./turns.ts";
 
@@ -90,7 +89,7 @@ export interface Journal<Input = unknown, Result = unknown> extends AsyncDisposa
 }
 
 /** Reads the record at `offset`. It is synchronous because `pending` and `replay` are. */
-export function readRecordSync(descriptor: number, offset: number): Buffer {
+function readRecordSync(descriptor: number, offset: number): Buffer {
   const head = Buffer.alloc(RECORD_HEAD_BYTES);
   readSync(descriptor, head, 0, head.length, offset);
   if (headAt(head, 0) !== Head.Invalid) {
@@ -151,7 +150,7 @@ export class FileJournal implements Journal {
     if (stamp === undefined && !log.isBeingReplaced) return use(log.file.descriptor);
     const descriptor = stamp === undefined ? openSync(log.realPath, "r") : attempt(() => openSync(log.realPath, "r"));
     try {
-      if (descriptor !== OMIT && (stamp === undefined || stampOf(descriptor, log.end) === stamp))
+      if (descriptor !== OMIT && (stamp === undefined || stampOf(descriptor, log.appender.end) === stamp))
         return use(descriptor);
     } finally {
       if (descriptor !== OMIT) closeSync(descriptor);
@@ -308,7 +307,7 @@ export class FileJournal implements Journal {
   replay(): Transcript {
     const entries: Entry[][] = [];
     this.#withFile((descriptor) => {
-      for (let offset = LOG_HEADER_BYTES; offset < this.#log.end; ) {
+      for (let offset = LOG_HEADER_BYTES; offset < this.#log.appender.end; ) {
         const record = readRecordSync(descriptor, offset);
         if (headAt(record, 0) !== Head.Mark) entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
         offset += record.length;
@@ -329,7 +328,7 @@ export class FileJournal implements Journal {
     await this.#compactor.last;
     const release = await this.#gate.hold();
     try {
-      this.#closedStamp ??= this.#withFile((descriptor) => stampOf(descriptor, this.#log.end));
+      this.#closedStamp ??= this.#withFile((descriptor) => stampOf(descriptor, this.#log.appender.end));
       await this.#log.close();
     } finally {
       this.#endWaits(release);

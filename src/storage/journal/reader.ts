@@ -58,7 +58,7 @@ async function isLeftForGood(file: LogFile, path: string | URL, end: number, che
  * This is an offset up to which the records from `from` on can no longer be undone: a seal or another batch follows them, or
  * they have no writer any more. It is `from` if there are none yet. The search stops once it has passed `wantedBytes`.
  */
-export async function durableEnd(
+async function durableEnd(
   file: LogFile,
   path: string | URL,
   from: number,

@@ -3,7 +3,7 @@ import type { RecordPosition } from "../log/records.ts";
 import { checkedRecord, JournalError } from "./entries.ts";
 
 /** A record that may be written once: a turn's opening, or a call's outcome. */
-export class Claim {
+class Claim {
   /** Where the record is, once it is durable. */
   offset: number | undefined = undefined;
   /** Set if an attempt may or may not have reached the file. Only reopening finds out. */

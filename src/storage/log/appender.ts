@@ -22,13 +22,13 @@ export function notWritten(reason: string, cause?: unknown): LogError {
 
 /** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
 export class Appender {
-  /** How many bytes of records have become durable. */
+  /** Where the durable records end. */
+  end: number;
+  /** How many bytes of records have become durable. Unlike `end`, it stays as it is when the file is rewritten. */
   appendedBytes = 0;
   #file: LogFile;
   readonly #waiting = new Queue<QueuedRecord>();
-  /** Where the last acknowledged record ends. */
-  #end: number;
-  /** Whether a seal follows it. */
+  /** Whether a seal follows the last record. */
   #isSealed = false;
   /** Fulfils when nothing waits any more. */
   #running: Promise<void> | undefined;
@@ -40,7 +40,7 @@ export class Appender {
   constructor(file: LogFile, end: number, sealsEach: boolean) {
     this.#sealsEach = sealsEach;
     this.#file = file;
-    this.#end = end;
+    this.end = end;
   }
 
   /** Resolves once the record is durable. */
@@ -49,11 +49,6 @@ export class Appender {
       this.#waiting.push({ record, resolve, reject });
       this.#running ??= this.#run();
     });
-  }
-
-  /** Where the durable records end. */
-  get end(): number {
-    return this.#end;
   }
 
   /** Waits for all that is queued. It throws if the file cannot be trusted. */
@@ -66,7 +61,7 @@ export class Appender {
   /** Goes on in another file, which must end in a seal. Nothing may be queued. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
-    this.#end = end;
+    this.end = end;
     this.#isSealed = true;
   }
 
@@ -85,7 +80,7 @@ export class Appender {
   async #run(): Promise<void> {
     while (this.#waiting.length > 0) {
       const batch = this.#takeBatch();
-      let offset = this.#end;
+      let offset = this.end;
       const error = await this.#write(batch.map(({ record }) => record));
       for (const { record, resolve, reject } of batch) {
         if (error === undefined) resolve({ offset, next: offset + record.length });
@@ -112,7 +107,7 @@ export class Appender {
   #refusal(): LogError | undefined {
     if (this.#failure !== undefined)
       return notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
-    const change = this.#changeSince(this.#end + (this.#isSealed ? SEAL.length : 0));
+    const change = this.#changeSince(this.end + (this.#isSealed ? SEAL.length : 0));
     return change === undefined ? undefined : this.#fail(notWritten(`${change}; close and reopen the log`));
   }
 
@@ -124,14 +119,14 @@ export class Appender {
     try {
       // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
       this.#isSealed = false;
-      await writeAll(this.#file, bytes, this.#end);
+      await writeAll(this.#file, bytes, this.end);
       await this.#file.sync();
     } catch (error) {
       return this.#rollBack(error);
     }
-    const race = this.#changeSince(this.#end + bytes.length);
+    const race = this.#changeSince(this.end + bytes.length);
     if (race !== undefined) return this.#fail(this.#indeterminate(race));
-    this.#end += bytes.length;
+    this.end += bytes.length;
     this.appendedBytes += bytes.length;
     if (records.length > 1 || (this.#sealsEach && !this.#sealAtOnce())) await this.seal();
     return undefined;
@@ -147,17 +142,17 @@ export class Appender {
 
   /** These few bytes only go to the system's cache, which is quicker than a trip through the thread pool. Returns whether they did. */
   #sealAtOnce(): boolean {
-    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.#end)) === SEAL.length;
+    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.end)) === SEAL.length;
     return this.#isSealed;
   }
 
   /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
   async seal(): Promise<void> {
     try {
-      await writeAll(this.#file, SEAL, this.#end);
+      await writeAll(this.#file, SEAL, this.end);
       this.#isSealed = true;
     } catch (cause) {
-      await this.#file.truncate(this.#end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
+      await this.#file.truncate(this.end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
     }
   }
 
@@ -168,13 +163,13 @@ export class Appender {
 
   #indeterminate(reason: string, cause?: unknown): LogError {
     const message = `the record may or may not be in the file (${reason}); close and reopen the log to find out`;
-    return new LogError("INDETERMINATE", message, { offset: this.#end, ...(cause !== undefined && { cause }) });
+    return new LogError("INDETERMINATE", message, { offset: this.end, ...(cause !== undefined && { cause }) });
   }
 
   /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
   async #rollBack(error: unknown): Promise<LogError> {
     try {
-      await this.#file.truncate(this.#end);
+      await this.#file.truncate(this.end);
       await this.#file.sync();
     } catch (second) {
       return this.#fail(

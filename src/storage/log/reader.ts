@@ -37,7 +37,7 @@ interface Delivered {
 }
 
 /** The bytes of a log that is followed. Reading them fails once a record that was delivered is no longer there. */
-export class Deliveries implements ByteSource {
+class Deliveries implements ByteSource {
   readonly #file: ByteSource;
   /** The records of the last batch. No earlier one can be undone, since a writer starts a batch only once the last is durable. */
   #delivered: Delivered[] = [];

@@ -114,7 +114,7 @@ export class RecordCodec {
 export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
 
 /** A mark has these bits of its length's checksum flipped. They span all four bytes, so that one damaged byte makes no mark. */
-export const MARK_BITS = 0x4b52_414d;
+const MARK_BITS = 0x4b52_414d;
 
 /** What a record's head says of it. */
 export enum Head {

@@ -90,7 +90,7 @@ export class LogWriter implements Log {
   realPath = "";
   readonly codec: RecordCodec;
   #lock: Lock | undefined;
-  #appender!: Appender;
+  appender!: Appender;
   #base = 0;
   /** Set while the file is closed so that it can be replaced. */
   isBeingReplaced = false;
@@ -152,18 +152,8 @@ export class LogWriter implements Log {
       await writeAll(file, headerOf(LogVersion.Batched), 0);
       await file.sync();
     }
-    this.#appender = new Appender(file, batchStart + last.length, isJournal);
-    await this.#appender.seal();
-  }
-
-  /** Unlike `end`, this count does not change when the file is rewritten. */
-  get appendedBytes(): number {
-    return this.#appender.appendedBytes;
-  }
-
-  /** Where the durable records end. */
-  get end(): number {
-    return this.#appender.end;
+    this.appender = new Appender(file, batchStart + last.length, isJournal);
+    await this.appender.seal();
   }
 
   /**
@@ -171,9 +161,9 @@ export class LogWriter implements Log {
    * nothing meanwhile. `onMoved` is called at the very moment of the change, with the new offset of each record by its old one.
    */
   async rewrite(dropped: ReadonlySet<number>, onMoved: (moves: ReadonlyMap<number, number>) => void): Promise<void> {
-    await this.#appender.whenIdle();
+    await this.appender.whenIdle();
     const draft = await Draft.create(this.realPath, PRIVATE_MODE);
-    let { end } = this;
+    let { end } = this.appender;
     let identity = this.file.identity();
     try {
       const { newEnd, moves } = await this.#copyKept(draft.file, dropped);
@@ -184,7 +174,7 @@ export class LogWriter implements Log {
       await this.file.close();
       const switchOver = (): void => {
         [end, identity] = [newEnd, newIdentity];
-        this.#appender.moveTo(draft.file, end);
+        this.appender.moveTo(draft.file, end);
         onMoved(moves);
       };
       await this.#lock?.cover(newIdentity, () => draft.replaceTarget(switchOver));
@@ -195,7 +185,7 @@ export class LogWriter implements Log {
       if (this.isBeingReplaced) await this.#reopen(identity, end);
     }
     await syncDirectoryOf(this.realPath).catch((cause: unknown) => {
-      throw this.#appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
+      throw this.appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
     });
   }
 
@@ -204,9 +194,9 @@ export class LogWriter implements Log {
       this.file = fileOf(await open(this.realPath, "r+"));
       if (this.file.identity() !== identity) throw new Error("another program has replaced it");
     } catch (cause) {
-      throw this.#appender.distrust(`the file could not be opened again (${messageOf(cause)})`, cause);
+      throw this.appender.distrust(`the file could not be opened again (${messageOf(cause)})`, cause);
     }
-    this.#appender.moveTo(this.file, end);
+    this.appender.moveTo(this.file, end);
     this.isBeingReplaced = false;
   }
 
@@ -230,14 +220,14 @@ export class LogWriter implements Log {
   ): Promise<{ newEnd: number; moves: Map<number, number> }> {
     const scanner = new Scanner(this.file, this.codec.maxBytes);
     const { id, base } = (await originOf(this.file, this.codec.maxBytes)) ?? newOrigin();
-    const copy = new LogCopy(file, { id, base: base + this.end }, LogVersion.Compacted);
+    const copy = new LogCopy(file, { id, base: base + this.appender.end }, LogVersion.Compacted);
     const moves = new Map<number, number>();
     // The record that ended where the scan is, if that has been dropped now or earlier.
     let lastDropped: Dropped | undefined;
     scanner.onMark = (mark): void => {
       lastDropped = mark.lastDropped;
     };
-    for await (const [record, start] of this.records(this.end, scanner)) {
+    for await (const [record, start] of this.records(this.appender.end, scanner)) {
       const { position } = scanner;
       if (dropped.has(start)) {
         lastDropped = { position, checksum: checksumOf(record) };
@@ -268,7 +258,7 @@ export class LogWriter implements Log {
   /** Queues a prepared record and resolves once it is durable. */
   commit(record: Buffer): Promise<RecordPosition> {
     if (this.#closing !== undefined) return Promise.reject(notWritten("the log is closed"));
-    return this.#appender.append(record);
+    return this.appender.append(record);
   }
 
   async append(value: unknown): Promise<void> {
@@ -283,7 +273,7 @@ export class LogWriter implements Log {
   close(): Promise<void> {
     if (this.#closing !== undefined) return this.#closing.catch(() => {});
     // There is no appender yet if opening has failed.
-    this.#closing = Promise.resolve(this.#appender?.finish())
+    this.#closing = Promise.resolve(this.appender?.finish())
       .then(() => this.file.close())
       .finally(() => this.#lock?.release());
     return this.#closing;
