@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as core from "../../../src/index.ts";
 import { openJournal, readEntries } from "../../../src/journal.ts";
 import { readRecords } from "../../../src/log.ts";
@@ -9,6 +9,9 @@ import { golden } from "../../support/bytes.mjs";
 import { tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { sleep } from "../../support/live.mjs";
+import { followerHasLooked } from "../follower-timers.ts";
+
+vi.mock("node:timers", () => import("../follower-timers.ts"));
 
 const newPath = tempPaths();
 const nameOf = ({ entry }) => entry.value ?? `${entry.type} ${entry.id}`;
@@ -23,12 +26,22 @@ async function journalWith(notes, path = newPath()) {
 
 function follow(path) {
   const [controller, seen] = [new AbortController(), []];
+  let onEntry = () => {};
   const done = (async () => {
-    for await (const each of readEntries(path, { follow: true, signal: controller.signal })) seen.push(nameOf(each));
+    for await (const each of readEntries(path, { follow: true, signal: controller.signal })) {
+      seen.push(nameOf(each));
+      onEntry();
+    }
   })();
   onTestFinished(() => controller.abort() ?? done);
   async function reaches(...names) {
-    for (let tries = 0; seen.length < names.length && tries < 500; tries++) await sleep(10);
+    while (seen.length < names.length)
+      await Promise.race([
+        done,
+        new Promise((resolve) => {
+          onEntry = resolve;
+        }),
+      ]);
     expect(seen).toEqual(names);
   }
   return { reaches };
@@ -77,7 +90,7 @@ test("a cursor of a journal that was made again is refused, as is any other text
 test("a follower waits for the file, and goes on through a compaction and a restart", async () => {
   const path = newPath();
   const { reaches } = follow(path);
-  await sleep(10);
+  await followerHasLooked();
   const { journal } = await journalWith(["a", "b"], path);
   await reaches("a", "b");
   await journal.compact(({ value }) => value === "a");
@@ -94,7 +107,7 @@ test("a record whose sync fails is never given", async () => {
     const sync = async () => {
       if (!failsSync) return file.sync();
       failsSync = false;
-      await sleep(300);
+      await followerHasLooked();
       throw new Error("EIO");
     };
     return { ...file, sync };

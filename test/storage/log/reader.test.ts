@@ -1,9 +1,12 @@
 import { appendFileSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { openLog, readLog, readRecords } from "../../../src/log.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
-import { outcome, sleep } from "../../support/live.mjs";
+import { outcome } from "../../support/live.mjs";
+import { followerHasLooked } from "../follower-timers.ts";
+
+vi.mock("node:timers", () => import("../follower-timers.ts"));
 
 const newPath = tempPaths();
 const nextOf = async (records) => (await records.next()).value;
@@ -65,9 +68,8 @@ describe("following", () => {
       for (const length of sizes) await Promise.all(Array.from({ length }, () => log.append(count++)));
       await log.close();
       appendFileSync(path, "torn");
-      await sleep(10);
+      await followerHasLooked();
     }
-    while (seen.length < count) await sleep(5);
     controller.abort();
     await following;
     expect(seen).toEqual(Array.from({ length: count }, (_, i) => i));
@@ -77,7 +79,7 @@ describe("following", () => {
     const { path, positions } = await logWith(newPath(), [0, 1, 2]);
     const records = readLog(path, { from: positions[2].next, follow: true });
     const next = nextOf(records);
-    await sleep(20);
+    await followerHasLooked();
     await logWith(path, ["later"]);
     expect([await next, await records.return()]).toEqual(["later", { done: true, value: undefined }]);
   });
@@ -136,7 +138,7 @@ test("with no option, a record keeps an Error's code and loses its credentials",
 test("a follower that starts after a record hears if that is undone", async () => {
   const { path, positions } = await logWith(newPath(), ["a", "b"]);
   const ending = failure(readLog(path, { from: positions[1].next, follow: true }).next());
-  await sleep(30);
+  await followerHasLooked();
   writeFileSync(path, readFileSync((await logWith(newPath(), ["a", "c", "d"])).path));
   expect((await ending).code).toBe("UNDONE");
 });
