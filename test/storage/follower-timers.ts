@@ -2,7 +2,7 @@
 let wake = (): void => {};
 let onIdle = (): void => {};
 
-export const { clearTimeout } = globalThis;
+export const clearTimeout = (timer: NodeJS.Timeout): void => globalThis.clearTimeout(timer);
 
 export function setTimeout(callback: () => void, ms: number): NodeJS.Timeout {
   wake = callback;

@@ -1,5 +1,6 @@
 import { appendFileSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { open } from "node:fs/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openLog, readLog, readRecords } from "../../../src/log.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
@@ -40,6 +41,22 @@ describe("offsets", () => {
     },
   );
 
+  test("reading page by page does not check the rest of the file for each page", async () => {
+    const { path } = await logWith(newPath(), Array(20).fill(new Uint8Array(300_000)));
+    const handle = await open(path);
+    await handle.close();
+    const read = vi.spyOn(Object.getPrototypeOf(handle), "read");
+    onTestFinished(() => read.mockRestore());
+    for (let page = 0, from = 0; page < 20; page++) {
+      const records = readRecords(path, { from });
+      from = (await nextOf(records)).next;
+      await records.return();
+    }
+    const bytesRead = read.mock.settledResults.reduce((sum, { value }) => sum + value.bytesRead, 0);
+    expect(bytesRead).toBeGreaterThan(20 * 300_000);
+    expect(bytesRead).toBeLessThan(4 * statSync(path).size);
+  });
+
   test("what lies before is not read, and damage after is still reported", async () => {
     const { path, positions } = await logWith(newPath(), [0, 1, 2, 3, 4]);
     const bytes = readFileSync(path).fill(7, 12, positions[1].next);
@@ -75,7 +92,9 @@ describe("following", () => {
     expect(seen).toEqual(Array.from({ length: count }, (_, i) => i));
   });
 
-  test("waits at the end of the file, and break ends it", async () => {
+  test("waits at the end of the file, is woken by a change and not by its timer, and break ends it", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
     const { path, positions } = await logWith(newPath(), [0, 1, 2]);
     const records = readLog(path, { from: positions[2].next, follow: true });
     const next = nextOf(records);
@@ -94,6 +113,16 @@ describe("following", () => {
     for (const value of "abc") expect(await nextOf(records)).toBe(value);
     writeFileSync(path, readFileSync((await logWith(newPath(), values)).path));
     expect(await failure(records.next())).toMatchObject({ code: "UNDONE", offset: positions[undone].offset });
+  });
+
+  test("gives nothing that was written after a record was undone, even in the middle of a pass", async () => {
+    // Each is too large to be read together with the next.
+    const large = (letters) => [...letters].map((letter) => letter.repeat(300_000));
+    const { path, positions } = await logWith(newPath(), large("ab"));
+    const records = readLog(path, { follow: true });
+    await records.next();
+    writeFileSync(path, readFileSync((await logWith(newPath(), large("cd"))).path));
+    expect(await failure(records.next())).toMatchObject({ code: "UNDONE", offset: positions[0].offset });
   });
 
   test.each([rmSync, (path) => renameSync(path, newPath())])(
@@ -127,6 +156,17 @@ test("damage to the last record of a closed log is no torn tail", async () => {
     writeFileSync(path, Buffer.from(whole).fill(whole[at] ^ 1, at, at + 1));
     expect(await failure(openLog(path))).toMatchObject({ code: "CORRUPT", offset });
   }
+});
+
+test("many valid heads with bad bodies are damage, and no torn tail", async () => {
+  const {
+    path,
+    positions: [{ offset }],
+  } = await logWith(newPath(), ["x".repeat(1000)]);
+  const bytes = readFileSync(path);
+  const head = bytes.subarray(offset, offset + 8);
+  writeFileSync(path, Buffer.concat([bytes.subarray(0, offset), ...Array(500).fill(head)]));
+  expect(await failure(drain(readLog(path)))).toMatchObject({ code: "CORRUPT", offset });
 });
 
 test("with no option, a record keeps an Error's code and loses its credentials", async () => {
