@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import * as core from "../../../src/index.ts";
 import { openJournal, readEntries } from "../../../src/journal.ts";
 import { readRecords } from "../../../src/log.ts";
@@ -9,9 +9,7 @@ import { golden } from "../../support/bytes.mjs";
 import { tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { sleep } from "../../support/live.mjs";
-import { followerHasLooked } from "../follower-timers.ts";
-
-vi.mock("node:timers", () => import("../follower-timers.ts"));
+import { followerHasLooked } from "../follower.ts";
 
 const newPath = tempPaths();
 const nameOf = ({ entry }) => entry.value ?? `${entry.type} ${entry.id}`;

@@ -5,9 +5,7 @@ import { openLog, readLog, readRecords } from "../../../src/log.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
 import { outcome } from "../../support/live.mjs";
-import { followerHasLooked } from "../follower-timers.ts";
-
-vi.mock("node:timers", () => import("../follower-timers.ts"));
+import { followerHasLooked, polling } from "../follower.ts";
 
 const newPath = tempPaths();
 const nextOf = async (records) => (await records.next()).value;
@@ -52,7 +50,8 @@ describe("offsets", () => {
       from = (await nextOf(records)).next;
       await records.return();
     }
-    const bytesRead = read.mock.settledResults.reduce((sum, { value }) => sum + value.bytesRead, 0);
+    const reads = await Promise.all(read.mock.results.map(({ value }) => value));
+    const bytesRead = reads.reduce((sum, each) => sum + each.bytesRead, 0);
     expect(bytesRead).toBeGreaterThan(20 * 300_000);
     expect(bytesRead).toBeLessThan(4 * statSync(path).size);
   });
@@ -93,8 +92,10 @@ describe("following", () => {
   });
 
   test("waits at the end of the file, is woken by a change and not by its timer, and break ends it", async () => {
-    vi.useFakeTimers({ toFake: ["setTimeout"] });
-    onTestFinished(() => vi.useRealTimers());
+    polling.isOn = false;
+    onTestFinished(() => {
+      polling.isOn = true;
+    });
     const { path, positions } = await logWith(newPath(), [0, 1, 2]);
     const records = readLog(path, { from: positions[2].next, follow: true });
     const next = nextOf(records);
