@@ -8,9 +8,9 @@ import { type LogFile, writeAll } from "./file.ts";
 import { joinRecords, type RecordPosition, SEAL } from "./records.ts";
 
 /** Records are joined up to this size. A larger one is written alone. */
-const BATCH_MAX_BYTES = 0x40_0000;
+const MAX_JOINED_BYTES = 0x40_0000;
 
-interface Waiting {
+interface QueuedRecord {
   record: Buffer;
   resolve(position: RecordPosition): void;
   reject(error: LogError): void;
@@ -22,24 +22,25 @@ export function notWritten(reason: string, cause?: unknown): LogError {
 
 /** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
 export class Appender {
+  /** Where the durable records end. */
+  end: number;
+  /** How many bytes of records have become durable. Unlike `end`, it stays as it is when the file is rewritten. */
+  appendedBytes = 0;
   #file: LogFile;
-  readonly #waiting = new Queue<Waiting>();
-  /** Where the last acknowledged record ends. */
-  #end: number;
-  /** Whether a seal follows it. */
+  readonly #waiting = new Queue<QueuedRecord>();
+  /** Whether a seal follows the last record. */
   #isSealed = false;
   /** Fulfils when nothing waits any more. */
   #running: Promise<void> | undefined;
   /** Set once the file cannot be trusted until it is opened again. */
   #failure: LogError | undefined;
-
   readonly #sealsEach: boolean;
 
-  /** With `sealsEach`, a record that is acknowledged is at once known to readers as one that stays. */
+  /** With `sealsEach`, a seal follows every write, so that readers know at once that an acknowledged record stays. */
   constructor(file: LogFile, end: number, sealsEach: boolean) {
     this.#sealsEach = sealsEach;
     this.#file = file;
-    this.#end = end;
+    this.end = end;
   }
 
   /** Resolves once the record is durable. */
@@ -50,11 +51,6 @@ export class Appender {
     });
   }
 
-  /** Where the durable records end. */
-  get end(): number {
-    return this.#end;
-  }
-
   /** Waits for all that is queued. It throws if the file cannot be trusted. */
   async whenIdle(): Promise<void> {
     await this.#running;
@@ -62,10 +58,10 @@ export class Appender {
     if (refusal !== undefined) throw refusal;
   }
 
-  /** While idle: goes on in a file that ends in a seal. */
+  /** Goes on in another file, which must end in a seal. Nothing may be queued. */
   moveTo(file: LogFile, end: number): void {
     this.#file = file;
-    this.#end = end;
+    this.end = end;
     this.#isSealed = true;
   }
 
@@ -84,25 +80,25 @@ export class Appender {
   async #run(): Promise<void> {
     while (this.#waiting.length > 0) {
       const batch = this.#takeBatch();
-      let offset = this.#end;
+      let offset = this.end;
       const error = await this.#write(batch.map(({ record }) => record));
       for (const { record, resolve, reject } of batch) {
         if (error === undefined) resolve({ offset, next: offset + record.length });
         else reject(error);
         offset += record.length;
       }
-      // Those who were just answered get a turn to append again, so that they keep sharing.
+      // The callers that were just answered get a turn to append again, so that their next records share a batch too.
       await (batch.length > 1 || this.#waiting.length > 0 ? nextTurn() : undefined);
     }
     this.#running = undefined;
   }
 
-  #takeBatch(): Waiting[] {
-    const batch: Waiting[] = [];
+  #takeBatch(): QueuedRecord[] {
+    const batch: QueuedRecord[] = [];
     for (let byteLength = 0, next = this.#waiting.first; next !== undefined; next = this.#waiting.first) {
       byteLength += next.record.length;
-      if (batch.length > 0 && byteLength > BATCH_MAX_BYTES) break;
-      batch.push(this.#waiting.shift() as Waiting);
+      if (batch.length > 0 && byteLength > MAX_JOINED_BYTES) break;
+      batch.push(this.#waiting.shift() as QueuedRecord);
     }
     return batch;
   }
@@ -111,7 +107,7 @@ export class Appender {
   #refusal(): LogError | undefined {
     if (this.#failure !== undefined)
       return notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
-    const change = this.#changeSince(this.#end + (this.#isSealed ? SEAL.length : 0));
+    const change = this.#changeSince(this.end + (this.#isSealed ? SEAL.length : 0));
     return change === undefined ? undefined : this.#fail(notWritten(`${change}; close and reopen the log`));
   }
 
@@ -123,14 +119,15 @@ export class Appender {
     try {
       // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
       this.#isSealed = false;
-      await writeAll(this.#file, bytes, this.#end);
+      await writeAll(this.#file, bytes, this.end);
       await this.#file.sync();
     } catch (error) {
       return this.#rollBack(error);
     }
-    const race = this.#changeSince(this.#end + bytes.length);
+    const race = this.#changeSince(this.end + bytes.length);
     if (race !== undefined) return this.#fail(this.#indeterminate(race));
-    this.#end += bytes.length;
+    this.end += bytes.length;
+    this.appendedBytes += bytes.length;
     if (records.length > 1 || (this.#sealsEach && !this.#sealAtOnce())) await this.seal();
     return undefined;
   }
@@ -145,17 +142,17 @@ export class Appender {
 
   /** These few bytes only go to the system's cache, which is quicker than a trip through the thread pool. Returns whether they did. */
   #sealAtOnce(): boolean {
-    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.#end)) === SEAL.length;
+    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.end)) === SEAL.length;
     return this.#isSealed;
   }
 
   /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
   async seal(): Promise<void> {
     try {
-      await writeAll(this.#file, SEAL, this.#end);
+      await writeAll(this.#file, SEAL, this.end);
       this.#isSealed = true;
     } catch (cause) {
-      await this.#file.truncate(this.#end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
+      await this.#file.truncate(this.end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
     }
   }
 
@@ -166,14 +163,13 @@ export class Appender {
 
   #indeterminate(reason: string, cause?: unknown): LogError {
     const message = `the record may or may not be in the file (${reason}); close and reopen the log to find out`;
-    return new LogError("INDETERMINATE", message, { offset: this.#end, ...(cause !== undefined && { cause }) });
+    return new LogError("INDETERMINATE", message, { offset: this.end, ...(cause !== undefined && { cause }) });
   }
 
   /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
   async #rollBack(error: unknown): Promise<LogError> {
     try {
-      this.#isSealed = false;
-      await this.#file.truncate(this.#end);
+      await this.#file.truncate(this.end);
       await this.#file.sync();
     } catch (second) {
       return this.#fail(

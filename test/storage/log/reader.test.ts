@@ -1,9 +1,11 @@
 import { appendFileSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { open } from "node:fs/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openLog, readLog, readRecords } from "../../../src/log.ts";
 import { failure, logWith, tempPaths } from "../../support/files.mjs";
 import { drain } from "../../support/iterables.mjs";
-import { outcome, sleep } from "../../support/live.mjs";
+import { outcome } from "../../support/live.mjs";
+import { followerHasLooked, polling } from "../follower.ts";
 
 const newPath = tempPaths();
 const nextOf = async (records) => (await records.next()).value;
@@ -37,6 +39,23 @@ describe("offsets", () => {
     },
   );
 
+  test("reading page by page does not check the rest of the file for each page", async () => {
+    const { path } = await logWith(newPath(), Array(20).fill(new Uint8Array(300_000)));
+    const handle = await open(path);
+    await handle.close();
+    const read = vi.spyOn(Object.getPrototypeOf(handle), "read");
+    onTestFinished(() => read.mockRestore());
+    for (let page = 0, from = 0; page < 20; page++) {
+      const records = readRecords(path, { from });
+      from = (await nextOf(records)).next;
+      await records.return();
+    }
+    const reads = await Promise.all(read.mock.results.map(({ value }) => value));
+    const bytesRead = reads.reduce((sum, each) => sum + each.bytesRead, 0);
+    expect(bytesRead).toBeGreaterThan(20 * 300_000);
+    expect(bytesRead).toBeLessThan(4 * statSync(path).size);
+  });
+
   test("what lies before is not read, and damage after is still reported", async () => {
     const { path, positions } = await logWith(newPath(), [0, 1, 2, 3, 4]);
     const bytes = readFileSync(path).fill(7, 12, positions[1].next);
@@ -65,19 +84,22 @@ describe("following", () => {
       for (const length of sizes) await Promise.all(Array.from({ length }, () => log.append(count++)));
       await log.close();
       appendFileSync(path, "torn");
-      await sleep(10);
+      await followerHasLooked();
     }
-    while (seen.length < count) await sleep(5);
     controller.abort();
     await following;
     expect(seen).toEqual(Array.from({ length: count }, (_, i) => i));
   });
 
-  test("waits at the end of the file, and break ends it", async () => {
+  test("waits at the end of the file, is woken by a change and not by its timer, and break ends it", async () => {
+    polling.isOn = false;
+    onTestFinished(() => {
+      polling.isOn = true;
+    });
     const { path, positions } = await logWith(newPath(), [0, 1, 2]);
     const records = readLog(path, { from: positions[2].next, follow: true });
     const next = nextOf(records);
-    await sleep(20);
+    await followerHasLooked();
     await logWith(path, ["later"]);
     expect([await next, await records.return()]).toEqual(["later", { done: true, value: undefined }]);
   });
@@ -92,6 +114,16 @@ describe("following", () => {
     for (const value of "abc") expect(await nextOf(records)).toBe(value);
     writeFileSync(path, readFileSync((await logWith(newPath(), values)).path));
     expect(await failure(records.next())).toMatchObject({ code: "UNDONE", offset: positions[undone].offset });
+  });
+
+  test("gives nothing that was written after a record was undone, even in the middle of a pass", async () => {
+    // Each is too large to be read together with the next.
+    const large = (letters) => [...letters].map((letter) => letter.repeat(300_000));
+    const { path, positions } = await logWith(newPath(), large("ab"));
+    const records = readLog(path, { follow: true });
+    await records.next();
+    writeFileSync(path, readFileSync((await logWith(newPath(), large("cd"))).path));
+    expect(await failure(records.next())).toMatchObject({ code: "UNDONE", offset: positions[0].offset });
   });
 
   test.each([rmSync, (path) => renameSync(path, newPath())])(
@@ -127,6 +159,17 @@ test("damage to the last record of a closed log is no torn tail", async () => {
   }
 });
 
+test("many valid heads with bad bodies are damage, and no torn tail", async () => {
+  const {
+    path,
+    positions: [{ offset }],
+  } = await logWith(newPath(), ["x".repeat(1000)]);
+  const bytes = readFileSync(path);
+  const head = bytes.subarray(offset, offset + 8);
+  writeFileSync(path, Buffer.concat([bytes.subarray(0, offset), ...Array(500).fill(head)]));
+  expect(await failure(drain(readLog(path)))).toMatchObject({ code: "CORRUPT", offset });
+});
+
 test("with no option, a record keeps an Error's code and loses its credentials", async () => {
   const { path } = await logWith(newPath(), [Object.assign(new Error("m"), { code: "E", token: "SECRET" })]);
   expect({ ...(await drain(readLog(path)))[0] }).toEqual({ code: "E", token: "[redacted]" });
@@ -136,7 +179,7 @@ test("with no option, a record keeps an Error's code and loses its credentials",
 test("a follower that starts after a record hears if that is undone", async () => {
   const { path, positions } = await logWith(newPath(), ["a", "b"]);
   const ending = failure(readLog(path, { from: positions[1].next, follow: true }).next());
-  await sleep(30);
+  await followerHasLooked();
   writeFileSync(path, readFileSync((await logWith(newPath(), ["a", "c", "d"])).path));
   expect((await ending).code).toBe("UNDONE");
 });
