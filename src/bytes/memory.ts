@@ -1,6 +1,5 @@
 import type { Payload } from "../core/format.ts";
-import type { Bytes } from "../core/platform.ts";
-import { NodeBuffer } from "../core/platform.ts";
+import { type Bytes, NodeBuffer } from "../core/platform.ts";
 
 /** Below this, zeroing memory costs less than the detour that avoids it. */
 const UNZEROED_MIN_BYTES = 4096;

@@ -19,7 +19,7 @@ interface Insertion extends Piece {
 }
 
 /** The output between two scratch offsets, with all that is inserted at them or between them. */
-interface Stretch {
+interface OutputSpan {
   readonly from: number;
   readonly to: number;
 }
@@ -195,13 +195,13 @@ export class Writer {
   }
 
   /**
-   * Returns what each of `stretches` holds, which must be in order, and takes out what is inserted there. The caller then has
+   * Returns what each of `spans` holds, which must be in order, and takes out what is inserted there. The caller then has
    * to `replace` their bytes in the scratch buffer, of which the result holds views.
    */
-  cut<S extends Stretch>(stretches: readonly S[]): Map<S, Piece[]> {
+  cut<S extends OutputSpan>(spans: readonly S[]): Map<S, Piece[]> {
     const insertions = this.#sortedInsertions();
     let next = 0;
-    const cutOne = ({ from: start, to }: Stretch): Piece[] => {
+    const cutOne = ({ from: start, to }: OutputSpan): Piece[] => {
       const pieces: Piece[] = [];
       let from = start;
       for (; next < insertions.length && insertions[next].at <= to; next++) {
@@ -215,7 +215,7 @@ export class Writer {
       pieces.push({ bytes: this.bytes.subarray(from, to), store: undefined });
       return pieces.filter(({ bytes }) => bytes.length > 0);
     };
-    return new Map(stretches.map((stretch) => [stretch, cutOne(stretch)]));
+    return new Map(spans.map((span) => [span, cutOne(span)]));
   }
 
   /** Takes out a copy of all that is before `at`, where nothing may be inserted, and moves the rest to the start. */

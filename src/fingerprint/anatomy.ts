@@ -6,7 +6,7 @@ import { addedTo } from "../rich/errors/parts.ts";
 import { builtinNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
 import { hiddenStateIn, privateStateIn } from "../rich/types/hidden-state.ts";
 import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
-import type { Boxing, TypeFinder } from "../rich/types/type-finder.ts";
+import type { EncodedType, TypeFinder } from "../rich/types/type-finder.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
 import { describe, Kind, kindOfAny, realCollection, unboxed } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject } from "../values/properties.ts";
@@ -45,8 +45,8 @@ export function refuseValue(value: unknown): never {
 export function isUnregistered(value: object, types: TypeFinder): boolean {
   const registered = types.registry.of(value);
   if (registered !== undefined) return Object.getPrototypeOf(value) !== registered.prototype;
-  const boxing = types.boxingOf(value, registered);
-  if (boxing !== undefined) return !isDirectInstance(value, boxing.name);
+  const encodedType = types.encodedTypeOf(value, registered);
+  if (encodedType !== undefined) return !isDirectInstance(value, encodedType.name);
   const kind = kindOfAny(value);
   return !OPAQUE_KINDS.includes(kind) && !hasBuiltinClass(value, kind);
 }
@@ -60,16 +60,16 @@ const OPAQUE_KINDS: readonly Kind[] = [
   Kind.X509Certificate,
 ];
 
-function encodedAnatomy(value: object, boxing: Boxing): Anatomy {
-  const [field] = boxing.standard === undefined ? [] : addedKeysOf(value);
+function encodedAnatomy(value: object, encodedType: EncodedType): Anatomy {
+  const [field] = encodedType.standard === undefined ? [] : addedKeysOf(value);
   if (field !== undefined)
-    throw new Refusal("UNCLONEABLE", `cannot fingerprint a ${boxing.name} with the field ${String(field)}`);
-  const data = boxing.encode(value);
+    throw new Refusal("UNCLONEABLE", `cannot fingerprint a ${encodedType.name} with the field ${String(field)}`);
+  const data = encodedType.encode(value);
   return {
     tag: FormTag.Encoded,
-    name: boxing.name,
+    name: encodedType.name,
     // The form of a fingerprint is fixed, so it has this text even where a payload has a more exact one.
-    parts: [boxing.standard !== undefined && typeof data === "string" ? value.toString() : data],
+    parts: [encodedType.standard !== undefined && typeof data === "string" ? value.toString() : data],
     steps: ["value"],
     keys: [],
     symbols: [],
@@ -112,8 +112,8 @@ function builtinContentsOf(value: object, kind: Kind): Omit<Anatomy, "tag" | "na
 /** An instance of an unregistered class is taken for one of its nearest registered or built-in class. */
 export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   const registered = types.registry.of(value);
-  const boxing = types.boxingOf(value, registered);
-  if (boxing !== undefined) return encodedAnatomy(value, boxing);
+  const encodedType = types.encodedTypeOf(value, registered);
+  if (encodedType !== undefined) return encodedAnatomy(value, encodedType);
   const ownKind = kindOfAny(value);
   if (OPAQUE_KINDS.includes(ownKind)) refuseValue(value);
   const hiddenState =

@@ -3,12 +3,11 @@
 import { bytesOf } from "../bytes/reader.ts";
 import { DataCloneError } from "../core/errors.ts";
 import type { Format, FormatName, Payload } from "../core/format.ts";
-import type { Codec, CodecOptions } from "../core/options.ts";
-import { badOption, MAX_BYTES, merged, tooLargeReason } from "../core/options.ts";
-import type { Family } from "../core/resolver.ts";
+import { badOption, type Codec, type CodecOptions, MAX_BYTES, merged, tooLargeReason } from "../core/options.ts";
 import {
   BUN_WRITING,
   CODEC,
+  type Family,
   LIMITS,
   optionsIn,
   READING,

@@ -2,8 +2,7 @@
 // as soon as any lazily loaded part of a page needs it.
 
 import { chunksOf } from "../bytes/chunks.ts";
-import type { Decoded, ReadContext } from "../core/format.ts";
-import { NO_CONTEXT } from "../core/format.ts";
+import { type Decoded, NO_CONTEXT, type ReadContext } from "../core/format.ts";
 import type { Revive } from "../walk/policy.ts";
 import type { ReadSettings } from "../walk/settings.ts";
 import { decodeInSlices } from "./compact/decode/slices.ts";

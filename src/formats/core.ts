@@ -4,18 +4,21 @@ import { payloadAsText, payloadInText } from "../bytes/base64.ts";
 import { finish } from "../bytes/memory.ts";
 import { bytesOf } from "../bytes/reader.ts";
 import type { Decoded, Payload } from "../core/format.ts";
-import type { BinaryInput, Codec, DeserializeOptions, SerializeOptions } from "../core/options.ts";
-import { checkOffset } from "../core/options.ts";
+import {
+  type BinaryInput,
+  type Codec,
+  checkOffset,
+  type DeserializeOptions,
+  type SerializeOptions,
+} from "../core/options.ts";
 import type { Bytes } from "../core/platform.ts";
-import type { Family } from "../core/resolver.ts";
-import { BUN_WRITING, LIMITS, READ_FAMILIES, resolveOptions, WRITING } from "../core/resolver.ts";
+import { BUN_WRITING, type Family, LIMITS, READ_FAMILIES, resolveOptions, WRITING } from "../core/resolver.ts";
 import { decodeFrom } from "../walk/payload-reader.ts";
 import { NO_EXTRAS } from "./bun/decode/extras.ts";
 import { decode, decodeFirst } from "./bun/decode/payload.ts";
 import { encode } from "./bun/encode/payload.ts";
 import { decodeAsync, encodeAsync } from "./bun/host/async.ts";
-import type { ReadingSide, WritingSide } from "./codec.ts";
-import { withSide } from "./codec.ts";
+import { type ReadingSide, type WritingSide, withSide } from "./codec.ts";
 
 const WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, BUN_WRITING];
 

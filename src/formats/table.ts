@@ -1,11 +1,18 @@
 // All that the rest of the package knows of the formats. It reaches their folders only through this file and `compact.ts`.
 
-import type { Chunks } from "../bytes/chunks.ts";
-import { chunksOf } from "../bytes/chunks.ts";
+import { type Chunks, chunksOf } from "../bytes/chunks.ts";
 import { foreignBytes, withGuess } from "../bytes/diagnosis.ts";
 import { copyOf, joined } from "../bytes/memory.ts";
-import type { Decoded, FormatName, KnownShapes, Payload, ReadContext, ReceivedShapes, Row } from "../core/format.ts";
-import { NO_CONTEXT } from "../core/format.ts";
+import {
+  type Decoded,
+  type FormatName,
+  type KnownShapes,
+  NO_CONTEXT,
+  type Payload,
+  type ReadContext,
+  type ReceivedShapes,
+  type Row,
+} from "../core/format.ts";
 import type { DeserializeOptions, SerializeOptions } from "../core/options.ts";
 import type { Revive } from "../walk/policy.ts";
 import type { ReadSettings } from "../walk/settings.ts";

@@ -23,7 +23,7 @@ export class DroppedFunctions {
       judge: (child, place): Verdict => {
         if (typeof child === "function") return this.#isDropped(child, place) ? Verdict.Found : Verdict.Skip;
         const isEntered =
-          isContainer(kindOfAny(child)) && !types.isErrorOrBoxed(child) && !types.speaksForItself(child);
+          isContainer(kindOfAny(child)) && !types.isErrorOrEncoded(child) && !types.speaksForItself(child);
         return isEntered ? Verdict.Enter : Verdict.Skip;
       },
       forEachChild: (object, visit) => forEachChild(object, kindOfAny(object), visit),

@@ -6,14 +6,13 @@ import { NO_KEYS, namedKeysOf } from "../values/array-keys.ts";
 import { describe, isContainer, isHostKind, Kind, kindOfAny, realCollection, slot, typeName } from "../values/kinds.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "../values/properties.ts";
 import { canListKeysOf, factsOf, namedKeysOfLeaf } from "../values/views.ts";
-import type { Encoding, Walk } from "../walk/policy.ts";
-import { Plan } from "../walk/policy.ts";
+import { type Encoding, Plan, type Walk } from "../walk/policy.ts";
 import type { Rules } from "./rules.ts";
 import { unregisteredReason } from "./types/advice.ts";
 import { hasBuiltinClass, isOfOtherRealm, nativeClassOf } from "./types/classes.ts";
 import type { Registered } from "./types/registry.ts";
 import { addedKeysOf, isDirectInstance } from "./types/standard-types.ts";
-import type { Boxing } from "./types/type-finder.ts";
+import type { EncodedType } from "./types/type-finder.ts";
 
 /** Deep equality reads these from a built-in object, even where an own property that is not enumerable hides the real one. */
 const COMPARED_NAMES: readonly string[] = ["size", "length", "byteLength", "byteOffset", "buffer", "source", "flags"];
@@ -98,11 +97,11 @@ export function carriedPlan(value: object, kind: Kind, registered: Registered | 
 }
 
 /** The plan for a value that is written as what its type's `encode` returns. */
-export function encodedPlan(value: object, boxing: Boxing): Plan & { encoding: Encoding } {
+export function encodedPlan(value: object, encodedType: EncodedType): Plan & { encoding: Encoding } {
   const plan = new Plan(value, Kind.Object);
-  plan.type = boxing;
+  plan.type = encodedType;
   return Object.assign(plan, {
-    encoding: { data: boxing.encode(value), allowsCycles: boxing.allowsCycles, isPartial: false },
+    encoding: { data: encodedType.encode(value), allowsCycles: encodedType.allowsCycles, isPartial: false },
   });
 }
 
@@ -111,10 +110,10 @@ export function losesClass(
   value: object,
   kind: Kind,
   registered: Registered | undefined,
-  boxing: Boxing | undefined,
+  encodedType: EncodedType | undefined,
 ): boolean {
   if (registered !== undefined) return Object.getPrototypeOf(value) !== registered.prototype;
-  if (boxing !== undefined) return !isDirectInstance(value, boxing.name);
+  if (encodedType !== undefined) return !isDirectInstance(value, encodedType.name);
   return !hasBuiltinClass(value, kind) && contentsOf(value, kind) === value;
 }
 
@@ -164,7 +163,7 @@ export function objectionTo(value: object, kind: Kind, { exact }: Rules): string
 }
 
 /** Why a value of a standard type would lose something. What a user's `encode` leaves out cannot be seen. */
-export function objectionToEncoded(value: object, { standard }: Boxing): string | undefined {
+export function objectionToEncoded(value: object, { standard }: EncodedType): string | undefined {
   const [key] = standard === undefined ? [] : addedKeysOf(value);
   return key === undefined
     ? undefined

@@ -2,11 +2,9 @@ import type { Carrier } from "../core/format.ts";
 import { Kind, kindOfAny, refuse } from "../values/kinds.ts";
 import { pathOf, placeBelow } from "../values/paths.ts";
 import { isObject, OMIT } from "../values/properties.ts";
-import type { Plan, Policy, Recipe, Walk } from "../walk/policy.ts";
-import { Planning } from "../walk/policy.ts";
+import { type Plan, Planning, type Policy, type Recipe, type Walk } from "../walk/policy.ts";
 import { DroppedFunctions } from "./dropped-functions.ts";
 import { ErrorPlanner } from "./errors/error-planner.ts";
-import type { Outline } from "./objects.ts";
 import {
   carriedPlan,
   classRefusal,
@@ -15,6 +13,7 @@ import {
   isLocalSymbol,
   isUncloneable,
   losesClass,
+  type Outline,
   objectionTo,
   objectionToEncoded,
   outlineOf,
@@ -72,7 +71,7 @@ export class Planner implements Policy {
     if (this.#dropped === undefined || !isUncloneable(value, this.#rules, walk)) return value;
     const replacement = this.#dropped.replacementFor(value, walk.trail.place());
     if (replacement !== undefined) return replacement;
-    return isObject(value) && this.#rules.types.boxingOf(value) !== undefined ? value : OMIT;
+    return isObject(value) && this.#rules.types.encodedTypeOf(value) !== undefined ? value : OMIT;
   }
 
   /** `mayAskToJSON` is `false` for what a `toJSON` has returned. */
@@ -89,13 +88,13 @@ export class Planner implements Policy {
       this.#errors ??= new ErrorPlanner(rules, walk);
       return new Planning(this.#errors.planFor(value));
     }
-    const boxing = rules.types.boxingOf(value, registered);
-    if (boxing === undefined && kind === Kind.Uncloneable) throw hostRefusal(value);
-    const isUnregistered = losesClass(value, kind, registered, boxing);
+    const encodedType = rules.types.encodedTypeOf(value, registered);
+    if (encodedType === undefined && kind === Kind.Uncloneable) throw hostRefusal(value);
+    const isUnregistered = losesClass(value, kind, registered, encodedType);
     if (isUnregistered && rules.unregistered === "refuse") throw classRefusal(value, rules);
-    if (boxing !== undefined) {
-      if (!isUnregistered) refuseFor(objectionToEncoded(value, boxing));
-      return encodedPlan(value, boxing);
+    if (encodedType !== undefined) {
+      if (!isUnregistered) refuseFor(objectionToEncoded(value, encodedType));
+      return encodedPlan(value, encodedType);
     }
     const shown = mayAskToJSON ? this.#shownOf(value, isUnregistered && registered === undefined, walk) : value;
     if (shown !== value) return this.#plan(shown, walk, false);

@@ -1,12 +1,10 @@
 // The options for reading in rich mode, apart from the readers, so that a reader of the compact format loads no older one.
 import type { DeserializeOptions } from "../core/options.ts";
-import type { Family } from "../core/resolver.ts";
-import { LIMITS, READING, RICH_READING, SHAPES, TYPES } from "../core/resolver.ts";
+import { type Family, LIMITS, READING, RICH_READING, SHAPES, TYPES } from "../core/resolver.ts";
 import { knownShapesOf, type Shapes } from "../formats/compact.ts";
 import type { Revive } from "../walk/policy.ts";
 import { type ReadSettings, readSettingsOf } from "../walk/settings.ts";
-import type { TypeTable } from "./types/registry.ts";
-import { registryOf } from "./types/registry.ts";
+import { registryOf, type TypeTable } from "./types/registry.ts";
 import { classesIn, reviverOf } from "./types/resolver.ts";
 
 /** Options for reading in rich mode. One given with a call overrides the codec's own. */

@@ -2,8 +2,7 @@ import type { SerializeOptions } from "../core/options.ts";
 import type { Shapes } from "../formats/compact.ts";
 import { Secrets } from "./errors/secrets.ts";
 import type { TypeTable } from "./types/registry.ts";
-import type { TypeFinder } from "./types/type-finder.ts";
-import { finderOf } from "./types/type-finder.ts";
+import { finderOf, type TypeFinder } from "./types/type-finder.ts";
 
 /** Returns what to write in place of a value that cannot be cloned, or `undefined` to leave it out. */
 export type OnUncloneable = (value: unknown, path: string) => unknown;

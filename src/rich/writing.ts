@@ -1,14 +1,12 @@
 // Rich mode's writer, bound to its options.
 
 import type { Payload, WriteContext } from "../core/format.ts";
-import type { Family } from "../core/resolver.ts";
-import { LIMITS, RICH_WRITING, SHAPES, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
+import { type Family, LIMITS, RICH_WRITING, SHAPES, TYPES, UNREGISTERED, WRITING } from "../core/resolver.ts";
 import { encodeCompact, knownShapesOf } from "../formats/compact.ts";
 import type { Gaps } from "../walk/gaps.ts";
 import { type WriteSettings, writeSettingsOf } from "../walk/settings.ts";
 import { Planner } from "./planner.ts";
-import type { RichSerializeOptions, Screen } from "./rules.ts";
-import { rulesOf } from "./rules.ts";
+import { type RichSerializeOptions, rulesOf, type Screen } from "./rules.ts";
 
 export const RICH_WRITE_FAMILIES: readonly Family[] = [LIMITS, WRITING, TYPES, SHAPES, UNREGISTERED, RICH_WRITING];
 

@@ -1,8 +1,14 @@
 import { allocateOutput, joined } from "../bytes/memory.ts";
 import { storeVarint, varintLength } from "../bytes/varint.ts";
 import { DecodeError, shifted } from "../core/errors.ts";
-import type { Decoded, Format, Payload, ReceivedShapes, WriteContext } from "../core/format.ts";
-import { NO_CONTEXT } from "../core/format.ts";
+import {
+  type Decoded,
+  type Format,
+  NO_CONTEXT,
+  type Payload,
+  type ReceivedShapes,
+  type WriteContext,
+} from "../core/format.ts";
 import { payloadOf } from "../formats/codec.ts";
 import { ShapeSender } from "../formats/compact.ts";
 import { afterHeader } from "./frame-cutter.ts";

@@ -1,8 +1,7 @@
 // Cuts a payload into labelled runs of bytes, for the inspector. It lets the real reader take one token at a time.
 
 import { varintBetween } from "../../bytes/varint.ts";
-import type { KnownShapes, ReceivedShapes, Row } from "../../core/format.ts";
-import { NO_CONTEXT } from "../../core/format.ts";
+import { type KnownShapes, NO_CONTEXT, type ReceivedShapes, type Row } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
 import { readSettingsOf } from "../../walk/settings.ts";

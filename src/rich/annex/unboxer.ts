@@ -1,8 +1,7 @@
 import { define } from "../../core/intrinsics.ts";
 import { forEachChild, replaceChildren } from "../../values/children.ts";
 import { Kind } from "../../values/kinds.ts";
-import type { Budget, Restorer, Stored } from "../../walk/policy.ts";
-import { cycleWithoutCreate } from "../../walk/policy.ts";
+import { type Budget, cycleWithoutCreate, type Restorer, type Stored } from "../../walk/policy.ts";
 import { dependencyRanks, finishingOrder } from "./order.ts";
 
 /** A decoded object, and what it was made as: the annex may since have changed its prototype. */

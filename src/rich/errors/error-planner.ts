@@ -9,9 +9,7 @@ import { located, pathOf, placeBelow, tooDeep } from "../../values/paths.ts";
 import { isObject, OMIT, ownData } from "../../values/properties.ts";
 import { factsOf } from "../../values/views.ts";
 import type { Steps } from "../../walk/pacer.ts";
-import type { Walk } from "../../walk/policy.ts";
-import { Plan } from "../../walk/policy.ts";
-import type { Outline } from "../objects.ts";
+import { Plan, type Walk } from "../../walk/policy.ts";
 import {
   carriedPlan,
   classRefusal,
@@ -19,6 +17,7 @@ import {
   isLocalSymbol,
   isUncloneable,
   losesClass,
+  type Outline,
   objectionTo,
   objectionToEncoded,
   outlineOf,
@@ -30,10 +29,8 @@ import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
 import type { Registered } from "../types/registry.ts";
 import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
-import type { Boxing } from "../types/type-finder.ts";
-import { isError } from "../types/type-finder.ts";
-import type { Contents, Slot } from "./contents.ts";
-import { encodedContents, errorContents, NO_CONTENTS, objectContents } from "./contents.ts";
+import { type EncodedType, isError } from "../types/type-finder.ts";
+import { type Contents, encodedContents, errorContents, NO_CONTENTS, objectContents, type Slot } from "./contents.ts";
 import { cleanKey, hide, isFieldName, isHiddenLeaf, sweptText } from "./leaves.ts";
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
@@ -42,8 +39,7 @@ import { isMadeUp } from "./search.ts";
 import { REDACTED } from "./secret-text.ts";
 import { Role, Secrecy } from "./secrets.ts";
 import { Sketch, type Spot } from "./sketch.ts";
-import type { Snapshot } from "./snapshot.ts";
-import { checkReadable, snapshotOf } from "./snapshot.ts";
+import { checkReadable, type Snapshot, snapshotOf } from "./snapshot.ts";
 
 /** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
 const MAX_MADE_UP = 100_000;
@@ -265,7 +261,7 @@ export class ErrorPlanner {
   #shownOf(value: object, { place }: Spot): unknown {
     const { types } = this.#rules;
     const isMasked =
-      types.registry.of(value) === undefined && types.boxingOf(value) !== undefined && overridesToJSON(value);
+      types.registry.of(value) === undefined && types.encodedTypeOf(value) !== undefined && overridesToJSON(value);
     const shown = isMasked ? (value as URL).toJSON() : shownAs(value, jsonKeyOf(place), types.toJSONOf);
     if (shown !== value && isObject(shown)) this.#madeUpCount++;
     return shown;
@@ -283,13 +279,13 @@ export class ErrorPlanner {
     if (known !== undefined) return known;
     const rules = this.#rules;
     const registered = rules.types.registry.of(error);
-    const boxing = rules.types.boxingOf(error, registered);
+    const encodedType = rules.types.encodedTypeOf(error, registered);
     const kind = kindOfAny(error);
-    if (rules.exact) checkExactError(error, kind, registered, boxing, rules);
+    if (rules.exact) checkExactError(error, kind, registered, encodedType, rules);
     const sketch =
-      boxing === undefined
+      encodedType === undefined
         ? this.#plainErrorSketch(error, kind, registered, spot)
-        : this.#encodedSketch(error, boxing, spot, true);
+        : this.#encodedSketch(error, encodedType, spot, true);
     this.#errors.set(error, sketch);
     return sketch;
   }
@@ -312,19 +308,19 @@ export class ErrorPlanner {
     return this.#sketchOf(plan, inner, errorContents(plan, parts, role, this.#redactor), true);
   }
 
-  #encodedSketch(value: object, boxing: Boxing, spot: Spot, isAnError: boolean): Sketch {
-    const plan = encodedPlan(value, boxing);
+  #encodedSketch(value: object, encodedType: EncodedType, spot: Spot, isAnError: boolean): Sketch {
+    const plan = encodedPlan(value, encodedType);
     const { encoding } = plan;
     const { data } = encoding;
-    const { standard } = boxing;
+    const { standard } = encodedType;
     // A look-alike of a standard type may give data from which no reader can make the real one.
     if (standard !== undefined) standardTypeNamed(standard, undefined)?.custom?.decode(data, {});
     // Nor could a reader make a value without its data.
-    else if (isUncloneable(data, this.#rules, this.#walk) && !(isObject(data) && this.#rules.types.boxingOf(data)))
+    else if (isUncloneable(data, this.#rules, this.#walk) && !(isObject(data) && this.#rules.types.encodedTypeOf(data)))
       refuse(data);
     const losesStack = isAnError && !this.#rules.stacks && isObject(data) && Object.hasOwn(data, "stack");
     if (losesStack) encoding.data = { ...data, stack: undefined };
-    const inner = { ...spot, isData: spot.isData || (standard === undefined && !boxing.isCollection) };
+    const inner = { ...spot, isData: spot.isData || (standard === undefined && !encodedType.isCollection) };
     const sketch = this.#sketchOf(plan, inner, encodedContents(encoding, standard, this.#redactorAt(inner)), isAnError);
     if (losesStack) sketch.alter();
     return sketch;
@@ -335,22 +331,25 @@ export class ErrorPlanner {
     const { carrier } = this.#walk.context;
     const kind = kindOfAny(value);
     const registered = rules.types.registry.of(value);
-    const boxing = rules.types.boxingOf(value, registered);
-    if (boxing === undefined && carrier?.carries(value, kind))
+    const encodedType = rules.types.encodedTypeOf(value, registered);
+    if (encodedType === undefined && carrier?.carries(value, kind))
       return carrier.reachesIntoErrors || rules.exact
         ? this.#sketchOf(carriedPlan(value, kind, registered), spot, NO_CONTENTS)
         : OMIT;
-    if (boxing === undefined && isUncloneable(value, rules, this.#walk))
+    if (encodedType === undefined && isUncloneable(value, rules, this.#walk))
       (kind === Kind.Uncloneable ? refuse : refuseUnfetched)(value);
-    const isUnregistered = losesClass(value, kind, registered, boxing);
-    if (boxing === undefined && registered === undefined && !rules.exact) {
+    const isUnregistered = losesClass(value, kind, registered, encodedType);
+    if (encodedType === undefined && registered === undefined && !rules.exact) {
       if (isLive(value) || (isUnregistered && (yield* this.#machinery.isMachinery(value, spot.place)))) return OMIT;
     }
     const sketch =
-      boxing === undefined ? this.#plainSketch(value, spot) : this.#encodedSketch(value, boxing, spot, false);
+      encodedType === undefined ? this.#plainSketch(value, spot) : this.#encodedSketch(value, encodedType, spot, false);
     if (isUnregistered && rules.exact) throw classRefusal(value, rules);
     if (isUnregistered) sketch.alter();
-    this.#tolerate(sketch, boxing === undefined ? objectionTo(value, kind, rules) : objectionToEncoded(value, boxing));
+    this.#tolerate(
+      sketch,
+      encodedType === undefined ? objectionTo(value, kind, rules) : objectionToEncoded(value, encodedType),
+    );
     if (Array.isArray(value) && hasHiddenElement(value)) this.#tolerate(sketch, "an element is not enumerable");
     return sketch;
   }
@@ -371,11 +370,11 @@ function checkExactError(
   error: object,
   kind: Kind,
   registered: Registered | undefined,
-  boxing: Boxing | undefined,
+  encodedType: EncodedType | undefined,
   rules: Rules,
 ): void {
-  if (losesClass(error, kind, registered, boxing)) throw classRefusal(error, rules);
-  if (boxing !== undefined) return;
+  if (losesClass(error, kind, registered, encodedType)) throw classRefusal(error, rules);
+  if (encodedType !== undefined) return;
   if (kind !== Kind.Error && kind !== Kind.DOMException)
     throw refusal(
       "this object only inherits from Error, and would come back as a real one: give its class encode and decode in types",

@@ -2,8 +2,7 @@
 
 import { isContainer, kindOfAny } from "../../values/kinds.ts";
 import { attempt, isObject, OMIT } from "../../values/properties.ts";
-import type { TypeFinder } from "../types/type-finder.ts";
-import { isError } from "../types/type-finder.ts";
+import { isError, type TypeFinder } from "../types/type-finder.ts";
 import type { Slot } from "./contents.ts";
 import type { Redactor } from "./redactor.ts";
 import { looksRandom, REDACTED } from "./secret-text.ts";
@@ -15,7 +14,8 @@ export function isHiddenLeaf(value: unknown, secrecy: Secrecy, name: string | un
   if (secrecy === Secrecy.None) return false;
   const hasStructure =
     isObject(value) &&
-    attempt(() => isError(value) || (isContainer(kindOfAny(value)) && types.boxingOf(value) === undefined)) === true;
+    attempt(() => isError(value) || (isContainer(kindOfAny(value)) && types.encodedTypeOf(value) === undefined)) ===
+      true;
   return !hasStructure && hides(secrecy, value, name);
 }
 

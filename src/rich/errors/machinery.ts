@@ -76,14 +76,14 @@ export class Machinery {
   }
 
   #judgeAsLive(child: object): Verdict {
-    if (typeof child === "function" || this.#types.isErrorOrBoxed(child)) return Verdict.Skip;
+    if (typeof child === "function" || this.#types.isErrorOrEncoded(child)) return Verdict.Skip;
     if (isLive(child)) return Verdict.Found;
     return isContainer(kindOfAny(child)) ? Verdict.Enter : Verdict.Skip;
   }
 
   #judgeAsPart(child: object): Verdict {
     if (typeof child === "function") return Verdict.Found;
-    if (this.#types.isErrorOrBoxed(child)) return Verdict.Skip;
+    if (this.#types.isErrorOrEncoded(child)) return Verdict.Skip;
     if (isLive(child)) return Verdict.Found;
     if (this.#types.speaksForItself(child)) return Verdict.Skip;
     const kind = kindOfAny(child);

@@ -5,8 +5,7 @@ import { Kind, refuse } from "../../values/kinds.ts";
 import { ABSENT, attempt, OMIT } from "../../values/properties.ts";
 import { extentOfStore, factsOf } from "../../values/views.ts";
 import type { Property } from "../../walk/policy.ts";
-import type { Outline } from "../objects.ts";
-import { isLocalSymbol } from "../objects.ts";
+import { isLocalSymbol, type Outline } from "../objects.ts";
 
 /** What an object held when it was read. */
 export interface Snapshot {

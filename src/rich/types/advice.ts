@@ -60,14 +60,14 @@ function holdsUnwritable(object: object, kind: Kind): boolean {
 function alsoNeededBy(value: object, types: TypeFinder): Set<string> | undefined {
   const needed = new Set<string>();
   const isOpaque = (object: object): boolean =>
-    object !== value && (types.isErrorOrBoxed(object) || readyMadeFor(object) !== undefined);
+    object !== value && (types.isErrorOrEncoded(object) || readyMadeFor(object) !== undefined);
   let count = 0;
   for (const [object] of objectsIn(value, Infinity, isOpaque)) {
     if (++count > MAX_LOOKED_AT) break;
-    if (object !== value && types.isErrorOrBoxed(object)) continue;
+    if (object !== value && types.isErrorOrEncoded(object)) continue;
     const [kind, call, prototype] = [kindOfAny(object), readyMadeFor(object), Object.getPrototypeOf(object)];
     if (call !== undefined) needed.add(`...${call} from clonewire/types`);
-    else if (holdsUnwritable(object, kind) && !types.isErrorOrBoxed(object)) return undefined;
+    else if (holdsUnwritable(object, kind) && !types.isErrorOrEncoded(object)) return undefined;
     else if (!hasBuiltinClass(object, kind) && types.registry.of(object)?.prototype !== prototype) {
       if (!isOnlyFields(object, types)) return undefined;
       if (prototype !== Object.getPrototypeOf(value)) needed.add(classNameOf(object));

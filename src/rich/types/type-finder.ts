@@ -5,7 +5,7 @@ import { standardTypeOf } from "./standard-types.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
 
 /** How a value is written as the data that its type's `encode` returns. */
-export interface Boxing {
+export interface EncodedType {
   readonly name: string;
   readonly version: number;
   /** The name of the standard type, if the value is of one. */
@@ -33,7 +33,7 @@ export class TypeFinder {
   }
 
   /** `registered` is the nearest registered class of `value`. */
-  boxingOf(value: object, registered: Registered | undefined = this.registry.of(value)): Boxing | undefined {
+  encodedTypeOf(value: object, registered: Registered | undefined = this.registry.of(value)): EncodedType | undefined {
     const custom = registered?.custom;
     if (registered !== undefined && custom !== undefined)
       return {
@@ -47,11 +47,11 @@ export class TypeFinder {
     if (standard === undefined) return undefined;
     // A standard type has its state where setting a prototype cannot bring it back, so registering its class only names it.
     // But a look-alike has fields of its own, and the standard name may be taken by another class.
-    const isBoxed =
+    const isEncoded =
       registered === undefined
         ? this.registry.named(standard.name) === undefined
         : Object.keys(value).length === 0 && kindOfAny(value) === Kind.Uncloneable;
-    if (!isBoxed) return undefined;
+    if (!isEncoded) return undefined;
     return {
       name: registered?.name ?? standard.name,
       version: registered?.version ?? 1,
@@ -61,13 +61,13 @@ export class TypeFinder {
     };
   }
 
-  isErrorOrBoxed(value: object): boolean {
-    return isError(value) || this.boxingOf(value) !== undefined;
+  isErrorOrEncoded(value: object): boolean {
+    return isError(value) || this.encodedTypeOf(value) !== undefined;
   }
 
   /** The `toJSON` that decides what is shown of `value`. An Error, a built-in and a registered class have none that counts. */
   readonly toJSONOf = (value: object): ToJSON | undefined =>
-    this.isErrorOrBoxed(value) ? undefined : toJSONOf(value, this.registry.of(value)?.prototype);
+    this.isErrorOrEncoded(value) ? undefined : toJSONOf(value, this.registry.of(value)?.prototype);
 
   /** Whether somebody has said what is written of `value`: by registering its class, or with a `toJSON`. */
   speaksForItself(value: object): boolean {

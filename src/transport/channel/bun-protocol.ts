@@ -11,8 +11,16 @@ import { sniff, Version } from "../../formats/table.ts";
 import { Kind } from "../../values/kinds.ts";
 import { attempt } from "../../values/properties.ts";
 import { FrameParser } from "../frame-parser.ts";
-import type { WireFrame } from "../frames.ts";
-import { CompactFramer, decodeFrame, FrameType, frameOf, helloFrame, isMessage, slicedFrame } from "../frames.ts";
+import {
+  CompactFramer,
+  decodeFrame,
+  FrameType,
+  frameOf,
+  helloFrame,
+  isMessage,
+  slicedFrame,
+  type WireFrame,
+} from "../frames.ts";
 import { ChannelError, type ChannelOptions, type Negotiated } from "./api.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
 

@@ -3,8 +3,7 @@ import { bytesOf } from "../../bytes/reader.ts";
 import { type ChunkReader, chunkReaderOf } from "../../bytes/streams.ts";
 import { DecodeError, shifted } from "../../core/errors.ts";
 import type { ReceivedShapes } from "../../core/format.ts";
-import type { BinaryInput } from "../../core/options.ts";
-import { limitOf, withMessageLimit } from "../../core/options.ts";
+import { type BinaryInput, limitOf, withMessageLimit } from "../../core/options.ts";
 import { LIVE_READING, resolveOptions, SIGNAL } from "../../core/resolver.ts";
 import { decodeCompact, decodeIfLarge } from "../../formats/compact.ts";
 import {

@@ -1,8 +1,7 @@
 import type { Filling } from "../../../values/construct.ts";
 import { carriedObject, KEY_NEEDS_ASYNC, PayloadReader } from "../../../walk/payload-reader.ts";
 import { Tag, Version } from "../tags.ts";
-import type { Extras } from "./extras.ts";
-import { NO_EXTRAS } from "./extras.ts";
+import { type Extras, NO_EXTRAS } from "./extras.ts";
 import { readIndex, StringReader } from "./strings.ts";
 
 /**

@@ -10,8 +10,7 @@ import { KeyCard, KeyCards, RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../..
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
-import type { StringReader } from "./strings.ts";
-import { readIndex } from "./strings.ts";
+import { readIndex, type StringReader } from "./strings.ts";
 
 /** A tag and the longest number. One check for this much input covers the reading of either. */
 const SCALAR_BYTES = 9;

@@ -12,8 +12,7 @@ import { ENVELOPE_HEAD_BYTES, type Envelope } from "./envelope.ts";
 import { Lane } from "./lane.ts";
 import type { WriteLevel } from "./level.ts";
 import { StringWriter } from "./strings.ts";
-import type { CauseMarkers } from "./versions.ts";
-import { ExtraPoolEntries, type FormatSettings, formatSettingsOf } from "./versions.ts";
+import { type CauseMarkers, ExtraPoolEntries, type FormatSettings, formatSettingsOf } from "./versions.ts";
 
 export type HostWriter = (encoder: Encoder, object: object, kind: Kind) => void;
 

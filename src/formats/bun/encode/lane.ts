@@ -66,18 +66,18 @@ export enum LaneStop {
 }
 
 /** What the lane needs of the encoder that owns it. */
-interface Host extends PayloadWriter<WriteLevel> {
+interface LaneOwner extends PayloadWriter<WriteLevel> {
   readonly strings: StringWriter;
   putReference(index: number, at: number): number;
 }
 
 export class Lane {
   // These are only declared here, because V8 checks the type at each use of a field that starts as `undefined`.
-  declare private readonly encoder: Host;
-  declare private readonly out: Host["out"];
-  declare private readonly objects: Host["objects"];
+  declare private readonly encoder: LaneOwner;
+  declare private readonly out: LaneOwner["out"];
+  declare private readonly objects: LaneOwner["objects"];
   declare private readonly strings: StringWriter;
-  declare private readonly inheritance: Host["inheritance"];
+  declare private readonly inheritance: LaneOwner["inheritance"];
   readonly #cards = new KeyCards(WriteCard);
   #isTree = false;
   /** A container at this depth is left to the general walker. */
@@ -87,7 +87,7 @@ export class Lane {
   /** The value that the lane paused at, if it did at one. Its key or index is written already. */
   child: unknown;
 
-  constructor(encoder: Host) {
+  constructor(encoder: LaneOwner) {
     this.encoder = encoder;
     this.out = encoder.out;
     this.inheritance = encoder.inheritance;

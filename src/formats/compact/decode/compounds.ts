@@ -1,8 +1,7 @@
 import { copyOf } from "../../../bytes/memory.ts";
 import type { List } from "../../../core/intrinsics.ts";
 import { FIREFOX_POSITION_KEYS, POSITION_KEYS } from "../../../values/errors.ts";
-import type { KeyParts } from "../../../values/keys.ts";
-import { globalType, nodeKeyFrom } from "../../../values/keys.ts";
+import { globalType, type KeyParts, nodeKeyFrom } from "../../../values/keys.ts";
 import { Kind, kindOfAny } from "../../../values/kinds.ts";
 import { attempt, isObject, OMIT } from "../../../values/properties.ts";
 import { BinaryKind, Compound } from "../tags.ts";

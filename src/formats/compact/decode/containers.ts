@@ -1,7 +1,6 @@
 // How containers are made, and how a value gets into the one that waits for it.
 
-import type { List } from "../../../core/intrinsics.ts";
-import { append, define } from "../../../core/intrinsics.ts";
+import { append, define, type List } from "../../../core/intrinsics.ts";
 import { isIndex } from "../../../values/array-keys.ts";
 import { makeSparse, store } from "../../../values/construct.ts";
 import { OMIT } from "../../../values/properties.ts";

@@ -1,12 +1,10 @@
 import { lengthOf } from "../../../bytes/text.ts";
 import { textCodec } from "../../../bytes/text-codecs.ts";
-import type { KnownShapes, ReadContext, ShapeName } from "../../../core/format.ts";
-import { NO_CONTEXT } from "../../../core/format.ts";
+import { type KnownShapes, NO_CONTEXT, type ReadContext, type ShapeName } from "../../../core/format.ts";
 import { Pool } from "../../../core/intrinsics.ts";
 import type { KeyParts } from "../../../values/keys.ts";
 import { PayloadReader } from "../../../walk/payload-reader.ts";
-import type { Revival, Revive, StoredType } from "../../../walk/policy.ts";
-import { cycleWithoutCreate } from "../../../walk/policy.ts";
+import { cycleWithoutCreate, type Revival, type Revive, type StoredType } from "../../../walk/policy.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
 import {
   FIRST_DECLARED_TYPE,
@@ -17,8 +15,7 @@ import {
   STANDARD_TYPES,
 } from "../layout.ts";
 import { TextEncoding } from "../tags.ts";
-import type { KeyList } from "./key-lists.ts";
-import { keptKeyListOf, keyListIn } from "./key-lists.ts";
+import { type KeyList, keptKeyListOf, keyListIn } from "./key-lists.ts";
 import { newLevel, Phase, type ReadLevel, type ReadShape, Special } from "./level.ts";
 import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";

@@ -1,7 +1,6 @@
 import { explained, foreignBytes } from "../../../bytes/diagnosis.ts";
 import { DecodeError } from "../../../core/errors.ts";
-import type { Decoded, ReadContext } from "../../../core/format.ts";
-import { NO_CONTEXT } from "../../../core/format.ts";
+import { type Decoded, NO_CONTEXT, type ReadContext } from "../../../core/format.ts";
 import { cryptoKeyFrom } from "../../../values/keys.ts";
 import { KEY_NEEDS_ASYNC } from "../../../walk/payload-reader.ts";
 import type { Box, Revive } from "../../../walk/policy.ts";

@@ -1,7 +1,6 @@
 // The values that need more than a container: Errors, compounds, encoded values, and objects with traits.
 
-import type { List } from "../../../core/intrinsics.ts";
-import { define, newList } from "../../../core/intrinsics.ts";
+import { define, type List, newList } from "../../../core/intrinsics.ts";
 import { globals } from "../../../core/platform.ts";
 import { createError, ERROR_TYPES, makeComposite } from "../../../values/errors.ts";
 import type { KeyParts } from "../../../values/keys.ts";

@@ -1,8 +1,7 @@
 // A view or ArrayBuffer is written with those of its bytes that no earlier one had. For the rest it names the earlier ones,
 // and the reader joins them in one store. So nothing is written that the value does not show, and nothing twice.
 
-import type { Extent } from "../../../values/coverage.ts";
-import { gapsIn } from "../../../values/coverage.ts";
+import { type Extent, gapsIn } from "../../../values/coverage.ts";
 import type { Kind } from "../../../values/kinds.ts";
 import {
   ELEMENT_BYTES,

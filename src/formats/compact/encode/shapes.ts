@@ -4,8 +4,7 @@ import { lengthOf } from "../../../bytes/text.ts";
 import type { Writer } from "../../../bytes/writer.ts";
 import type { KnownShapes, SentShapes } from "../../../core/format.ts";
 import { type List, newList, Pool } from "../../../core/intrinsics.ts";
-import type { Inheritance } from "../../../values/inheritance.ts";
-import { INHERITED_NAMES, mayBeInherited } from "../../../values/inheritance.ts";
+import { INHERITED_NAMES, type Inheritance, mayBeInherited } from "../../../values/inheritance.ts";
 import { shapeHashOf } from "../known-shapes.ts";
 import {
   BLANK_TEXTS,

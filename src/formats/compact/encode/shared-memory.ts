@@ -3,8 +3,7 @@
 import { Refusal } from "../../../core/errors.ts";
 import { append } from "../../../core/intrinsics.ts";
 import { objectsIn } from "../../../values/children.ts";
-import type { Extent } from "../../../values/coverage.ts";
-import { Coverage, unionOf } from "../../../values/coverage.ts";
+import { Coverage, type Extent, unionOf } from "../../../values/coverage.ts";
 import { located, ROOT } from "../../../values/paths.ts";
 import { extentOfView, factsOf } from "../../../values/views.ts";
 

@@ -13,8 +13,7 @@ import {
   VIEW_NAMES,
   type ViewFacts,
 } from "../../../values/views.ts";
-import type { Excerpt } from "../../../walk/partial-views.ts";
-import { excerptOf, replaceStore } from "../../../walk/partial-views.ts";
+import { type Excerpt, excerptOf, replaceStore } from "../../../walk/partial-views.ts";
 import { HOST_VIEW_TYPES, VIEW_KINDS } from "../layout.ts";
 import { HostType, IpcSelector, Tag, ViewFlag } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";

@@ -16,8 +16,7 @@ import { ABSENT } from "../../../values/properties.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
-import type { Encoder } from "./encoder.ts";
-import { Phase } from "./encoder.ts";
+import { type Encoder, Phase } from "./encoder.ts";
 import { putNumber, putTagged, putVarint32, writeBigInt, writeString, writeTagged, writeVarint } from "./scalars.ts";
 
 /** Stands for no child. */
