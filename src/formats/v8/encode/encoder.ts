@@ -43,7 +43,8 @@ export class WriteLevel implements Level {
   /** The key that was written last, or else the nearest one above. */
   declare card: KeyCard;
 
-  constructor(source: object, phase: Phase, card: KeyCard) {
+  constructor(source: object, phase: Phase, length: number, card: KeyCard) {
+    this.length = length;
     this.card = card;
     this.source = source;
     this.phase = phase;
@@ -73,7 +74,7 @@ export interface V8SerializeOptions extends Limits, Pick<SerializeOptions, "tree
 /** The state of writing one payload in V8's format. */
 export class Encoder extends StoreWriter<WriteLevel> {
   /** Guesses each key from the one before, which saves converting it again. */
-  readonly keys: KeyCards<KeyCard> = new KeyCards(KeyCard);
+  readonly cards: KeyCards<KeyCard> = new KeyCards(KeyCard);
   /** The Errors whose cause is being written, if the reader may be Node 20. */
   readonly openErrors = new Set<object>();
   views: V8SerializeOptions["views"] = "host";
@@ -90,14 +91,18 @@ export class Encoder extends StoreWriter<WriteLevel> {
 
   override release(): void {
     super.release();
-    this.keys.tidy();
+    this.cards.tidy();
     if (this.openErrors.size > 0) this.openErrors.clear();
     encoders.giveBack(this);
   }
 
-  open(source: object, phase: Phase): WriteLevel {
-    const { trail } = this;
-    return trail.push(new WriteLevel(source, phase, trail.depth === 0 ? this.keys.root : trail.top.card));
+  /** The card of the key that was written last in the innermost level, or else of the nearest key above it. */
+  get lastCard(): KeyCard {
+    return this.trail.depth === 0 ? this.cards.root : this.trail.top.card;
+  }
+
+  open(source: object, phase: Phase, length: number = 0): WriteLevel {
+    return this.trail.push(new WriteLevel(source, phase, length, this.lastCard));
   }
 
   protected writeReference(id: number, object: object): void {

@@ -53,7 +53,7 @@ export function writeBigInt(out: Writer, tag: Tag, value: bigint): void {
 }
 
 /** Layout: tag, varint length in bytes, code units. Returns the offset after them. */
-function putString(out: Writer, at: number, text: string, length: number): number {
+export function putString(out: Writer, at: number, text: string, length: number): number {
   if (at + length > out.limit) out.grow(at + length);
   const start = putTagged(out.view, at, Tag.Latin1String, length);
   return putLatin1(out, start, text, length) ? start + length : putWideString(out, at, text, length);

@@ -1,6 +1,4 @@
 import { Refusal } from "../../../core/errors.ts";
-import { hasOwn } from "../../../core/intrinsics.ts";
-import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { causeOf, errorTypeNamed, fieldsOf } from "../../../values/errors.ts";
 import {
   describe,
@@ -16,95 +14,44 @@ import { ABSENT } from "../../../values/properties.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, Tag } from "../tags.ts";
 import { writeArrayBuffer, writeView } from "./binary.ts";
+import { NONE, openArray, openObject, putScalar } from "./containers.ts";
 import { type Encoder, Phase } from "./encoder.ts";
-import { putNumber, putTagged, putVarint32, writeBigInt, writeString, writeTagged, writeVarint } from "./scalars.ts";
+import { writeBigInt, writeString, writeVarint } from "./scalars.ts";
 
-/** Stands for no child. */
-const NONE: object = {};
-
-/** Writes a whole leaf, or the start of a container, whose level then tops the trail. */
-export function writeValue(encoder: Encoder, value: unknown): void {
+/** Writes a whole leaf, or the start of a container. Returns the child that is to be written next, if it has come to one. */
+export function writeValue(encoder: Encoder, value: unknown): unknown {
   const { out } = encoder;
+  if (typeof value === "object" && value !== null) return writeObject(encoder, value);
   if (typeof value === "string") writeString(out, value);
-  else if (typeof value === "number") {
-    const at = out.reserve(0);
-    out.offset = putNumber(out.view, at, value);
-  } else for (let child = writeOther(encoder, value); child !== NONE; ) child = writeOther(encoder, child);
-}
-
-/** Returns the child that is to be written next, if it has read one. */
-function writeOther(encoder: Encoder, value: unknown): unknown {
-  const { out } = encoder;
-  if (Array.isArray(value)) return encoder.enter(value, true) ? openArray(encoder, value) : NONE;
-  if (typeof value === "string") writeString(out, value);
-  else if (typeof value === "boolean") out.u8(value ? Tag.True : Tag.False);
   else if (typeof value === "bigint") writeBigInt(out, Tag.BigInt, value);
-  else if (value === undefined || value === null) out.u8(value === null ? Tag.Null : Tag.Undefined);
-  else if (typeof value !== "object") refuse(value);
-  else if (ArrayBuffer.isView(value)) writeView(encoder, value);
-  else if (looksOrdinary(value)) openObject(encoder, value);
-  else writeObject(encoder, value);
+  else if (typeof value === "function" || typeof value === "symbol") refuse(value);
+  else out.offset = putScalar(out, out.reserve(0), value);
   return NONE;
 }
 
-function openArray(encoder: Encoder, array: unknown[]): unknown {
-  const { length } = array;
-  const showsHoles = encoder.inheritance.showsHoles(Object.getPrototypeOf(array), length);
-  // The two layouts differ from their first byte, so a hole has to be found before any element is read.
-  let count = 0;
-  while (count < length && (showsHoles ? count in array : hasOwn(array, count))) count++;
-  writeTagged(encoder.out, count < length ? Tag.SparseArray : Tag.DenseArray, length);
-  if (count === length && showsHoles) return writeNumbers(encoder, array, length);
-  const level = encoder.open(array, count < length ? Phase.SparseElements : Phase.Elements);
-  level.length = length;
-  if (count < length) level.indices = elementIndices(array, 0, length);
-  return NONE;
-}
-
-/** Writes the numbers with which a dense array starts, and returns the child after them. An array of only numbers needs no level. */
-function writeNumbers(encoder: Encoder, array: unknown[], length: number): unknown {
-  const { out } = encoder;
-  let child: unknown = NONE;
-  let index = 0;
-  encoder.trail.checkRoom();
-  while (child === NONE && index < length && out.offset <= out.limit && index in array) {
-    const element = array[index++];
-    if (typeof element === "number") out.offset = putNumber(out.view, out.offset, element);
-    else child = element;
-  }
-  const isComplete = child === NONE && index === length && out.offset <= out.limit;
-  if (isComplete && (encoder.isTree || namedKeysOf(array, length) === NO_KEYS)) {
-    out.offset = putVarint32(out.view, putTagged(out.view, out.offset, Tag.DenseArrayEnd, 0), length);
+function writeObject(encoder: Encoder, object: object): unknown {
+  if (Array.isArray(object)) return encoder.enter(object, true) ? openArray(encoder, object) : NONE;
+  if (ArrayBuffer.isView(object)) {
+    writeView(encoder, object);
     return NONE;
   }
-  encoder.watchForCycle();
-  const level = encoder.open(array, Phase.Elements);
-  level.length = length;
-  level.index = index;
-  return child;
+  if (looksOrdinary(object)) {
+    if (!encoder.enter(object, true)) return NONE;
+    const keys = Object.keys(object);
+    // An object without keys may be something else in disguise.
+    if (keys.length > 0) return openObject(encoder, object, keys);
+    encoder.objects.dropLast(object);
+  }
+  const kind = looksLikeDate(object) ? Kind.Date : kindOf(object);
+  if (!encoder.enter(object, isPlainData(kind))) return NONE;
+  if (kind === Kind.Object) return openObject(encoder, object, Object.keys(object));
+  writeBuiltin(encoder, object, kind);
+  return NONE;
 }
 
-function pushObject(encoder: Encoder, object: object, keys: readonly string[]): void {
-  encoder.out.u8(Tag.Object);
-  encoder.open(object, Phase.Properties).keys = keys;
-}
-
-function openObject(encoder: Encoder, object: object): void {
-  if (!encoder.enter(object, true)) return;
-  const keys = Object.keys(object);
-  // An object without keys may be something else in disguise.
-  if (keys.length > 0 || kindOf(object) === Kind.Object) return void pushObject(encoder, object, keys);
-  encoder.objects.dropLast(object);
-  writeObject(encoder, object);
-}
-
-function writeObject(encoder: Encoder, value: object): void {
+function writeBuiltin(encoder: Encoder, value: object, kind: Kind): void {
   const { out } = encoder;
-  const kind = looksLikeDate(value) ? Kind.Date : kindOf(value);
-  if (!encoder.enter(value, isPlainData(kind))) return;
   switch (kind) {
-    case Kind.Object:
-      return void pushObject(encoder, value, Object.keys(value));
     // As in V8, a collection is copied first, so a change during the walk is not seen.
     case Kind.Map:
       out.u8(Tag.Map);
@@ -116,14 +63,6 @@ function writeObject(encoder: Encoder, value: object): void {
       return;
     case Kind.Error:
       return void writeError(encoder, value as Error);
-    default:
-      writeLeaf(encoder, value, kind);
-  }
-}
-
-function writeLeaf(encoder: Encoder, value: object, kind: Kind): void {
-  const { out } = encoder;
-  switch (kind) {
     case Kind.Date:
       return void out.double(Tag.Date, Date.prototype.getTime.call(value));
     case Kind.RegExp:
