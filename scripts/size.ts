@@ -6,10 +6,10 @@ import { table } from "../bench/report.ts";
 
 /** Passing a budget suggests that something was bundled by accident. */
 const USES: [names: string, module: string, budgetKiB?: number][] = [
-  ["serialize, deserialize", "clonewire", 27],
+  ["serialize, deserialize", "clonewire", 26],
   ["deserialize", "clonewire"],
-  ["serialize, deserialize", "clonewire/rich"],
-  ["deserialize", "clonewire/rich"],
+  ["serialize, deserialize", "clonewire/rich", 62],
+  ["deserialize", "clonewire/rich", 34.5],
   ["serialize, deserialize", "clonewire/v8"],
   ["deserializeLive", "clonewire/live", 30],
   ["fingerprint", "clonewire/fingerprint"],
