@@ -59,7 +59,7 @@ expectTypeOf<core.Received<{ price?: Money; error: Error & { code: 1 } }>>().toE
   error: Error;
 }>();
 expectTypeOf<rich.Received<typeof price>>().toEqualTypeOf<{ price: Money }>();
-expectTypeOf<live.Received<typeof page>["rows"]>().toEqualTypeOf<AsyncIterableIterator<{ more?: Promise<void> }>>();
+expectTypeOf<live.Received<typeof page>["rows"]>().toExtend<AsyncIterableIterator<{ more?: Promise<void> }>>();
 expectTypeOf<live.Received<typeof page>["total"]>().toExtend<Promise<Tree>>();
 expectTypeOf<live.Received<typeof page>["file"]>().toEqualTypeOf<ReadableStream<Uint8Array>>();
 
@@ -119,7 +119,7 @@ declare const answer: (signal: AbortSignal) => {
 };
 answer satisfies live.Serializable<typeof answer>;
 expectTypeOf<live.Received<typeof answer>["data"]>().toEqualTypeOf<Uint8Array<ArrayBuffer>>();
-expectTypeOf<live.Received<typeof answer>["words"]>().toEqualTypeOf<AsyncIterableIterator<string, { count: number }>>();
+expectTypeOf<live.Received<typeof answer>["words"]>().toExtend<AsyncIterableIterator<string, { count: number }>>();
 declare const serializeLive: typeof live.serializeLive;
 serializeLive((signal) => signal.aborted);
 serializeLive(json as unknown);
@@ -132,3 +132,8 @@ journal.openTurn("t", []);
 journal.openTurn("t", toolCalls);
 // @ts-expect-error
 journal.openTurn("t", [{ id: "a", input: 1 }]);
+
+declare const words: live.Received<typeof answer>["words"];
+expectTypeOf(words.return()).toEqualTypeOf<Promise<IteratorResult<string, { count: number }>>>();
+declare const rows: live.Received<typeof page>["rows"];
+for await (const row of rows) expectTypeOf(row).toEqualTypeOf<{ more?: Promise<void> }>();

@@ -19,8 +19,14 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
   const stream: Partial<ReadableStream & Omit<Readable, keyof ReadableStream>> & { method?: unknown } = Object(source);
   // Safari's streams are not iterable, and a stream's own iterator cannot be ended while a read is pending.
   if (typeof stream.getReader === "function") {
-    const reader = stream.getReader();
-    return { next: () => reader.read(), cancel: (reason) => quietly(() => reader.cancel(reason)) };
+    // It is locked only by the first read, so a call that fails before that leaves it to the caller.
+    const web = source as ReadableStream<BinaryInput>;
+    let reader: ReadableStreamDefaultReader<BinaryInput> | undefined;
+    function next(): ReturnType<ChunkReader["next"]> {
+      reader ??= web.getReader();
+      return reader.read();
+    }
+    return { next, cancel: (reason) => quietly(() => (reader ?? web).cancel(reason)) };
   }
   if (typeof stream[Symbol.asyncIterator] !== "function") throw new TypeError(`the source must be ${expected}`);
   // The request that a `node:http` server has got must not be destroyed, since it has yet to answer on the same socket.
@@ -31,8 +37,9 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
     cancel(): void {
       if (ofRequest !== undefined) return void quietly(() => ofRequest.return?.().finally(() => stream.resume?.()));
       // A Node stream's iterator would first wait for the read that is under way, and hears no error before its first.
-      quietly(() => stream.destroy && stream.on?.("error", () => {}));
-      quietly(() => stream.destroy?.());
+      const isNodeStream = typeof stream.on === "function" && typeof stream.destroy === "function";
+      if (isNodeStream) quietly(() => stream.on?.("error", () => {}));
+      if (isNodeStream) quietly(() => stream.destroy?.());
       quietly(() => iterator.return?.());
     },
   };

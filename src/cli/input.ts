@@ -204,7 +204,8 @@ async function openIfLog(path: string): Promise<Input | undefined> {
 /** Like `readBytes`, and takes the payload out of a file that `save` wrote. */
 export async function readInput(path: string, form: InputForm | undefined, takesJson: boolean): Promise<Input> {
   const input = await readBytes(path, form, takesJson);
-  if (input.kind !== "payload" || !looksSaved(input.bytes)) return input;
+  if (input.kind !== "payload") return input;
+  if (!looksSaved(input.bytes)) return { kind: "payload", bytes: await withoutLineEnd(input.bytes) };
   const chunks = chunksOf(input.bytes, Infinity);
   return { kind: "payload", bytes: await readAll(payloadIn(chunks), input.bytes.length, () => chunks.offset) };
 }
@@ -232,4 +233,12 @@ export async function readShapes(path: string): Promise<KnownShapes | undefined>
   );
   if (Array.isArray(shapes)) return knownShapesOf(shapes);
   throw new Error('the file of --shapes must hold lists of keys, such as [["id", "name"]]');
+}
+
+/** Tools such as `redis-cli` end their output with a line break, even after binary data. */
+async function withoutLineEnd(bytes: Buffer): Promise<Buffer> {
+  const [lineEnd = ""] = bytes.toString("latin1", Math.max(bytes.length - 2, 0)).match(/\r?\n$/) ?? [];
+  const fault = lineEnd === "" ? undefined : await decodeErrorIn({ bytes });
+  const isStray = fault?.reason.startsWith("stray bytes") && fault.offset >= bytes.length - lineEnd.length;
+  return isStray ? bytes.subarray(0, fault?.offset) : bytes;
 }

@@ -143,9 +143,9 @@ type Arrived<T, Classes = never> =
             : T extends ReadableStream<infer Item>
               ? ReadableStream<Arrived<Item, Classes>>
               : T extends AsyncGenerator<infer Item, infer Result, never>
-                ? AsyncIterableIterator<Arrived<Item, Classes>, Arrived<Result, Classes>>
+                ? ArrivedIterator<Arrived<Item, Classes>, Arrived<Result, Classes>>
                 : T extends AsyncIterable<infer Item>
-                  ? AsyncIterableIterator<Arrived<Item, Classes>>
+                  ? ArrivedIterator<Arrived<Item, Classes>>
                   : T extends ReadonlyMap<infer Key, infer Value>
                     ? Map<Arrived<Key, Classes>, Arrived<Value, Classes>>
                     : T extends ReadonlySet<infer Member>
@@ -159,3 +159,9 @@ type Arrived<T, Classes = never> =
                         : ArrivedFields<T, Classes>;
 
 type ArrivedFields<T, Classes> = { [Key in keyof T]: Arrived<T[Key], Classes> };
+
+/** The iterator of a live part, which can always be ended. */
+// biome-ignore lint/suspicious/noExplicitAny: it is the default of the language's own iterators too
+interface ArrivedIterator<Item, Result = any> extends AsyncIterableIterator<Item, Result> {
+  return(value?: Result): Promise<IteratorResult<Item, Result>>;
+}

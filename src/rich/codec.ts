@@ -143,8 +143,14 @@ function deserializeFromStreamWith(own: object): RichCodec["deserializeFromStrea
 /** Makes a codec that restores the given classes, and has the given options in each call. */
 export function createCodec<Types>(options?: RichCodecOptions<Types>): RichCodec {
   const resolved = resolveOptions(options, "createCodec", [...RICH_WRITE_FAMILIES, ...RICH_READ_FAMILIES]);
-  const { types, shapes } = resolved;
-  const own: object = merged(resolved, { types: types && registryOf(types), shapes: knownShapesOf(shapes) });
+  const { types, shapes, redact, unredacted } = resolved;
+  // Every list is copied, so that a later change to it does not reach the codec.
+  const own: object = merged(resolved, {
+    types: types && registryOf(types),
+    shapes: knownShapesOf(shapes),
+    redact: Array.isArray(redact) ? [...redact] : redact,
+    unredacted: unredacted && [...unredacted],
+  });
   return {
     serialize: serializeWith(own),
     stringify: stringifyWith(own),

@@ -218,3 +218,14 @@ test("a Map or Set with a property named like one of its methods is shown and co
     stderr: "clonewire: V8's format holds no properties of a Map or Set: 2 dropped\n",
   });
 });
+
+test("a line break after a raw payload, as redis-cli prints one, is no part of it", () => {
+  const shown = (value, end) => run(["show"], Buffer.concat([serialize(value), Buffer.from(end)])).stdout;
+  expect([shown([1], "\n"), shown([1], "\r\n"), shown("a\n", ""), shown("a\r", "\n"), shown([1], "x\n")]).toEqual([
+    "[ 1 ]\n",
+    "[ 1 ]\n",
+    "'a\\n'\n",
+    "'a\\r'\n",
+    "",
+  ]);
+});

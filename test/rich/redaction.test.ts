@@ -2,7 +2,7 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { clone } from "../../src/index.ts";
-import { deserialize, serialize } from "../../src/rich.ts";
+import { createCodec, deserialize, serialize } from "../../src/rich.ts";
 import { LARGE } from "../support/large.mjs";
 
 const failure = (fields) => Object.assign(new Error("m"), fields);
@@ -319,4 +319,14 @@ test("a NaN that is hidden inside an Error stays outside it", () => {
   const fields = { password: Number.NaN };
   const [error, outside] = deserialize(serialize([failure({ fields }), fields]));
   expect([error.fields, outside]).toEqual([{ password: R }, fields]);
+});
+
+test("a codec keeps the names that it was made with", () => {
+  const [redact, unredacted] = [["pin"], []];
+  const codec = createCodec({ redact, unredacted });
+  redact.pop();
+  unredacted.push("password");
+  const error = failure({ pin: "1234", password: S });
+  for (const options of [undefined, {}])
+    expect({ ...codec.parse(codec.stringify(error, options)) }).toEqual({ pin: R, password: R });
 });

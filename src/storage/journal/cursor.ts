@@ -27,7 +27,7 @@ export interface Cursor {
 }
 
 function badCursor(reason: string): LogError {
-  return new LogError("BAD_OFFSET", `${reason}: read this journal from its offset`);
+  return new LogError("BAD_OFFSET", `${reason}: read this journal from its start`);
 }
 
 export function textOfCursor({ id, base, offset, position, checksum, leftCount }: Cursor): string {

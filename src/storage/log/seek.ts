@@ -53,7 +53,7 @@ function rememberStart(file: LogFile, at: number): void {
   if (knownStarts.size > MAX_KNOWN_STARTS) knownStarts.delete(knownStarts.keys().next().value as number);
 }
 
-/** Call it when a reader knownStarts. It may go on at the last record that it was given, or after that. */
+/** Call it when a reader stops. It may go on at the last record that it was given, or after that. */
 export function rememberStop(file: LogFile, { start, end }: Scanner): void {
   // The file may have been rewritten while the reader was held up.
   const head = Buffer.alloc(RECORD_HEAD_BYTES);

@@ -204,7 +204,7 @@ export class Decoder extends PayloadReader<unknown> {
     const keys = this.#knownShapes?.find(hash, length);
     if (keys !== undefined) return keptKeyListOf(keys);
     const name = (hash >>> 0).toString(16).padStart(8, "0");
-    const reason = `this reader lacks the list of ${length} keys with the hash ${name}: pass it the writer's shapes`;
+    const reason = `pass the writer's shapes: this reader lacks the list of ${length} keys with the hash ${name}`;
     return this.input.fail("UNKNOWN_SHAPE", reason, at);
   }
 
