@@ -59,8 +59,8 @@ export function writeProperties(
     last = card ?? last;
     count++;
     const hasRoom = at + 2 * lengthOf(key) <= out.limit;
-    if (hasRoom) at = (card === undefined ? putKey(out, at, key) : putKnownKey(out, at, card, cards.records)) | 0;
-    const end = hasRoom ? putScalar(out, at, child) | 0 : -1;
+    if (hasRoom) at = card === undefined ? putKey(out, at, key) : putKnownKey(out, at, card, cards.records);
+    const end = hasRoom ? putScalar(out, at, child) : -1;
     if (end >= 0) {
       at = end;
       continue;
