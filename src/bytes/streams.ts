@@ -37,9 +37,10 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
     cancel(): void {
       if (ofRequest !== undefined) return void quietly(() => ofRequest.return?.().finally(() => stream.resume?.()));
       // A Node stream's iterator would first wait for the read that is under way, and hears no error before its first.
-      const isNodeStream = typeof stream.on === "function" && typeof stream.destroy === "function";
-      if (isNodeStream) quietly(() => stream.on?.("error", () => {}));
-      if (isNodeStream) quietly(() => stream.destroy?.());
+      if (typeof stream.on === "function" && typeof stream.destroy === "function") {
+        quietly(() => stream.on?.("error", () => {}));
+        quietly(() => stream.destroy?.());
+      }
       quietly(() => iterator.return?.());
     },
   };

@@ -66,3 +66,8 @@ export class Pool<T> {
     this.size = 0;
   }
 }
+
+/** The engine's own copy of a key. It is quick to compare and to store under, and is no slice of a longer text. */
+export function internedKey(text: string): string {
+  return Object.keys({ __proto__: null, [text]: 0 })[0];
+}

@@ -1,6 +1,7 @@
 // Objects of one sort have the same keys in the same order. So the code for Bun's and V8's formats keeps a card for each key,
 // with all that it has worked out about it and with the key that came next last time, which is usually a right guess.
 import { NO_SNIPPET, Snippets } from "../bytes/snippets.ts";
+import { internedKey } from "../core/intrinsics.ts";
 import { isIndex } from "./array-keys.ts";
 import { INHERITED_NAMES } from "./inheritance.ts";
 
@@ -87,8 +88,7 @@ export class KeyCards<Card extends KeyCard> {
     if (text.length > CARD_MAX_CHARS) return undefined;
     if (this.#count === MAX_CARDS) return void this.#misses++;
     this.#count++;
-    // A string that has been a property name is quick to compare and to store under, and is no slice of a longer text.
-    const card = new this.#KeyCard(Object.keys({ __proto__: null, [text]: 0 })[0]);
+    const card = new this.#KeyCard(internedKey(text));
     card.lead = this.#leads.get(text) ?? card;
     this.#leads.set(card.text, card.lead);
     context.followers ??= new Map();

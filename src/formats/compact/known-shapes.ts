@@ -1,7 +1,8 @@
 // The lists of keys that both ends know ahead, from the option `shapes`. A payload names one by a hash of its keys rather
-// than by its position, so a reader with other lists, or with them in another order, never takes one for another.
+// than by its position, so lists can be added, reordered and merged.
 
 import type { KnownShapes } from "../../core/format.ts";
+import { internedKey } from "../../core/intrinsics.ts";
 import { KEY_MAX_CHARS, SHAPE_MAX_KEYS } from "./layout.ts";
 
 /** Lists of keys, such as `[["id", "name"]]`. */
@@ -26,9 +27,6 @@ export function isShape(keys: unknown): keys is readonly string[] {
   return Array.isArray(keys) && keys.length <= SHAPE_MAX_KEYS && [...keys].every(isKey);
 }
 
-/** The engine's own copy of a key, which it compares and looks up quickest. */
-const interned = (key: string): string => Object.keys({ [key]: 0 })[0];
-
 class ShapeTable implements KnownShapes {
   readonly #byHash = new Map<number, readonly string[]>();
 
@@ -43,7 +41,7 @@ class ShapeTable implements KnownShapes {
       if (text !== other)
         throw new TypeError(`the shapes ${other} and ${text} have the same hash: leave out the newer of the two`);
       // An object without keys has nothing to name.
-      if (keys.length > 0) this.#byHash.set(hash, keys.map(interned));
+      if (keys.length > 0) this.#byHash.set(hash, keys.map(internedKey));
     }
   }
 

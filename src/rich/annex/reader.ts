@@ -8,8 +8,6 @@ import { COMPOSITE_ERRORS, makeComposite } from "../../values/errors.ts";
 import type { Box, Revival, Revive, Stored } from "../../walk/policy.ts";
 import { type PropertiesFact, Unboxer } from "./unboxer.ts";
 
-// Releases up to 0.3 wrote rich mode as a payload in Bun's format and an annex, which `docs/formats/annex.md` specifies.
-
 enum AnnexVersion {
   First = 1,
   /** Adds symbol keys, null prototypes and the versions of types. */

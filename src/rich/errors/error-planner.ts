@@ -120,14 +120,21 @@ export class ErrorPlanner {
     const { exact, types } = this.#rules;
     const redactor = this.#redactorAt(spot);
     const secrecy = redactor?.secrets.secrecyOf(name, role, spot.secrecy, spot.role) ?? Secrecy.None;
-    const below = { place: placeBelow(spot.place, step), isData: spot.isData, role, secrecy, screen: spot.screen };
+    // Most children are primitives, which need no spot of their own.
+    const below = (): Spot => ({
+      place: placeBelow(spot.place, step),
+      isData: spot.isData,
+      role,
+      secrecy,
+      screen: spot.screen,
+    });
     const mayBeWorkingPart = slot.isHidden && !exact && isObject(found) && !MEMBER_KEYS.includes(step);
     // A cause is something that was thrown, and so is screened even if it is no Error.
     const isHeldBack = step === "cause" && found !== undefined && spot.screen?.admits(found) === false;
-    if (mayBeWorkingPart && (yield* this.#machinery.leadsToLive(found, below.place))) this.#keep(holder, slot, OMIT);
+    if (mayBeWorkingPart && (yield* this.#machinery.leadsToLive(found, below().place))) this.#keep(holder, slot, OMIT);
     else if (isHiddenLeaf(found, secrecy, name, types)) this.#keep(holder, slot, hide(slot, secrecy, redactor));
     else if (isHeldBack || Object(found) === found || typeof found === "symbol")
-      slot.kept = yield* this.#adopt(holder, slot, below, isHeldBack);
+      slot.kept = yield* this.#adopt(holder, slot, below(), isHeldBack);
     else if (typeof found === "string") this.#keep(holder, slot, redactor?.clean(found) ?? found);
     yield;
   }

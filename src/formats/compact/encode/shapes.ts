@@ -21,7 +21,7 @@ import { putTagged } from "./numbers.ts";
 
 /** Once the shapes of a payload have this many keys, its keys are data, and any other object is written as a dictionary. */
 const MAX_PAYLOAD_KEYS = 0x1_0000;
-/** Once the known shapes have more keys than this, they are dropped after the call. */
+/** Once the cached shapes have more keys than this, they are dropped after the call. */
 const RETAINED_KEYS = 0x8000;
 
 /** A list of keys, with all that has been worked out about it. It lasts from one payload to the next. */
@@ -139,9 +139,7 @@ export class ShapeWriter {
 
   reset(): void {
     const { items, size } = this.#used;
-    for (let i = 0; i < size; i++) {
-      items[i].leavePayload();
-    }
+    for (let i = 0; i < size; i++) items[i].leavePayload();
     this.#used.reset();
     this.#keyCount = 0;
     this.#sent = this.#known = undefined;

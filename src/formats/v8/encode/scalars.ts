@@ -7,7 +7,7 @@ import type { KeyCard } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
 
 /** Layout: seven bits a byte, lowest first, with the top bit set on all but the last. */
-export function putVarint32(view: DataView, offset: number, value: number): number {
+function putVarint32(view: DataView, offset: number, value: number): number {
   let at = offset;
   let rest = value >>> 0;
   for (; rest > 0x7f; rest >>>= 7) view.setUint8(at++, (rest & 0x7f) | 0x80);
