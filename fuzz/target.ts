@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { getHeapStatistics } from "node:v8";
 import { chunksOf } from "../src/bytes/chunks.ts";
 import { finish } from "../src/bytes/memory.ts";
-import { NO_CONTEXT } from "../src/core/format.ts";
 import { decode } from "../src/formats/bun/decode/payload.ts";
 import { encode } from "../src/formats/bun/encode/payload.ts";
 import { formatOf } from "../src/formats/codec.ts";
@@ -90,9 +89,9 @@ async function readCompact(bytes: Uint8Array): Promise<void> {
   const { settings, revivers } = richReaderOf(options);
   const { value } = decodeCompact(bytes, settings, true, revivers.revive);
   assert.equal([...tokenizeCompact(bytes, String)].at(-1)?.end, bytes.length);
-  const sliced = await decodeInSlices(chunksOf(bytes, MAX_BYTES), settings, revivers.revive, NO_CONTEXT);
+  const sliced = await decodeInSlices(chunksOf(bytes, MAX_BYTES), settings, revivers.revive);
   const written = rewritten(value);
-  assert.deepEqual(rewritten(sliced.value), written);
+  assert.deepEqual(rewritten(sliced), written);
   if (written !== undefined) assert.notEqual(rewritten(codec.deserialize(written)), undefined);
 }
 

@@ -1,8 +1,8 @@
 // All that the rest of the package knows of the formats. It reaches their folders only through this file and `compact.ts`.
 
-import { type Chunks, chunksOf } from "../bytes/chunks.ts";
+import type { Chunks } from "../bytes/chunks.ts";
 import { foreignBytes, withGuess } from "../bytes/diagnosis.ts";
-import { copyOf, joined } from "../bytes/memory.ts";
+import { joined } from "../bytes/memory.ts";
 import {
   type Decoded,
   type FormatName,
@@ -25,7 +25,6 @@ import { decode as decodeCompact, decodeAsync as decodeCompactAsync } from "./co
 import { decodeInSlices } from "./compact/decode/slices.ts";
 import { looksCompact } from "./compact/layout.ts";
 import { tokenize as tokenizeCompact } from "./compact/tokenizer.ts";
-import { isLarge } from "./compact.ts";
 import { decodeFirst as decodeFirstV8, decode as decodeV8 } from "./v8/decode/payload.ts";
 import { encode as encodeV8 } from "./v8/encode/walker.ts";
 import { looksLikeV8 } from "./v8/layout.ts";
@@ -96,7 +95,7 @@ export async function decodeChunks(
   signal: AbortSignal | undefined,
 ): Promise<unknown> {
   const start = await chunks.peek(SNIFFED_BYTES);
-  if (looksCompact(start)) return (await decodeInSlices(chunks, settings, revivers.revive, NO_CONTEXT, signal)).value;
+  if (looksCompact(start)) return decodeInSlices(chunks, settings, revivers.revive, signal);
   if (start.length >= SNIFFED_BYTES && sniff(start) === undefined) throw withGuess(foreignBytes(start, 0), start);
   const pieces: Uint8Array[] = [];
   for await (const piece of chunks.copies()) pieces.push(piece);
@@ -109,9 +108,7 @@ export async function decodeAsync(
   settings: ReadSettings,
   { revive, readAnnex }: Revivers,
 ): Promise<unknown> {
-  if (isLarge(bytes, settings, NO_CONTEXT) && bytes.length <= settings.maxBytes)
-    return (await decodeInSlices(chunksOf(copyOf(bytes), Infinity), settings, revive, NO_CONTEXT)).value;
-  if (looksCompact(bytes)) return decodeCompactAsync(bytes, settings, revive);
+  if (looksCompact(bytes)) return (await decodeCompactAsync(bytes, settings, revive, NO_CONTEXT, true)).value;
   refuseLoneByte(bytes);
   return looksLikeV8(bytes) ? decodeV8(bytes, settings) : decodeBunAsync(bytes, settings, readAnnex);
 }

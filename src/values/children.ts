@@ -3,7 +3,7 @@
 import { hasOwn } from "../core/intrinsics.ts";
 import type { Place, Step } from "../core/places.ts";
 import { elementIndices, namedKeysOf } from "./array-keys.ts";
-import { Kind, kindOfAny, realCollection } from "./kinds.ts";
+import { Kind, kindOfAny, realCollection, sizeOf } from "./kinds.ts";
 import { placeBelow, ROOT, routeToValue } from "./paths.ts";
 import { enumerableSymbolsOf, isObject, ownData } from "./properties.ts";
 
@@ -42,21 +42,33 @@ function visitMembers(collection: object, kind: Kind, visit: ChildVisitor): void
 
 /** Calls `visit` with each object and function that `object` holds directly, in the order in which they are written. */
 export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): void {
-  let holder = object;
-  if (Array.isArray(object)) {
-    for (const index of elementIndices(object, 0, object.length)) visitProperty(object, index, visit);
-    for (const key of [...namedKeysOf(object, object.length), ...enumerableSymbolsOf(object)])
-      visitProperty(object, key, visit);
-    return;
-  }
+  const isCollection = kind === Kind.Map || kind === Kind.Set;
+  visitChildren(isCollection ? realCollection(object, kind === Kind.Map ? Map : Set) : object, kind, visit);
+}
+
+/** The same where a Map or Set is a real one. */
+export function visitChildren(object: object, kind: Kind, visit: ChildVisitor): void {
   // A typed array or a boxed string has a key for each of its elements, and those are all primitives.
   if (kind === Kind.String || (kind === Kind.View && !(object instanceof DataView))) return;
-  if (kind === Kind.Map || kind === Kind.Set) {
-    holder = realCollection(object, kind === Kind.Map ? Map : Set);
-    visitMembers(holder, kind, visit);
-  }
-  const keys = kind === Kind.Error ? Object.getOwnPropertyNames(holder) : Object.keys(holder);
-  for (const key of [...keys, ...enumerableSymbolsOf(holder)]) visitProperty(holder, key, visit);
+  if (kind === Kind.Map || kind === Kind.Set) visitMembers(object, kind, visit);
+  let keys: readonly string[];
+  if (Array.isArray(object)) {
+    for (const index of elementIndices(object, 0, object.length)) visitProperty(object, index, visit);
+    keys = namedKeysOf(object, object.length);
+  } else keys = kind === Kind.Error ? Object.getOwnPropertyNames(object) : Object.keys(object);
+  for (const key of [...keys, ...enumerableSymbolsOf(object)]) visitProperty(object, key, visit);
+}
+
+/**
+ * The kind of an object that we have read or copied, as far as its children depend on it. Such an object is of this realm
+ * and wears no disguise, so a bundle that only reads can do without `kindOf`.
+ */
+export function kindOfCopy(object: object): Kind {
+  if (object instanceof Error) return Kind.Error;
+  if (object instanceof String) return Kind.String;
+  const kind = object instanceof Map ? Kind.Map : object instanceof Set ? Kind.Set : undefined;
+  if (kind !== undefined && sizeOf(object, kind) !== undefined) return kind;
+  return ArrayBuffer.isView(object) ? Kind.View : Kind.Object;
 }
 
 /** Puts what `replacementOf` returns in place of the value of an own data property. */
@@ -66,10 +78,10 @@ export function replaceProperty(object: object, key: PropertyKey, replacementOf:
   if (!Object.is(value, child)) Reflect.defineProperty(object, key, { __proto__: null, value } as PropertyDescriptor);
 }
 
-/** Puts what `replacementOf` returns in place of each child. It uses no method of the object's own, and runs no setter. */
+/** Puts what `replacementOf` returns in place of each child of a copy. It uses no method of the object's own, and runs no setter. */
 export function replaceChildren(object: object, kind: Kind, replacementOf: (child: unknown) => unknown): void {
   let hasNewMember = false;
-  forEachChild(object, kind, (child, step, holding) => {
+  visitChildren(object, kind, (child, step, holding) => {
     const value = replacementOf(child);
     if (value === child) return;
     if (holding === Holding.Member) hasNewMember = true;

@@ -1,8 +1,12 @@
 // Builds values from untrusted input: no setter runs, and a few bytes cannot claim much memory.
 import { copyOf } from "../bytes/memory.ts";
+import { DecodeError } from "../core/errors.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";
 import { NodeBuffer } from "../core/platform.ts";
 import { indexIn } from "./array-keys.ts";
+import { globalType } from "./keys.ts";
+import { attempt, OMIT } from "./properties.ts";
+import { ELEMENT_BYTES, VIEW_NAMES, type ViewType } from "./views.ts";
 
 const LAST_INDEX = 0xfffffffe;
 
@@ -87,6 +91,38 @@ export function trackingView(
   store.resize(size);
   new Uint8Array(store).set(cut, whole);
   return view;
+}
+
+/** A view of `store`, for the record at the offset `at`. Without `byteLength`, it follows the store's length. */
+export function checkedView(
+  type: ViewType,
+  store: ArrayBuffer,
+  byteOffset: number,
+  byteLength: number | undefined,
+  at: number,
+): ArrayBufferView {
+  const View = globalType<ViewConstructor>(VIEW_NAMES[type], at);
+  const step = ELEMENT_BYTES[type];
+  const length = byteLength ?? 0;
+  if (byteOffset % step !== 0 || length % step !== 0 || byteOffset + length > store.byteLength)
+    throw new DecodeError("MALFORMED", "a view is misaligned or outside its buffer", at);
+  return byteLength === undefined
+    ? trackingView(View, store, byteOffset, step)
+    : new View(store, byteOffset, byteLength / step);
+}
+
+/** Whether a view can be made of `value`. Only an ArrayBuffer or a SharedArrayBuffer will do, of any realm. */
+export function isStore(value: unknown): value is ArrayBuffer {
+  return attempt(() => new DataView(value as ArrayBuffer)) !== OMIT;
+}
+
+/** The RegExp of the record at the offset `at`. */
+export function checkedRegExp(source: string, flags: string, at: number): RegExp {
+  try {
+    return new RegExp(source, flags);
+  } catch (cause) {
+    throw new DecodeError("MALFORMED", "invalid RegExp", at, { cause });
+  }
 }
 
 /** Where the runtime has no immutable ArrayBuffers, the copy is an ordinary one. */

@@ -6,13 +6,13 @@ import { MAX_DEPTH } from "../core/options.ts";
 import type { Step } from "../core/places.ts";
 import { globals } from "../core/platform.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "./array-keys.ts";
-import { replaceChildren } from "./children.ts";
+import { kindOfCopy, replaceChildren } from "./children.ts";
 import { fillingOf, makeSparse, markAsBuffer, trackingView, type ViewConstructor } from "./construct.ts";
 import { CutOuts, viewLike } from "./cut-outs.ts";
 import { causeOf, ERROR_TYPES, errorFrom, errorType, fieldsOf, setCause } from "./errors.ts";
 import { checkObjectCount } from "./identity.ts";
 import { Inheritance } from "./inheritance.ts";
-import { Kind, kindOf, kindOfAny, looksOrdinary, realCollection, refuse } from "./kinds.ts";
+import { Kind, kindOf, looksOrdinary, realCollection, refuse } from "./kinds.ts";
 import { type Level, located, routeToValue, Trail } from "./paths.ts";
 import { isClonedByPlatform } from "./platform-objects.ts";
 import { ABSENT } from "./properties.ts";
@@ -75,7 +75,7 @@ class Copier {
     const joined = this.#cutOuts?.joined(this.#copies);
     if (joined !== undefined && joined.size > 0)
       for (const each of this.#copies.values())
-        replaceChildren(each, kindOfAny(each), (child) => joined.get(child) ?? child);
+        replaceChildren(each, kindOfCopy(each), (child) => joined.get(child) ?? child);
     return copy;
   }
 

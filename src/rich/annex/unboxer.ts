@@ -1,6 +1,6 @@
 import { define } from "../../core/intrinsics.ts";
-import { forEachChild, replaceChildren } from "../../values/children.ts";
-import { Kind } from "../../values/kinds.ts";
+import { kindOfCopy, replaceChildren, visitChildren } from "../../values/children.ts";
+import type { Kind } from "../../values/kinds.ts";
 import { type Budget, cycleWithoutCreate, type Restorer, type Stored } from "../../walk/policy.ts";
 import { dependencyRanks, finishingOrder } from "./order.ts";
 
@@ -28,22 +28,10 @@ interface Pending {
   value?: unknown;
 }
 
-/** The kind of an object of the standard view. `Kind.View` stands for any that has no children there. */
-function standardKindOf(value: object): Kind {
-  if (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) return Kind.Object;
-  return value instanceof Map
-    ? Kind.Map
-    : value instanceof Set
-      ? Kind.Set
-      : value instanceof Error
-        ? Kind.Error
-        : Kind.View;
-}
-
 function containerOf(target: object): Container {
-  const kind = standardKindOf(target);
+  const kind = kindOfCopy(target);
   const children: unknown[] = [];
-  if (kind !== Kind.View) forEachChild(target, kind, (child) => define(children, children.length, child, true));
+  visitChildren(target, kind, (child) => define(children, children.length, child, true));
   return { target, kind, children };
 }
 

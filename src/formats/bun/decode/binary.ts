@@ -1,7 +1,6 @@
 import { copyOf } from "../../../bytes/memory.ts";
-import { trackingView, type ViewConstructor } from "../../../values/construct.ts";
-import { globalType } from "../../../values/keys.ts";
-import { ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../../values/views.ts";
+import { checkedView, isStore } from "../../../values/construct.ts";
+import { VIEW_NAMES, ViewType } from "../../../values/views.ts";
 import { Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 
@@ -19,9 +18,7 @@ function readStore(decoder: Decoder): ArrayBuffer {
   const tag = input.u8();
   if (tag === Tag.ArrayBuffer || tag === Tag.ResizableBuffer) return decoder.objects.add(readArrayBuffer(decoder, tag));
   const store = tag === Tag.Reference ? decoder.readReference() : decoder.delegate(tag);
-  return /ArrayBuffer]$/.test(Object.prototype.toString.call(store))
-    ? (store as ArrayBuffer)
-    : input.fail("MALFORMED", "a view has no buffer", at);
+  return isStore(store) ? store : input.fail("MALFORMED", "a view has no buffer", at);
 }
 
 /**
@@ -50,12 +47,6 @@ export function readView(decoder: Decoder): ArrayBufferView {
   // All 64 bits are set for a view that follows its buffer's length.
   const isUnbounded = byteLength > Number.MAX_SAFE_INTEGER && input.view.getBigInt64(input.offset - 8) === -1n;
   const store = readStore(decoder);
-  const View = globalType<ViewConstructor>(VIEW_NAMES[kind], at);
-  const step = ELEMENT_BYTES[kind];
   const tracks = isUnbounded && (store.resizable || (store as { growable?: boolean }).growable);
-  const fixedLength = tracks ? 0 : byteLength;
-  if (byteOffset % step !== 0 || fixedLength % step !== 0 || byteOffset + fixedLength > store.byteLength) {
-    input.fail("MALFORMED", "a view is misaligned or outside its buffer", at);
-  }
-  return tracks ? trackingView(View, store, byteOffset, step) : new View(store, byteOffset, byteLength / step);
+  return checkedView(kind, store, byteOffset, tracks ? undefined : byteLength, at);
 }

@@ -1,28 +1,18 @@
 // The records that hold no other value, but for binary data, and the cause of an Error.
+
+import { readMagnitude } from "../../../bytes/bigints.ts";
 import type { Reader } from "../../../bytes/reader.ts";
+import { checkedRegExp } from "../../../values/construct.ts";
 import { ERROR_TYPES, errorFrom } from "../../../values/errors.ts";
 import { globalType, nodeKeyFrom } from "../../../values/keys.ts";
 import { KEY_OBJECT_TYPES, maxPatternChars, TOO_MANY_PATTERNS } from "../layout.ts";
 import { BlobStore, Tag, Version } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
 
-/** The longest BigInt that V8 holds. */
-const MAX_BIGINT_WORDS = 0x100_0000;
-
 export function readBigInt(input: Reader): bigint {
   const negative = input.u8() !== 0;
-  const count = input.u32();
-  const at = input.take(count * 8);
-  const magnitude = readWords(input, at, count);
+  const magnitude = readMagnitude(input, input.u32() * 8);
   return negative ? -magnitude : magnitude;
-}
-
-/** Joins halves, which is nearly linear where joining word by word is quadratic. */
-function readWords(input: Reader, at: number, count: number): bigint {
-  if (count > MAX_BIGINT_WORDS) input.fail("LIMIT", "a BigInt is too long", at);
-  if (count <= 1) return count === 0 ? 0n : input.view.getBigUint64(at, true);
-  const low = count >> 1;
-  return readWords(input, at, low) | (readWords(input, at + low * 8, count - low) << BigInt(low * 64));
 }
 
 export function readRegExp(decoder: Decoder): RegExp {
@@ -32,11 +22,7 @@ export function readRegExp(decoder: Decoder): RegExp {
   const flags = strings.read();
   decoder.patternChars += source.length;
   if (decoder.patternChars > maxPatternChars(input.end)) input.fail("LIMIT", TOO_MANY_PATTERNS, at);
-  try {
-    return new RegExp(source, flags);
-  } catch (cause) {
-    return input.fail("MALFORMED", "invalid RegExp", at, cause);
-  }
+  return checkedRegExp(source, flags, at);
 }
 
 export function readError(decoder: Decoder, tag: Tag): Error {

@@ -39,12 +39,12 @@ export function putNumber(view: DataView, at: number, value: number): number {
   return at + (isTagAlone ? 1 : 5);
 }
 
-/** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which only the sign is written. */
-export function putSmallBigInt(view: DataView, at: number, tag: Tag, value: bigint): number {
+/** Returns the offset after a BigInt of up to one word, or 0 for a longer one, of which nothing is written. */
+function putSmallBigInt(view: DataView, at: number, value: bigint): number {
   const magnitude = value < 0n ? -value : value;
-  view.setUint8(at, tag);
-  view.setUint8(at + 1, value < 0n ? 1 : 0);
   if (magnitude > 0xffff_ffff_ffff_ffffn) return 0;
+  view.setUint8(at, Tag.BigInt);
+  view.setUint8(at + 1, value < 0n ? 1 : 0);
   view.setUint32(at + 2, value === 0n ? 0 : 1, true);
   view.setBigUint64(at + 6, magnitude, true);
   return at + (value === 0n ? 6 : 14);
@@ -170,8 +170,7 @@ export class Lane {
     else if (value === true) tag = Tag.True;
     else if (value === false) tag = Tag.False;
     else if (value === undefined) tag = Tag.Undefined;
-    else if (typeof value === "bigint")
-      return putSmallBigInt(this.out.view, at, Tag.BigInt, value) || this.#pauseAt(value, at);
+    else if (typeof value === "bigint") return putSmallBigInt(this.out.view, at, value) || this.#pauseAt(value, at);
     else return this.#pauseAt(value, at);
     this.out.view.setUint8(at, tag);
     return at + 1;

@@ -1,5 +1,6 @@
 // The records that hold no other value, but for binary data, and the cause of an Error.
 import type { KeyObject, X509Certificate } from "node:crypto";
+import { writeMagnitude } from "../../../bytes/bigints.ts";
 import type { Writer } from "../../../bytes/writer.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { causeOf, errorType, fieldsOf } from "../../../values/errors.ts";
@@ -9,26 +10,19 @@ import { ABSENT } from "../../../values/properties.ts";
 import { KEY_OBJECT_TYPES } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
-import { putSmallBigInt } from "./lane.ts";
 import { newLevel, Phase, type WriteLevel } from "./level.ts";
 import { CauseMarkers } from "./versions.ts";
 
 /** Layout: tag, `u8` sign, `u32` count, then that many `u64` words, least significant first. */
 export function writeBigInt({ out, extraEntries, objects, format }: Encoder, tag: Tag, value: bigint): void {
   if (tag === Tag.BigInt) extraEntries?.note(objects.size);
-  const at = out.reserve(0);
-  const end = putSmallBigInt(out.view, at, tag, value);
-  out.offset = end || at + 2;
-  if (end > 0) return;
-  // Shifting a long BigInt word by word is quadratic; going through hex is linear.
-  const hex = (value < 0n ? -value : value).toString(16);
-  const count = Math.ceil(hex.length / 16);
-  if (count > format.maxBigIntWords) throw new Refusal("LIMIT", `a BigInt exceeds ${format.maxBigIntWords * 64} bits`);
-  out.u32(count);
-  out.reserve(count * 8);
-  for (let to = hex.length; to > 0; to -= 16, out.offset += 8) {
-    out.view.setBigUint64(out.offset, BigInt(`0x${hex.substring(to - 16, to)}`), true);
-  }
+  out.u8(tag);
+  out.u8(value < 0n ? 1 : 0);
+  writeMagnitude(out, value, (count) => {
+    if (count > format.maxBigIntWords)
+      throw new Refusal("LIMIT", `a BigInt exceeds ${format.maxBigIntWords * 64} bits`);
+    out.u32(count);
+  });
 }
 
 export function writeBoxed(encoder: Encoder, box: object, kind: Kind): void {

@@ -1,9 +1,9 @@
 import { copyOf } from "../../../bytes/memory.ts";
 import type { List } from "../../../core/intrinsics.ts";
+import { checkedRegExp, isStore } from "../../../values/construct.ts";
 import { FIREFOX_POSITION_KEYS, POSITION_KEYS } from "../../../values/errors.ts";
 import { globalType, type KeyParts, nodeKeyFrom } from "../../../values/keys.ts";
-import { Kind, kindOfAny } from "../../../values/kinds.ts";
-import { attempt, isObject, OMIT } from "../../../values/properties.ts";
+import { attempt, OMIT } from "../../../values/properties.ts";
 import { BinaryKind, Compound } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
 import type { Special } from "./level.ts";
@@ -48,14 +48,6 @@ function bigIntFrom(text: string): bigint | undefined {
   return digits === text ? magnitude : -magnitude;
 }
 
-function regExpFrom(decoder: Decoder, [source, flags, lastIndex]: never[], at: number): RegExp {
-  try {
-    return Object.assign(new RegExp(source, flags), { lastIndex });
-  } catch (cause) {
-    return decoder.input.fail("MALFORMED", "invalid RegExp", at, cause);
-  }
-}
-
 /** Takes from a new Error what the engine has put there about where it was made. */
 export function withoutPosition<E extends object>(error: E): E {
   for (const key of ["stack", ...POSITION_KEYS, ...FIREFOX_POSITION_KEYS]) Reflect.deleteProperty(error, key);
@@ -63,10 +55,8 @@ export function withoutPosition<E extends object>(error: E): E {
 }
 
 function viewFrom([kind, byteOffset, byteLength, store]: never[], at: number): object | undefined {
-  const storeKind = isObject(store) ? kindOfAny(store) : undefined;
-  const isStore = storeKind === Kind.ArrayBuffer || storeKind === Kind.SharedArrayBuffer;
   const isValid =
-    isStore && isSize(kind) && kind < BinaryKind.ArrayBuffer && isSize(byteOffset) && isSize(byteLength ?? 0);
+    isStore(store) && isSize(kind) && kind < BinaryKind.ArrayBuffer && isSize(byteOffset) && isSize(byteLength ?? 0);
   return isValid ? viewOf(kind, store, byteOffset, byteLength, at) : undefined;
 }
 
@@ -107,7 +97,7 @@ function make(decoder: Decoder, parts: never[], special: Special): unknown {
     case Compound.Boxed:
       return Object(first);
     case Compound.RegExp:
-      return regExpFrom(decoder, parts, offset);
+      return Object.assign(checkedRegExp(first, second, offset), { lastIndex: parts[2] });
     case Compound.DOMException:
       return withoutPosition(new (globalType<typeof DOMException>("DOMException", offset))(second, first));
     case Compound.Range:

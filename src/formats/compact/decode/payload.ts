@@ -2,11 +2,12 @@ import { explained, foreignBytes } from "../../../bytes/diagnosis.ts";
 import { DecodeError } from "../../../core/errors.ts";
 import { type Decoded, NO_CONTEXT, type ReadContext } from "../../../core/format.ts";
 import { cryptoKeyFrom } from "../../../values/keys.ts";
+import { Pacer } from "../../../walk/pacer.ts";
 import { KEY_NEEDS_ASYNC } from "../../../walk/payload-reader.ts";
 import type { Box, Revive } from "../../../walk/policy.ts";
 import { Reusable } from "../../../walk/reusable.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
-import { KNOWN_SHAPES_VERSION, MAGIC, VERSION } from "../layout.ts";
+import { KNOWN_SHAPES_VERSION, looksCompact, MAGIC, VERSION } from "../layout.ts";
 import { placeNext } from "./containers.ts";
 import { Decoder } from "./decoder.ts";
 import type { Special } from "./level.ts";
@@ -50,13 +51,11 @@ export function walkBlock(decoder: Decoder, stop: number = decoder.input.end): u
   }
 }
 
-/** Reads on from input that holds all of the payload, until that is finished or a key must be imported. */
-function run(decoder: Decoder): void {
-  while (!decoder.isFinished && decoder.awaitedKey === undefined) {
-    decoder.leaveBlock();
-    readNext(decoder);
-    walkBlock(decoder);
-  }
+/** Reads the next block of an input that holds all of the payload. It stops early at a key that must be imported. */
+function readBlock(decoder: Decoder): void {
+  decoder.leaveBlock();
+  readNext(decoder);
+  walkBlock(decoder);
 }
 
 const startOfKey = (decoder: Decoder): number => decoder.startOf(decoder.top.special as Special);
@@ -95,8 +94,10 @@ export function decode(
     decoder.begin(bytes, settings, isWhole);
     decoder.start(revive, context);
     readHead(decoder);
-    run(decoder);
-    if (!decoder.isFinished) decoder.input.fail("NEEDS_ASYNC", KEY_NEEDS_ASYNC, startOfKey(decoder));
+    while (!decoder.isFinished) {
+      readBlock(decoder);
+      if (decoder.awaitedKey !== undefined) decoder.input.fail("NEEDS_ASYNC", KEY_NEEDS_ASYNC, startOfKey(decoder));
+    }
     return resultOf(decoder);
   } catch (error) {
     if (error === VIEW_IS_SHARED) return decode(bytes, { ...settings, binary: "copy" }, isWhole, revive, context);
@@ -107,19 +108,54 @@ export function decode(
   }
 }
 
-/** Like `decode` for a whole payload, and waits for each CryptoKey. The input is captured at the call. */
-export async function decodeAsync(bytes: Uint8Array, settings: ReadSettings, revive: Revive): Promise<unknown> {
+/** A payload of this size takes some milliseconds to read. */
+export const LARGE_BYTES = 0x4_0000;
+
+/** Whether a payload is read in slices, between which the event loop gets a turn. Whoever asks for views wants the least work. */
+function isLarge(bytes: Uint8Array, { binary }: ReadSettings): boolean {
+  return bytes.length > LARGE_BYTES && binary === "copy";
+}
+
+/**
+ * Like `decode` for a whole payload, but it imports CryptoKeys and reads a large payload in slices. `isBorrowed` says that
+ * the caller may reuse `bytes` as soon as this returns, so they are copied before the first wait.
+ */
+export async function decodeAsync(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  revive: Revive,
+  context: ReadContext,
+  isBorrowed: boolean,
+): Promise<Decoded> {
   const decoder = new Decoder();
+  const pacer = isLarge(bytes, settings) ? new Pacer() : undefined;
+  let mustCopy = isBorrowed;
   try {
     decoder.begin(bytes, settings, true);
-    decoder.start(revive, NO_CONTEXT);
+    decoder.start(revive, context);
     readHead(decoder);
-    run(decoder);
-    if (!decoder.isFinished) decoder.keepInput();
-    for (; !decoder.isFinished; run(decoder)) await importKeys(decoder);
-    return resultOf(decoder).value;
+    while (!decoder.isFinished) {
+      readBlock(decoder);
+      if (decoder.awaitedKey === undefined && !pacer?.isDue) continue;
+      if (mustCopy) decoder.keepInput();
+      mustCopy = false;
+      await (decoder.awaitedKey === undefined ? pacer?.rest() : importKeys(decoder));
+    }
+    return resultOf(decoder);
   } catch (error) {
-    if (error === VIEW_IS_SHARED) return decodeAsync(bytes, { ...settings, binary: "copy" }, revive);
+    if (error === VIEW_IS_SHARED)
+      return decodeAsync(bytes, { ...settings, binary: "copy" }, revive, context, isBorrowed);
     throw explained(error, decoder.input.offset);
   }
+}
+
+/** What `Format.decodeInSlices` does. */
+export function decodeIfLarge(
+  bytes: Uint8Array,
+  settings: ReadSettings,
+  revive: Revive,
+  context: ReadContext = NO_CONTEXT,
+): Promise<Decoded> | undefined {
+  const isCompact = context.shapes !== undefined || looksCompact(bytes);
+  return isCompact && isLarge(bytes, settings) ? decodeAsync(bytes, settings, revive, context, false) : undefined;
 }

@@ -2,10 +2,9 @@
 // unfinished value that an Error refers to. The final ones are put in their places at the end of the payload.
 
 import type { Pool } from "../../../core/intrinsics.ts";
-import { forEachChild, replaceChildren, replaceProperty } from "../../../values/children.ts";
-import { kindOfAny } from "../../../values/kinds.ts";
+import { namedKeysOf } from "../../../values/array-keys.ts";
+import { kindOfCopy, replaceChildren, replaceProperty } from "../../../values/children.ts";
 import { attempt, enumerableSymbolsOf, isObject } from "../../../values/properties.ts";
-import { namedKeysOfLeaf } from "../../../values/views.ts";
 
 type Key = string | symbol;
 
@@ -31,7 +30,8 @@ export class Replacements {
   /** Call it for an instance that a migration has made. */
   noteKeysOf(object: object): void {
     if (!isBinaryOrText(object)) return;
-    for (const key of [...namedKeysOfLeaf(object), ...enumerableSymbolsOf(object)]) this.noteKey(object, key);
+    const keys = "length" in object ? namedKeysOf(object, object.length as number) : Object.keys(object);
+    for (const key of [...keys, ...enumerableSymbolsOf(object)]) this.noteKey(object, key);
   }
 
   add(old: object, final: unknown): void {
@@ -58,11 +58,12 @@ export class Replacements {
     // A `decode` may have made objects of its own inside its instance, such as a list of views.
     const inner = new Set<object>();
     function replaceIn(object: object, isInner: boolean): void {
-      const kind = kindOfAny(object);
-      replaceChildren(object, kind, finalOf);
       const prototype = Object.getPrototypeOf(object);
-      if (isInner || (prototype !== Object.prototype && prototype !== Array.prototype))
-        forEachChild(object, kind, (child) => isObject(child) && inner.add(child));
+      const looksInside = isInner || (prototype !== Object.prototype && prototype !== Array.prototype);
+      replaceChildren(object, kindOfCopy(object), (child) => {
+        if (looksInside && isObject(child)) inner.add(child);
+        return finalOf(child);
+      });
     }
     // What a `decode` has made may refuse to be looked at or changed.
     for (let i = 0; i < size; i++) if (isObject(items[i])) attempt(() => replaceIn(items[i] as object, false));

@@ -2,15 +2,12 @@
 
 import { allocateOutput, copyOf } from "../../../bytes/memory.ts";
 import type { Reader } from "../../../bytes/reader.ts";
-import { DecodeError } from "../../../core/errors.ts";
 import { NodeBuffer } from "../../../core/platform.ts";
-import { markAsBuffer, trackingView, type ViewConstructor } from "../../../values/construct.ts";
-import { globalType } from "../../../values/keys.ts";
-import { borrowedViews, VIEW_NAMES, ViewType } from "../../../values/views.ts";
+import { checkedView, markAsBuffer } from "../../../values/construct.ts";
+import { borrowedViews, ViewType } from "../../../values/views.ts";
 import { carriedObject } from "../../../walk/payload-reader.ts";
 import { BinaryKind, Tag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
-import { stepOf } from "./shared-store.ts";
 
 export function isNumberTag(tag: number): boolean {
   return tag < Tag.ShortText || (tag >= Tag.Uint8 && tag <= Tag.Double);
@@ -34,7 +31,7 @@ export function readNumber(input: Reader, tag: Tag): number {
   return tag <= Tag.Int32 ? integer : integer / (tag === Tag.Millionths32 ? 1e6 : 100);
 }
 
-/** A view of `store`. Without `byteLength`, it follows the store's length. `at` is where its record is. */
+/** What `checkedView` gives, for a kind that may also be that of a Buffer. */
 export function viewOf(
   kind: number,
   store: ArrayBuffer,
@@ -42,15 +39,9 @@ export function viewOf(
   byteLength: number | undefined,
   at: number,
 ): ArrayBufferView {
-  const View = kind === BinaryKind.Buffer ? Uint8Array : globalType<ViewConstructor>(VIEW_NAMES[kind], at);
-  const step = stepOf(kind);
-  const length = byteLength ?? 0;
-  if (byteOffset % step !== 0 || length % step !== 0 || byteOffset + length > store.byteLength)
-    throw new DecodeError("MALFORMED", "a view is misaligned or outside its buffer", at);
-  if (kind === BinaryKind.Buffer && NodeBuffer !== undefined) return NodeBuffer.from(store, byteOffset, byteLength);
-  return byteLength === undefined
-    ? trackingView(View, store, byteOffset, step)
-    : new View(store, byteOffset, byteLength / step);
+  const view = checkedView(kind === BinaryKind.Buffer ? ViewType.Uint8Array : kind, store, byteOffset, byteLength, at);
+  if (kind === BinaryKind.Buffer) markAsBuffer(view as Uint8Array);
+  return view;
 }
 
 /** The binary object of this kind that has just `bytes`, which are either the reader's own copy or a view of the input. */

@@ -3,7 +3,7 @@ import type { Chunks } from "../../../bytes/chunks.ts";
 import { explained } from "../../../bytes/diagnosis.ts";
 import { afterVarint, varintBetween } from "../../../bytes/varint.ts";
 import { DecodeError, shifted } from "../../../core/errors.ts";
-import type { Decoded, ReadContext } from "../../../core/format.ts";
+import { NO_CONTEXT } from "../../../core/format.ts";
 import { Pacer } from "../../../walk/pacer.ts";
 import type { Revive } from "../../../walk/policy.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
@@ -43,12 +43,12 @@ class SliceReader {
     this.#signal = signal;
   }
 
-  async read(settings: ReadSettings, revive: Revive, context: ReadContext): Promise<Decoded> {
+  async read(settings: ReadSettings, revive: Revive): Promise<unknown> {
     const decoder = this.#decoder;
     const chunks = this.#chunks;
     decoder.begin(new Uint8Array(0), { ...settings, binary: "copy" }, false);
-    decoder.start(revive, context);
-    if (context.shapes === undefined) await this.#use(HEAD_BYTES, () => readHead(decoder));
+    decoder.start(revive, NO_CONTEXT);
+    await this.#use(HEAD_BYTES, () => readHead(decoder));
     while (!decoder.isFinished) {
       await this.#use(await blockSizeIn(chunks), () => this.#readBlock());
       if (decoder.wantsData) {
@@ -59,7 +59,7 @@ class SliceReader {
     }
     if ((await chunks.peek(1)).length > 0)
       throw new DecodeError("MALFORMED", "stray bytes follow the value", chunks.offset);
-    return this.#use(0, () => ({ value: rootOf(decoder), end: chunks.offset }));
+    return this.#use(0, () => rootOf(decoder));
   }
 
   async #rest(): Promise<void> {
@@ -128,8 +128,7 @@ export function decodeInSlices(
   chunks: Chunks,
   settings: ReadSettings,
   revive: Revive,
-  context: ReadContext,
   signal?: AbortSignal,
-): Promise<Decoded> {
-  return new SliceReader(chunks, signal).read(settings, revive, context);
+): Promise<unknown> {
+  return new SliceReader(chunks, signal).read(settings, revive);
 }

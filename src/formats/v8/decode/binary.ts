@@ -1,8 +1,8 @@
 import { copyOf } from "../../../bytes/memory.ts";
 import type { Reader } from "../../../bytes/reader.ts";
-import { builtin, globals } from "../../../core/platform.ts";
-import { immutableCopy, markAsBuffer, trackingView, type ViewConstructor } from "../../../values/construct.ts";
-import { ELEMENT_BYTES, VIEW_NAMES, ViewType } from "../../../values/views.ts";
+import { checkedView, immutableCopy, markAsBuffer } from "../../../values/construct.ts";
+import { nodeKeyFrom } from "../../../values/keys.ts";
+import { ViewType } from "../../../values/views.ts";
 import { HOST_VIEW_TYPES, VIEW_KINDS } from "../layout.ts";
 import { HostType, Tag, ViewFlag } from "../tags.ts";
 import type { Decoder } from "./decoder.ts";
@@ -11,9 +11,9 @@ import { readSize, readVarint, takeTag } from "./scalars.ts";
 /** What Deno puts where Node has a type. */
 const DENO_HOST_TYPE = 0xffff_ffff;
 
-function viewConstructor(input: Reader, type: ViewType, at: number): ViewConstructor {
-  const name = VIEW_NAMES[type] ?? input.fail("MALFORMED", "invalid type of view", at);
-  return (globals[name] as ViewConstructor) ?? input.fail("UNSUPPORTED_TYPE", `this runtime has no ${name}`, at);
+/** `type` is the result of a search in one of the tables of view types. */
+function checkedType(input: Reader, type: number, at: number): ViewType {
+  return type < 0 ? input.fail("MALFORMED", "invalid type of view", at) : type;
 }
 
 export function readArrayBuffer(decoder: Decoder, tag: Tag): ArrayBuffer {
@@ -30,35 +30,24 @@ export function withView(decoder: Decoder, object: object): object {
   const { input } = decoder;
   if (!(object instanceof ArrayBuffer) || !takeTag(input, Tag.View)) return object;
   const at = input.offset - 1;
-  const type = VIEW_KINDS.indexOf(input.u8());
-  const View = viewConstructor(input, type, at);
+  const type = checkedType(input, VIEW_KINDS.indexOf(input.u8()), at);
   const byteOffset = readSize(input);
   const byteLength = readSize(input);
   const flags = decoder.viewsHaveFlags ? readVarint(input) : 0;
-  const step = ELEMENT_BYTES[type];
   const tracks = (flags & ViewFlag.TracksLength) > 0;
   const isResizable = (flags & ViewFlag.IsResizable) > 0;
   if (isResizable !== (object.resizable === true) || (tracks && !isResizable))
     input.fail("MALFORMED", "a view's flags do not suit its buffer", at);
-  if (byteOffset % step !== 0 || byteLength % step !== 0 || byteOffset + byteLength > object.byteLength) {
-    input.fail("MALFORMED", "a view is misaligned or outside its buffer", at);
-  }
-  return decoder.objects.add(
-    tracks ? trackingView(View, object, byteOffset, step) : new View(object, byteOffset, byteLength / step),
-  );
+  const view = checkedView(type, object, byteOffset, byteLength, at);
+  return decoder.objects.add(tracks ? checkedView(type, object, byteOffset, undefined, at) : view);
 }
 
 /** Layout: varint count, then a varint length and DER bytes for each. Any after the first are its issuers. */
 function readCertificate(input: Reader, at: number): object {
   const chain = new Set<Uint8Array>();
   for (let count = readVarint(input); count > 0; count--) chain.add(input.borrow(readVarint(input)));
-  const crypto = builtin("node:crypto") ?? input.fail("UNSUPPORTED_TYPE", "this runtime has no X509Certificate", at);
   if (chain.size > 1) input.fail("UNSUPPORTED_TYPE", "a certificate cannot be made with its chain of issuers", at);
-  try {
-    return new crypto.X509Certificate([...chain][0]);
-  } catch (cause) {
-    return input.fail("MALFORMED", "invalid X509Certificate", at, cause);
-  }
+  return nodeKeyFrom(undefined, [...chain][0], at);
 }
 
 /** Layout: varint type, varint byteLength, bytes. */
@@ -73,11 +62,11 @@ export function readHostObject(decoder: Decoder, at: number): object {
     );
   }
   if (hostType === HostType.X509Certificate) return readCertificate(input, at);
-  const type = hostType === HostType.Buffer ? ViewType.Uint8Array : HOST_VIEW_TYPES.indexOf(hostType);
-  const View = viewConstructor(input, type, at);
+  const type =
+    hostType === HostType.Buffer ? ViewType.Uint8Array : checkedType(input, HOST_VIEW_TYPES.indexOf(hostType), at);
   const byteLength = readVarint(input);
-  if (byteLength % ELEMENT_BYTES[type] !== 0) input.fail("MALFORMED", "a view ends inside an element", at);
-  if (type !== ViewType.Uint8Array) return new View(copyOf(input.borrow(byteLength)).buffer, 0);
+  if (type !== ViewType.Uint8Array)
+    return checkedView(type, copyOf(input.borrow(byteLength)).buffer, 0, byteLength, at);
   const bytes = decoder.readBytes(byteLength);
   if (hostType === HostType.Buffer) markAsBuffer(bytes);
   return bytes;

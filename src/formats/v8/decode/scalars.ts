@@ -1,3 +1,4 @@
+import { readMagnitude } from "../../../bytes/bigints.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import { Tag } from "../tags.ts";
 
@@ -57,23 +58,10 @@ export function takeTag(input: Reader, tag: Tag): boolean {
   return isNext;
 }
 
-/** The longest BigInt that V8 holds. */
-const MAX_BIGINT_BYTES = 0x800_0000;
-
-/** Joins halves, which is nearly linear where joining byte by byte is quadratic. */
-function magnitudeOf(view: DataView, at: number, count: number): bigint {
-  if (count === 8) return view.getBigUint64(at, true);
-  if (count <= 1) return count === 0 ? 0n : BigInt(view.getUint8(at));
-  const low = count > 8 ? 8 * Math.ceil(count / 16) : count >> 1;
-  return magnitudeOf(view, at, low) | (magnitudeOf(view, at + low, count - low) << BigInt(low * 8));
-}
-
 export function readBigInt(input: Reader): bigint {
   const start = input.offset;
   const header = readVarint(input);
   if (header === 1) input.fail("MALFORMED", "a BigInt is negative zero", start);
-  const at = input.take(header >>> 1);
-  if (header >>> 1 > MAX_BIGINT_BYTES) input.fail("LIMIT", "a BigInt is too long", at);
-  const magnitude = magnitudeOf(input.view, at, header >>> 1);
+  const magnitude = readMagnitude(input, header >>> 1);
   return header & 1 ? -magnitude : magnitude;
 }

@@ -1,5 +1,5 @@
 import { define } from "../../../core/intrinsics.ts";
-import { makeSparse } from "../../../values/construct.ts";
+import { checkedRegExp, makeSparse } from "../../../values/construct.ts";
 import { createError, ERROR_TYPES, setStack } from "../../../values/errors.ts";
 import { ERROR_TYPE_BYTES, REGEXP_FLAGS } from "../layout.ts";
 import { ErrorPart, IpcSelector, Tag } from "../tags.ts";
@@ -142,11 +142,7 @@ function readRegExp(decoder: Decoder, at: number): RegExp {
   const bits = readVarint(decoder.input);
   const flags =
     bits >>> REGEXP_FLAGS.length > 0 ? "-" : [...REGEXP_FLAGS].filter((_, bit) => bits & (1 << bit)).join("");
-  try {
-    return new RegExp(source, flags);
-  } catch (cause) {
-    return decoder.input.fail("MALFORMED", "invalid RegExp", at, cause);
-  }
+  return checkedRegExp(source, flags, at);
 }
 
 /** Reads parts, in any order, up to a cause or the end. Returns whether it was a cause, whose value comes next. */

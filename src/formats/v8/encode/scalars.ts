@@ -1,4 +1,6 @@
 // A `put` function takes an offset that is not past the writer's limit, and returns the offset after what it wrote.
+
+import { writeMagnitude } from "../../../bytes/bigints.ts";
 import { NO_SNIPPET, SNIPPET_MIN_BYTES, type Snippets } from "../../../bytes/snippets.ts";
 import { lengthOf, putLatin1, putUtf16 } from "../../../bytes/text.ts";
 import { putDouble, type Writer } from "../../../bytes/writer.ts";
@@ -40,16 +42,7 @@ export function putNumber(view: DataView, at: number, value: number): number {
 
 /** Layout: tag, varint of twice the byte count plus the sign, then whole `u64` words, least significant first. */
 export function writeBigInt(out: Writer, tag: Tag, value: bigint): void {
-  const sign = value < 0n ? 1 : 0;
-  const magnitude = sign === 1 ? -value : value;
-  // Shifting a long BigInt word by word is quadratic; going through hex is linear.
-  const hex = magnitude > 0xffff_ffff_ffff_ffffn ? magnitude.toString(16) : "";
-  const count = hex === "" ? Number(value !== 0n) : Math.ceil(hex.length / 16);
-  writeTagged(out, tag, count * 16 + sign);
-  out.reserve(count * 8);
-  for (let to = hex.length, left = count; left > 0; left--, to -= 16, out.offset += 8) {
-    out.view.setBigUint64(out.offset, hex === "" ? magnitude : BigInt(`0x${hex.substring(to - 16, to)}`), true);
-  }
+  writeMagnitude(out, value, (count) => writeTagged(out, tag, count * 16 + (value < 0n ? 1 : 0)));
 }
 
 /** Layout: tag, varint length in bytes, code units. Returns the offset after them. */
