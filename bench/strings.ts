@@ -1,7 +1,6 @@
-// The ways to write a Latin-1 string, by its length. Run it with each runtime to choose what `src/bytes/text-codecs.ts` does there.
-import { Buffer } from "node:buffer";
+// The ways to write a Latin-1 string, by its length. Run it with each runtime to choose what `src/bytes/text-output.ts` does there.
 import { putLatin1ByHand } from "../src/bytes/text.ts";
-import { bufferText, isAsciiOrLatin1, isLatin1, type TextCodec, webText } from "../src/bytes/text-codecs.ts";
+import { bufferOutput, isAsciiOrLatin1, isLatin1, type TextOutput, webOutput } from "../src/bytes/text-output.ts";
 import { parsed } from "./generate.ts";
 import { lead, pairedRounds } from "./paired.ts";
 
@@ -9,15 +8,15 @@ const bytes = new Uint8Array(0x1_0000);
 const view = new DataView(bytes.buffer);
 const byHand = (text: string): boolean => putLatin1ByHand(view, 0, text, text.length);
 const through =
-  (codec: TextCodec) =>
+  (codec: TextOutput) =>
   (text: string): boolean =>
     codec.writeLatin1(bytes, 0, text, text.length);
 
 const WAYS: Record<string, (text: string) => boolean> = {
   "by hand": byHand,
-  "match, write": through(bufferText(Buffer.prototype, 0, isLatin1)),
-  "count, write": through(bufferText(Buffer.prototype, 0, isAsciiOrLatin1)),
-  encodeInto: through(webText()),
+  "match, write": through(bufferOutput(0, isLatin1)),
+  "count, write": through(bufferOutput(0, isAsciiOrLatin1)),
+  encodeInto: through(webOutput()),
 };
 
 const rows = [8, 16, 24, 36, 70, 400, 3000].map((length) => {

@@ -3,11 +3,12 @@ import type { Payload } from "../core/format.ts";
 import { NodeBuffer } from "../core/platform.ts";
 import { wrongInput } from "./diagnosis.ts";
 import { finish } from "./memory.ts";
-import { textCodec } from "./text-codecs.ts";
+import { textInput } from "./text-input.ts";
+import { textOutput } from "./text-output.ts";
 
 export function toBase64(bytes: Uint8Array): string {
   return NodeBuffer === undefined
-    ? btoa(textCodec.readLatin1(bytes, 0, bytes.length, false))
+    ? btoa(textInput.readLatin1(bytes, 0, bytes.length, false))
     : NodeBuffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
 }
 
@@ -16,7 +17,7 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   if (NodeBuffer !== undefined) return NodeBuffer.from(text, "base64");
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
-  textCodec.writeLatin1(bytes, 0, binary, binary.length);
+  textOutput.writeLatin1(bytes, 0, binary, binary.length);
   return bytes;
 }
 

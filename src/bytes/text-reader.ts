@@ -1,5 +1,5 @@
 import type { Reader } from "./reader.ts";
-import { textCodec, WINDOW_BYTES } from "./text-codecs.ts";
+import { textInput, WINDOW_BYTES } from "./text-input.ts";
 
 /** A longer string is decoded alone. */
 export const SLICED_MAX_CHARS = 256;
@@ -36,7 +36,7 @@ export class TextReader {
     const start = this.input.take(length);
     const end = start + length;
     if (end > this.#windowEnd) {
-      if (length > SLICED_MAX_CHARS) return textCodec.readLatin1(this.input.bytes, start, end, true);
+      if (length > SLICED_MAX_CHARS) return textInput.readLatin1(this.input.bytes, start, end, true);
       this.#moveWindow(start);
     }
     if (this.#isMasking && !isAscii(this.input.bytes, start, end)) {
@@ -50,8 +50,8 @@ export class TextReader {
   #moveWindow(start: number): void {
     const { bytes } = this.input;
     const end = Math.min(start + WINDOW_BYTES, this.input.end);
-    const masked = this.#isMasking ? textCodec.readMasked(bytes, start, end) : undefined;
-    this.#window = masked ?? textCodec.readLatin1(bytes, start, end, false);
+    const masked = this.#isMasking ? textInput.readMasked(bytes, start, end) : undefined;
+    this.#window = masked ?? textInput.readLatin1(bytes, start, end, false);
     this.#isMasking = masked !== undefined;
     this.#windowStart = start;
     this.#windowEnd = end;
@@ -59,6 +59,6 @@ export class TextReader {
 
   utf16(byteLength: number): string {
     const { input } = this;
-    return textCodec.readUtf16(input.bytes, input.take(byteLength), input.offset);
+    return textInput.readUtf16(input.bytes, input.take(byteLength), input.offset);
   }
 }

@@ -1,4 +1,4 @@
-import { textCodec } from "./text-codecs.ts";
+import { textOutput } from "./text-output.ts";
 import type { Writer } from "./writer.ts";
 
 // Hot string code spells out `String.prototype.charCodeAt.call(text, i)`. V8 has many kinds of string,
@@ -32,14 +32,14 @@ export function putLatin1ByHand(view: DataView, at: number, text: string, length
 
 /** Stores one byte for each character, or returns `false` if one needs more. The writer must have room for `length` bytes. */
 export function putLatin1(out: Writer, at: number, text: string, length: number): boolean {
-  return length <= textCodec.handMaxChars
+  return length <= textOutput.handMaxChars
     ? putLatin1ByHand(out.view, at, text, length)
-    : textCodec.writeLatin1(out.bytes, at, text, length);
+    : textOutput.writeLatin1(out.bytes, at, text, length);
 }
 
 /** Stores two bytes for each character. The writer must have room for them. */
 export function putUtf16({ bytes, view }: Writer, at: number, text: string, length: number): void {
-  if (length > textCodec.handMaxChars) textCodec.writeUtf16(bytes, at, text, 2 * length);
+  if (length > textOutput.handMaxChars) textOutput.writeUtf16(bytes, at, text, 2 * length);
   else for (let i = 0; i < length; i++) view.setUint16(at + 2 * i, String.prototype.charCodeAt.call(text, i), true);
 }
 

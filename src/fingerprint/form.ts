@@ -1,6 +1,6 @@
 // The bytes of the canonical form, which `docs/formats/fingerprint.md` specifies. They are stored data, and never change.
 import { lengthOf, putLatin1, putUtf16 } from "../bytes/text.ts";
-import { textCodec } from "../bytes/text-codecs.ts";
+import { textInput } from "../bytes/text-input.ts";
 import type { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
 import { RECORD_MAX_KEYS } from "../values/key-cards.ts";
@@ -59,7 +59,7 @@ export function sortRuns(out: Writer, starts: readonly number[]): void {
   if (starts.length < 2) return;
   // As Latin-1 strings they compare byte by byte, and the engine sorts strings faster than any comparison of ours.
   const runs = starts
-    .map((start, i) => textCodec.readLatin1(out.bytes, start, starts[i + 1] ?? out.offset, false))
+    .map((start, i) => textInput.readLatin1(out.bytes, start, starts[i + 1] ?? out.offset, false))
     .sort();
   let at = starts[0];
   for (const run of runs) {

@@ -1,12 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
-import {
-  bufferText,
-  isAsciiOrLatin1,
-  textCodec,
-  WEB_CODEC_MIN_CHARS,
-  WINDOW_BYTES,
-  webText,
-} from "../../../src/bytes/text-codecs.ts";
+import { textInput, WEB_CODEC_MIN_CHARS, WINDOW_BYTES, webInput } from "../../../src/bytes/text-input.ts";
+import { bufferOutput, isAsciiOrLatin1, textOutput, webOutput } from "../../../src/bytes/text-output.ts";
 import { SLICED_MAX_CHARS } from "../../../src/bytes/text-reader.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../../src/formats/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../../src/formats/bun/encode/strings.ts";
@@ -47,7 +41,7 @@ const THRESHOLDS = [
   4,
   13,
   SHORT_MAX_CHARS,
-  textCodec.handMaxChars,
+  textOutput.handMaxChars,
   CARD_MAX_CHARS,
   WEB_CODEC_MIN_CHARS,
   SLICED_MAX_CHARS,
@@ -66,9 +60,9 @@ describe.each(LENGTHS)("odd code units at length %i", (length) => {
   });
 
   test.each([
-    ["Buffer", textCodec],
-    ["Bun", bufferText(Buffer.prototype, 0, isAsciiOrLatin1)],
-    ["web", webText()],
+    ["Buffer", { ...textOutput, ...textInput }],
+    ["Bun", { ...bufferOutput(0, isAsciiOrLatin1), ...textInput }],
+    ["web", { ...webOutput(), ...webInput() }],
   ])("through the %s text codec", (_, codec) => {
     for (const text of oddStrings(length)) {
       const expected = Buffer.from(text, isWide(text) ? "utf16le" : "latin1");

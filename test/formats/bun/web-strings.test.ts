@@ -2,13 +2,13 @@
 import v8 from "node:v8";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { DECODER_MAX_BYTES, MASKED_MIN_BYTES, textCodec, WINDOW_BYTES } from "../../../src/bytes/text-codecs.ts";
+import { DECODER_MAX_BYTES, MASKED_MIN_BYTES, textInput, WINDOW_BYTES } from "../../../src/bytes/text-input.ts";
 import { deserialize, serialize } from "../../../src/index.ts";
 import { deserialize as deserializeV8 } from "../../../src/v8.ts";
 
-vi.mock("../../../src/bytes/text-codecs.ts", async (importOriginal) => {
+vi.mock("../../../src/bytes/text-input.ts", async (importOriginal) => {
   const original = await importOriginal();
-  return { ...original, textCodec: original.webText() };
+  return { ...original, textInput: original.webInput() };
 });
 
 function expectBothFormatsToRead(value) {
@@ -21,7 +21,7 @@ test.each([MASKED_MIN_BYTES, MASKED_MIN_BYTES + 1, WINDOW_BYTES - 1, WINDOW_BYTE
   (length) => {
     const bytes = Uint8Array.from({ length: length + 4 }, (_, i) => i * 7);
     const before = Buffer.from(bytes);
-    expect(textCodec.readMasked(bytes, 3, 3 + length)).toBe(before.toString("ascii", 3, 3 + length));
+    expect(textInput.readMasked(bytes, 3, 3 + length)).toBe(before.toString("ascii", 3, 3 + length));
     expect(before.equals(bytes)).toBe(true);
   },
 );
@@ -42,7 +42,7 @@ test("mixtures of ASCII, other text and numbers come back whole", () => {
 });
 
 test("an accent ends masking for its own payload only", () => {
-  const readMasked = vi.spyOn(textCodec, "readMasked");
+  const readMasked = vi.spyOn(textInput, "readMasked");
   const texts = Array.from({ length: 100 }, (_, i) => `${i}`.padEnd(100, "x"));
   deserialize(serialize(["é", ...texts]));
   expect(readMasked).toHaveBeenCalledTimes(1);
@@ -53,7 +53,7 @@ test("an accent ends masking for its own payload only", () => {
 test("no TextDecoder is given bytes without end", () => {
   const decode = vi.spyOn(TextDecoder.prototype, "decode").mockReturnValue("");
   const bytes = new Uint8Array(DECODER_MAX_BYTES / 16);
-  for (let i = 0; i < 40; i++) textCodec.readUtf8(bytes, 0, bytes.length);
+  for (let i = 0; i < 40; i++) textInput.readUtf8(bytes, 0, bytes.length);
   const { size } = new Set(decode.mock.contexts);
   decode.mockRestore();
   expect(size).toBeGreaterThanOrEqual(3);

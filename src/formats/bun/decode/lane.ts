@@ -3,7 +3,7 @@
 // that the general walker would throw: the tests and the fuzzer compare the two.
 import type { Reader } from "../../../bytes/reader.ts";
 import { NO_SNIPPET } from "../../../bytes/snippets.ts";
-import { isLatin1 } from "../../../bytes/text-codecs.ts";
+import { isLatin1 } from "../../../bytes/text-output.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { type Filling, fillingOf, store, storeElement } from "../../../values/construct.ts";
 import { KeyCard, KeyCards, RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";

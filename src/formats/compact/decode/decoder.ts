@@ -1,5 +1,5 @@
 import { lengthOf } from "../../../bytes/text.ts";
-import { textCodec } from "../../../bytes/text-codecs.ts";
+import { textInput } from "../../../bytes/text-input.ts";
 import { type KnownShapes, NO_CONTEXT, type ReadContext, type ShapeName } from "../../../core/format.ts";
 import { Pool } from "../../../core/intrinsics.ts";
 import type { KeyParts } from "../../../values/keys.ts";
@@ -282,8 +282,8 @@ export class Decoder extends PayloadReader<unknown> {
 }
 
 function readBlockText(bytes: Uint8Array, start: number, end: number, encoding: TextEncoding): string {
-  if (encoding === TextEncoding.Latin1) return textCodec.readLatin1(bytes, start, end, true);
+  if (encoding === TextEncoding.Latin1) return textInput.readLatin1(bytes, start, end, true);
   return encoding === TextEncoding.Utf8
-    ? textCodec.readUtf8(bytes, start, end)
-    : textCodec.readUtf16(bytes, start, end);
+    ? textInput.readUtf8(bytes, start, end)
+    : textInput.readUtf16(bytes, start, end);
 }

@@ -2,7 +2,7 @@
 // A string's token holds only its length. Its characters join the block's text, which is converted in one native call.
 
 import { lengthOf, putLatin1, putUtf16 } from "../../../bytes/text.ts";
-import { textCodec } from "../../../bytes/text-codecs.ts";
+import { textOutput } from "../../../bytes/text-output.ts";
 import { putVarint, varintLength } from "../../../bytes/varint.ts";
 import { Writer } from "../../../bytes/writer.ts";
 import { MAX_BLOCK_CHARS, SHORT_COUNT } from "../layout.ts";
@@ -36,7 +36,7 @@ const textHead = (byteLength: number, encoding: TextEncoding): number => byteLen
 function writeUtf8(out: Writer, text: string, length: number): boolean {
   const width = varintLength(textHead(3 * length, TextEncoding.Utf8));
   const at = out.makeRoom(3 * length);
-  const byteLength = textCodec.writeUtf8(out.bytes, at + width, text, 3 * length);
+  const byteLength = textOutput.writeUtf8(out.bytes, at + width, text, 3 * length);
   if (byteLength === 0) return false;
   const head = textHead(byteLength, TextEncoding.Utf8);
   for (let i = 0; i < width; i++) out.bytes[at + i] = ((head >> (7 * i)) & 0x7f) | (i < width - 1 ? 0x80 : 0);

@@ -38,6 +38,7 @@ export function withView(decoder: Decoder, object: object): object {
   const isResizable = (flags & ViewFlag.IsResizable) > 0;
   if (isResizable !== (object.resizable === true) || (tracks && !isResizable))
     input.fail("MALFORMED", "a view's flags do not suit its buffer", at);
+  // As in V8, the stored length must fit even if the view then follows its buffer's.
   const view = checkedView(type, object, byteOffset, byteLength, at);
   return decoder.objects.add(tracks ? checkedView(type, object, byteOffset, undefined, at) : view);
 }

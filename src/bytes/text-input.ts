@@ -1,4 +1,4 @@
-// Each runtime has its own fastest way to copy a whole string. `npm run bench:strings` times the ways on any of them.
+// Makes whole strings of bytes, with the methods of Buffer where the runtime has that, and otherwise with TextDecoder.
 import { NodeBuffer } from "../core/platform.ts";
 import { isSteady } from "./reader.ts";
 
@@ -8,15 +8,8 @@ import { isSteady } from "./reader.ts";
  */
 export const WINDOW_BYTES = 2048;
 
-/** Copies whole strings to and from the wire's encodings. Only `readMasked` changes a code unit. */
-export interface TextCodec {
-  /** Up to this length, copying a string by hand beats calling one of the methods that write. */
-  readonly handMaxChars: number;
-  /** Returns `false` if `text` has a code unit above 0xFF. */
-  writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean;
-  writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void;
-  /** For a text without lone surrogates. Returns the number of bytes, or 0 if the runtime cannot write them. */
-  writeUtf8(bytes: Uint8Array, offset: number, text: string, maxByteLength: number): number;
+/** Only `readMasked` changes a code unit. */
+export interface TextInput {
   readUtf8(bytes: Uint8Array, start: number, end: number): string;
   /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
   readLatin1(bytes: Uint8Array, start: number, end: number, mayBeAscii: boolean): string;
@@ -28,50 +21,14 @@ export interface TextCodec {
   readMasked(bytes: Uint8Array, start: number, end: number): string | undefined;
 }
 
-const WIDE_UNIT = /[\u0100-\uffff]/;
-
-/** On V8, this takes constant time for a string that is stored in one byte per character. */
-export function isLatin1(text: string): boolean {
-  // Text in another script mostly shows at its first character, which saves both matches.
-  if (text !== "" && String.prototype.charCodeAt.call(text, 0) > 0xff) return false;
-  // The engine keeps the subject of the last match alive, so a match is followed by one on a constant.
-  return !(WIDE_UNIT.test(text) && WIDE_UNIT.test("\u0100"));
-}
-
-/** The methods behind `Buffer#write` and `Buffer#toString`, which work on any Uint8Array. */
-interface BufferMethods {
-  latin1Write(text: string, offset: number, byteLength: number): number;
-  ucs2Write(text: string, offset: number, byteLength: number): number;
-  utf8Write(text: string, offset: number, byteLength: number): number;
-  utf8Slice(start: number, end: number): string;
-  latin1Slice(start: number, end: number): string;
-  ucs2Slice(start: number, end: number): string;
-}
-
-/** `fits` says whether a text is Latin-1. */
-export function bufferText(
-  methods: BufferMethods,
-  handMaxChars: number,
-  fits: (text: string, length: number) => boolean,
-): TextCodec {
-  const { latin1Write, ucs2Write, utf8Write, utf8Slice, latin1Slice, ucs2Slice } = methods;
+/** `prototype` is Buffer's. These are the methods behind its `toString`, and they work on any Uint8Array. */
+function bufferInput({ utf8Slice, latin1Slice, ucs2Slice }: BufferConstructor["prototype"]): TextInput {
   return {
-    handMaxChars,
-    writeLatin1: (bytes, offset, text, length) =>
-      fits(text, length) && latin1Write.call(bytes, text, offset, length) >= 0,
-    writeUtf16: (bytes, offset, text, byteLength) => ucs2Write.call(bytes, text, offset, byteLength),
-    writeUtf8: (bytes, offset, text, maxByteLength) => utf8Write.call(bytes, text, offset, maxByteLength),
     readUtf8: (bytes, start, end) => utf8Slice.call(bytes, start, end),
     readLatin1: (bytes, start, end) => latin1Slice.call(bytes, start, end),
     readUtf16: (bytes, start, end) => ucs2Slice.call(bytes, start, end),
     readMasked: () => undefined,
   };
-}
-
-/** For Bun, where `isLatin1` reads each character in turn. Counting UTF-8 bytes recognises ASCII many times as fast. */
-export function isAsciiOrLatin1(text: string, length: number): boolean {
-  if (String.prototype.charCodeAt.call(text, 0) > 0xff) return false;
-  return NodeBuffer?.byteLength(text) === length || isLatin1(text);
 }
 
 /** Well below any engine's limit on the number of arguments. */
@@ -119,7 +76,7 @@ class RenewedDecoder {
 }
 
 /** A window holds tags and numbers between its strings, which a UTF-8 decoder takes only once they are made ASCII. */
-function maskedReader(utf8: RenewedDecoder | undefined): TextCodec["readMasked"] {
+function maskedReader(utf8: RenewedDecoder | undefined): TextInput["readMasked"] {
   const words = new Int32Array(WINDOW_BYTES / 4);
   const copy = new Uint8Array(words.buffer);
   return (bytes, start, end) => {
@@ -150,8 +107,7 @@ function decoderFor(label: string): RenewedDecoder | undefined {
  * lone surrogates become U+FFFD. So UTF-8 stands in for Latin-1, and a result is used only if provably unaltered.
  * Any other text is copied one code unit at a time, as is all text where the runtime lacks these codecs.
  */
-export function webText(): TextCodec {
-  const encoder = globalThis.TextEncoder?.prototype.encodeInto === undefined ? undefined : new TextEncoder();
+export function webInput(): TextInput {
   const [utf8, utf16] = [decoderFor("utf-8"), decoderFor("utf-16le")];
   function read(
     bytes: Uint8Array,
@@ -167,23 +123,6 @@ export function webText(): TextCodec {
     return fromCodeUnits(bytes, start, end, width);
   }
   return {
-    handMaxChars: 512,
-    writeLatin1(bytes: Uint8Array, offset: number, text: string, length: number): boolean {
-      if (!isLatin1(text)) return false;
-      // If all of the text fits in one byte per character, it was ASCII.
-      if (encoder?.encodeInto(text, bytes.subarray(offset, offset + length)).read === length) return true;
-      for (let i = 0; i < length; i++) bytes[offset + i] = String.prototype.charCodeAt.call(text, i);
-      return true;
-    },
-    writeUtf16(bytes: Uint8Array, offset: number, text: string, byteLength: number): void {
-      for (let i = 0, at = offset; i < byteLength >> 1; i++) {
-        const unit = String.prototype.charCodeAt.call(text, i);
-        bytes[at++] = unit;
-        bytes[at++] = unit >> 8;
-      }
-    },
-    writeUtf8: (bytes, offset, text, maxByteLength) =>
-      encoder?.encodeInto(text, bytes.subarray(offset, offset + maxByteLength)).written ?? 0,
     readUtf8: (bytes, start, end) => (utf8 ?? new TextDecoder()).decode(steadyRange(bytes, start, end)),
     readLatin1: (bytes, start, end, mayBeAscii) => read(bytes, start, end, 1, mayBeAscii ? utf8 : undefined),
     readUtf16: (bytes, start, end) => read(bytes, start, end, 2, utf16),
@@ -191,17 +130,9 @@ export function webText(): TextCodec {
   };
 }
 
-function platformText(): TextCodec {
+function platformInput(): TextInput {
   // Browser polyfills of Buffer lack these methods.
-  if (!NodeBuffer?.prototype.latin1Slice) return webText();
-  const methods: BufferMethods = NodeBuffer.prototype;
-  const { node, bun, deno } = globalThis.process?.versions ?? {};
-  if (bun !== undefined) return bufferText(methods, 32, isAsciiOrLatin1);
-  // From Node 22 on, a native call costs a third of what it did.
-  if (deno === undefined) return bufferText(methods, Number.parseInt(node, 10) >= 22 ? 16 : 40, isLatin1);
-  // Deno's Buffer reads natively, but writes one character at a time.
-  const { writeLatin1, writeUtf16, writeUtf8 } = webText();
-  return { ...bufferText(methods, 64, isLatin1), writeLatin1, writeUtf16, writeUtf8 };
+  return NodeBuffer?.prototype.latin1Slice ? bufferInput(NodeBuffer.prototype) : webInput();
 }
 
-export const textCodec: TextCodec = /* @__PURE__ */ platformText();
+export const textInput: TextInput = /* @__PURE__ */ platformInput();
