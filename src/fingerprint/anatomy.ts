@@ -43,7 +43,7 @@ export function refuseValue(value: unknown): never {
 
 /** Whether `value` is an instance of a class that is neither built in nor registered. A subclass of either is such a class. */
 export function isUnregistered(value: object, types: TypeFinder): boolean {
-  const registered = types.registry.of(value);
+  const registered = types.registeredOf(value);
   if (registered !== undefined) return Object.getPrototypeOf(value) !== registered.prototype;
   const encodedType = types.encodedTypeOf(value, registered);
   if (encodedType !== undefined) return !isDirectInstance(value, encodedType.name);
@@ -111,7 +111,7 @@ function builtinContentsOf(value: object, kind: Kind): Omit<Anatomy, "tag" | "na
 
 /** An instance of an unregistered class is taken for one of its nearest registered or built-in class. */
 export function anatomyOf(value: object, types: TypeFinder): Anatomy {
-  const registered = types.registry.of(value);
+  const registered = types.registeredOf(value);
   const encodedType = types.encodedTypeOf(value, registered);
   if (encodedType !== undefined) return encodedAnatomy(value, encodedType);
   const ownKind = kindOfAny(value);

@@ -27,7 +27,7 @@ export const isLocalSymbol = (key: unknown): key is symbol =>
 /** Whether `value` cannot be written as what it is. A URL or another standard type counts too. */
 export function isUncloneable(value: unknown, { types }: Rules, walk: Walk): boolean {
   if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value);
-  if (types.registry.of(value)?.custom !== undefined) return false;
+  if (types.registeredOf(value)?.custom !== undefined) return false;
   const kind = kindOfAny(value);
   const needsWaiting = (kind === Kind.Blob || kind === Kind.CryptoKey) && !walk.canFetch(kind);
   return (kind === Kind.Uncloneable || needsWaiting) && walk.context.carrier?.carries(value, kind) !== true;

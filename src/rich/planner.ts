@@ -29,7 +29,7 @@ type Wants = (object: object) => boolean;
 
 /** The ordinary objects to which a rule or the carrier may apply. Usually there are none. */
 function wantsOf({ types, onUncloneable }: Rules, carrier: Carrier | undefined): Wants | undefined {
-  const hasArrayType = types.registry.has(Array.prototype);
+  const hasArrayType = types.registry.byPrototype.has(Array.prototype);
   if (onUncloneable === undefined && !hasArrayType) return carrier?.wants;
   return (object) =>
     (onUncloneable !== undefined && "toJSON" in object && types.toJSONOf(object) !== undefined) ||
@@ -60,7 +60,7 @@ export class Planner implements Policy {
   }
 
   recipeFor(prototype: object | null): Recipe | undefined {
-    return this.#rules.types.recipes.of(prototype);
+    return this.#rules.types.recipeFor(prototype);
   }
 
   planFor(value: unknown, walk: Walk): unknown {
@@ -81,7 +81,7 @@ export class Planner implements Policy {
     if (walk.isWritten(value)) return value;
     const rules = this.#rules;
     const kind = kindOfAny(value);
-    const registered = rules.types.registry.of(value);
+    const registered = rules.types.registeredOf(value);
     if (registered?.custom === undefined && walk.context.carrier?.carries(value, kind))
       return carriedPlan(value, kind, registered);
     if (isError(value, kind)) {

@@ -31,3 +31,9 @@ export function attempt<T>(read: () => T): T | typeof OMIT {
     return OMIT;
   }
 }
+
+/** The first of `start` and its prototypes that passes `test`. */
+export function findInChain(start: object | null, test: (link: object) => unknown): object | undefined {
+  for (let link = start; link !== null; link = Object.getPrototypeOf(link)) if (test(link)) return link;
+  return undefined;
+}

@@ -1,7 +1,7 @@
 // The web's standards give each platform class, such as URL, a `Symbol.toStringTag`, by which `kinds.ts` recognises it.
 // Cloudflare's workerd has those tags only from the compatibility date 2024-09-26. Before it, a class must be looked up.
 import { globals } from "../core/platform.ts";
-import { ownData } from "./properties.ts";
+import { findInChain, ownData } from "./properties.ts";
 
 /** The language's own classes that have no tag anywhere. */
 const LANGUAGE_CLASSES = /^(Object|Function|Array|Date|RegExp|Boolean|Number|String|Iterator|\w*Error)$/;
@@ -19,15 +19,8 @@ function isPlatformClass(type: unknown): type is { name: string } {
 
 function platformClassOf(value: object): string | undefined {
   if (Symbol.toStringTag in value) return undefined;
-  for (
-    let link = Object.getPrototypeOf(value);
-    link !== null && link !== Object.prototype;
-    link = Object.getPrototypeOf(link)
-  ) {
-    const type = ownData(link, "constructor");
-    if (isPlatformClass(type)) return type.name;
-  }
-  return undefined;
+  const owner = findInChain(Object.getPrototypeOf(value), (link) => isPlatformClass(ownData(link, "constructor")));
+  return owner?.constructor.name;
 }
 
 /** The tag that `value` would have on another runtime, if it is a platform object that has none on this runtime. */

@@ -69,7 +69,7 @@ class AnnexReader {
 
   read(version: number, revive: Revive): void {
     const input = this.#input;
-    if (!(version in AnnexVersion))
+    if (version !== AnnexVersion.First && version !== AnnexVersion.Second)
       throw new DecodeError(
         "UNSUPPORTED_VERSION",
         `expected annex version 1 or 2, found ${version}`,

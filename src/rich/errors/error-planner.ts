@@ -206,7 +206,7 @@ export class ErrorPlanner {
   }
 
   #outlineOf(object: object): Outline {
-    return outlineOf(object, kindOfAny(object), this.#rules.types.registry.of(object), this.#rules, this.#walk);
+    return outlineOf(object, kindOfAny(object), this.#rules.types.registeredOf(object), this.#rules, this.#walk);
   }
 
   #snapshotOf(outline: Outline): Snapshot {
@@ -252,7 +252,7 @@ export class ErrorPlanner {
   #cleanCopyOf(value: object, spot: Spot): unknown {
     const store = ArrayBuffer.isView(value) ? factsOf(value).store : value;
     if (
-      this.#rules.types.registry.of(value) !== undefined ||
+      this.#rules.types.registeredOf(value) !== undefined ||
       this.#walk.context.carrier?.carries(store, kindOfAny(store))
     )
       return undefined;
@@ -268,7 +268,7 @@ export class ErrorPlanner {
   #shownOf(value: object, { place }: Spot): unknown {
     const { types } = this.#rules;
     const isMasked =
-      types.registry.of(value) === undefined && types.encodedTypeOf(value) !== undefined && overridesToJSON(value);
+      types.registeredOf(value) === undefined && types.encodedTypeOf(value) !== undefined && overridesToJSON(value);
     const shown = isMasked ? (value as URL).toJSON() : shownAs(value, jsonKeyOf(place), types.toJSONOf);
     if (shown !== value && isObject(shown)) this.#madeUpCount++;
     return shown;
@@ -285,7 +285,7 @@ export class ErrorPlanner {
     const known = this.#errors.get(error);
     if (known !== undefined) return known;
     const rules = this.#rules;
-    const registered = rules.types.registry.of(error);
+    const registered = rules.types.registeredOf(error);
     const encodedType = rules.types.encodedTypeOf(error, registered);
     const kind = kindOfAny(error);
     if (rules.exact) checkExactError(error, kind, registered, encodedType, rules);
@@ -337,7 +337,7 @@ export class ErrorPlanner {
     const rules = this.#rules;
     const { carrier } = this.#walk.context;
     const kind = kindOfAny(value);
-    const registered = rules.types.registry.of(value);
+    const registered = rules.types.registeredOf(value);
     const encodedType = rules.types.encodedTypeOf(value, registered);
     if (encodedType === undefined && carrier?.carries(value, kind))
       return carrier.reachesIntoErrors || rules.exact

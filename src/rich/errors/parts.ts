@@ -2,7 +2,7 @@
 
 import { COMPOSITE_ERRORS, ERROR_NAMES, FIREFOX_POSITION_KEYS, POSITION_KEYS } from "../../values/errors.ts";
 import { domExceptionField, Kind } from "../../values/kinds.ts";
-import { ABSENT, attempt, OMIT, ownData } from "../../values/properties.ts";
+import { ABSENT, attempt, findInChain, OMIT, ownData } from "../../values/properties.ts";
 import type { Property } from "../../walk/policy.ts";
 import { isLocalSymbol } from "../objects.ts";
 import type { Rules } from "../rules.ts";
@@ -22,11 +22,8 @@ const CLASS_NAMES: readonly unknown[] = [...ERROR_NAMES, ...COMPOSITE_ERRORS];
 
 /** The nearest built-in class that the Error descends from, in any realm. */
 function classOf(error: object): string {
-  for (let link = Object.getPrototypeOf(error); link !== null; link = Object.getPrototypeOf(link)) {
-    const name = ownData(link, "name");
-    if (CLASS_NAMES.includes(name)) return name as string;
-  }
-  return "Error";
+  const builtin = findInChain(Object.getPrototypeOf(error), (link) => CLASS_NAMES.includes(ownData(link, "name")));
+  return (builtin as Error | undefined)?.name ?? "Error";
 }
 
 /** Whether this property tells where the Error was made. An enumerable `line` or `fileName` is the program's own data. */

@@ -68,7 +68,7 @@ function alsoNeededBy(value: object, types: TypeFinder): Set<string> | undefined
     const [kind, call, prototype] = [kindOfAny(object), readyMadeFor(object), Object.getPrototypeOf(object)];
     if (call !== undefined) needed.add(`...${call} from clonewire/types`);
     else if (holdsUnwritable(object, kind) && !types.isErrorOrEncoded(object)) return undefined;
-    else if (!hasBuiltinClass(object, kind) && types.registry.of(object)?.prototype !== prototype) {
+    else if (!hasBuiltinClass(object, kind) && types.registeredOf(object)?.prototype !== prototype) {
       if (!isOnlyFields(object, types)) return undefined;
       if (prototype !== Object.getPrototypeOf(value)) needed.add(classNameOf(object));
     }
@@ -88,7 +88,7 @@ function wayFor(value: object, types: TypeFinder): string {
 
 /** Why `value`, whose class is not registered, is refused, and what to do about it. */
 export function unregisteredReason(value: object, types: TypeFinder): string {
-  const nearest = types.registry.of(value);
+  const nearest = types.registeredOf(value);
   if (nearest !== undefined) {
     const name = classNameOf(value);
     const form = nearest.custom === undefined && isOnlyFields(value, types) ? "" : " with encode and decode";

@@ -1,6 +1,6 @@
 import { globals, NodeBuffer } from "../../core/platform.ts";
 import { isHostKind, Kind, kindOf, realCollection } from "../../values/kinds.ts";
-import { ownData } from "../../values/properties.ts";
+import { findInChain, ownData } from "../../values/properties.ts";
 import { factsOf, VIEW_NAMES } from "../../values/views.ts";
 
 /** How many prototypes `value` has, counting no further than `limit`. */
@@ -47,9 +47,8 @@ export function builtinNameOf(value: object, kind: Kind): string {
     return isBuffer ? "Buffer" : VIEW_NAMES[type];
   }
   if (kind !== Kind.Error) return Kind[kind];
-  let link = Object.getPrototypeOf(value);
-  while (link !== null && nativeClassOf(link) === undefined) link = Object.getPrototypeOf(link);
-  return link === null ? "Error" : (nativeClassOf(link) as string);
+  const native = findInChain(Object.getPrototypeOf(value), nativeClassOf);
+  return (native && nativeClassOf(native)) ?? "Error";
 }
 
 /** Whether `value` is a direct instance of a built-in class of any realm, or an ordinary object without a prototype. */

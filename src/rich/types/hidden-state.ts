@@ -3,7 +3,7 @@
 
 import { globals } from "../../core/platform.ts";
 import { Kind, kindOfAny } from "../../values/kinds.ts";
-import { ownData } from "../../values/properties.ts";
+import { findInChain, ownData } from "../../values/properties.ts";
 import type { Registered } from "./registry.ts";
 
 /** Comments, the three kinds of string, and a RegExp where no division can be. In these, a `#` or a quote means nothing. */
@@ -62,15 +62,11 @@ export function privateStateIn({ prototype, name }: Named): string | undefined {
 const isState = (value: unknown): boolean =>
   value !== undefined && !["boolean", "function", "symbol"].includes(typeof value);
 
-/** Whether the constructor of a class, or of one that it extends, does. */
+/** Whether the constructor of a class, or of one that it extends, has parameters. That of Object does not count. */
 export function takesArguments(prototype: object): boolean {
-  for (
-    let link = prototype;
-    Object.getPrototypeOf(link ?? Object.prototype) !== null;
-    link = Object.getPrototypeOf(link)
-  )
-    if (Object(ownData(link, "constructor")).length > 0) return true;
-  return false;
+  const hasParameters = (link: object): boolean =>
+    Object.getPrototypeOf(link) !== null && Object(ownData(link, "constructor")).length > 0;
+  return findInChain(prototype, hasParameters) !== undefined;
 }
 
 /** Why `instance` would not be whole if only its properties were written, if that is so. */

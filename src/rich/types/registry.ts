@@ -1,6 +1,3 @@
-import { NodeBuffer } from "../../core/platform.ts";
-import { nativeClassOf } from "./classes.ts";
-
 /** A class, whether or not its constructor is public. */
 export interface Class<T> {
   readonly prototype: T;
@@ -96,11 +93,9 @@ function faultIn({
 
 /** The classes of one codec, by name and by prototype. */
 export class Registry {
-  readonly #byName = new Map<string, Registered>();
-  readonly #byPrototype = new Map<object, Registered>();
-  /** The types that have `is`, and what they have said of each other prototype. */
-  readonly #claimants: Registered[] = [];
-  #claims: WeakMap<object, Registered | undefined> | undefined;
+  /** Each class is here under its name and its aliases. */
+  readonly byName = new Map<string, Registered>();
+  readonly byPrototype = new Map<object | null, Registered>();
 
   /** Checks and takes the option `types`. */
   constructor(types: object = {}) {
@@ -109,10 +104,10 @@ export class Registry {
     for (const [name, type] of Object.entries(types)) {
       const registered = this.add(name, type);
       for (const each of new Set([name, ...((typeof type === "function" ? undefined : type.aliases) ?? [])])) {
-        const other = this.#byName.get(each);
+        const other = this.byName.get(each);
         if (other !== undefined)
           throw new TypeError(`types "${other.name}" and "${name}" both claim the name "${each}"`);
-        this.#byName.set(each, registered);
+        this.byName.set(each, registered);
       }
     }
   }
@@ -123,7 +118,7 @@ export class Registry {
     const fault = faultIn(entry);
     if (fault !== undefined) throw new TypeError(`type "${name}" ${fault}`);
     const { prototype } = entry.class;
-    const earlier = this.#byPrototype.get(prototype);
+    const earlier = this.byPrototype.get(prototype);
     if (earlier !== undefined) throw new TypeError(`types "${earlier.name}" and "${name}" are the same class`);
     const custom = entry.encode === undefined ? undefined : entry;
     const registered = {
@@ -134,50 +129,8 @@ export class Registry {
       migrate: entry.migrate?.bind(entry),
       custom,
     };
-    this.#byPrototype.set(prototype, registered);
-    if (entry.is !== undefined) this.#claimants.push(registered);
+    this.byPrototype.set(prototype, registered);
     return registered;
-  }
-
-  /** The type that claims `value`, or else the nearest registered class that it is an instance of. */
-  of(value: object): Registered | undefined {
-    if (this.isEmpty) return undefined;
-    const prototype = Object.getPrototypeOf(value);
-    return this.#byPrototype.get(prototype) ?? this.#claimOn(value, prototype) ?? this.nearestTo(prototype);
-  }
-
-  /** A claimed class counts as registered itself. A built-in one cannot be claimed, since that would take all its objects. */
-  #claimOn(value: object, prototype: object | null): Registered | undefined {
-    if (this.#claimants.length === 0 || prototype === null) return undefined;
-    this.#claims ??= new WeakMap();
-    if (!this.#claims.has(prototype)) {
-      const isBuiltin = prototype === NodeBuffer?.prototype || nativeClassOf(prototype) !== undefined;
-      const claimant = isBuiltin ? undefined : this.#claimants.find(({ custom }) => custom?.is?.(value));
-      this.#claims.set(prototype, claimant && { ...claimant, prototype });
-    }
-    return this.#claims.get(prototype);
-  }
-
-  /** The registered class that has this prototype, or else the nearest that it extends. */
-  nearestTo(prototype: object | null): Registered | undefined {
-    for (let link = prototype; link !== null; link = Object.getPrototypeOf(link)) {
-      const registered = this.#byPrototype.get(link);
-      if (registered !== undefined) return registered;
-    }
-    return undefined;
-  }
-
-  has(prototype: object): boolean {
-    return this.#byPrototype.has(prototype);
-  }
-
-  get isEmpty(): boolean {
-    return this.#byPrototype.size === 0;
-  }
-
-  /** The class with this name or alias. */
-  named(name: string): Registered | undefined {
-    return this.#byName.get(name);
   }
 }
 

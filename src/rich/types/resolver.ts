@@ -12,7 +12,7 @@ export type FindClass = (stored: Stored) => Registered | undefined;
 /** Finds the classes of `registry`, and after them the standard types. `temporal` takes the place of the runtime's own. */
 export function classesIn(registry: Registry | undefined, temporal: object | undefined): FindClass {
   return ({ name, isEncoded }) => {
-    const registered = registry?.named(name);
+    const registered = registry?.byName.get(name);
     if (registered === undefined) return standardTypeNamed(name, temporal);
     return isEncoded && registered.custom === undefined ? withStandardDecode(registered) : registered;
   };

@@ -2,7 +2,7 @@
 import { Refusal } from "../../core/errors.ts";
 import { globals } from "../../core/platform.ts";
 import { typeName } from "../../values/kinds.ts";
-import { attempt, enumerableSymbolsOf, isObject, OMIT, ownData } from "../../values/properties.ts";
+import { attempt, enumerableSymbolsOf, findInChain, isObject, OMIT, ownData } from "../../values/properties.ts";
 import { untaggedClassOf } from "../../values/untagged.ts";
 import { classNameOf } from "./classes.ts";
 import type { Class, CustomType, Registered } from "./registry.ts";
@@ -236,15 +236,10 @@ export function standardTypeNamed(name: string, temporal: object | undefined): R
 /** If a class that was registered without `decode` is a standard type or a subclass of one, gives it that type's `decode`. */
 export function withStandardDecode(registered: Registered): Registered {
   const { prototype } = registered;
-  for (let link = prototype; link !== null; link = Object.getPrototypeOf(link)) {
-    const name = ownData(link, Symbol.toStringTag) as string;
-    if (!STANDARD.has(name)) continue;
-    const decode = decoderOf(name, link.constructor as unknown as Platform);
-    return {
-      ...registered,
-      costOf,
-      custom: readOnly(name, registered.class, (data) => Object.setPrototypeOf(decode(data), prototype)).custom,
-    };
-  }
-  return registered;
+  const standard = findInChain(prototype, (link) => STANDARD.has(ownData(link, Symbol.toStringTag) as string));
+  if (standard === undefined) return registered;
+  const name = ownData(standard, Symbol.toStringTag) as string;
+  const decode = decoderOf(name, standard.constructor as unknown as Platform);
+  const { custom } = readOnly(name, registered.class, (data) => Object.setPrototypeOf(decode(data), prototype));
+  return { ...registered, costOf, custom };
 }

@@ -3,7 +3,7 @@
 import type { Place } from "../../core/places.ts";
 import { NodeBuffer } from "../../core/platform.ts";
 import { Kind, kindOfAny } from "../../values/kinds.ts";
-import { isObject, OMIT, ownData } from "../../values/properties.ts";
+import { findInChain, isObject, OMIT, ownData } from "../../values/properties.ts";
 import { nativeClassOf } from "./classes.ts";
 
 export type ToJSON = (this: object, key: string) => unknown;
@@ -16,13 +16,11 @@ export function toJSONOf(value: object, registered: object | undefined): ToJSON 
   const { toJSON } = value as { toJSON?: unknown };
   if (typeof toJSON !== "function") return undefined;
   if (Object.getPrototypeOf(value) === registered || kindOfAny(value) === Kind.X509Certificate) return undefined;
-  for (let link: object | null = value; link !== null; link = Object.getPrototypeOf(link)) {
-    if (link === registered) return undefined;
-    if (Object.hasOwn(link, "toJSON"))
-      return link === NodeBuffer?.prototype || nativeClassOf(link) !== undefined ? undefined : (toJSON as ToJSON);
-  }
+  const owner = findInChain(value, (link) => link === registered || Object.hasOwn(link, "toJSON"));
   // Only a Proxy has a method that no link of its chain holds.
-  return toJSON as ToJSON;
+  if (owner === undefined) return toJSON as ToJSON;
+  const isExempt = owner === registered || owner === NodeBuffer?.prototype || nativeClassOf(owner) !== undefined;
+  return isExempt ? undefined : (toJSON as ToJSON);
 }
 
 /** Whether `result` is a copy of `source` that got its `toJSON` along with the rest, as `{ ...this }` does. */

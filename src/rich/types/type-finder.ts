@@ -1,5 +1,9 @@
+import { NodeBuffer } from "../../core/platform.ts";
 import { Kind, kindOfAny } from "../../values/kinds.ts";
-import { Recipes } from "./recipes.ts";
+import { findInChain } from "../../values/properties.ts";
+import type { Recipe } from "../../walk/policy.ts";
+import { nativeClassOf } from "./classes.ts";
+import { BUILTIN_RECIPES, classRecipe } from "./recipes.ts";
 import { COLLECTION, type Registered, Registry } from "./registry.ts";
 import { standardTypeOf } from "./standard-types.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
@@ -25,15 +29,59 @@ export function isError(value: object, kind: Kind = kindOfAny(value)): boolean {
 /** Says what a codec knows about the type of an object that is to be written. */
 export class TypeFinder {
   readonly registry: Registry;
-  readonly recipes: Recipes;
+  /** The types that have `is`, and what they have said of each other prototype. */
+  readonly #claimants: readonly Registered[];
+  readonly #claims = new WeakMap<object, Registered | undefined>();
+  /** It has only built-in and registered prototypes, so it keeps no other class alive. */
+  readonly #recipes = new Map<object | null, Recipe | undefined>();
 
   constructor(registry: Registry) {
     this.registry = registry;
-    this.recipes = new Recipes(registry);
+    this.#claimants = [...registry.byPrototype.values()].filter(({ custom }) => custom?.is !== undefined);
+  }
+
+  /** The type that claims `value`, or else the nearest registered class that it is an instance of. */
+  registeredOf(value: object): Registered | undefined {
+    const { byPrototype } = this.registry;
+    if (byPrototype.size === 0) return undefined;
+    const prototype = Object.getPrototypeOf(value);
+    return byPrototype.get(prototype) ?? this.#claimOn(value, prototype) ?? this.#nearestTo(prototype);
+  }
+
+  /** A claimed class counts as registered itself. A built-in one cannot be claimed, since that would take all its objects. */
+  #claimOn(value: object, prototype: object | null): Registered | undefined {
+    if (this.#claimants.length === 0 || prototype === null) return undefined;
+    if (!this.#claims.has(prototype)) {
+      const isBuiltin = prototype === NodeBuffer?.prototype || nativeClassOf(prototype) !== undefined;
+      const claimant = isBuiltin ? undefined : this.#claimants.find(({ custom }) => custom?.is?.(value));
+      this.#claims.set(prototype, claimant && { ...claimant, prototype });
+    }
+    return this.#claims.get(prototype);
+  }
+
+  /** The registered class that has this prototype, or else the nearest that it extends. */
+  #nearestTo(prototype: object | null): Registered | undefined {
+    const { byPrototype } = this.registry;
+    return byPrototype.get(findInChain(prototype, (link) => byPrototype.has(link)) ?? null);
+  }
+
+  recipeFor(prototype: object | null): Recipe | undefined {
+    return this.#recipes.get(prototype) ?? this.#decideRecipe(prototype);
+  }
+
+  #decideRecipe(prototype: object | null): Recipe | undefined {
+    const builtin = BUILTIN_RECIPES.get(prototype);
+    const isRegistered = this.registry.byPrototype.has(prototype);
+    if ((builtin === undefined && !isRegistered) || this.#recipes.has(prototype)) return undefined;
+    // A built-in class may be registered too, or extend one that is, as Buffer extends Uint8Array.
+    const nearest = this.#nearestTo(prototype);
+    const recipe = nearest === undefined ? builtin : isRegistered ? classRecipe(nearest) : undefined;
+    this.#recipes.set(prototype, recipe);
+    return recipe;
   }
 
   /** `registered` is the nearest registered class of `value`. */
-  encodedTypeOf(value: object, registered: Registered | undefined = this.registry.of(value)): EncodedType | undefined {
+  encodedTypeOf(value: object, registered: Registered | undefined = this.registeredOf(value)): EncodedType | undefined {
     const custom = registered?.custom;
     if (registered !== undefined && custom !== undefined)
       return {
@@ -49,7 +97,7 @@ export class TypeFinder {
     // But a look-alike has fields of its own, and the standard name may be taken by another class.
     const isEncoded =
       registered === undefined
-        ? this.registry.named(standard.name) === undefined
+        ? !this.registry.byName.has(standard.name)
         : Object.keys(value).length === 0 && kindOfAny(value) === Kind.Uncloneable;
     if (!isEncoded) return undefined;
     return {
@@ -67,11 +115,11 @@ export class TypeFinder {
 
   /** The `toJSON` that decides what is shown of `value`. An Error, a built-in and a registered class have none that counts. */
   readonly toJSONOf = (value: object): ToJSON | undefined =>
-    this.isErrorOrEncoded(value) ? undefined : toJSONOf(value, this.registry.of(value)?.prototype);
+    this.isErrorOrEncoded(value) ? undefined : toJSONOf(value, this.registeredOf(value)?.prototype);
 
   /** Whether somebody has said what is written of `value`: by registering its class, or with a `toJSON`. */
   speaksForItself(value: object): boolean {
-    return this.registry.of(value) !== undefined || this.toJSONOf(value) !== undefined;
+    return this.registeredOf(value) !== undefined || this.toJSONOf(value) !== undefined;
   }
 }
 

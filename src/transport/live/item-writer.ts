@@ -4,8 +4,8 @@ import { merged, NO_OPTIONS, withMessageLimit } from "../../core/options.ts";
 import type { Place } from "../../core/places.ts";
 import { knownShapesOf, type ShapeSender } from "../../formats/compact.ts";
 import type { RichSerializeOptions } from "../../rich/rules.ts";
-import { type Registry, registryOf } from "../../rich/types/registry.ts";
-import { finderOf, isError } from "../../rich/types/type-finder.ts";
+import { registryOf } from "../../rich/types/registry.ts";
+import { finderOf, isError, type TypeFinder } from "../../rich/types/type-finder.ts";
 import { type RichWrite, richWriterOf } from "../../rich/writing.ts";
 import { Kind } from "../../values/kinds.ts";
 import { isObject } from "../../values/properties.ts";
@@ -43,15 +43,16 @@ class PartCarrier implements Carrier {
   readonly wants = mayBePart;
   // A stream inside an Error is the socket or response that failed, and must not be drained.
   readonly reachesIntoErrors = false;
-  readonly #registry: Registry;
+  readonly #types: TypeFinder;
 
-  constructor(registry: Registry) {
-    this.#registry = registry;
+  constructor(types: TypeFinder) {
+    this.#types = types;
   }
 
   carries(object: object): boolean {
     return (
-      object instanceof LateAnswer || (partKindOf(object) !== undefined && this.#registry.of(object) === undefined)
+      object instanceof LateAnswer ||
+      (partKindOf(object) !== undefined && this.#types.registeredOf(object) === undefined)
     );
   }
 
@@ -77,7 +78,7 @@ export enum Provenance {
 
 /** Encodes the values of one stream. */
 export class ItemWriter {
-  readonly registry: Registry;
+  readonly types: TypeFinder;
   readonly masker: Masker;
   readonly #options: RichSerializeOptions;
   readonly #write: RichWrite;
@@ -89,12 +90,16 @@ export class ItemWriter {
     shapes: ShapeSender,
     onAnswer: (answer: unknown) => void,
   ) {
-    this.registry = finderOf(options.types && registryOf(options.types)).registry;
-    this.masker = new Masker(this.registry, options.onError, onAnswer);
+    this.types = finderOf(options.types && registryOf(options.types));
+    this.masker = new Masker(this.types, options.onError, onAnswer);
     this.#shapes = shapes;
     // A response usually leaves our hands, so it shows no file names unless the caller says so.
     this.#options = withMessageLimit(
-      merged(options, { types: this.registry, shapes: knownShapesOf(options.shapes), stacks: options.stacks ?? false }),
+      merged(options, {
+        types: this.types.registry,
+        shapes: knownShapesOf(options.shapes),
+        stacks: options.stacks ?? false,
+      }),
     ) as object;
     this.#write = this.#maskingWriterOf(this.#options);
   }
@@ -117,7 +122,7 @@ export class ItemWriter {
 
   /** Captures `value` at once. If that fails, the parts that were met go to `onLost`. */
   write(value: unknown, provenance: Provenance, onLost: (parts: readonly FoundPart[]) => void): EncodedValue {
-    const carrier = new PartCarrier(this.registry);
+    const carrier = new PartCarrier(this.types);
     const gaps = new Gaps(AWAITED_KINDS);
     try {
       const payload = this.#writerFor(provenance)(value, { carrier, objection: undefined, shapes: this.#shapes }, gaps);

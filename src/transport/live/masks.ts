@@ -1,6 +1,6 @@
 // An Error is private, be it thrown or data: its message may name a database, a query or a password.
 import type { Screen } from "../../rich/rules.ts";
-import type { Registry } from "../../rich/types/registry.ts";
+import type { TypeFinder } from "../../rich/types/type-finder.ts";
 import { isObject } from "../../values/properties.ts";
 
 const MASK_MESSAGE = "The server could not produce this part. Its log has the details under this error's digest.";
@@ -42,24 +42,24 @@ export class LateAnswer {
 
 /** Decides what the reader of one stream gets for each error. */
 export class Masker implements Screen {
-  readonly #registry: Registry;
+  readonly #types: TypeFinder;
   readonly #onError: ((error: unknown) => unknown) | undefined;
   readonly #onAnswer: (answer: unknown) => void;
   readonly #answers = new WeakMap<object, unknown>();
 
   constructor(
-    registry: Registry,
+    types: TypeFinder,
     onError: ((error: unknown) => unknown) | undefined,
     onAnswer: (answer: unknown) => void,
   ) {
     this.#onAnswer = onAnswer;
-    this.#registry = registry;
+    this.#types = types;
     this.#onError = onError;
   }
 
   /** An instance of a registered class is meant for the reader. */
   admits(error: unknown): boolean {
-    return isObject(error) && (isMask(error) || this.#registry.of(error) !== undefined);
+    return isObject(error) && (isMask(error) || this.#types.registeredOf(error) !== undefined);
   }
 
   /** A mask, what `onError` has returned, or a `LateAnswer`. An object is printed or asked about only once. */

@@ -3,8 +3,7 @@
 import type { Place } from "../../core/places.ts";
 import { isLive } from "../../rich/errors/machinery.ts";
 import { hasOwnClass } from "../../rich/types/classes.ts";
-import type { Registry } from "../../rich/types/registry.ts";
-import { isError } from "../../rich/types/type-finder.ts";
+import { isError, type TypeFinder } from "../../rich/types/type-finder.ts";
 import { forEachChild } from "../../values/children.ts";
 import { kindOfAny, typeName } from "../../values/kinds.ts";
 import { pathOf } from "../../values/paths.ts";
@@ -20,11 +19,11 @@ const usedByAnyCall: WeakSet<object> = /* @__PURE__ */ new WeakSet();
  * or an emitter holds, and a socket inside an instance, since those are connections that the program goes on using.
  * With `isSent`, it also leaves out the fields of an instance that is written through `encode` or `toJSON`.
  */
-function partsIn(value: unknown, registry: Registry, isSent: boolean = false): PartSource[] {
+function partsIn(value: unknown, types: TypeFinder, isSent: boolean = false): PartSource[] {
   const parts: PartSource[] = [];
   const areInInstance = new Map<object, boolean>(isObject(value) ? [[value, false]] : []);
   function look(object: object, isInInstance: boolean): void {
-    const registered = registry.of(object);
+    const registered = types.registeredOf(object);
     const kind = registered === undefined ? partKindOf(object) : undefined;
     if (kind !== undefined && !(isInInstance && "remoteAddress" in object)) parts.push({ source: object, kind });
     if (kind !== undefined || isError(object) || (registered === undefined && isLive(object))) return;
@@ -43,15 +42,15 @@ function partsIn(value: unknown, registry: Registry, isSent: boolean = false): P
 
 /** Gives each source of one stream its producer, and looks after the sources that are not open parts. */
 export class PartSources {
-  readonly #registry: Registry;
+  readonly #types: TypeFinder;
   readonly #isOpen: (source: object) => boolean;
   /** The producers that `guard` has made ahead of their part. */
   readonly #producers = new WeakMap<object, Producer>();
   /** What has become of each source that this stream has used up, in the words of an error message. */
   readonly #fates = new WeakMap<object, string>();
 
-  constructor(registry: Registry, isOpen: (source: object) => boolean) {
-    this.#registry = registry;
+  constructor(types: TypeFinder, isOpen: (source: object) => boolean) {
+    this.#types = types;
     this.#isOpen = isOpen;
   }
 
@@ -101,7 +100,7 @@ export class PartSources {
   }
 
   guardWithin(value: unknown, willBeSent: boolean): void {
-    this.guard(partsIn(value, this.#registry, willBeSent), willBeSent);
+    this.guard(partsIn(value, this.#types, willBeSent), willBeSent);
   }
 
   /** Cancels parts that will never be sent, and those that their promises still bring. */
@@ -113,7 +112,7 @@ export class PartSources {
   }
 
   stopWithin(value: unknown, reason: unknown): void {
-    this.stop(partsIn(value, this.#registry), reason);
+    this.stop(partsIn(value, this.#types), reason);
   }
 
   cancel(producer: Producer, reason: unknown): void {

@@ -87,7 +87,7 @@ class LiveWriter implements ChunkWriter {
     this.#options = options;
     this.#work = work;
     this.#items = new ItemWriter(options, this.#shapes, (answer) => this.#sources.guardWithin(answer, false));
-    this.#sources = new PartSources(this.#items.registry, (source) => this.#knownIdOf(source) !== undefined);
+    this.#sources = new PartSources(this.#items.types, (source) => this.#knownIdOf(source) !== undefined);
     const part: OutgoingPart = { kind: LiveFrameType.Promise, place: ROOT, producer: NO_PRODUCER, itemCount: 0 };
     this.#write(this.#table.open(part, new PartGroup()), LiveFrameType.Return, root, Provenance.Item);
   }
