@@ -88,11 +88,3 @@ export interface Decoded<T = unknown> {
   /** The offset after the payload's last byte, counted from the start of the input. */
   end: number;
 }
-
-/** A run of a payload's bytes and what it means, for the command's listing. */
-export interface Row {
-  start: number;
-  end: number;
-  depth: number;
-  text: string;
-}

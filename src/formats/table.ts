@@ -11,9 +11,9 @@ import {
   type Payload,
   type ReadContext,
   type ReceivedShapes,
-  type Row,
 } from "../core/format.ts";
 import type { DeserializeOptions, SerializeOptions } from "../core/options.ts";
+import type { Quote, Row } from "../walk/listing.ts";
 import type { Revive } from "../walk/policy.ts";
 import type { ReadSettings } from "../walk/settings.ts";
 import { NO_EXTRAS, type ReadAnnex } from "./bun/decode/extras.ts";
@@ -114,13 +114,13 @@ export async function decodeAsync(
 }
 
 /**
- * Lists a payload's bytes in order and without gaps. `quote` gives the form in which a string of the payload is shown.
+ * Lists a payload's bytes in order and without gaps.
  *
  * @throws {DecodeError} where the next row cannot be found, after all those before it.
  */
 export function tokenize(
   bytes: Uint8Array,
-  quote: (text: string) => string,
+  quote: Quote,
   shapes?: ReceivedShapes,
   knownShapes?: KnownShapes,
 ): Iterable<Row> {

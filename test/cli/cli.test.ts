@@ -73,7 +73,7 @@ describe("inspect", () => {
       " 9 00 00 00 00 02 [0] Object (object #1)",
       " 14 01 00 00 80 61 13 00 'a' (string #0): Reference to object #0, the Array at byte 4",
       " 21 ff ff ff ff end",
-      " 25 01 00 00 00 13 [1] Reference",
+      " 25 01 00 00 00 13 09 [1] Reference",
       "",
     ]);
     expect(status).toBe(1);

@@ -1,9 +1,10 @@
 // Cuts a payload into labelled runs of bytes, for the inspector. It lets the real reader take one token at a time.
 
 import { varintBetween } from "../../bytes/varint.ts";
-import { type KnownShapes, NO_CONTEXT, type ReceivedShapes, type Row } from "../../core/format.ts";
+import { type KnownShapes, NO_CONTEXT, type ReceivedShapes } from "../../core/format.ts";
 import { typeName } from "../../values/kinds.ts";
 import { ownData } from "../../values/properties.ts";
+import { detailOf, type Quote, type Row, rowText } from "../../walk/listing.ts";
 import { readSettingsOf } from "../../walk/settings.ts";
 import { isObjectTag } from "./decode/containers.ts";
 import { Decoder } from "./decode/decoder.ts";
@@ -12,8 +13,6 @@ import { readHead, readNext, walkBlock } from "./decode/payload.ts";
 import { Data } from "./decode/ranges.ts";
 import { endParts } from "./decode/special.ts";
 import { Compound, Tag } from "./tags.ts";
-
-type Quote = (text: string) => string;
 
 /** Remembers the last level that was opened, since an empty one is closed again at once. */
 class WatchedDecoder extends Decoder {
@@ -54,14 +53,12 @@ function detailOfLevel(
     : ` ${target instanceof Error ? target.name : typeName(target)}${type}`;
 }
 
-function detailOf(tag: Tag, value: unknown, quote: Quote): string {
-  if (typeof value === "string") return ` ${quote(value)}`;
-  if (typeof value === "number" || typeof value === "bigint") return ` ${Object.is(value, -0) ? "-0" : value}`;
+function detailOfToken(tag: Tag, value: unknown, quote: Quote): string {
   if (value instanceof Data) return ` (${value.bytes.length} bytes)`;
   if (tag === Tag.ShortArray) return " length 0";
   if (isObjectTag(tag)) return " {}";
-  if (tag === Tag.Date) return ` ${(value as Date).getTime()}`;
-  return tag === Tag.Binary ? ` ${typeName(value as object)} (${(value as Uint8Array).byteLength} bytes)` : "";
+  const detail = detailOf(value, quote);
+  return detail && ` ${value instanceof ArrayBuffer ? "ArrayBuffer " : ""}${detail}`;
 }
 
 function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
@@ -74,9 +71,10 @@ function tokenRow(decoder: WatchedDecoder, quote: Quote): Row {
   const key = top.phase === Phase.Fields ? top.shape?.keys[top.index] : undefined;
   const last = walkBlock(decoder, start + 1);
   const value = key === undefined ? last : ownData(top.target, key);
-  let detail = decoder.opened ? detailOfLevel(decoder, decoder.opened, quote) : detailOf(tag, value, quote);
+  let detail: string;
   if (tag === Tag.Reference) detail = ` to object #${varintBetween(input.bytes, start + 1, input.offset)}`;
-  const text = `${label}${nameOf(tag)}${detail}${objects.size > count ? ` (object #${count})` : ""}`;
+  else detail = decoder.opened ? detailOfLevel(decoder, decoder.opened, quote) : detailOfToken(tag, value, quote);
+  const text = rowText([`${label}${nameOf(tag)}${detail}`], count, objects.size);
   return { start, end: input.offset, depth: depth - (top.phase === Phase.Text ? 2 : 1), text };
 }
 

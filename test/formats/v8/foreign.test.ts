@@ -116,3 +116,16 @@ test.each([
   for (let round = 0; round < 3; round++)
     expect(() => deserialize(fromHex(`ff0f 6f ${pairs} 7b02`))).toThrow("a key is repeated");
 });
+
+test("a listing has a row for each number of an array, and for the parts of an Error around its cause", () => {
+  const bytes = fromHex("ff0f 72 54 6d220178 63 4102 4902 2d 240002 73220173 2e");
+  expect([...tokenize(bytes, String)].map(({ start, depth, text }) => `${start} ${depth} ${text}`)).toEqual([
+    "0 0 V8 format version 15",
+    "2 0 Error TypeError: x (object #0)",
+    "9 1 DenseArray length 2 (object #1)",
+    "11 2 Int32 1",
+    "13 2 Hole",
+    "14 1 DenseArrayEnd count 0, length 2",
+    "17 0 rest of the Error",
+  ]);
+});

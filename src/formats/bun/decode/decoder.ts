@@ -37,8 +37,7 @@ export interface ReadLevel extends Filling {
 
 /**
  * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
- * view that comes next, which is made only if something refers to it. The lane and the general walker call each other
- * through the abstract methods, so that neither has to import the other.
+ * view that comes next, which is made only if something refers to it.
  */
 export abstract class Decoder extends PayloadReader<object | undefined> {
   readonly strings: StringReader = new StringReader(this.input);
@@ -46,76 +45,38 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
   version = 0;
   /** The total length of the RegExp patterns so far. */
   patternChars = 0;
-  /** How many containers are open. */
+  /** How many containers are open, and the innermost one that the general walker has a level for. */
   depth = 0;
-  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
-  laneDepth = 0;
-  /** The innermost container that the general walker has open. */
-  #top: ReadLevel | undefined;
+  top: ReadLevel | undefined;
 
-  /** Reads a value that has `depth` containers around it, and all it holds, through the fast lane. */
-  protected abstract readInLane(depth: number): unknown;
-  /** Reads a whole leaf, or the start of a container, which is returned empty and gets a level. */
-  protected abstract readValue(): unknown;
-  /** Reads the next child of the innermost container, or its end. */
-  protected abstract advance(level: ReadLevel): void;
+  /** Reads the next value for the general walker. A container may be returned empty, with a level that will fill it. */
+  abstract readChild(): unknown;
 
   override reset(): void {
     super.reset();
     this.strings.reset();
     this.extras = NO_EXTRAS;
-    this.#top = undefined;
+    this.top = undefined;
     this.depth = this.patternChars = 0;
-  }
-
-  /** Reads one value and all it holds. */
-  walk(): unknown {
-    const { depth } = this;
-    const value = this.readChild();
-    this.finishContainers(depth);
-    return value;
-  }
-
-  /** The lane returns a whole value. Below the lane's depth, a container is returned empty, with a level that will fill it. */
-  readChild(): unknown {
-    const { depth } = this;
-    if (depth >= this.laneDepth) return this.readValue();
-    const value = this.readInLane(depth);
-    this.depth = depth;
-    return value;
-  }
-
-  /** For the lane: reads all of the value at `at`, which has `depth` containers around it. The lane may get its children. */
-  takeOver(at: number, depth: number): unknown {
-    this.input.offset = at;
-    this.depth = depth;
-    const value = this.readValue();
-    this.finishContainers(depth);
-    return value;
-  }
-
-  /** Reads on until only `depth` containers are open. */
-  finishContainers(depth: number): void {
-    while (this.depth > depth) this.advance(this.#top as ReadLevel);
   }
 
   open(target: object, phase: Phase): ReadLevel {
     if (this.depth++ >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
-    this.#top = {
+    this.top = {
       target,
       phase,
       slotCount: 0,
       isSparse: false,
       length: 0,
       mapKey: undefined,
-      parent: this.#top,
+      parent: this.top,
     };
-    return this.#top;
+    return this.top;
   }
 
   close(): void {
     this.depth--;
-    this.#top = this.#top?.parent;
+    this.top = this.top?.parent;
   }
 
   readReference(): object {

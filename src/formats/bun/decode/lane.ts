@@ -1,5 +1,5 @@
 // The fast lane reads plain objects, arrays, Dates and primitives, by recursion. It hands any other value, and anything
-// nested deeper than `laneDepth`, to the general walker. An error from the lane is final, so it must be the very error
+// nested deeper than `depthLimit`, to the general walker. An error from the lane is final, so it must be the very error
 // that the general walker would throw: the tests and the fuzzer compare the two.
 import type { Reader } from "../../../bytes/reader.ts";
 import { NO_SNIPPET } from "../../../bytes/snippets.ts";
@@ -11,6 +11,7 @@ import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
 import { readIndex, type StringReader } from "./strings.ts";
+import { finishContainers, readValue } from "./walker.ts";
 
 /** A tag and the longest number. One check for this much input covers the reading of either. */
 const SCALAR_BYTES = 9;
@@ -34,6 +35,8 @@ export class Lane {
   readonly #cards = new KeyCards(ReadCard);
   /** By the low bits of a string's index: the card that a reference to that string probably means. */
   readonly #cardsByIndex: ReadCard[] = Array.from({ length: INDEXED_CARDS }, () => this.#cards.root);
+  /** The lane takes the values that have fewer containers around them than this. It is 0 when the lane is off. */
+  depthLimit = 0;
   #payloadNumber = 0;
   /** The key that was read last, if it has no card. */
   #cardlessKey = "";
@@ -61,15 +64,13 @@ export class Lane {
   /** `owner` is the card of the nearest key above, and `depth` counts the containers around the value. */
   #value(at: number, owner: ReadCard, depth: number): unknown {
     const { input } = this;
-    if (at + SCALAR_BYTES > input.end) return this.decoder.takeOver(at, depth);
+    if (at + SCALAR_BYTES > input.end) return this.#handOver(at, depth);
     input.offset = at + 1;
     switch (input.view.getUint8(at)) {
       case Tag.Array:
-        return depth < this.decoder.laneDepth ? this.#array(at, owner, depth) : this.decoder.takeOver(at, depth);
+        return depth < this.depthLimit ? this.#array(at, owner, depth) : this.#handOver(at, depth);
       case Tag.Object:
-        return depth < this.decoder.laneDepth
-          ? this.#object(at + 1, owner, depth + 1)
-          : this.decoder.takeOver(at, depth);
+        return depth < this.depthLimit ? this.#object(at + 1, owner, depth + 1) : this.#handOver(at, depth);
       case Tag.String:
         return this.strings.readAt(at + 1);
       case Tag.Int32:
@@ -93,7 +94,7 @@ export class Lane {
       case Tag.Date:
         return this.decoder.rememberSince14(new Date(input.f64()));
       default:
-        return this.decoder.takeOver(at, depth);
+        return this.#handOver(at, depth);
     }
   }
 
@@ -101,8 +102,7 @@ export class Lane {
     const { decoder } = this;
     const { view, bytes } = this.input;
     const length = view.getUint32(at + 1, true);
-    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length))
-      return this.decoder.takeOver(at, depth);
+    if (!decoder.inheritance.hasNoElementsBelow(length) || !decoder.takeSlots(length)) return this.#handOver(at, depth);
     const firstTag = length > 0 ? bytes[at + 9] : Tag.Undefined;
     const startsWithInteger = firstTag === Tag.Int32 || firstTag === Tag.Zero || firstTag === Tag.One;
     const looksNumeric = firstTag === Tag.Double || (startsWithInteger && length > ROW_MAX_LENGTH);
@@ -157,13 +157,23 @@ export class Lane {
     }
   }
 
+  /** Leaves the value at `at`, which has `depth` containers around it, to the general walker. The lane may get its children. */
+  #handOver(at: number, depth: number): unknown {
+    const { decoder } = this;
+    this.input.offset = at;
+    decoder.depth = depth;
+    const value = readValue(decoder);
+    finishContainers(decoder, depth);
+    return value;
+  }
+
   /** Leaves an array's named keys, and elements past its length, to the general walker. */
   #handOverRest(array: unknown[], at: number, depth: number): unknown[] {
     const { decoder } = this;
     this.input.offset = at;
     decoder.depth = depth;
     decoder.open(array, Phase.Elements);
-    decoder.finishContainers(depth);
+    finishContainers(decoder, depth);
     return array;
   }
 

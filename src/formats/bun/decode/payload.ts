@@ -7,34 +7,30 @@ import { Reusable } from "../../../walk/reusable.ts";
 import { type ReadSettings, readSettingsOf } from "../../../walk/settings.ts";
 import { ANNEX_MAGIC, ENVELOPE_MAGIC, hasMagic, LANE_DEPTH, NEWEST_POSSIBLE_VERSION } from "../layout.ts";
 import { Tag, Version } from "../tags.ts";
-import { Decoder, type ReadLevel, STORE_IS_SHARED } from "./decoder.ts";
+import { Decoder, STORE_IS_SHARED } from "./decoder.ts";
 import { type AnnexInput, type Extras, NO_EXTRAS } from "./extras.ts";
 import { Lane } from "./lane.ts";
-import { advance, readValue } from "./walker.ts";
+import { readValue, walk } from "./walker.ts";
 
-/** Joins a decoder's state to the general walker and the fast lane that work on it. */
-class WalkingDecoder extends Decoder {
-  readonly #lane: Lane = new Lane(this);
+/** Gives each value to the fast lane, which returns it whole, unless it is too deep for that. */
+class LaneDecoder extends Decoder {
+  readonly lane: Lane = new Lane(this);
 
-  protected readInLane(depth: number): unknown {
-    return this.#lane.read(depth);
-  }
-
-  protected readValue(): unknown {
-    return readValue(this);
-  }
-
-  protected advance(level: ReadLevel): void {
-    advance(this, level);
+  readChild(): unknown {
+    const { depth, lane } = this;
+    if (depth >= lane.depthLimit) return readValue(this);
+    const value = lane.read(depth);
+    this.depth = depth;
+    return value;
   }
 
   override reset(): void {
     super.reset();
-    this.#lane.reset();
+    this.lane.reset();
   }
 }
 
-const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new WalkingDecoder());
+const decoders: Reusable<LaneDecoder> = /* @__PURE__ */ new Reusable(() => new LaneDecoder());
 
 export function readVersion(input: Reader): number {
   const at = input.offset;
@@ -67,8 +63,8 @@ function annexInput(decoder: Decoder): AnnexInput {
     isAtEnd: () => input.peek() === undefined,
     choice: (what, max) => input.choice(what, max),
     text: () => decoder.strings.read(),
-    value: () => decoder.walk(),
-    valueIf: (form) => ((input.peek() ?? FORMS[form]) === FORMS[form] ? (decoder.walk() as object) : undefined),
+    value: () => walk(decoder),
+    valueIf: (form) => ((input.peek() ?? FORMS[form]) === FORMS[form] ? (walk(decoder) as object) : undefined),
   };
 }
 
@@ -101,7 +97,7 @@ function readPayload(decoder: Decoder): Decoded {
   const { input } = decoder;
   const isEnveloped = input.takeMagic(ENVELOPE_MAGIC);
   decoder.version = readVersion(input);
-  const value = isEnveloped ? readEnvelope(decoder) : decoder.walk();
+  const value = isEnveloped ? readEnvelope(decoder) : walk(decoder);
   if (input.offset < input.end && takeAnnexMagic(decoder)) return readAnnex(decoder, value);
   checkEnd(decoder);
   return { value, end: input.offset };
@@ -111,7 +107,7 @@ function read(bytes: Uint8Array, settings: ReadSettings, isWhole: boolean, extra
   const decoder = decoders.take();
   try {
     decoder.extras = extras;
-    decoder.laneDepth = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
+    decoder.lane.depthLimit = usesLane ? Math.min(LANE_DEPTH, settings.maxDepth) : 0;
     return decoder.read(bytes, settings, isWhole, readPayload);
   } catch (error) {
     if (error !== STORE_IS_SHARED) throw error;
@@ -141,7 +137,7 @@ function readEnvelope(decoder: Decoder): unknown {
   const at = decoder.input.offset;
   // The outer array is not the user's nesting.
   decoder.maxDepth++;
-  const pair = decoder.walk();
+  const pair = walk(decoder);
   decoder.maxDepth--;
   const malformed = (): never => decoder.input.fail("MALFORMED", "invalid Buffer envelope", at);
   if (!Array.isArray(pair) || pair.length !== 2 || !Array.isArray(pair[1])) return malformed();

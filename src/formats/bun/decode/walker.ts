@@ -7,6 +7,19 @@ import { readArrayBuffer, readView } from "./binary.ts";
 import { type Decoder, Phase, type ReadLevel } from "./decoder.ts";
 import { readBigInt, readBlob, readDOMException, readError, readNodeKey, readRegExp } from "./leaves.ts";
 
+/** Reads one value and all it holds. */
+export function walk(decoder: Decoder): unknown {
+  const { depth } = decoder;
+  const value = decoder.readChild();
+  finishContainers(decoder, depth);
+  return value;
+}
+
+/** Reads on until only `depth` containers are open. */
+export function finishContainers(decoder: Decoder, depth: number): void {
+  while (decoder.depth > depth) advance(decoder, decoder.top as ReadLevel);
+}
+
 /** Reads the next child of the innermost container, or the mark that ends its phase. */
 export function advance(decoder: Decoder, level: ReadLevel): void {
   switch (level.phase) {

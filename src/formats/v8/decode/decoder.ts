@@ -51,7 +51,7 @@ export interface ReadLevel extends Filling {
 export class Decoder extends PayloadReader<object> {
   /** The innermost open container, and how many are open. */
   top: ReadLevel | undefined;
-  #depth = 0;
+  depth = 0;
   readonly keys: KeyGuesser = new KeyGuesser(this.input, this.inheritance);
   readonly text: TextReader = new TextReader(this.input);
   host: Host = "v8.serialize";
@@ -73,17 +73,17 @@ export class Decoder extends PayloadReader<object> {
     this.text.reset();
     this.keys.reset();
     this.top = undefined;
-    this.#depth = this.#denseElementCount = 0;
+    this.depth = this.#denseElementCount = 0;
   }
 
   /** Refuses one more level, if that is too many. */
   checkDepth(): void {
-    if (this.#depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }
 
   open(target: object, phase: Phase): ReadLevel {
     this.checkDepth();
-    this.#depth++;
+    this.depth++;
     const parent = this.top;
     const card = parent === undefined ? this.keys.root : parent.card;
     this.top = {
@@ -102,7 +102,7 @@ export class Decoder extends PayloadReader<object> {
   }
 
   close(): void {
-    this.#depth--;
+    this.depth--;
     this.top = this.top?.parent;
   }
 

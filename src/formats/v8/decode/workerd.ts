@@ -9,7 +9,7 @@ import { type Decoder, Phase } from "./decoder.ts";
 import { readTag, readVarint } from "./scalars.ts";
 
 /** The names of Errors, by workerd's number for them. The number 0 says that the name follows. */
-export const WORKERD_ERROR_NAMES: readonly (string | undefined)[] = [
+const WORKERD_ERROR_NAMES: readonly (string | undefined)[] = [
   undefined,
   "Error",
   "TypeError",
@@ -30,7 +30,7 @@ export const WORKERD_ERROR_NAMES: readonly (string | undefined)[] = [
 const LAST_HEADERS_GUARD = 3;
 
 /** Layout: varint length, UTF-8. */
-export function readWorkerdText(input: Reader): string {
+function readWorkerdText(input: Reader): string {
   return input.utf8(readVarint(input));
 }
 
