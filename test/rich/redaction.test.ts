@@ -154,6 +154,9 @@ test.each([
   ["Cookie: ", 'a="b"'],
   ["", "<pw><![CDATA["],
   ["", "(pw)=("],
+  ["update t set pw = ", '(  "a'],
+  ["update t set pw = ", "$$ "],
+  ["", 'password "'],
   ["", " row contains ("],
   ["token=aaaaaaaaa1 ", "a"],
 ])("an Error with a long text gets through: %j and then %j", LARGE, (start, unit) => {
@@ -221,6 +224,7 @@ test("and in bytes that are cut inside a character, or can be resized", () => {
 test.each([
   { fieldErrors: { password: ["Must have 12 characters"], token: "Required" } },
   { data: { password: ["This field is required."], secret: { _errors: ["Required"] } } },
+  { token: { id: 7, kind: "word" }, other: { token: { id: "usdc", symbol: "USDC" } } },
   { token: { type: "ident", line: 3 }, other: { token: "USDC" } },
   { authorization: { id: "ch_3Abc1234", cents: 500, currency: "usd", at: new Date(0) } },
   { sql: "select name from users where id = $1", params: ["ann"] },
@@ -279,6 +283,8 @@ test.each([
   { a: "Authorization: Negotiate swordfish" },
   { a: "authorization: Token swordfish was refused" },
   { query: { text: "insert into t (password) values ($1)" }, params: ["swordfish"] },
+  { token: { id: "tok_1swordfish" } },
+  { data: [{ Token: { id: "gAAAAABswordfish-x", expires: 5 } }] },
   { sql: "INSERT\nINTO t (a, password) -- it's new\nvalues ('C:\\', 'swordfish')" },
 ])("a secret of small letters is hidden in %j", (fields) => {
   expect(serialize(failure(fields)).includes("swordfish")).toBe(false);
@@ -301,6 +307,33 @@ test("a sweep leaves a URL readable, loses no entry, and reaches an Error that s
 test.each([31, 32, 33, 64, 100])("a secret of %i characters is swept whole", (length) => {
   const password = Array.from({ length }, (_, i) => String.fromCharCode(0x4e00 + i)).join("");
   expect(copyOf({ password, text: `(${password})` }).text).toBe(`(${R})`);
+});
+
+test.each([
+  'SELECT * FROM u WHERE password <> "?"',
+  'select * from u where password like "?" order by "name"',
+  'SELECT * FROM u WHERE token IN ("?", "?")',
+  'UPDATE u SET password =  "?"',
+  'UPDATE u SET password = MD5(CONCAT("?", "?")) WHERE "id" = 1',
+  'UPDATE u SET password = CASE WHEN a THEN "?" ELSE "?" END',
+  "UPDATE u SET password = $$?$$ WHERE id = $1",
+  'INSERT INTO u (a, password) VALUES (NOW(),\n  "?"), (1, SHA1("?"))',
+  'INSERT INTO "u" ("a", "password") VALUE (1, "?") RETURNING "a", "password"',
+  'INSERT INTO u (a, password) SELECT 1, "?"',
+  'CREATE USER a IDENTIFIED BY "?"',
+])("each value goes, and nothing else, in %s", (statement) => {
+  const sql = statement.replaceAll("?", "it's swordfish");
+  expect(copyOf({ sql }).sql).toBe(statement.replaceAll("?", R));
+});
+
+test.each([
+  'select "id", "password" from "users" where lower("email") = $1 and "a" in (select "p" from "x") order by "id"',
+  'select "userId", password from users where "userId" = $1 group by a, "createdAt"',
+  'insert into "users" ("email", "password") values ($1, $2) on conflict ("email") do nothing returning "id"',
+  'select * from users where password = $1 - relation "users" does not exist',
+  '{"sql":"update users set password = ? where id = ?","code":"E1","state":"HY000"}',
+])("the names stay in %s", (sql) => {
+  expect(copyOf({ sql }).sql).toBe(sql);
 });
 
 test("a secret column counts in double quotes, wherever it stands", () => {

@@ -42,7 +42,7 @@ const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\\?\/\\?\/)[^\s"<>]
 /** A user and password in one argument, as in `--user ann:password`. A number is a group, as in `--user 1000:1000`. */
 const PASSWORD_AFTER_USER = /(?<!\S)((?:-u|--(?:proxy-)?user)[ =]["']?[^\s:/"']{0,256}:)(?!\/\/|\d+(?!\S))[^\s"']+/g;
 /** A password in a statement of SQL. A quote inside it is doubled. */
-const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) ')(?:[^'\n]|''){1,1024}(?=')/gi;
+const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) (['"]))(?:(?!\2).|\2\2){1,1024}(?=\2)/gi;
 /** A long user with a digit and no password is a key. */
 const KEY_AS_USER = /(\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
 /** A short word of small letters is prose, and so is one after `Basic` that is no base64 and that more prose follows. */
@@ -64,6 +64,7 @@ const PASSWORDS: Patterns = [
   ["@", PASSWORD_BEFORE_HOST],
   ["-u", PASSWORD_AFTER_USER],
   [" '", PASSWORD_IN_SQL],
+  [' "', PASSWORD_IN_SQL],
 ];
 const CREDENTIALS: Patterns = [
   ["@", KEY_AS_USER],
@@ -83,14 +84,19 @@ const NAMED_VALUES: Patterns = [
   ["` (`", /(`([\w.]{1,80})` \(`).{0,1024}?(?=`[,)])/g],
 ];
 
-/**
- * The start of a statement of SQL, and in one a quoted value, a name that is no schema's, or a line of bound values. Double
- * quotes are around a name, unless they stand where only a value can.
- */
+/** The start of a statement of SQL. */
 const STATEMENT =
   /\b(?:(?:insert|replace|merge)\s{1,80}(?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete\s{1,80}from|(select))\s/i;
+/**
+ * The tokens of a statement: a quote that may open a value, the start of a stack, a line of bound values, and a word that is
+ * no schema's name. A double quote counts only after an operator or a keyword, and not around what a dot or an operator follows.
+ */
 const IN_STATEMENT =
-  /(?<![A-Za-z]{2})'|"(?<=(?:=|(?:values|\),)\s?\((?:[^()]{0,512},)?) ?")(?![^"]{1,80}"\.)|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/g;
+  /(?<![A-Za-z]{2})'|\$\$|"(?<=(?:[=<>(,]|\b(?:like|select|then|else))\s{0,80}")(?![^"]{1,80}"(?:[.:]| ?[=<>]))|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/gi;
+/** The keywords after which a statement lists names, and those after which it has values too. */
+const BEFORE_NAMES = /^(from|join|order|group|returning|conflict)$/i;
+const BEFORE_VALUES = /^(where|set|having|values?)$/i;
+const QUOTED_TABLE = /\b(?:from|into|update)\s{1,80}"/i;
 
 /** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
 const LABEL =
@@ -176,8 +182,8 @@ function addLabelledValues(text: string, isSecret: IsSecret, spans: Set<Span>): 
 }
 
 /** A quote inside is doubled, or in some databases follows a backslash. Others let a text end in one, before `,` or `)`. */
-function endOfSqlText(text: string, start: number): number {
-  const quote = text[start - 1];
+function endOfSqlText(text: string, start: number, quote: string): number {
+  if (quote === "$$") return text.indexOf(quote, start);
   for (let at = start; at < text.length; at++) {
     if (text[at] === quote && text[at + 1] !== quote) return at;
     if (text[at] === quote || (text[at] === "\\" && !/^'(?:, ?'|\))/.test(text.slice(at + 1, at + 5)))) at++;
@@ -193,24 +199,33 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
   // "Select" is an ordinary word too, until a "from" follows it.
   let [isStatement, namesSecret] = [opening[1] === undefined, false];
   IN_STATEMENT.lastIndex = opening.index;
-  for (
-    let token = IN_STATEMENT.exec(text);
-    token !== null && token[0] !== "\n    at ";
-    token = IN_STATEMENT.exec(text)
-  ) {
+  // MySQL and SQLite take double quotes for a value, and other databases for a name.
+  const quotesNames = QUOTED_TABLE.test(text);
+  /** The keyword that has opened the clause in hand, if that clause has values. */
+  let clause: string | undefined;
+  for (let token = IN_STATEMENT.exec(text); token !== null; token = IN_STATEMENT.exec(text)) {
+    const { 0: word, 1: boundLabel, index } = token;
     const start = IN_STATEMENT.lastIndex;
-    if (!/^["']/.test(token[0]) && token[1] === undefined) {
-      isStatement ||= token[0].toLowerCase() === "from";
-      namesSecret ||= isSecret(token[0], false);
+    if (word === "\n    at ") break;
+    if (/^\w/.test(word)) {
+      isStatement ||= word.toLowerCase() === "from";
+      namesSecret ||= isSecret(word, false);
+      const isInsertedRow = /^select$/i.test(word) && opening[1] === undefined && clause === undefined;
+      if (BEFORE_VALUES.test(word) || isInsertedRow) clause = word;
+      else if (BEFORE_NAMES.test(word)) clause = undefined;
       continue;
     }
-    const isQuoted = token[1] === undefined;
-    const end = isQuoted ? endOfSqlText(text, start) : text.indexOf("\n    at ", start);
-    // Some databases put double quotes around a name even there.
-    const words = token[0] === '"' ? (text.slice(start, Math.min(end, start + 256)).match(/\w+/g) ?? []) : [];
-    namesSecret ||= words.some((word) => isSecret(word, false));
-    values.add([start, end < 0 ? text.length : end]);
-    IN_STATEMENT.lastIndex = end < 0 ? text.length : end + Number(isQuoted);
+    if (word === '"') {
+      const followsEquals = /= ?$/.test(text.slice(index - 2, index));
+      if (!followsEquals && (clause === undefined || (quotesNames && !/^value/i.test(clause)))) continue;
+    }
+    const found = boundLabel === undefined ? endOfSqlText(text, start, word) : text.indexOf("\n    at ", start);
+    const end = found < 0 ? text.length : found;
+    // It may be a name after all, and then that of the secret column.
+    const words = word === '"' ? (text.slice(start, Math.min(end, start + 256)).match(/\w+/g) ?? []) : [];
+    namesSecret ||= words.some((each) => isSecret(each, false));
+    values.add([start, end]);
+    IN_STATEMENT.lastIndex = end + (boundLabel === undefined ? word.length : 0);
   }
   return isStatement && namesSecret ? values : undefined;
 }

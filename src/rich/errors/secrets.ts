@@ -12,6 +12,8 @@ export enum Role {
   Pair,
   /** The query of a URL or the settings of TLS, where a bare `key` is a credential. */
   Keyed,
+  /** An object under the name `token`, whose `id` is the credential itself in some services. */
+  Token,
   /** What is wrong with each field of a form, by that field's name. */
   Messages,
   /** The values that are bound to a statement that names a secret column. */
@@ -53,6 +55,7 @@ export function roleUnder(key: string, fields?: ReadonlyMap<PropertyKey, unknown
   const isOfRequest = fields !== undefined && (fields.has("url") || fields.has("method") || fields.has("headers"));
   if (KEYED.test(key) || (isOfRequest && /^(params|query)$/.test(key))) return Role.Keyed;
   if (/(headers|trailers)$/i.test(key)) return Role.Headers;
+  if (/^token$/i.test(key)) return Role.Token;
   if (MESSAGES.test(key)) return Role.Messages;
   return /arg(s|v|uments)$/i.test(key) ? Role.Arguments : Role.None;
 }
@@ -124,7 +127,7 @@ export class Secrets implements Sought {
     if (VALUE_KEY.test(name)) return around === Secrecy.Doubtful ? Secrecy.Inside : Secrecy.Named;
     if (role === Role.Messages || name === "message") return Secrecy.Worded;
     if (around >= Secrecy.Inside) return Secrecy.Inside;
-    return DESCRIBING_KEY.test(name) ? Secrecy.None : around;
+    return DESCRIBING_KEY.test(name) && !(name === "id" && holder === Role.Token) ? Secrecy.None : around;
   }
 
   /** Some names are secret only in the query of a URL, and those are judged as a password is. */
