@@ -21,7 +21,10 @@ const FLAG: Check = oneOf(false, true);
 const CALLBACK: Check = must("a function", (value) => typeof value === "function");
 const OBJECT: Check = must("an object", (value) => Object(value) === value);
 const LIMIT: Check = must("a positive integer", (value: number) => value > 0 && Math.floor(value) === value);
-const DURATION: Check = must("a number of milliseconds", (value) => typeof value === "number" && value >= 0);
+const DURATION: Check = /* @__PURE__ */ must(
+  "a number of milliseconds",
+  (value) => typeof value === "number" && value >= 0,
+);
 
 const isRedactItem = (item: unknown): boolean =>
   typeof item === "string" || item === true || Object.prototype.toString.call(item) === "[object RegExp]";

@@ -10,8 +10,7 @@ import { readTag, readVarint } from "./decode/scalars.ts";
 import { readErrorParts, readValue } from "./decode/value.ts";
 import { Tag } from "./tags.ts";
 
-const ARRAY_ENDS: readonly Tag[] = [Tag.DenseArrayEnd, Tag.SparseArrayEnd];
-const ENDS: readonly Tag[] = [...ARRAY_ENDS, Tag.ObjectEnd, Tag.MapEnd, Tag.SetEnd];
+const ENDS: readonly Tag[] = [Tag.ObjectEnd, Tag.DenseArrayEnd, Tag.SparseArrayEnd, Tag.MapEnd, Tag.SetEnd];
 
 /** Reads the body of `tag`, which the input is just past, and says what it holds. */
 function readBody(decoder: Decoder, tag: Tag, quote: Quote): string {
@@ -19,7 +18,8 @@ function readBody(decoder: Decoder, tag: Tag, quote: Quote): string {
   if (tag === Tag.Hole) return "";
   if (ENDS.includes(tag)) {
     decoder.close();
-    return `count ${readVarint(input)}${ARRAY_ENDS.includes(tag) ? `, length ${readVarint(input)}` : ""}`;
+    const endsArray = tag === Tag.DenseArrayEnd || tag === Tag.SparseArrayEnd;
+    return `count ${readVarint(input)}${endsArray ? `, length ${readVarint(input)}` : ""}`;
   }
   // The reader would take an array's first numbers along with its start.
   if (tag === Tag.DenseArray) {

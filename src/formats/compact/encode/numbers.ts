@@ -3,7 +3,7 @@ import { putDouble } from "../../../bytes/writer.ts";
 import { SHORT_ARRAY_COUNT, SHORT_COUNT } from "../layout.ts";
 import { Tag } from "../tags.ts";
 
-const UINT48_END = 2 ** 48;
+const UINT48_END = 0x1_0000_0000_0000;
 
 /** Stores a tag and the low bytes of an integer. All four are stored, since what follows overwrites the rest. */
 function putSized(view: DataView, at: number, tag: Tag, integer: number, byteLength: number): number {

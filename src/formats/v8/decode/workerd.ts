@@ -4,6 +4,7 @@ import type { Reader } from "../../../bytes/reader.ts";
 import { define } from "../../../core/intrinsics.ts";
 import { globals } from "../../../core/platform.ts";
 import { createError } from "../../../values/errors.ts";
+import { globalType } from "../../../values/keys.ts";
 import { Tag, WorkerdType } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
 import { readTag, readVarint } from "./scalars.ts";
@@ -53,8 +54,7 @@ function readError(decoder: Decoder): Error {
 /** Layout: the name, the message and the stack, each as text. */
 function readDOMException(input: Reader, at: number): DOMException {
   const [name, message, stack] = [readWorkerdText(input), readWorkerdText(input), readWorkerdText(input)];
-  if (globals.DOMException === undefined) input.fail("UNSUPPORTED_TYPE", "this runtime has no DOMException", at);
-  const error = new DOMException(message, name);
+  const error = new (globalType<typeof DOMException>("DOMException", at))(message, name);
   define(error, "stack", stack, false);
   return error;
 }
