@@ -37,8 +37,16 @@ Options
   -h, --help
   -v, --version
 
-Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read or written.
+Exit code: 0 done, 1 bad input, 2 bad command line, 3 a file could not be read or written,
+4 salvage wrote the new log but found gaps.
 `;
+
+enum ExitCode {
+  BadInput = 1,
+  BadCommandLine = 2,
+  FileFailure = 3,
+  SalvagedWithGaps = 4,
+}
 
 const OPTIONS = {
   from: { type: "string" },
@@ -88,6 +96,7 @@ async function salvageAndReport(path: string, newPath: string): Promise<void> {
     gapCount++;
     warn(`gap of ${counted(byteLength, "byte")} at byte ${offset}, after ${counted(recordsBefore, "intact record")}`);
   });
+  if (gapCount > 0) process.exitCode = ExitCode.SalvagedWithGaps;
   await print(`copied ${counted(count, "record")}, with ${counted(gapCount, "gap")}\n`);
 }
 
@@ -148,7 +157,8 @@ function fail(error: unknown): void {
   );
   const advice = lacksShapes ? "\nName a JSON file of them with --shapes." : "";
   warn(`${label}${messageOf(error)}${isUsage ? "\nSee clonewire --help." : advice}`);
-  process.exitCode = isUsage ? 2 : syscall === undefined ? 1 : 3;
+  if (isUsage) process.exitCode = ExitCode.BadCommandLine;
+  else process.exitCode = syscall === undefined ? ExitCode.BadInput : ExitCode.FileFailure;
 }
 
 /** Runs the command and sets the exit code. */

@@ -39,11 +39,12 @@ test("salvage copies what a damaged log still holds", async () => {
   expect(run("show", path, "--tail", "5")).toMatchObject({ status: 1, stdout: "0\n" });
   const copy = newPath();
   expect(run("salvage", path, copy)).toMatchObject({
-    status: 0,
+    status: 4,
     stdout: "copied 2 records, with 1 gap\n",
     stderr: `clonewire: gap of ${next - offset} bytes at byte ${offset}, after 1 intact record\n`,
   });
   expect(run("show", copy).stdout).toBe("0\n2\n");
+  expect(run("salvage", copy, newPath())).toMatchObject({ status: 0, stdout: "copied 2 records, with 0 gaps\n" });
   expect(run("salvage", path, copy)).toMatchObject({ status: 3, stderr: expect.stringContaining("exists already") });
   writeFileSync(copy, readFileSync(copy).fill(0x58, 1, 2));
   expect(run("show", copy)).toMatchObject({ status: 1, stderr: expect.stringContaining("clonewire salvage") });
