@@ -1,4 +1,3 @@
-import type { Buffer } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import { NEW_FILE, PROGRESS, resolveOptions, SAVING, SIGNAL, SLICING } from "../../core/resolver.ts";
 import { piecesOf, type ToStreamOptions } from "../../rich/streams.ts";
@@ -17,34 +16,6 @@ export interface SaveOptions<Types = Record<string, unknown>> extends ToStreamOp
   onProgress?: (bytes: number) => void;
 }
 
-/** Each section is written while the next is made. */
-async function writeSections(
-  file: LogFile,
-  sections: AsyncIterable<Buffer[]>,
-  { signal, onProgress }: SaveOptions,
-): Promise<void> {
-  let offset = 0;
-  let writing = Promise.resolve();
-  async function write(buffers: Buffer[]): Promise<void> {
-    for (const bytes of buffers) {
-      await writeAll(file, bytes, offset);
-      offset += bytes.length;
-    }
-    onProgress?.(offset);
-  }
-  try {
-    for await (const buffers of sections) {
-      await writing;
-      signal?.throwIfAborted();
-      writing = write(buffers);
-      writing.catch(() => {});
-    }
-    await writing;
-  } finally {
-    await writing.catch(() => {});
-  }
-}
-
 /**
  * Stores one value of any size in a file, and resolves once that is durable. Whatever happens, the path holds the old file
  * or the new one. The value is stored as it is at the call, unless `immutable` is set.
@@ -60,9 +31,19 @@ export async function save<Types>(path: string | URL, value: unknown, options?: 
     SAVING,
     SLICING,
   ]);
-  const { mode = PRIVATE_MODE, compress = false, signal } = resolved;
+  const { mode = PRIVATE_MODE, compress = false, signal, onProgress } = resolved;
   signal?.throwIfAborted();
   const sections = sectionsOf(piecesOf(value, resolved), compress);
-  const name = typeof path === "string" ? path : fileURLToPath(path);
-  await replaceFile(name, mode, (file) => writeSections(file, sections, resolved), signal);
+  async function write(file: LogFile): Promise<void> {
+    let offset = 0;
+    for await (const section of sections) {
+      signal?.throwIfAborted();
+      for (const bytes of section) {
+        await writeAll(file, bytes, offset);
+        offset += bytes.length;
+      }
+      onProgress?.(offset);
+    }
+  }
+  await replaceFile(typeof path === "string" ? path : fileURLToPath(path), mode, write, signal);
 }

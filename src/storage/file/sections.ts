@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { crc32, deflateRaw, inflateRaw } from "node:zlib";
-import type { Chunks } from "../../bytes/chunks.ts";
+import { Chunks } from "../../bytes/chunks.ts";
 import { DecodeError } from "../../core/errors.ts";
 
 /** The line ending shows up a transfer in text mode. */
@@ -18,47 +18,34 @@ const COMPRESSION_LEVEL = 3;
 
 export const looksSaved = (start: Uint8Array): boolean => FILE_MAGIC.equals(start.subarray(0, FILE_MAGIC.length));
 
-/** Cuts a payload into sections, with a last one that is empty. Two buffers take turns, so each stays valid while the next is made. */
-async function* cutIntoSections(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer, void> {
-  let [section, spare] = [Buffer.allocUnsafeSlow(SECTION_BYTES), Buffer.allocUnsafeSlow(SECTION_BYTES)];
-  let length = 0;
-  for await (const piece of pieces) {
-    for (let from = 0; from < piece.length; ) {
-      const part = piece.subarray(from, from + SECTION_BYTES - length);
-      section.set(part, length);
-      from += part.length;
-      length += part.length;
-      if (length < SECTION_BYTES) continue;
-      yield section;
-      [section, spare, length] = [spare, section, 0];
-    }
-  }
-  if (length > 0) yield section.subarray(0, length);
-  yield section.subarray(0, 0);
-}
-
-/**
- * The bytes of a file that holds the payload in `pieces`, a section at a time. Each section stays valid while the next is
- * made, so that it can be written meanwhile.
- */
+/** The bytes of a file that holds the payload in `pieces`, a section at a time. Each is valid until the next is asked for. */
 export async function* sectionsOf(
-  pieces: AsyncIterable<Uint8Array>,
+  pieces: AsyncGenerator<Uint8Array, void>,
   compress: boolean,
-): AsyncGenerator<Buffer[], void> {
+): AsyncGenerator<Uint8Array[], void> {
   const header = Buffer.concat([FILE_MAGIC, Uint8Array.of(FILE_VERSION, Number(compress))]);
   let checksum = crc32(header);
   yield [header];
-  for await (const content of cutIntoSections(pieces)) {
-    const stored =
-      compress && content.length > 0
-        ? await promisify(deflateRaw)(content, { level: COMPRESSION_LEVEL, chunkSize: 0x4_0000 })
-        : content;
-    const head = Buffer.alloc(8);
-    head.writeUInt32LE(stored.length);
-    checksum = crc32(head.subarray(0, 4), checksum);
-    if (stored.length > 0) checksum = crc32(stored, checksum);
-    head.writeUInt32LE(checksum, 4);
-    yield [head, stored];
+  const chunks = new Chunks(async () => (await pieces.next()).value ?? undefined, Infinity);
+  try {
+    for (;;) {
+      const content = (await chunks.peek(SECTION_BYTES)).subarray(0, SECTION_BYTES);
+      chunks.skip(content.length);
+      const stored =
+        compress && content.length > 0
+          ? await promisify(deflateRaw)(content, { level: COMPRESSION_LEVEL, chunkSize: 0x4_0000 })
+          : content;
+      const head = Buffer.alloc(8);
+      head.writeUInt32LE(stored.length);
+      checksum = crc32(head.subarray(0, 4), checksum);
+      if (stored.length > 0) checksum = crc32(stored, checksum);
+      head.writeUInt32LE(checksum, 4);
+      yield [head, stored];
+      // An empty section marks the end of the file.
+      if (content.length === 0) return;
+    }
+  } finally {
+    await pieces.return();
   }
 }
 
