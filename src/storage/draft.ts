@@ -148,6 +148,17 @@ export class Draft {
   }
 }
 
+/** Starts a draft for the real path `target`, and gives it to `use`. If that fails, the draft is removed. */
+export async function withDraft<T>(target: string, mode: number, use: (draft: Draft) => Promise<T>): Promise<T> {
+  const draft = await Draft.create(target, mode);
+  try {
+    return await use(draft);
+  } catch (error) {
+    await draft.discard();
+    throw error;
+  }
+}
+
 /** By real path, what fulfils once the last replacement that was asked for is over. */
 const lastReplacements = new Map<string, Promise<unknown>>();
 /** Paths are looked up in the order of the calls, so that each call gets its place in line whatever name it uses. */
@@ -163,25 +174,6 @@ function unlessAborted(promise: Promise<unknown> | undefined, signal: AbortSigna
   });
 }
 
-async function replaceNow(
-  target: string,
-  mode: number,
-  write: FillDraft,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  const draft = await Draft.create(target, mode);
-  try {
-    await write(draft.file);
-    await draft.finish();
-    signal?.throwIfAborted();
-    await draft.replaceTarget();
-  } catch (error) {
-    await draft.discard();
-    throw error;
-  }
-  await syncDirectoryOf(target);
-}
-
 type FillDraft = (file: LogFile) => Promise<void>;
 
 /** Replaces the file at `path`, in one step, with what `write` puts in a draft. Calls for one file take effect in their order. */
@@ -190,8 +182,15 @@ export async function replaceFile(path: string, mode: number, write: FillDraft, 
   const lookup = lastLookup.then(() => targetOf(absolute));
   lastLookup = lookup.catch(() => {});
   const target = await lookup;
+  async function replace(draft: Draft): Promise<void> {
+    await write(draft.file);
+    await draft.finish();
+    signal?.throwIfAborted();
+    await draft.replaceTarget();
+    await syncDirectoryOf(target);
+  }
   const earlier = lastReplacements.get(target);
-  const replacing = unlessAborted(earlier, signal).then(() => replaceNow(target, mode, write, signal));
+  const replacing = unlessAborted(earlier, signal).then(() => withDraft(target, mode, replace));
   const over: Promise<unknown> = Promise.allSettled([earlier, replacing]).then(
     () => lastReplacements.get(target) === over && lastReplacements.delete(target),
   );

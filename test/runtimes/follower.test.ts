@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { seeded } from "../../bench/generate.ts";
 import { readJournal } from "../../src/journal.ts";
-import { tempPaths } from "../support/files.mjs";
+import { logWith, tempPaths } from "../support/files.mjs";
 import { sleep } from "../support/live.mjs";
 import { child } from "../support/programs.mjs";
 
@@ -37,3 +37,15 @@ test("a follower that is killed and resumes sees what a writer that compacts and
   expect(seen()).toEqual([...all].sort((a, b) => a - b));
   expect([...multiples, ...kept].filter((value) => !all.has(value))).toEqual([]);
 });
+
+test.skipIf(process.platform !== "linux")(
+  "a reader that is dropped gives up its file, though its signal lives on",
+  async () => {
+    const { path } = await logWith(
+      newPath(),
+      [0, 1].map((value) => ({ type: "note", value })),
+    );
+    const result = spawnSync(process.execPath, ["--expose-gc", child("dropped-reader"), path], { encoding: "utf8" });
+    expect(result).toMatchObject({ status: 0, stderr: "", stdout: "3 open, then 0\n" });
+  },
+);

@@ -6,94 +6,52 @@
 //    in that time.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Buffer } from "node:buffer";
-import { Queue } from "../../core/queue.ts";
 import { originOf } from "../log/scanner.ts";
 import type { LogWriter } from "../log/writer.ts";
 import { type Cursor, unreadAfter } from "./cursor.ts";
-import type { JournalRecord, NoteEntry } from "./entries.ts";
-import { detached, type Turns } from "./turns.ts";
+import type { NoteEntry } from "./entries.ts";
+import { detached, readIds, type Turns } from "./turns.ts";
 
-interface GateRequest {
-  readonly isAlone: boolean;
-  start(): void;
-}
-
-/** Lets a journal's requests run side by side, and a compaction alone. All get their turn in the order in which they came. */
+/** Lets a journal's requests run side by side, and a compaction alone. All start in the order in which they came. */
 export class Gate {
-  readonly #waiting = new Queue<GateRequest>();
-  #runningCount = 0;
-  #isHeld = false;
+  /** Fulfils when the latest `hold` is released. */
+  #released: Promise<void> = Promise.resolve();
+  readonly #unfinished = new Set<Promise<unknown>>();
 
-  /** Whether a request would start at once. */
-  get isOpen(): boolean {
-    return !this.#isHeld && this.#waiting.length === 0;
-  }
-
-  /** Runs a request. It must not wait for a later one. */
+  /** Runs a request once every earlier `hold` is released. The request must not wait for a later one. */
   pass<T>(request: () => Promise<T>): Promise<T> {
-    if (this.isOpen) return this.#run(request);
-    return new Promise((resolve) => this.#waiting.push({ isAlone: false, start: () => resolve(this.#run(request)) }));
+    const result: Promise<T> = this.#released.then(request).finally(() => this.#unfinished.delete(result));
+    this.#unfinished.add(result);
+    return result;
   }
 
   /** Resolves once all earlier requests are over. Later ones wait until the function that it gives is first called. */
   hold(): Promise<() => void> {
-    let isReleased = false;
-    const release = (): void => {
-      if (isReleased) return;
-      isReleased = true;
-      this.#isHeld = false;
-      this.#admit();
-    };
+    const earlier = Promise.allSettled([this.#released, ...this.#unfinished]);
     return new Promise((resolve) => {
-      this.#waiting.push({ isAlone: true, start: () => resolve(release) });
-      this.#admit();
+      this.#released = new Promise((release) => earlier.then(() => resolve(release)));
     });
-  }
-
-  async #run<T>(request: () => Promise<T>): Promise<T> {
-    this.#runningCount++;
-    try {
-      return await request();
-    } finally {
-      this.#runningCount--;
-      this.#admit();
-    }
-  }
-
-  #admit(): void {
-    for (let next = this.#waiting.first; next !== undefined && !this.#isHeld; next = this.#waiting.first) {
-      if (next.isAlone && this.#runningCount > 0) return;
-      this.#waiting.shift();
-      this.#isHeld = next.isAlone;
-      next.start();
-    }
   }
 }
 
 /** Says whether `compact` is to keep a turn or a note. It may use the journal, other than to compact or close it. */
 export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
 
-/** Reads a record far enough to know its ids. */
-type ReadIds = (record: Buffer, offset: number) => JournalRecord;
-
 /** Runs the compactions of one journal, one after the other. */
 export class Compactor {
   readonly #log: LogWriter;
   readonly #gate: Gate;
   readonly #turns: Turns;
-  readonly #readIds: ReadIds;
   /** Has a value only inside the callback of `compact` and what that starts. */
   #asking: AsyncLocalStorage<boolean> | undefined;
   #unfinishedCount = 0;
   /** Fulfils when the last call of `compact` is over. */
   last: Promise<void> = Promise.resolve();
 
-  constructor(log: LogWriter, gate: Gate, turns: Turns, readIds: ReadIds) {
+  constructor(log: LogWriter, gate: Gate, turns: Turns) {
     this.#log = log;
     this.#gate = gate;
     this.#turns = turns;
-    this.#readIds = readIds;
   }
 
   get isBusy(): boolean {
@@ -156,7 +114,7 @@ export class Compactor {
     this.#asking = asking;
     try {
       for await (const [bytes, offset] of this.#log.records(line)) {
-        const record = this.#readIds(bytes, offset);
+        const record = readIds(this.#log.codec, bytes, offset);
         if (record.type === "turn") {
           const isKept = await keeps({ type: "turn", turn: record.turn });
           if (!isKept && this.#turns.get(record.turn)?.isSettledBefore(keptFrom))

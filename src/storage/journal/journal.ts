@@ -1,25 +1,19 @@
 import { Buffer } from "node:buffer";
-import { closeSync, openSync, readSync } from "node:fs";
-import { merged } from "../../core/options.ts";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { COMPACTING, resolveOptions } from "../../core/resolver.ts";
-import { decodeOwn } from "../../formats/table.ts";
-import { WITHOUT_CLASSES } from "../../rich/reading.ts";
 import { attempt, isObject, OMIT } from "../../values/properties.ts";
-import { readSettingsOf } from "../../walk/settings.ts";
-import { isUnreadable, LogError } from "../log/errors.ts";
-import { stampOf } from "../log/file.ts";
+import { LogError } from "../log/errors.ts";
 import {
+  CHECKSUM_BYTES,
   Head,
   headAt,
   isIntact,
   LOG_HEADER_BYTES,
   RECORD_HEAD_BYTES,
-  RecordCodec,
-  recordPayload,
   recordSize,
 } from "../log/records.ts";
 import type { TornTail } from "../log/scanner.ts";
-import { LogWriter, type OpenHooks, type OpenLogOptions, openingOptionsOf } from "../log/writer.ts";
+import { LogWriter, type OpenHooks, type OpenLogOptions } from "../log/writer.ts";
 import { Compactor, Gate, type Keep } from "./compaction.ts";
 import { cursorIn } from "./cursor.ts";
 import {
@@ -39,7 +33,7 @@ import {
   turnRecordOf,
 } from "./entries.ts";
 import { repairTranscript, type Transcript } from "./repair.ts";
-import { Call, Turn, Turns } from "./turns.ts";
+import { Claim, readIds, Turn, Turns } from "./turns.ts";
 
 /** Options for `compact`. */
 export interface CompactOptions {
@@ -101,47 +95,38 @@ function readRecordSync(descriptor: number, offset: number): Buffer {
   });
 }
 
+/** Identifies a file whose records end at `end`. A later file may get the same inode, so the last checksum counts too. */
+function stampOf(descriptor: number, end: number): string {
+  const { dev, ino } = fstatSync(descriptor, { bigint: true });
+  const checksum = new Uint8Array(CHECKSUM_BYTES);
+  readSync(descriptor, checksum, 0, CHECKSUM_BYTES, end - CHECKSUM_BYTES);
+  return `${dev} ${ino} ${checksum}`;
+}
+
 export class FileJournal implements Journal {
-  #log!: LogWriter;
-  readonly #codec: RecordCodec;
-  readonly #turns = new Turns();
+  readonly tornTail: TornTail | undefined;
+  readonly #log: LogWriter;
+  readonly #turns: Turns;
   readonly #gate = new Gate();
-  #compactor!: Compactor;
+  readonly #compactor: Compactor;
   #isClosing = false;
   /** Set once the journal has closed its file. That can still be read while it is at its path and has this stamp. */
   #closedStamp: string | undefined;
   /** Set once no pending call can be settled any more. */
   #areWaitsOver = false;
 
-  private constructor(codec: RecordCodec) {
-    this.#codec = codec;
+  private constructor(log: LogWriter, turns: Turns) {
+    this.tornTail = log.tornTail;
+    this.#log = log;
+    this.#turns = turns;
+    this.#compactor = new Compactor(log, this.#gate, turns);
   }
 
-  static async open(path: string | URL, given: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
-    const options = merged(openingOptionsOf(given, "openJournal"), { binary: "copy" as const });
-    const journal = new FileJournal(new RecordCodec(options));
-    const readIds = journal.#readIds.bind(journal);
-    const onRecord = (record: Buffer, offset: number): void => journal.#turns.restore(readIds(record, offset), offset);
-    journal.#log = await LogWriter.open(path, options, { ...hooks, onRecord, isJournal: true });
-    journal.#compactor = new Compactor(journal.#log, journal.#gate, journal.#turns, readIds);
-    return journal;
-  }
-
-  get tornTail(): TornTail | undefined {
-    return this.#log.tornTail;
-  }
-
-  /** If the codec cannot read a record, as when it holds a class that is gone, this reads it without classes, which gives its ids. */
-  #readIds(record: Buffer, offset: number): JournalRecord {
-    try {
-      return this.#codec.read(record, offset) as JournalRecord;
-    } catch (error) {
-      const settings = { ...readSettingsOf(), knownShapes: this.#codec.knownShapes };
-      const standard =
-        isUnreadable(error) && attempt(() => decodeOwn(recordPayload(record), settings, WITHOUT_CLASSES));
-      if (isJournalRecord(standard)) return standard;
-      throw error;
-    }
+  static async open(path: string | URL, options: OpenLogOptions, hooks?: OpenHooks): Promise<FileJournal> {
+    const turns = new Turns();
+    const onRecord: OpenHooks["onRecord"] = (codec, record, offset) =>
+      turns.restore(readIds(codec, record, offset), offset);
+    return new FileJournal(await LogWriter.open(path, options, { ...hooks, onRecord, isJournal: true }), turns);
   }
 
   /** While the writer has no open file, this opens it for just one use. */
@@ -163,7 +148,7 @@ export class FileJournal implements Journal {
   }
 
   #read(offset: number): JournalRecord {
-    return this.#codec.read(this.#recordAt(offset), offset) as JournalRecord;
+    return this.#log.codec.read(this.#recordAt(offset), offset) as JournalRecord;
   }
 
   /** Accepts nothing that reopening would refuse, whatever the codec makes of it. */
@@ -188,8 +173,6 @@ export class FileJournal implements Journal {
     this.#checkOpen();
     if (!isOutcome(outcome))
       throw new TypeError('an outcome must be an object whose kind is "result", "error", "cancel" or "timeout"');
-    // If nothing is under way, a call that cannot be settled is refused before its outcome is looked at.
-    if (this.#gate.isOpen && this.#turns.get(turn)?.attempt === undefined) this.#pendingCallOf(turn, id);
     const record = this.#prepareOutcome(turn, id, outcome);
     await this.#gate.pass(() => this.#settle(turn, id, record));
   }
@@ -197,7 +180,7 @@ export class FileJournal implements Journal {
   async abortTurn(turn: string, given?: unknown): Promise<void> {
     this.#checkOpen();
     const reason = isObject(given)
-      ? (this.#codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
+      ? (this.#log.codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
       : given;
     await this.#gate.pass(() => this.#abortTurn(turn, reason));
   }
@@ -211,11 +194,11 @@ export class FileJournal implements Journal {
   async #openTurn({ turn: id, calls }: TurnRecord, record: Buffer): Promise<void> {
     const turn = this.#turns.get(id) ?? new Turn();
     this.#turns.set(id, turn);
-    while (turn.attempt !== undefined) await turn.attempt;
+    while (turn.isWriting) await turn.changed();
     turn.checkCertain(`turn ${JSON.stringify(id)}`);
     if (turn.offset !== undefined)
       throw new JournalError("DUPLICATE_TURN", `turn ${JSON.stringify(id)} is already open: use a new id`);
-    await turn.follow(this.#log.commit(record), () => {
+    await turn.track(this.#log.commit(record), () => {
       turn.addCalls(calls);
       // Moved to the end, in case an earlier attempt failed: turns are listed in the order of the file.
       this.#turns.delete(id);
@@ -224,7 +207,7 @@ export class FileJournal implements Journal {
   }
 
   /** A pending call, or the offset of a settled one's outcome. */
-  #callOf(turnId: string, id: string): Call | number {
+  #callOf(turnId: string, id: string): Claim | number {
     const turn = this.#turns.get(turnId);
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
     const call = turn?.calls.get(id);
@@ -233,14 +216,14 @@ export class FileJournal implements Journal {
         "UNKNOWN_CALL",
         `${describeCall(turnId, id)} was never opened, or was compacted away: check both ids`,
       );
-    if (call instanceof Call) call.checkCertain(`the outcome of ${describeCall(turnId, id)}`);
+    if (call instanceof Claim) call.checkCertain(`the outcome of ${describeCall(turnId, id)}`);
     return call;
   }
 
-  #pendingCallOf(turnId: string, id: string): Call {
+  #pendingCallOf(turnId: string, id: string): Claim {
     const call = this.#callOf(turnId, id);
-    if (call instanceof Call) return call;
-    const settledAs = (this.#readIds(this.#recordAt(call), call) as OutcomeEntry).outcome.kind;
+    if (call instanceof Claim) return call;
+    const settledAs = (readIds(this.#log.codec, this.#recordAt(call), call) as OutcomeEntry).outcome.kind;
     throw new JournalError(
       "ALREADY_SETTLED",
       `${describeCall(turnId, id)} is already settled (${settledAs}): use wait to get that outcome`,
@@ -248,40 +231,48 @@ export class FileJournal implements Journal {
     );
   }
 
-  #prepareOutcome(turn: string, id: string, outcome: Outcome): Buffer {
-    return this.#prepare({ type: "outcome", turn, id, outcome: plainOutcome(outcome) });
+  /** An outcome that cannot be stored gives its error, which `#settle` throws only if the call is in fact pending. */
+  #prepareOutcome(turn: string, id: string, outcome: Outcome): Buffer | LogError {
+    const value = { type: "outcome", turn, id, outcome: plainOutcome(outcome) };
+    try {
+      return this.#prepare(value);
+    } catch (error) {
+      return error as LogError;
+    }
   }
 
-  async #settle(turnId: string, id: string, record: Buffer): Promise<void> {
+  async #settle(turnId: string, id: string, record: Buffer | LogError): Promise<void> {
     const turn = this.#turns.get(turnId);
-    while (turn?.attempt !== undefined) await turn.attempt;
-    let call = this.#pendingCallOf(turnId, id);
-    for (; call.attempt !== undefined; call = this.#pendingCallOf(turnId, id)) await call.attempt;
-    await call.follow(this.#log.commit(record), (offset) => turn?.calls.set(id, offset)).finally(() => call.wake());
+    while (turn?.isWriting) await turn.changed();
+    const call = this.#pendingCallOf(turnId, id);
+    // An earlier outcome that becomes durable wins, and the check then throws.
+    while (this.#pendingCallOf(turnId, id).isWriting) await call.changed();
+    if (record instanceof LogError) throw record;
+    await call.track(this.#log.commit(record), (offset) => turn?.calls.set(id, offset));
   }
 
   async wait(turnId: string, id: string): Promise<Outcome> {
-    // The turn's opening may be waiting for a compaction.
-    if (!this.#gate.isOpen && !this.#turns.get(turnId)?.calls.has(id)) await this.#gate.pass(async () => {});
+    // The request that opens the turn may still be waiting at the gate.
+    if (!this.#turns.get(turnId)?.calls.has(id)) await this.#gate.pass(async () => {});
     const turn = this.#turns.get(turnId);
-    while (turn?.attempt !== undefined) await turn.attempt;
+    while (turn?.isWriting) await turn.changed();
     for (;;) {
       const call = this.#callOf(turnId, id);
       if (typeof call === "number") return (this.#read(call) as OutcomeEntry).outcome;
       if (this.#areWaitsOver)
         throw new JournalError("CLOSED", `the journal closed while ${describeCall(turnId, id)} was pending: reopen it`);
-      await new Promise<void>((resolve) => call.waiters.push(resolve));
+      await call.changed();
     }
   }
 
   async #abortTurn(turnId: string, reason: unknown): Promise<void> {
     const turn = this.#turns.get(turnId);
-    while (turn?.attempt !== undefined) await turn.attempt;
+    while (turn?.isWriting) await turn.changed();
     turn?.checkCertain(`turn ${JSON.stringify(turnId)}`);
     if (turn?.offset === undefined)
       throw new JournalError("UNKNOWN_TURN", `turn ${JSON.stringify(turnId)} was never opened: check its id`);
     const cancel: Outcome = reason === undefined ? { kind: "cancel" } : { kind: "cancel", reason };
-    const pendingIds = [...turn.calls].flatMap(([id, call]) => (call instanceof Call ? id : []));
+    const pendingIds = [...turn.calls].flatMap(([id, call]) => (call instanceof Claim ? id : []));
     const attempts = await Promise.allSettled(
       pendingIds.map(async (id) => this.#settle(turnId, id, this.#prepareOutcome(turnId, id, cancel))),
     );
@@ -300,7 +291,7 @@ export class FileJournal implements Journal {
   pending(): CallEntry[] {
     return [...this.#turns.values()].flatMap(({ offset, calls, hasPendingCall }) => {
       if (offset === undefined || !hasPendingCall) return [];
-      return (entriesOf(this.#read(offset)) as CallEntry[]).filter(({ id }) => calls.get(id) instanceof Call);
+      return (entriesOf(this.#read(offset)) as CallEntry[]).filter(({ id }) => calls.get(id) instanceof Claim);
     });
   }
 
@@ -309,7 +300,8 @@ export class FileJournal implements Journal {
     this.#withFile((descriptor) => {
       for (let offset = LOG_HEADER_BYTES; offset < this.#log.appender.end; ) {
         const record = readRecordSync(descriptor, offset);
-        if (headAt(record, 0) !== Head.Mark) entries.push(entriesOf(this.#codec.read(record, offset) as JournalRecord));
+        if (headAt(record, 0) !== Head.Mark)
+          entries.push(entriesOf(this.#log.codec.read(record, offset) as JournalRecord));
         offset += record.length;
       }
     });
@@ -339,7 +331,7 @@ export class FileJournal implements Journal {
     this.#areWaitsOver = true;
     releaseGate();
     for (const turn of this.#turns.values())
-      for (const call of turn.calls.values()) if (call instanceof Call) call.wake();
+      for (const call of turn.calls.values()) if (call instanceof Claim) call.wake();
   }
 }
 

@@ -8,7 +8,6 @@ import { following } from "../log/follower.ts";
 import { mayBeHeld } from "../log/lock.ts";
 import { type ReadLogOptions, readRecords } from "../log/reader.ts";
 import {
-  checksumOf,
   Head,
   headAt,
   LOG_HEADER_BYTES,
@@ -68,18 +67,14 @@ async function durableEnd(
   const sealStart = (await file.size()) - SEAL.length;
   if (sealStart >= from && (await bytesAt(file, sealStart, SEAL.length)).equals(SEAL)) return sealStart;
   const scanner = new Scanner(file, maxBytes, from);
-  let checksum: number | undefined;
   try {
-    for await (const record of scanner) {
-      if (scanner.batchStart - from >= wantedBytes) return scanner.batchStart;
-      checksum = checksumOf(record);
-    }
+    for await (const _ of scanner) if (scanner.batchStart - from >= wantedBytes) return scanner.batchStart;
   } catch (error) {
     // The records before a fault are given first, and the next look meets it again.
     if (scanner.end > from) return scanner.end;
     throw error;
   }
-  const { end, batchStart, isSealed, tornTail } = scanner;
+  const { end, checksum, batchStart, isSealed, tornTail } = scanner;
   if (isSealed || checksum === undefined) return end;
   const hasNextBegun =
     tornTail !== undefined && headAt(await bytesAt(file, end, RECORD_HEAD_BYTES), 0) === Head.Leading;
@@ -107,6 +102,8 @@ interface CopiedRecord {
 class EntryReader {
   readonly #path: string | URL;
   readonly #codec: RecordCodec;
+  readonly #follows: boolean;
+  #pageBytes = FIRST_PAGE_BYTES;
   /** The last record that was taken. It alone says where the reader is. */
   #cursor: Cursor | undefined;
   /** Where a cursor from before a compaction leads. That takes a scan to find, which an idle follower must not repeat. */
@@ -116,77 +113,69 @@ class EntryReader {
   /** Where the file of this base ended when the look began. A look goes no further, so that it ends beside a busy writer. */
   #limit: { readonly base: number; readonly size: number } | undefined;
 
-  constructor(path: string | URL, codec: RecordCodec, cursor: Cursor | undefined) {
+  constructor(path: string | URL, codec: RecordCodec, follows: boolean, cursor: Cursor | undefined) {
     this.#path = path;
     this.#codec = codec;
+    this.#follows = follows;
     this.#cursor = cursor;
   }
 
   /** The entries after the cursor that the journal has now, and that can no longer be undone. */
-  async *look(mayWait: boolean, signal: AbortSignal | undefined): AsyncGenerator<EntryWithCursor, void> {
-    // Windows cannot replace a file that is open, so a slow reader would make a compaction fail.
-    const kept = mayWait || process.platform === "win32" ? undefined : await openToRead(this.#path);
-    const close = async (): Promise<void> => kept?.close().catch(() => {});
-    if (kept !== undefined) signal?.addEventListener("abort", close);
+  async *look(signal: AbortSignal | undefined): AsyncGenerator<EntryWithCursor, void> {
+    // Windows cannot replace a file that is open, so there a slow reader would make a compaction fail.
+    const kept = this.#follows || process.platform === "win32" ? undefined : await openToRead(this.#path, signal);
     this.#limit = undefined;
     try {
-      for (let pageBytes = FIRST_PAGE_BYTES; ; pageBytes = Math.min(2 * pageBytes, MAX_PAGE_BYTES)) {
-        const page = await (kept ? this.#copyPage(kept, pageBytes, false) : this.#openAndCopyPage(pageBytes, mayWait));
+      for (;;) {
+        const page = await (kept ? this.#copyPage(kept) : this.#openAndCopyPage());
         if (page.length === 0) return;
+        this.#pageBytes = Math.min(2 * this.#pageBytes, MAX_PAGE_BYTES);
         for (const copied of page) for (const each of await this.#take(copied)) yield each;
       }
     } finally {
-      signal?.removeEventListener("abort", close);
-      await close();
+      await kept?.close().catch(() => {});
     }
   }
 
-  async #openAndCopyPage(pageBytes: number, mayWait: boolean): Promise<CopiedRecord[]> {
-    const file = await ignoring(mayWait ? ["ENOENT"] : [], openToRead(this.#path));
-    return file === undefined ? [] : this.#copyPage(file, pageBytes, mayWait).finally(file.close);
+  async #openAndCopyPage(): Promise<CopiedRecord[]> {
+    const file = await ignoring(this.#follows ? ["ENOENT"] : [], openToRead(this.#path));
+    return file === undefined ? [] : this.#copyPage(file).finally(file.close);
   }
 
-  async #unreadIn(file: LogFile, mayWait: boolean): Promise<Unread | undefined> {
+  async #unreadIn(file: LogFile): Promise<Unread | undefined> {
     const [cursor, found, { maxBytes }] = [this.#cursor, this.#found, this.#codec];
     const origin = await originOf(file, maxBytes);
     if (cursor === undefined)
       return origin && { origin, offset: LOG_HEADER_BYTES, position: LOG_HEADER_BYTES, hasMissed: false };
-    if (origin === undefined && mayWait) return undefined;
-    const fileName = `${file.identity()} ${origin?.id} ${origin?.base}`;
+    if (origin === undefined && this.#follows) return undefined;
+    const fileName = `${file.identity} ${origin?.id} ${origin?.base}`;
     if (found?.cursor === cursor && found.fileName === fileName) return found.unread;
     const unread = await unreadAfter(file, origin, maxBytes, cursor);
     this.#found = cursor.base === origin?.base ? undefined : { cursor, fileName, unread };
     return unread;
   }
 
-  async #copyPage(file: LogFile, pageBytes: number, mayWait: boolean): Promise<CopiedRecord[]> {
+  async #copyPage(file: LogFile): Promise<CopiedRecord[]> {
     const { maxBytes } = this.#codec;
-    const unread = await this.#unreadIn(file, mayWait);
+    const unread = await this.#unreadIn(file);
     if (unread === undefined) return [];
     const { origin, offset: from, hasMissed } = unread;
     if (this.#limit?.base !== origin.base) this.#limit = { base: origin.base, size: await file.size() };
     if (from >= this.#limit.size) return [];
     // The records are read after this is known, since until then they may change.
-    const end = await durableEnd(file, this.#path, from, pageBytes, maxBytes);
+    const end = await durableEnd(file, this.#path, from, this.#pageBytes, maxBytes);
     const scanner = new Scanner(file, maxBytes, from, unread.position);
     const page: CopiedRecord[] = [];
     let lastEnd = this.#cursor && unread.position;
     try {
       for await (const record of end > from ? scanner : []) {
-        const { start: offset, position } = scanner;
+        const { start: offset, position, checksum = 0 } = scanner;
         if (offset >= end) break;
-        const cursor = {
-          id: origin.id,
-          base: origin.base,
-          offset,
-          position,
-          checksum: checksumOf(record),
-          leftCount: 0,
-        };
+        const cursor = { id: origin.id, base: origin.base, offset, position, checksum, leftCount: 0 };
         const followsGap = hasGap(lastEnd, position) || (hasMissed && page.length === 0);
         page.push({ record: Buffer.from(record), cursor, followsGap });
         lastEnd = scanner.nextPosition;
-        if (scanner.end >= Math.min(end, from + pageBytes)) break;
+        if (scanner.end >= Math.min(end, from + this.#pageBytes)) break;
       }
     } catch (error) {
       // The records before a fault are given first, and the next page meets it again.
@@ -223,12 +212,9 @@ export async function* readEntries<Input = unknown, Result = unknown>(
 ): AsyncGenerator<EntryWithCursor<Input, Result>, void, undefined> {
   const resolved = resolveWithCodec(options, "readEntries", RICH, [ENTRY_READING, SIGNAL]);
   const { from, follow = false, signal } = resolved;
-  const reader = new EntryReader(
-    path,
-    new RecordCodec(merged(resolved, { binary: "copy" as const })),
-    from === undefined ? undefined : cursorIn(from),
-  );
-  yield* following(path, resolved, () => reader.look(follow, signal) as AsyncGenerator<EntryWithCursor<Input, Result>>);
+  const codec = new RecordCodec(merged(resolved, { binary: "copy" as const }));
+  const reader = new EntryReader(path, codec, follow, from === undefined ? undefined : cursorIn(from));
+  yield* following(path, resolved, () => reader.look(signal) as AsyncGenerator<EntryWithCursor<Input, Result>>);
 }
 
 /** Options for `readJournal`. */

@@ -1,49 +1,63 @@
-import { LogError } from "../log/errors.ts";
-import type { RecordPosition } from "../log/records.ts";
-import { checkedRecord, JournalError } from "./entries.ts";
+import type { Buffer } from "node:buffer";
+import { decodeOwn } from "../../formats/table.ts";
+import { WITHOUT_CLASSES } from "../../rich/reading.ts";
+import { attempt } from "../../values/properties.ts";
+import { readSettingsOf } from "../../walk/settings.ts";
+import { isUnreadable, LogError } from "../log/errors.ts";
+import { type RecordCodec, type RecordPosition, recordPayload } from "../log/records.ts";
+import { checkedRecord, isJournalRecord, JournalError, type JournalRecord } from "./entries.ts";
 
-/** A record that may be written once: a turn's opening, or a call's outcome. */
-class Claim {
+/** Decodes a record for its ids. If the codec cannot, as when the record holds a class that is gone, it is read without classes. */
+export function readIds(codec: RecordCodec, record: Buffer, offset: number): JournalRecord {
+  try {
+    return codec.read(record, offset) as JournalRecord;
+  } catch (error) {
+    const settings = { ...readSettingsOf(), knownShapes: codec.knownShapes };
+    const plain = isUnreadable(error) && attempt(() => decodeOwn(recordPayload(record), settings, WITHOUT_CLASSES));
+    if (isJournalRecord(plain)) return plain;
+    throw error;
+  }
+}
+
+/** The state of a record that may be written only once: a turn's opening, or a call's outcome. */
+export class Claim {
   /** Where the record is, once it is durable. */
   offset: number | undefined = undefined;
-  /** Set if an attempt may or may not have reached the file. Only reopening finds out. */
-  doubt: LogError | undefined = undefined;
-  /** Fulfils, however it went, when the attempt under way is over. */
-  attempt: Promise<void> | undefined = undefined;
+  /** Whether an append of the record is under way. A second request must wait to see how that ends. */
+  isWriting = false;
+  /** Set if an append may or may not have reached the file. Only reopening finds out. */
+  #doubt: LogError | undefined = undefined;
+  readonly #waiters: (() => void)[] = [];
 
   /** Throws if the record may already be in the file, since a second would duplicate it. */
   checkCertain(name: string): void {
-    if (this.doubt === undefined) return;
+    if (this.#doubt === undefined) return;
     const message = `${name} may or may not be on file: close and reopen the journal to find out`;
-    throw new JournalError("NEEDS_REOPEN", message, { cause: this.doubt });
+    throw new JournalError("NEEDS_REOPEN", message, { cause: this.#doubt });
   }
 
-  /** Follows an append of the record. `onDurable` runs before anyone who waits on the attempt does. */
-  async follow(append: Promise<RecordPosition>, onDurable: (offset: number) => void): Promise<void> {
-    let finish = (): void => {};
-    this.attempt = new Promise((resolve) => {
-      finish = resolve;
-    });
+  /** Keeps track of an append of the record. `onDurable` runs before anyone who waits is woken. */
+  async track(append: Promise<RecordPosition>, onDurable: (offset: number) => void): Promise<void> {
+    this.isWriting = true;
     try {
       this.offset = (await append).offset;
       onDurable(this.offset);
     } catch (error) {
-      if (error instanceof LogError && error.code === "INDETERMINATE") this.doubt = error;
+      if (error instanceof LogError && error.code === "INDETERMINATE") this.#doubt = error;
       throw error;
     } finally {
-      this.attempt = undefined;
-      finish();
+      this.isWriting = false;
+      this.wake();
     }
   }
-}
 
-/** A call without a durable outcome. */
-export class Call extends Claim {
-  /** Wakes those who wait for the outcome, to look at the state again. */
-  readonly waiters: (() => void)[] = [];
+  /** Resolves when an append ends, however it went, or the journal closes. The caller then checks the state again. */
+  changed(): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push(resolve));
+  }
 
   wake(): void {
-    for (const waiter of this.waiters.splice(0)) waiter();
+    for (const waiter of this.#waiters.splice(0)) waiter();
   }
 }
 
@@ -52,10 +66,10 @@ export const detached = (id: string): string => JSON.parse(JSON.stringify(id));
 
 export class Turn extends Claim {
   /** Empty until the turn is durable. Of a settled call, only the offset of its outcome is left. */
-  readonly calls = new Map<string, Call | number>();
+  readonly calls = new Map<string, Claim | number>();
 
   addCalls(calls: readonly { id: string }[]): void {
-    for (const { id } of calls) this.calls.set(detached(id), new Call());
+    for (const { id } of calls) this.calls.set(detached(id), new Claim());
   }
 
   /** Whether it has all its outcomes, and they and its own record lie before the offset `end`. */
@@ -64,7 +78,7 @@ export class Turn extends Claim {
   }
 
   get hasPendingCall(): boolean {
-    return [...this.calls.values()].some((call) => call instanceof Call);
+    return [...this.calls.values()].some((call) => call instanceof Claim);
   }
 }
 
@@ -80,7 +94,7 @@ export class Turns extends Map<string, Turn> {
       this.set(detached(record.turn), turn);
     } else if (record.type === "outcome") {
       const calls = this.get(record.turn)?.calls;
-      if (calls?.get(record.id) instanceof Call) calls.set(record.id, offset);
+      if (calls?.get(record.id) instanceof Claim) calls.set(record.id, offset);
     }
   }
 

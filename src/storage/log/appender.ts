@@ -1,5 +1,5 @@
 import type { Buffer } from "node:buffer";
-import { writeSync } from "node:fs";
+import { fstatSync, readSync, writeSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Queue } from "../../core/queue.ts";
 import { attempt } from "../../values/properties.ts";
@@ -20,13 +20,31 @@ export function notWritten(reason: string, cause?: unknown): LogError {
   return new LogError("NOT_WRITTEN", `the record was not written: ${reason}`, cause === undefined ? {} : { cause });
 }
 
+/**
+ * Says what another program has done to the file, if it is no longer the log of `expectedSize` bytes that we left. It is
+ * synchronous, since the system has the answers cached and a trip through the thread pool would cost an append a tenth more.
+ */
+function foreignChangeTo({ descriptor }: LogFile, expectedSize: number): string | undefined {
+  try {
+    const { size, nlink } = fstatSync(descriptor);
+    if (nlink === 0) return "the file was deleted or replaced while it was open";
+    if (size > expectedSize) return "another program has written to the file";
+    // Writing past the end of a file that was just emptied gives it the right size, but a start of zeros.
+    const start = new Uint8Array(1);
+    const isWhole = size === expectedSize && readSync(descriptor, start, 0, 1, 0) === 1 && start[0] !== 0;
+    return isWhole ? undefined : "another program has truncated the file, as logrotate's copytruncate does";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 /** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
 export class Appender {
-  /** Where the durable records end. */
-  end: number;
+  /** Where the durable records end. It is 0 until the file has been locked and checked. */
+  end = 0;
   /** How many bytes of records have become durable. Unlike `end`, it stays as it is when the file is rewritten. */
   appendedBytes = 0;
-  #file: LogFile;
+  file: LogFile;
   readonly #waiting = new Queue<QueuedRecord>();
   /** Whether a seal follows the last record. */
   #isSealed = false;
@@ -37,10 +55,9 @@ export class Appender {
   readonly #sealsEach: boolean;
 
   /** With `sealsEach`, a seal follows every write, so that readers know at once that an acknowledged record stays. */
-  constructor(file: LogFile, end: number, sealsEach: boolean) {
+  constructor(file: LogFile, sealsEach: boolean) {
     this.#sealsEach = sealsEach;
-    this.#file = file;
-    this.end = end;
+    this.file = file;
   }
 
   /** Resolves once the record is durable. */
@@ -60,7 +77,7 @@ export class Appender {
 
   /** Goes on in another file, which must end in a seal. Nothing may be queued. */
   moveTo(file: LogFile, end: number): void {
-    this.#file = file;
+    this.file = file;
     this.end = end;
     this.#isSealed = true;
   }
@@ -72,9 +89,11 @@ export class Appender {
 
   /** Waits for all that is queued, and leaves a durable seal after it. */
   async finish(): Promise<void> {
+    // Opening has failed, so the file may be another writer's or no log at all.
+    if (this.end === 0) return;
     await this.#running;
     if (!this.#isSealed && this.#refusal() === undefined) await this.seal();
-    if (this.#isSealed && this.#failure === undefined) await this.#file.sync().catch(() => {});
+    if (this.#isSealed && this.#failure === undefined) await this.file.sync().catch(() => {});
   }
 
   async #run(): Promise<void> {
@@ -107,7 +126,7 @@ export class Appender {
   #refusal(): LogError | undefined {
     if (this.#failure !== undefined)
       return notWritten("an earlier append left the log failed; close and reopen it", this.#failure);
-    const change = this.#changeSince(this.end + (this.#isSealed ? SEAL.length : 0));
+    const change = foreignChangeTo(this.file, this.end + (this.#isSealed ? SEAL.length : 0));
     return change === undefined ? undefined : this.#fail(notWritten(`${change}; close and reopen the log`));
   }
 
@@ -119,12 +138,12 @@ export class Appender {
     try {
       // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
       this.#isSealed = false;
-      await writeAll(this.#file, bytes, this.end);
-      await this.#file.sync();
+      await writeAll(this.file, bytes, this.end);
+      await this.file.sync();
     } catch (error) {
       return this.#rollBack(error);
     }
-    const race = this.#changeSince(this.end + bytes.length);
+    const race = foreignChangeTo(this.file, this.end + bytes.length);
     if (race !== undefined) return this.#fail(this.#indeterminate(race));
     this.end += bytes.length;
     this.appendedBytes += bytes.length;
@@ -132,27 +151,19 @@ export class Appender {
     return undefined;
   }
 
-  #changeSince(size: number): string | undefined {
-    try {
-      return this.#file.changeSince(size);
-    } catch (error) {
-      return messageOf(error);
-    }
-  }
-
   /** These few bytes only go to the system's cache, which is quicker than a trip through the thread pool. Returns whether they did. */
   #sealAtOnce(): boolean {
-    this.#isSealed = attempt(() => writeSync(this.#file.descriptor, SEAL, 0, SEAL.length, this.end)) === SEAL.length;
+    this.#isSealed = attempt(() => writeSync(this.file.descriptor, SEAL, 0, SEAL.length, this.end)) === SEAL.length;
     return this.#isSealed;
   }
 
   /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
   async seal(): Promise<void> {
     try {
-      await writeAll(this.#file, SEAL, this.end);
+      await writeAll(this.file, SEAL, this.end);
       this.#isSealed = true;
     } catch (cause) {
-      await this.#file.truncate(this.end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
+      await this.file.truncate(this.end).catch(() => this.#fail(notWritten(messageOf(cause), cause)));
     }
   }
 
@@ -169,8 +180,8 @@ export class Appender {
   /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
   async #rollBack(error: unknown): Promise<LogError> {
     try {
-      await this.#file.truncate(this.end);
-      await this.#file.sync();
+      await this.file.truncate(this.end);
+      await this.file.sync();
     } catch (second) {
       return this.#fail(
         this.#indeterminate(`${messageOf(error)}, then ${messageOf(second)}`, new AggregateError([error, second])),

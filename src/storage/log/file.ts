@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
-import { type BigIntStats, fstatSync, readSync } from "node:fs";
-import { constants, type FileHandle, open, realpath, rm, stat } from "node:fs/promises";
+import { type BigIntStats, fstatSync } from "node:fs";
+import { constants, type FileHandle, open, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { quietly } from "../../bytes/streams.ts";
 import { CHECKSUM_BYTES } from "./records.ts";
 
 /** What reading a log needs. */
@@ -19,10 +20,8 @@ export interface LogFile extends ByteSource {
   truncate(length: number): Promise<void>;
   close(): Promise<void>;
   readonly descriptor: number;
-  /** The same for every name that the file has. */
-  identity(): string;
-  /** Says how the file was changed by someone else, if it is not the log of `size` bytes that it was left as. */
-  changeSince(size: number): string | undefined;
+  /** The file's device and inode, which are the same under every name that it has. */
+  readonly identity: string;
 }
 
 /** Where the file ends, the rest is zeros. */
@@ -41,29 +40,8 @@ export function sourceOf(bytes: Buffer): ByteSource {
   return { size: async () => bytes.length, read: async (target, offset) => bytes.copy(target, 0, offset) };
 }
 
-/** Synchronous, since the answers are cached and a trip through the thread pool would cost an append a tenth more. */
-function changeSince(fd: number, expectedSize: number): string | undefined {
-  const { size, nlink } = fstatSync(fd);
-  if (nlink === 0) return "the file was deleted or replaced while it was open";
-  if (size > expectedSize) return "another program has written to the file";
-  // Writing past the end of a file that was just emptied gives it the right size, but a start of zeros.
-  const start = new Uint8Array(1);
-  const isWhole = size === expectedSize && readSync(fd, start, 0, 1, 0) === 1 && start[0] !== 0;
-  return isWhole ? undefined : "another program has truncated the file, as logrotate's copytruncate does";
-}
-
 function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}-${ino}`;
-}
-
-/**
- * A text by which to recognise, later, this file and the record that ends at `offset`.
- * A later file may get this one's identity, so it has the record's checksum too.
- */
-export function stampOf(descriptor: number, offset: number): string {
-  const before = new Uint8Array(CHECKSUM_BYTES);
-  readSync(descriptor, before, 0, before.length, Math.max(offset - CHECKSUM_BYTES, 0));
-  return `${identityOf(fstatSync(descriptor, { bigint: true }))} ${offset} ${before}`;
 }
 
 /** The identity of the file that is now at `path`, if there is one. */
@@ -89,20 +67,25 @@ export function fileOf(handle: FileHandle): LogFile {
     truncate: (length) => handle.truncate(length),
     close: () => handle.close(),
     descriptor: handle.fd,
-    identity: () => identityOf(fstatSync(handle.fd, { bigint: true })),
-    changeSince: (size) => changeSince(handle.fd, size),
+    identity: identityOf(fstatSync(handle.fd, { bigint: true })),
   };
 }
 
-/** Closes the file of a reader that was dropped in the middle, for which Node would otherwise end the process. */
-const dropped: FinalizationRegistry<FileHandle> = /* @__PURE__ */ new FinalizationRegistry(
-  (handle) => void handle.close().catch(() => {}),
-);
+/** Closes the file of a reader that was dropped in the middle. Node would end the process if it found that still open. */
+const dropped: FinalizationRegistry<() => void> = /* @__PURE__ */ new FinalizationRegistry((close) => close());
 
-export async function openToRead(path: string | URL): Promise<LogFile> {
+/** The file also closes when `signal` fires or the result is garbage collected, since a reader may never be resumed. */
+export async function openToRead(path: string | URL, signal?: AbortSignal): Promise<LogFile> {
   const handle = await open(path, "r");
-  const file = fileOf(handle);
-  dropped.register(file, handle);
+  // These functions must not refer to `file`, or a signal that lives on would keep it from being collected.
+  function close(): Promise<void> {
+    signal?.removeEventListener("abort", abandon);
+    return handle.close();
+  }
+  const abandon = (): void => quietly(close);
+  signal?.addEventListener("abort", abandon);
+  const file = { ...fileOf(handle), close };
+  dropped.register(file, abandon);
   return file;
 }
 
@@ -115,25 +98,6 @@ export async function openToWrite(path: string | URL, mode: number): Promise<Log
   // A file system without permissions refuses this. The file then has no more than `mode` allows.
   if (isNew) await handle.chmod(mode).catch(() => {});
   return fileOf(handle);
-}
-
-/** Creates a file with exactly `mode`, has `write` fill it, and syncs it. If that fails, no file is left. */
-export async function writeNewFile(
-  path: string,
-  mode: number,
-  write: (handle: FileHandle) => Promise<void>,
-): Promise<void> {
-  const handle = await open(path, "wx", mode);
-  try {
-    await handle.chmod(mode).catch(() => {});
-    await write(handle);
-    await handle.sync();
-  } catch (error) {
-    await rm(path, { force: true });
-    throw error;
-  } finally {
-    await handle.close();
-  }
 }
 
 /** A short write is continued. */

@@ -3,7 +3,6 @@
 import { watch } from "node:fs";
 import { clearTimeout, setTimeout } from "node:timers";
 import { attempt, OMIT } from "../../values/properties.ts";
-import { LogError } from "./errors.ts";
 
 /** Some file systems report no changes, and a file that is not there cannot be watched, so it is also looked at this often. */
 const POLL_MS = 250;
@@ -31,7 +30,6 @@ export async function* following<T>(
   { follow, signal }: { follow?: boolean; signal?: AbortSignal },
   look: () => AsyncIterable<T>,
 ): AsyncGenerator<T, void, undefined> {
-  let doubted: LogError | undefined;
   while (!signal?.aborted) {
     // It starts before the look, so that no change is missed.
     const changes = follow ? watchOnce(path, signal) : undefined;
@@ -42,16 +40,12 @@ export async function* following<T>(
         if (signal?.aborted) return;
       }
       if (changes === undefined) return;
-      doubted = undefined;
       const timer = setTimeout(changes.end, POLL_MS);
       await changes.changed;
       clearTimeout(timer);
     } catch (error) {
-      if (signal?.aborted) return;
-      // A writer at work can look like damage. So the first time that a record seems damaged, it is only read again.
-      const looksDamaged = error instanceof LogError && error.code === "CORRUPT" && !("cause" in error);
-      if (!looksDamaged || (doubted !== undefined && doubted.offset === error.offset)) throw error;
-      doubted = error;
+      // An abort closes the file, which fails any read that is under way.
+      if (!signal?.aborted) throw error;
     } finally {
       changes?.end();
     }

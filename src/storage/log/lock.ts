@@ -10,8 +10,9 @@ import { existsSync } from "node:fs";
 import { chmod, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { basename, dirname, join } from "node:path";
+import { attempt, isObject } from "../../values/properties.ts";
 import { LogError } from "./errors.ts";
-import { ignoring, writeNewFile } from "./file.ts";
+import { ignoring } from "./file.ts";
 import { type Holder, isProvablyGone, isProvablyRunning, sharesKernel, thisProcess } from "./holder.ts";
 
 const OCCUPIED: readonly string[] = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
@@ -107,12 +108,21 @@ async function removeHolder(folder: string, name: string): Promise<void> {
   await removeBeacon(dirname(folder), beaconName(name));
 }
 
-function parseHolder(text: string): Holder | undefined {
+/** The file is synced, since a lock that is empty after a power cut could never be proved stale. */
+async function writeHolder(path: string, holder: Holder, mode: number): Promise<void> {
+  const handle = await open(path, "wx", mode);
   try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
+    await handle.chmod(mode).catch(() => {});
+    await handle.writeFile(JSON.stringify(holder));
+    await handle.sync();
+  } finally {
+    await handle.close();
   }
+}
+
+function parseHolder(text: string): Holder | undefined {
+  const holder = attempt(() => JSON.parse(text));
+  return isObject(holder) ? (holder as Holder) : undefined;
 }
 
 function heldError(lock: string, holder: Holder | undefined): LogError {
@@ -189,9 +199,8 @@ async function lockName(lock: string, mode: number, takeOver: boolean): Promise<
       .then(() => removeIfEmpty(lock))
       .finally(stopBeacon);
   try {
-    // The file is synced, since a lock that is empty after a power cut could never be proved stale.
-    await writeNewFile(join(candidate, name), mode, (handle) => handle.writeFile(JSON.stringify(self)));
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    await writeHolder(join(candidate, name), self, mode);
+    for (let tries = 0; tries < MAX_ATTEMPTS; tries++) {
       await clearIfStale(lock, self, takeOver).catch((error: NodeJS.ErrnoException) => explainDenial(lock, error));
       const taking = rename(candidate, lock).then(() => true);
       if (!(await ignoring(OCCUPIED, taking))) continue;

@@ -7,7 +7,7 @@ import { RICH } from "../../rich/codec.ts";
 import { LogError } from "./errors.ts";
 import { type ByteSource, checksumBefore, identityAt, openToRead } from "./file.ts";
 import { following } from "./follower.ts";
-import { CHECKSUM_BYTES, checksumOf, LOG_HEADER_BYTES, RecordCodec, type RecordPosition } from "./records.ts";
+import { CHECKSUM_BYTES, LOG_HEADER_BYTES, RecordCodec, type RecordPosition } from "./records.ts";
 import { Scanner, type TornTail } from "./scanner.ts";
 import { checkedOffset, rememberStop } from "./seek.ts";
 
@@ -78,9 +78,9 @@ class Deliveries implements ByteSource {
   }
 
   /** Call it for each record before it is delivered. */
-  note(record: Buffer, { start, end, batchStart, base }: Scanner): void {
+  note({ start, end, checksum, batchStart, base }: Scanner): void {
     if (batchStart === start) this.#delivered = [];
-    this.#delivered.push({ offset: base + start, next: end, checksum: checksumOf(record) });
+    this.#delivered.push({ offset: base + start, next: end, checksum: checksum as number });
   }
 }
 
@@ -95,37 +95,30 @@ export async function* scanLog<T>(
   const codec = new RecordCodec(options);
   const { maxBytes } = codec;
   const { from = 0, signal } = options;
-  const file = await openToRead(path);
+  const file = await openToRead(path, signal);
   const deliveries = options.follow ? new Deliveries(file) : undefined;
   const scanner = new Scanner(deliveries ?? file, maxBytes);
   // A file that is replaced is read to its end first, so it stays open between looks.
   async function* look(): AsyncGenerator<T, void> {
-    const isReplaced = deliveries !== undefined && (await identityAt(path)) !== file.identity();
+    if (scanner.end === 0) {
+      scanner.end = await checkedOffset(file, from, maxBytes);
+      await deliveries?.startAt(scanner.end);
+    }
+    const isReplaced = deliveries !== undefined && (await identityAt(path)) !== file.identity;
     await deliveries?.check();
     for await (const record of scanner) {
-      deliveries?.note(record, scanner);
+      deliveries?.note(scanner);
       yield take(record, scanner, codec);
     }
     if (isReplaced)
       throw new LogError("REPLACED", "the log was compacted, replaced or deleted: read the new file from its start");
     if (deliveries === undefined && scanner.tornTail !== undefined) options.onTornTail?.(scanner.tornTail);
   }
-  let closing: Promise<void> | undefined;
-  function close(): Promise<void> {
-    signal?.removeEventListener("abort", onAbort);
-    if (closing === undefined) rememberStop(file, scanner);
-    closing ??= file.close();
-    return closing;
-  }
-  // The caller may never ask for another record, so an abort does not wait for that.
-  const onAbort = (): void => void close().catch(() => {});
   try {
-    scanner.end = await checkedOffset(file, from, maxBytes);
-    await deliveries?.startAt(scanner.end);
-    signal?.addEventListener("abort", onAbort);
     yield* following(path, options, look);
   } finally {
-    await close();
+    rememberStop(file, scanner);
+    await file.close();
   }
 }
 

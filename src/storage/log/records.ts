@@ -9,9 +9,10 @@ import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { DecodeError } from "../../core/errors.ts";
 import type { Decoded, Format } from "../../core/format.ts";
-import { type Codec, type CodecOptions, withMessageLimit } from "../../core/options.ts";
+import { type Codec, type CodecOptions, merged, withMessageLimit } from "../../core/options.ts";
 import { formatOf } from "../../formats/codec.ts";
 import { knownShapesOf } from "../../formats/compact.ts";
+import { RICH } from "../../rich/codec.ts";
 import { LogError, messageOf } from "./errors.ts";
 
 /** The line ending and the Ctrl-Z show up a transfer in text mode. */
@@ -77,8 +78,10 @@ export class RecordCodec {
   constructor(options: CodecOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
     this.maxBytes = settings.maxBytes;
-    this.#format = formatOf(settings);
-    this.knownShapes = this.#format.knownShapes ?? knownShapesOf(options.shapes);
+    const shapes = knownShapesOf(options.shapes);
+    // Rich mode takes the finished table, where it would build one for each of its parts. Other codecs get the user's lists.
+    this.#format = formatOf(options.codec === RICH ? merged(settings, { shapes }) : settings);
+    this.knownShapes = this.#format.knownShapes ?? shapes;
   }
 
   encode(value: unknown): Buffer {

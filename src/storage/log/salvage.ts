@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { stat } from "node:fs/promises";
 import { MAX_BYTES } from "../../core/options.ts";
-import { Draft, targetOf } from "../draft.ts";
+import { targetOf, withDraft } from "../draft.ts";
 import { LogCopy } from "./copy.ts";
 import { LogError } from "./errors.ts";
 import { identityAt, openToRead } from "./file.ts";
@@ -149,8 +149,7 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Damage
     const exists = `${newPath} exists already, and salvage overwrites nothing: name a new file`;
     if ((await identityAt(target)) !== undefined)
       throw Object.assign(new Error(exists), { code: "EEXIST", syscall: "open" });
-    const draft = await Draft.create(target, (await stat(path)).mode);
-    try {
+    return await withDraft(target, (await stat(path)).mode, async (draft) => {
       // Records move, so the copy is another log, in which no offset or cursor of the first is valid.
       const base = (originIn(await searcher.at(LOG_HEADER_BYTES, ORIGIN_MARK_BYTES))?.base ?? 0) + searcher.size;
       const copy = new LogCopy(draft.file, { ...newOrigin(), base }, LogVersion.Marked);
@@ -159,10 +158,7 @@ export async function salvage(path: string, newPath: string, onGap: (gap: Damage
       await draft.finish();
       await draft.becomeTarget();
       return count;
-    } catch (error) {
-      await draft.discard();
-      throw error;
-    }
+    });
   } finally {
     await source.close();
   }

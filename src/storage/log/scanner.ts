@@ -4,6 +4,7 @@ import { damaged, LogError } from "./errors.ts";
 import type { ByteSource } from "./file.ts";
 import {
   beginsHeader,
+  checksumOf,
   Head,
   headAt,
   isIntact,
@@ -46,6 +47,8 @@ export class Scanner implements AsyncIterable<Buffer> {
   start = 0;
   /** Where it ends. 0 while the file has no whole header. */
   end = 0;
+  /** The checksum of the record returned last. */
+  checksum: number | undefined;
   /** What the mark after the header says, in a file that has one. */
   origin: Origin | undefined;
   /** The position of the next record. It is right only if the scan began at the start, or was told it. */
@@ -56,9 +59,6 @@ export class Scanner implements AsyncIterable<Buffer> {
   onMark: ((mark: PositionMark) => void) | undefined;
   readonly #window: FileWindow;
   readonly #maxBytes: number;
-  /** What the head that was looked at last has said. */
-  #head = Head.Invalid;
-  #hasRefreshed = false;
 
   /** `from` must be 0, or where a record starts. */
   constructor(source: ByteSource, maxBytes: number, from: number = 0, position: number = from) {
@@ -69,22 +69,44 @@ export class Scanner implements AsyncIterable<Buffer> {
   }
 
   /** Each iteration goes on where the last one stopped, with the file as it is then. */
-  [Symbol.asyncIterator](): AsyncIterator<Buffer, undefined> {
-    this.#hasRefreshed = false;
-    this.#window.forget();
-    const resultOf = (value: Buffer | undefined): IteratorResult<Buffer, undefined> =>
-      value ? { done: false, value } : { done: true, value };
-    return {
-      next: () => {
-        const record = this.#hasRefreshed ? this.#buffered() : undefined;
-        return record === undefined ? this.#next().then(resultOf) : Promise.resolve(resultOf(record));
-      },
-    };
+  async *[Symbol.asyncIterator](): AsyncGenerator<Buffer, void> {
+    const window = this.#window;
+    await this.readHeader();
+    if (this.version === undefined) return;
+    let lastDamageAt: number | undefined;
+    for (;;) {
+      const { end } = this;
+      // Most records are in memory already, and are not worth an `await`.
+      if (!window.holds(end, SEAL.length)) await window.at(end, SEAL.length);
+      this.isSealed =
+        this.version !== LogVersion.Single && end + SEAL.length === window.size && (await window.has(end, SEAL));
+      if (this.isSealed || !window.holds(end, RECORD_HEAD_BYTES)) return;
+      const at = end - window.start;
+      const head = this.#headAt(at);
+      const size = head === Head.Invalid ? 0 : recordSize(window.bytes, at);
+      if (end + size > window.size) return;
+      this.#checkLimit(head, size);
+      if (!window.holds(end, size)) {
+        await window.at(end, size);
+        continue;
+      }
+      const record = window.bytes.subarray(at, at + size);
+      if (size > 0 && isIntact(record)) {
+        this.#stepOver(record, head);
+        if (head !== Head.Mark) yield record;
+        continue;
+      }
+      if (!(await this.#wasSynced(size))) return;
+      // A writer may have taken back a batch and written another between our reads, so damage must be seen twice.
+      if (lastDamageAt === end) throw damaged(end);
+      lastDamageAt = end;
+      await window.refresh();
+    }
   }
 
-  async #readHeader(): Promise<void> {
+  /** Sets `version` and `origin` from the file as it is now. */
+  async readHeader(): Promise<void> {
     await this.#window.refresh();
-    this.#hasRefreshed = true;
     const header = await this.#window.at(0, LOG_HEADER_BYTES);
     if (header.length === LOG_HEADER_BYTES && LOG_MAGIC.equals(header.subarray(0, LOG_MAGIC.length))) {
       const found = header.readUInt32LE(LOG_MAGIC.length);
@@ -107,12 +129,6 @@ export class Scanner implements AsyncIterable<Buffer> {
     }
   }
 
-  /** Reads only the header, and returns the file's base. */
-  async readBase(): Promise<number> {
-    await this.#readHeader();
-    return this.base;
-  }
-
   get base(): number {
     return this.origin?.base ?? 0;
   }
@@ -129,69 +145,31 @@ export class Scanner implements AsyncIterable<Buffer> {
       : undefined;
   }
 
-  /** The size of the record whose head is at `at`, or 0 if this log can have no such head. */
-  #sizeAt(bytes: Buffer, at: number): number {
-    const head = headAt(bytes, at);
-    if (head === Head.Invalid || (head === Head.Joined && this.version === LogVersion.Single)) return 0;
-    if (head === Head.Mark && (this.version as LogVersion) < LogVersion.Marked) return 0;
-    this.#head = head;
-    return recordSize(bytes, at);
+  /** The kind of the head at the index `at` of the window. A kind that this version of the format lacks is invalid. */
+  #headAt(at: number): Head {
+    const head = headAt(this.#window.bytes, at);
+    if (head === Head.Joined && this.version === LogVersion.Single) return Head.Invalid;
+    return head === Head.Mark && (this.version as LogVersion) < LogVersion.Marked ? Head.Invalid : head;
   }
 
-  /** The next record that holds a value, if it is already in memory. */
-  #buffered(): Buffer | undefined {
-    for (;;) {
-      const at = this.end - this.#window.start;
-      const { bytes } = this.#window;
-      const size = this.end > 0 && at >= 0 && at + RECORD_HEAD_BYTES <= bytes.length ? this.#sizeAt(bytes, at) : 0;
-      if (size === 0 || at + size > bytes.length || this.#isTooLarge(size)) return undefined;
-      const record = bytes.subarray(at, at + size);
-      if (!isIntact(record)) return undefined;
-      const isMark = this.#head === Head.Mark;
-      const mark = isMark ? positionIn(record) : undefined;
-      if (isMark && mark === undefined && size !== ORIGIN_MARK_BYTES) throw damaged(this.end);
-      // A mark is synced before anything follows it, so it too starts a batch.
-      if (this.#head !== Head.Joined) this.batchStart = this.end;
-      if (!isMark) this.start = this.end;
-      this.end += size;
-      this.nextPosition = mark?.position ?? this.nextPosition + size;
-      if (!isMark) return record;
-      if (mark !== undefined) this.onMark?.(mark);
-    }
+  /** `maxBytes` limits the user's values, so a small limit does not refuse the log's own marks. */
+  #checkLimit(head: Head, size: number): void {
+    if (size - RECORD_OVERHEAD_BYTES <= this.#maxBytes || (head === Head.Mark && size <= ORIGIN_MARK_BYTES)) return;
+    const message = `the record at byte ${this.end} is over maxBytes (${this.#maxBytes}): raise that option`;
+    throw new LogError("LIMIT", message, { offset: this.end });
   }
 
-  #isTooLarge(size: number): boolean {
-    return size - RECORD_OVERHEAD_BYTES > this.#maxBytes && !(this.#head === Head.Mark && size <= ORIGIN_MARK_BYTES);
-  }
-
-  /** The next record, or `undefined` at the end or at a torn tail. */
-  async #next(): Promise<Buffer | undefined> {
-    if (!this.#hasRefreshed) await this.#readHeader();
-    if (this.version === undefined) return undefined;
-    // A live writer may roll back and rewrite the tail between two reads, so damage has to be seen twice.
-    for (let attempt = 0; attempt < 2; attempt++) {
-      const head = await this.#window.at(this.end, SEAL.length);
-      this.isSealed =
-        this.version !== LogVersion.Single && this.end + SEAL.length === this.#window.size && head.equals(SEAL);
-      if (head.length < RECORD_HEAD_BYTES || this.isSealed) return undefined;
-      const size = this.#sizeAt(head, 0);
-      if (this.end + size > this.#window.size) return undefined;
-      if (this.#isTooLarge(size)) {
-        throw new LogError(
-          "LIMIT",
-          `the record at byte ${this.end} is over maxBytes (${this.#maxBytes}): raise that option`,
-          { offset: this.end },
-        );
-      }
-      const { end } = this;
-      await this.#window.at(end, size);
-      const record = this.#buffered();
-      if (record !== undefined) return record;
-      if (this.end > end) return this.#next();
-      if (!(await this.#wasSynced(size))) return undefined;
-      this.#window.forget();
-    }
-    throw damaged(this.end);
+  #stepOver(record: Buffer, head: Head): void {
+    const mark = head === Head.Mark ? positionIn(record) : undefined;
+    if (head !== Head.Mark) {
+      this.start = this.end;
+      this.checksum = checksumOf(record);
+    } else if (mark === undefined && record.length !== ORIGIN_MARK_BYTES) throw damaged(this.end);
+    // A mark is synced before anything follows it, so it too starts a batch.
+    if (head !== Head.Joined) this.batchStart = this.end;
+    this.end += record.length;
+    this.nextPosition = mark?.position ?? this.nextPosition + record.length;
+    if (mark !== undefined) this.onMark?.(mark);
   }
 
   /** Whether what follows the bad record shows that it was once synced. `size` is 0 if its head is bad too. */
@@ -227,7 +205,7 @@ export class Scanner implements AsyncIterable<Buffer> {
 /** Which journal a file is. It is `undefined` while that has neither a mark nor a record. */
 export async function originOf(source: ByteSource, maxBytes: number): Promise<Origin | undefined> {
   const scanner = new Scanner(source, maxBytes);
-  await scanner.readBase();
+  await scanner.readHeader();
   if (scanner.origin !== undefined) return scanner.origin;
   // A file without marks is known by its first record.
   for await (const record of scanner)

@@ -24,17 +24,18 @@ export class FileWindow {
 
   /** Takes the file as it is now. */
   async refresh(): Promise<void> {
-    this.forget();
+    this.bytes = this.#memory.subarray(0, 0);
     this.size = await this.#source.size();
   }
 
-  forget(): void {
-    this.bytes = this.#memory.subarray(0, 0);
+  /** Whether these bytes of the file are in memory. */
+  holds(offset: number, length: number): boolean {
+    return offset >= this.start && offset + length <= this.start + this.bytes.length;
   }
 
   /** `length` bytes from `offset`, or fewer where the file ends. */
   async at(offset: number, length: number): Promise<Buffer> {
-    if (offset < this.start || offset + length > this.start + this.bytes.length) await this.#fill(offset, length);
+    if (!this.holds(offset, length)) await this.#fill(offset, length);
     const at = offset - this.start;
     return this.bytes.subarray(at, at + length);
   }

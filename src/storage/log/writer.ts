@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { open, stat } from "node:fs/promises";
-import type { Codec, CodecOptions } from "../../core/options.ts";
+import { type CodecOptions, merged } from "../../core/options.ts";
 import { LOCKING, NEW_FILE } from "../../core/resolver.ts";
 import { resolveWithCodec } from "../../formats/codec.ts";
 import { RICH } from "../../rich/codec.ts";
-import { Draft, sweepBeside } from "../draft.ts";
+import { sweepBeside, withDraft } from "../draft.ts";
 import { Appender, notWritten } from "./appender.ts";
 import { LogCopy } from "./copy.ts";
 import { damaged, isUnreadable, messageOf } from "./errors.ts";
@@ -18,7 +18,6 @@ import {
   realPathTo,
   syncDirectoryOf,
   writeAll,
-  writeNewFile,
 } from "./file.ts";
 import { acquireLock, type Lock } from "./lock.ts";
 import {
@@ -61,7 +60,7 @@ export interface Log extends AsyncDisposable {
 export interface OpenHooks {
   openFile?(path: string | URL, mode: number): Promise<LogFile>;
   /** Sees each record before anything in the file is changed. `record` is valid only during the call. */
-  onRecord?(record: Buffer, offset: number): void;
+  onRecord?(codec: RecordCodec, record: Buffer, offset: number): void;
   /** Gives a new file an origin, and seals every write, as `readEntries` needs. */
   isJournal?: boolean;
 }
@@ -70,69 +69,72 @@ export interface OpenHooks {
 async function saveTail(file: LogFile, realPath: string, { offset, byteLength }: TornTail): Promise<string> {
   const path = `${realPath}.torn-${offset}-${randomUUID().slice(0, 8)}`;
   const chunk = Buffer.allocUnsafeSlow(Math.min(byteLength, 0x10_0000));
-  await writeNewFile(path, (await stat(realPath)).mode & 0o777, async (copy) => {
-    for (let at = offset, count = -1; count !== 0; at += count) {
-      count = await file.read(chunk, at);
-      await copy.writeFile(chunk.subarray(0, count));
+  await withDraft(path, (await stat(realPath)).mode, async (draft) => {
+    for (let copied = 0, count = -1; count !== 0; copied += count) {
+      count = await file.read(chunk, offset + copied);
+      await writeAll(draft.file, chunk.subarray(0, count), copied);
     }
+    await draft.finish();
+    await draft.becomeTarget();
   });
-  await syncDirectoryOf(path);
   return path;
 }
 
-export function openingOptionsOf(options: OpenLogOptions, taker: string): OpenLogOptions & { codec: Codec } {
-  return resolveWithCodec(options, taker, RICH, [LOCKING, NEW_FILE]);
+/** A record that only this codec cannot read, such as one of a class that is gone, is no reason not to append. */
+function checkRecord(codec: RecordCodec, record: Buffer, offset: number): void {
+  try {
+    codec.read(record, offset);
+  } catch (error) {
+    if (!isUnreadable(error)) throw error;
+  }
 }
 
 export class LogWriter implements Log {
   tornTail: TornTail | undefined = undefined;
-  file: LogFile;
   realPath = "";
   readonly codec: RecordCodec;
-  #lock: Lock | undefined;
-  appender!: Appender;
-  #base = 0;
+  readonly appender: Appender;
   /** Set while the file is closed so that it can be replaced. */
   isBeingReplaced = false;
+  #lock: Lock | undefined;
+  #base = 0;
   #closing: Promise<void> | undefined = undefined;
 
-  private constructor(file: LogFile, codec: RecordCodec) {
-    this.file = file;
+  private constructor(appender: Appender, codec: RecordCodec) {
+    this.appender = appender;
     this.codec = codec;
   }
 
   static async open(path: string | URL, given: OpenLogOptions, hooks: OpenHooks = {}): Promise<LogWriter> {
-    const options = openingOptionsOf(given, "openLog");
-    const codec = new RecordCodec(options);
-    const { takeOver = false } = options;
-    const log = new LogWriter(await (hooks.openFile ?? openToWrite)(path, options.mode ?? PRIVATE_MODE), codec);
+    const { openFile = openToWrite, onRecord = checkRecord, isJournal = false } = hooks;
+    const options = resolveWithCodec(given, isJournal ? "openJournal" : "openLog", RICH, [LOCKING, NEW_FILE]);
+    // A journal hands out the values that it reads, so they must not be views of memory that is reused.
+    const codec = new RecordCodec(isJournal ? merged(options, { binary: "copy" as const }) : options);
+    const file = await openFile(path, options.mode ?? PRIVATE_MODE);
+    const log = new LogWriter(new Appender(file, isJournal), codec);
     try {
-      // The real path, so that a symbolic link leads to the same lock.
+      // The lock is named after the real path, so that a symbolic link leads to the same one.
       log.realPath = await realPathTo(path);
-      log.#lock = await acquireLock(log.realPath, log.file.identity(), takeOver);
+      log.#lock = await acquireLock(log.realPath, file.identity, options.takeOver ?? false);
       // The lock's last holder may have compacted the file since we opened it.
-      if ((await identityAt(log.realPath)) !== log.file.identity())
+      if ((await identityAt(log.realPath)) !== file.identity)
         return await log.close().then(() => LogWriter.open(path, options, hooks));
-      await log.#recover(hooks.onRecord ?? ((record, offset) => log.#check(record, offset)), hooks.isJournal === true);
+      await log.#recover((record, offset) => onRecord(codec, record, offset), isJournal);
       await sweepBeside(log.realPath);
       await syncDirectoryOf(log.realPath);
       return log;
     } catch (error) {
-      // The first failure is the one that explains.
+      // A failure to close must not hide the error that explains.
       await log.close().catch(() => {});
       throw error;
     }
   }
 
-  /** A record that only this codec cannot read, such as one of a class that is gone, is no reason not to append. */
-  #check(record: Buffer, offset: number): void {
-    try {
-      this.codec.read(record, offset);
-    } catch (error) {
-      if (!isUnreadable(error)) throw error;
-    }
+  get file(): LogFile {
+    return this.appender.file;
   }
 
+  /** Checks every record, cuts off a torn tail, and makes the rest durable. */
   async #recover(onRecord: (record: Buffer, offset: number) => void, isJournal: boolean): Promise<void> {
     const { file } = this;
     const scanner = new Scanner(file, this.codec.maxBytes);
@@ -152,7 +154,7 @@ export class LogWriter implements Log {
       await writeAll(file, headerOf(LogVersion.Batched), 0);
       await file.sync();
     }
-    this.appender = new Appender(file, batchStart + last.length, isJournal);
+    this.appender.end = batchStart + last.length;
     await this.appender.seal();
   }
 
@@ -162,41 +164,36 @@ export class LogWriter implements Log {
    */
   async rewrite(dropped: ReadonlySet<number>, onMoved: (moves: ReadonlyMap<number, number>) => void): Promise<void> {
     await this.appender.whenIdle();
-    const draft = await Draft.create(this.realPath, PRIVATE_MODE);
-    let { end } = this.appender;
-    let identity = this.file.identity();
-    try {
+    await withDraft(this.realPath, PRIVATE_MODE, async (draft) => {
       const { newEnd, moves } = await this.#copyKept(draft.file, dropped);
-      const newIdentity = draft.file.identity();
       await draft.finish();
-      // Windows renames no file over one that is open.
-      this.isBeingReplaced = true;
-      await this.file.close();
       const switchOver = (): void => {
-        [end, identity] = [newEnd, newIdentity];
-        this.appender.moveTo(draft.file, end);
+        this.appender.moveTo(draft.file, newEnd);
         onMoved(moves);
       };
-      await this.#lock?.cover(newIdentity, () => draft.replaceTarget(switchOver));
-    } catch (error) {
-      await draft.discard();
-      throw error;
-    } finally {
-      if (this.isBeingReplaced) await this.#reopen(identity, end);
-    }
+      // Windows renames no file over one that is open.
+      this.isBeingReplaced = true;
+      try {
+        await this.file.close();
+        await this.#lock?.cover(draft.file.identity, () => draft.replaceTarget(switchOver));
+      } finally {
+        await this.#reopen();
+      }
+    });
     await syncDirectoryOf(this.realPath).catch((cause: unknown) => {
       throw this.appender.distrust(`a power cut may bring the old file back (${messageOf(cause)})`, cause);
     });
   }
 
-  async #reopen(identity: string, end: number): Promise<void> {
+  /** Opens the appender's file again: the new one after a replacement, or the old one if that has failed. */
+  async #reopen(): Promise<void> {
+    const { identity } = this.file;
     try {
-      this.file = fileOf(await open(this.realPath, "r+"));
-      if (this.file.identity() !== identity) throw new Error("another program has replaced it");
+      this.appender.file = fileOf(await open(this.realPath, "r+"));
+      if (this.file.identity !== identity) throw new Error("another program has replaced it");
     } catch (cause) {
       throw this.appender.distrust(`the file could not be opened again (${messageOf(cause)})`, cause);
     }
-    this.appender.moveTo(this.file, end);
     this.isBeingReplaced = false;
   }
 
@@ -272,8 +269,8 @@ export class LogWriter implements Log {
 
   close(): Promise<void> {
     if (this.#closing !== undefined) return this.#closing.catch(() => {});
-    // There is no appender yet if opening has failed.
-    this.#closing = Promise.resolve(this.appender?.finish())
+    this.#closing = this.appender
+      .finish()
       .then(() => this.file.close())
       .finally(() => this.#lock?.release());
     return this.#closing;

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import * as core from "../../../src/index.ts";
 import { openJournal, repairTranscript } from "../../../src/journal.ts";
-import { readLog } from "../../../src/log.ts";
+import { openLog, readLog } from "../../../src/log.ts";
 import { FileJournal } from "../../../src/storage/journal/journal.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden } from "../../support/bytes.mjs";
@@ -124,6 +124,30 @@ test.each([
   ).toEqual(answers);
   expect([await waiting, ...(await outcomesOn(path))]).toEqual([winner, winner]);
   await journal.close();
+});
+
+test("an outcome that cannot be stored is NOT_WRITTEN only for a call that stays pending", async () => {
+  const { journal } = await setUp({ T1: "ab" });
+  const winner = journal.settle("T1", "a", TIMEOUT);
+  const refused = [..."abx"].map((id) =>
+    codeOf(
+      journal.settle(
+        "T1",
+        id,
+        result(() => {}),
+      ),
+    ),
+  );
+  await winner;
+  expect(await Promise.all(refused)).toEqual(["ALREADY_SETTLED timeout", "NOT_WRITTEN", "UNKNOWN_CALL"]);
+  expect(journal.pending()).toEqual([call("T1", "b")]);
+});
+
+test.each([openLog, openJournal])("opening goes through the lists of shapes once (%#)", async (open) => {
+  let readCount = 0;
+  const shapes = Object.defineProperty([], 0, { get: () => ++readCount && ["type", "value"] });
+  await (await open(newPath(), { shapes })).close();
+  expect(readCount).toBe(1);
 });
 
 test("unknown, repeated and settled ids write nothing", async () => {
