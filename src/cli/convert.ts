@@ -39,7 +39,7 @@ async function plainValueOf(payload: FoundPayload): Promise<{ value: unknown; is
   return { value, isRich };
 }
 
-/** What is stored is kept as it is, so nothing is redacted or left out. */
+/** Rewrites a payload in rich mode with its class names. A conversion must not change the value, so nothing is redacted. */
 async function rewriteForRich(payload: FoundPayload): Promise<Uint8Array> {
   const { revivers, types } = new StandIns();
   return createCodec({ types: types as never, redact: false }).serializeAsync(await valueIn(payload, revivers));

@@ -64,7 +64,10 @@ function looksBinary(bytes: Buffer): boolean {
   return !isUtf16 && (bytes[0] === 0xff || sniff(bytes) === "compact" || /[^\s -~\x80-\xff]/.test(start));
 }
 
-/** Refuses unknown bytes. Frames of another codec, and a payload that was converted as text, pass, since a reader can say more of them. */
+/**
+ * Refuses binary input that is nothing we know. It lets through frames of another codec, and a payload that was mangled by a
+ * conversion to text, since the reader has a better message for those.
+ */
 function checkBinary(bytes: Buffer): Buffer {
   const hasRecord =
     bytes.length >= LOG_HEADER_BYTES + RECORD_HEAD_BYTES && headAt(bytes, LOG_HEADER_BYTES) !== Head.Invalid;
@@ -75,7 +78,10 @@ function checkBinary(bytes: Buffer): Buffer {
   throw new Error(`the input is binary, but no payload, log or stream of frames: it starts with ${start}`);
 }
 
-/** Blanks the way SQL and shells wrap a literal: \x…, 0x…, X'…', "…". Positions stay as they were. */
+/**
+ * Replaces the quotes and prefixes of SQL and shells, as in \x…, 0x…, X'…' and "…", with spaces, so that errors name the right
+ * column.
+ */
 function unwrapped(text: string): string {
   const blank = (match: string): string => " ".repeat(match.length);
   return text
@@ -104,7 +110,10 @@ function bytesOfBase64(text: string): Buffer {
   return Buffer.from(digits, "base64");
 }
 
-/** Decodes only the start of the text, so that a stray character further on is reported as one. */
+/**
+ * Guesses from only the start of the text, so that a stray character further on is reported as bad hex or base64, and not as bad
+ * JSON.
+ */
 function guessForm(text: string): InputForm {
   const start = unwrapped(text).replace(/\s/g, "").slice(0, GUESSED_CHARS);
   const isIn = (form: "hex" | "base64", digits: RegExp): boolean =>
@@ -115,7 +124,7 @@ function guessForm(text: string): InputForm {
 
 function classify(bytes: Buffer): Input {
   if (bytes.subarray(0, LOG_MAGIC.length).equals(LOG_MAGIC)) return { kind: "log", source: sourceOf(bytes) };
-  // No version that we read starts with the byte of a frame type.
+  // No payload starts with the byte of a frame type.
   return { kind: bytes[0] in FrameType ? "frames" : "payload", bytes };
 }
 
@@ -131,7 +140,7 @@ function isJsonLines(text: string): boolean {
   return second !== undefined && isJson(first);
 }
 
-/** `complaint` opens the message for text that is not JSON. */
+/** Parses JSON, and warns of a number that a double cannot hold. `complaint` opens the message for text that is not JSON. */
 function parseJson(text: string, complaint: string): unknown {
   let value: unknown;
   try {
@@ -186,14 +195,14 @@ function readAll(pieces: AsyncIterable<Uint8Array>, total: number, doneSoFar: ()
   });
 }
 
-/** `readFile` takes no more than 2 GiB. */
+/** Reads a file as a stream, since `readFile` takes no more than 2 GiB. */
 async function readWhole(path: string): Promise<Buffer> {
   const { size } = await stat(path);
   const stream = createReadStream(path, { highWaterMark: 0x10_0000 });
   return readAll(stream, size, () => stream.bytesRead);
 }
 
-/** A log on disk is streamed, whatever its size. */
+/** Opens the file if it is a log, which is then read record by record and so may have any size. */
 async function openIfLog(path: string): Promise<Input | undefined> {
   if (!(await stat(path)).isFile()) return undefined;
   const source = await openToRead(path);
@@ -225,7 +234,6 @@ async function readBytes(path: string, form: InputForm | undefined, takesJson: b
     : decoded(text, actual);
 }
 
-/** Reads the JSON file that `--shapes` names. */
 export async function readShapes(path: string): Promise<KnownShapes | undefined> {
   const shapes = parseJson(
     decodeText(await readFile(path), "the file of --shapes"),

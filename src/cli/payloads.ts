@@ -12,7 +12,7 @@ import type { Input } from "./input.ts";
 import type { FoundPayload } from "./reading.ts";
 import { warn } from "./terminal.ts";
 
-/** The payloads of a log start at `from`, and each is valid until the next. */
+/** Each payload in the input. For a log they start at the offset `from`, and each is valid only until the next. */
 export async function* payloadsOf(input: Input, from: number = 0): AsyncGenerator<FoundPayload> {
   const { knownShapes } = input;
   if (input.kind === "json") {

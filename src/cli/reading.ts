@@ -30,7 +30,10 @@ function addStandIn(registry: Registry, { name, isEncoded, version, base }: Stor
   });
 }
 
-/** An empty class for each type that is read. With `types`, those are also written and fingerprinted under their names. */
+/**
+ * Makes up an empty class for each registered type that a payload names, since the command lacks the real ones. Read with
+ * `revivers`, and pass `types` to write or fingerprint the result under the same names.
+ */
 export class StandIns {
   readonly types = new Registry();
   readonly #made = new Map<string, Registered>();
@@ -58,7 +61,7 @@ export interface FoundPayload {
   logVersion?: number;
 }
 
-/** The offset of an error counts from the start of the input. */
+/** Decodes a payload. The offset of an error counts from the start of the whole input. */
 export async function valueIn(
   { bytes, offset = 0, shapes, knownShapes }: FoundPayload,
   revivers: Revivers = new StandIns().revivers,
@@ -83,7 +86,7 @@ export async function valueIn(
   }
 }
 
-/** Makes up the keys `#1`, `#2` and so on for each list that `known` lacks. That serves to list and check a payload. */
+/** Makes up the keys `#1`, `#2` and so on for each list that `known` lacks, so that a payload can be listed without `--shapes`. */
 export function withMadeUpKeys(known: KnownShapes | undefined): KnownShapes {
   return { find: (hash, length) => known?.find(hash, length) ?? Array.from({ length }, (_, i) => `#${i + 1}`) };
 }

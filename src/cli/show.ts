@@ -27,7 +27,7 @@ function nearest(value: object): [unknown, string] {
     return [bytes.toString("base64"), `binary data (${type}), shown as base64`];
   }
   if (/^(Boolean|Number|String|BigInt)$/.test(type)) return [value.valueOf(), `a boxed ${type}, shown as its value`];
-  // For an array: holes would be written out one by one, and there may be billions.
+  // As a JSON array, its holes would be written out one by one, and there may be billions.
   if (Array.isArray(value))
     return [{ ...value, length: value.length }, "an array with holes or named keys, shown as an object"];
   return [{ ...value }, `a ${Object.getPrototypeOf(value)?.constructor?.name ?? type}, shown as an object`];
@@ -51,7 +51,10 @@ function toJsonValue(root: unknown, payloadBytes: number, onLoss: OnLoss): { jso
   let budget = payloadBytes + MAX_EXTRA_VALUES;
   let depth = 0;
 
-  /** It uses a loop, not callbacks, so that the deepest value fits the stack. With `arePairs`, as in a Map, the items count as no level. */
+  /**
+   * Converts the items of a container, in a loop since callbacks would overflow the stack at the greatest depth. With `arePairs`
+   * they are a Map's entries, which do not count as a level of nesting.
+   */
   function jsonOfParts(container: object, path: string, arePairs: boolean = false): unknown {
     const isArray = Array.isArray(container);
     const entries = Object.entries(container);
@@ -106,7 +109,7 @@ const MAX_LISTED_BYTES = 2 ** 20;
 const IN_FULL: InspectOptions = { depth: MAX_LEVELS - 1, maxArrayLength: null, maxStringLength: null };
 const WAY_OUT = "`clonewire show --json` prints them";
 
-/** Has the binary data that is too much to list shown as one run of hex. */
+/** Makes `util.inspect` print binary data as one run of hex, once there is too much of it to list by its elements. */
 function condenseBinary(root: unknown): void {
   let listedBytes = 0;
   for (const [value] of objectsIn(root)) {
@@ -125,7 +128,10 @@ function condenseBinary(root: unknown): void {
   }
 }
 
-/** `util.inspect` escapes strings, but not an Error's message or stack. Text that needs escaping gets no colour. */
+/**
+ * `util.inspect` escapes control characters in strings, but not in an Error's message or stack, so the whole text is escaped
+ * here. That would also break colour codes, so text that needs it gets no colour.
+ */
 function inspected(value: unknown, depth: number): string {
   condenseBinary(value);
   const plain = inspect(value, IN_FULL);
@@ -144,7 +150,7 @@ export async function show(payloads: AsyncIterable<FoundPayload>, asJson: boolea
   };
   for await (const payload of payloads) {
     const value = await valueIn(payload);
-    // Also when no JSON is wanted: this refuses a value that `util.inspect` would expand until memory runs out.
+    // This runs even without `--json`, because it refuses a value that `util.inspect` would expand until memory runs out.
     const { json, depth } = toJsonValue(value, payload.bytes.length, onLoss);
     await print(`${asJson ? escapeControls(JSON.stringify(json, null, isSingle ? 2 : 0)) : inspected(value, depth)}\n`);
   }

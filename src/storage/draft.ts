@@ -40,10 +40,13 @@ async function sweep(folder: string, self: Holder): Promise<void> {
   }
 }
 
-/** Tidiness is no reason to fail, so this never rejects. */
+/** Removes left-over drafts from the folder of `path`. It never rejects, since the caller's work does not depend on it. */
 export const sweepBeside = (path: string): Promise<void> => sweep(dirname(path), thisProcess()).catch(() => {});
 
-/** `path` as seen from `folder`. A `..` stays, since after a link it means the parent of the link's target, except on Windows. */
+/**
+ * Joins a relative `path` to `folder` without resolving `..`. After a symbolic link, that means the parent of the link's target,
+ * which only the system knows. Windows resolves it by the text.
+ */
 function pathFrom(folder: string, path: string): string {
   if (process.platform === "win32") return resolve(folder, path) + (/[\\/]$/.test(path) ? sep : "");
   return isAbsolute(path) ? path : `${folder}/${path}`;
@@ -70,6 +73,7 @@ async function keepAccess(handle: FileHandle, { uid, gid, mode }: Stats, path: s
     .catch(() => {});
   const now = await handle.stat();
   const [owner, group, others] = [6, 3, 0].map((shift) => (mode >> shift) & 0o6);
+  // Another group is harmless if the group has the rights of everyone, and another owner if the group has those of the owner.
   const isKept = (now.gid === gid || group === others) && (now.uid === uid || (group & owner) === owner);
   if (isKept) return;
   const message = `${JSON.stringify(path)} cannot be replaced by this user without changing who may open it: do that as its owner`;
@@ -88,7 +92,7 @@ export class Draft {
     this.#target = target;
   }
 
-  /** Starts a draft for the real path `target`. It is as open as the file that is there, or else has `mode`. */
+  /** Starts a draft for the real path `target`. It gets the permissions of the file that is there, or else `mode`. */
   static async create(target: string, mode: number): Promise<Draft> {
     const self = thisProcess();
     const model = await ignoring(["ENOENT"], stat(target));
@@ -115,7 +119,10 @@ export class Draft {
     await this.file.close();
   }
 
-  /** Puts a finished draft in the target's place. With `onReplaced`, no other code runs between that moment and its call. */
+  /**
+   * Renames a finished draft over the target. With `onReplaced` the rename is synchronous, so that no other code sees the new
+   * file before that callback has run.
+   */
   async replaceTarget(onReplaced?: () => void): Promise<void> {
     const replace = async (): Promise<true> => {
       if (onReplaced === undefined) await rename(this.#path, this.#target);
@@ -136,7 +143,7 @@ export class Draft {
       ["EPERM", "ENOTSUP", "ENOSYS", "EISDIR"],
       link(this.#path, this.#target).then(() => true),
     );
-    // Some file systems have no hard links, for which Windows has the code EISDIR.
+    // Unlike a rename, a link never overwrites. Some file systems have no links, for which Windows has the code EISDIR.
     if (isLinked) await rm(this.#path);
     else await this.replaceTarget();
     await syncDirectoryOf(this.#target);
@@ -159,12 +166,12 @@ export async function withDraft<T>(target: string, mode: number, use: (draft: Dr
   }
 }
 
-/** By real path, what fulfils once the last replacement that was asked for is over. */
+/** For each real path, a promise that fulfils once all the replacements of that file that were asked for are over. */
 const lastReplacements = new Map<string, Promise<unknown>>();
-/** Paths are looked up in the order of the calls, so that each call gets its place in line whatever name it uses. */
+/** Real paths are looked up one at a time, so that calls which name one file in different ways still keep their order. */
 let lastLookup: Promise<unknown> = Promise.resolve();
 
-/** Rejects when `signal` fires, if that is sooner than `promise` fulfils. */
+/** Waits for `promise`, but rejects as soon as `signal` fires. */
 function unlessAborted(promise: Promise<unknown> | undefined, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();

@@ -35,7 +35,7 @@ export interface WrappedPort extends AsyncIterable<unknown>, Disposable {
   close(): void;
 }
 
-/** Compilers that lower `using` fall back on the registered symbol. */
+/** Where the runtime lacks `Symbol.dispose`, compilers that translate `using` look for this registered symbol. */
 const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? /* @__PURE__ */ Symbol.for("Symbol.dispose");
 
 interface Emitter {
@@ -43,7 +43,10 @@ interface Emitter {
   off(type: string, listener: (data: unknown) => void): void;
 }
 
-/** Node's Worker is an EventEmitter, whose events are given the web's form here. Returns a function that stops listening. */
+/**
+ * Listens on a port, and returns a function that stops that. Node's Worker is an EventEmitter, so its events are given the web's
+ * form.
+ */
 function listen(port: PortLike, type: string, listener: (event: PortEvent) => void): () => void {
   const target = port as unknown as EventTarget & Emitter;
   if (typeof target.addEventListener === "function") {
@@ -58,7 +61,10 @@ function listen(port: PortLike, type: string, listener: (event: PortEvent) => vo
   return () => target.off(type, handler);
 }
 
-/** Hears what a Worker throws, without counting as its handler. Node's emitters have a second event for that. */
+/**
+ * Hears what a Worker throws. In Node, a listener for `error` would keep that from ending the process, and one for `errorMonitor`
+ * does not.
+ */
 function watchErrors(port: PortLike, listener: (error: unknown) => void): () => void {
   if (!("terminate" in port)) return () => {};
   const monitor = (port.constructor as { errorMonitor?: string } | undefined)?.errorMonitor;
@@ -105,7 +111,7 @@ export function wrapPort(port: PortLike, options: CodecOptions = {}): WrappedPor
     listen(port, "messageerror", ({ data: cause }) =>
       fail(new Error("the platform could not deliver a message", { cause })),
     ),
-    // Listeners hear a Worker's error by another way.
+    // Only a loop gets a Worker's error through the inbox. Listeners get it from `addErrorListener`.
     watchErrors(port, (error) => events ?? fail(error)),
     listen(port, "close", close),
     listen(port, "exit", close),

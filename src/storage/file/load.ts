@@ -31,7 +31,7 @@ function chunksIn(file: ByteSource, { signal, onProgress }: LoadOptions): Chunks
 async function* payloadOfFile(file: ByteSource, options: LoadOptions): AsyncGenerator<Uint8Array, void> {
   const chunks = chunksIn(file, options);
   if (!looksSaved(await chunks.peek(FILE_MAGIC.length))) return yield* chunks.copies();
-  // A `decode` or `migrate` may have effects, so none runs for a file that will turn out to be damaged.
+  // A type's `decode` or `migrate` may have side effects, so the whole file is verified before any of them runs.
   if (options.types !== undefined) for await (const _ of payloadIn(chunksIn(file, { signal: options.signal }), false));
   yield* payloadIn(chunks);
 }

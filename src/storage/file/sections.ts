@@ -1,10 +1,12 @@
+// A saved file, which `docs/formats/file.md` specifies, is a header and then the payload in sections, each with a checksum.
+
 import { Buffer } from "node:buffer";
 import { promisify } from "node:util";
 import { crc32, deflateRaw, inflateRaw } from "node:zlib";
 import { Chunks } from "../../bytes/chunks.ts";
 import { DecodeError } from "../../core/errors.ts";
 
-/** The line ending shows up a transfer in text mode. */
+/** A transfer in text mode would change the line ending, and so be noticed. */
 export const FILE_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWFILE\r\n", "latin1");
 const FILE_VERSION = 1;
 /** Layout: magic, `u8` version, `u8` 1 if the sections are compressed. */
@@ -61,7 +63,10 @@ async function take(chunks: Chunks, byteLength: number): Promise<Buffer> {
   return Buffer.from(bytes.buffer, bytes.byteOffset, byteLength);
 }
 
-/** The payload in the bytes of a saved file. No piece is given before its checksum is found right. */
+/**
+ * The payload in the bytes of a saved file. No piece is given before its checksum is found right. A caller that only wants the
+ * checksums verified passes `false` for `inflates`.
+ */
 export async function* payloadIn(chunks: Chunks, inflates: boolean = true): AsyncGenerator<Uint8Array, void> {
   const header = await take(chunks, FILE_HEADER_BYTES);
   const [version, isCompressed] = header.subarray(FILE_MAGIC.length);

@@ -1,9 +1,10 @@
-// A compaction loses no record that was acknowledged, for two reasons, neither of which depends on its callback.
+// A compaction loses no acknowledged record, whatever its callback does, for two reasons.
 //
-// 1. It draws a line in the file at the moment of the call. It drops nothing after that line, and no turn that was not settled
-//    before it. Such a turn can get no further record, so what is dropped cannot change while the callback is being asked.
-// 2. It holds the gate while it copies the file and replaces it, so that nothing is appended then. No code of the user's runs
-//    in that time.
+// First, it notes where the file ends when `compact` is called, which is called its line. It drops nothing after the line, and
+// only turns that were settled before it. Those get no further records, so they cannot change while the callback runs.
+//
+// Second, it holds the gate, which makes the journal's requests wait, while it copies and replaces the file. So nothing is
+// appended in that time, and none of the user's code runs that could be waiting for a request.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { originOf } from "../log/scanner.ts";
@@ -42,7 +43,7 @@ export class Compactor {
   readonly #log: LogWriter;
   readonly #gate: Gate;
   readonly #turns: Turns;
-  /** Has a value only inside the callback of `compact` and what that starts. */
+  /** Tells whether the running code was called, directly or not, by the callback of `compact`. */
   #asking: AsyncLocalStorage<boolean> | undefined;
   #unfinishedCount = 0;
   /** Fulfils when the last call of `compact` is over. */
@@ -75,7 +76,7 @@ export class Compactor {
     this.#unfinishedCount++;
     let release = await this.#gate.hold();
     let isHeld = true;
-    /** Call it before waiting for the user's code, which may itself be waiting for a request. */
+    /** Releases the gate. That must come before any wait for the user's code, which may itself be waiting for a request. */
     const letRequestsPass = (): void => {
       isHeld = false;
       release();
@@ -97,7 +98,10 @@ export class Compactor {
     }
   }
 
-  /** Asks about each turn and note before `line`, and returns the offsets of the records that go. All are before `keptFrom`. */
+  /**
+   * Asks `keep` about each turn and note before `line`, and returns the offsets of the records to drop. None from `keptFrom` on
+   * is dropped. `onWait` is called before an answer is awaited.
+   */
   async #droppedBefore(keptFrom: number, line: number, keep: Keep, onWait: () => void): Promise<Set<number>> {
     const asking = new AsyncLocalStorage<boolean>();
     const droppedTurns = new Set<string>();
@@ -126,7 +130,7 @@ export class Compactor {
       return dropped;
     } finally {
       this.#asking = undefined;
-      // While it is enabled, every promise in the process is a little slower.
+      // While an AsyncLocalStorage is enabled, every promise in the process is a little slower.
       asking.disable();
     }
   }

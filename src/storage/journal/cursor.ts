@@ -15,6 +15,7 @@ import { Scanner } from "../log/scanner.ts";
 
 /** Where a reader of entries has got to. */
 export interface Cursor {
+  /** The journal's id. */
   readonly id: string;
   /** The base of the file in which it was made, and the offset of its record in that file. */
   readonly base: number;
@@ -47,7 +48,7 @@ export interface Unread {
   /** The offset and position of the first record with entries that the reader has not had. */
   readonly offset: number;
   readonly position: number;
-  /** Whether entries before that record, which it has not had either, are gone. */
+  /** Whether a compaction has dropped unread entries before that record. */
   readonly hasMissed: boolean;
 }
 
@@ -55,13 +56,19 @@ function notThisJournal(): LogError {
   return badCursor("the cursor is from another journal, or from one that has since been deleted or restored");
 }
 
-/** For a cursor whose record is still there, from `start` to `end`. The reader goes on in it if entries of it are left. */
+/**
+ * Resolves a cursor whose record lies from `start` to `end`. Reading goes on in that record if it has entries left, or else after
+ * it.
+ */
 function unreadAt(start: number, end: number, { position, leftCount }: Cursor, origin: Origin): Unread {
   const skipped = leftCount > 0 ? 0 : end - start;
   return { origin, offset: start + skipped, position: position + skipped, hasMissed: false };
 }
 
-/** For a cursor that was made in this very file. After a restore it may point at any bytes, so this reads only a head and a checksum. */
+/**
+ * Resolves a cursor that was made in this very file. If the file was restored from a backup, the cursor may point at any bytes.
+ * So only a head and a checksum are read, and not a record of whatever length they claim.
+ */
 async function unreadInSameFile(file: ByteSource, cursor: Cursor, origin: Origin): Promise<Unread> {
   const { offset: start, checksum } = cursor;
   const head = await bytesAt(file, start, RECORD_HEAD_BYTES);
@@ -78,7 +85,10 @@ function hasMissedIn({ lastDropped }: PositionMark, { position, checksum, leftCo
   return leftCount > 0;
 }
 
-/** For a cursor of an earlier file. Its position is that of a record, lies in a run of dropped ones, or is not of this history. */
+/**
+ * Resolves a cursor from before a compaction, by scanning for its position. That is either the position of a record, or lies
+ * among dropped records, or shows that the cursor belongs to another history.
+ */
 async function unreadInLaterFile(file: ByteSource, maxBytes: number, cursor: Cursor, origin: Origin): Promise<Unread> {
   const { position, checksum } = cursor;
   const scanner = new Scanner(file, maxBytes);

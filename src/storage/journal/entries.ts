@@ -80,7 +80,7 @@ export function isOutcome(value: unknown): value is Outcome {
   return ["result", "error", "cancel", "timeout"].includes((value as Outcome | undefined)?.kind as string);
 }
 
-/** A copy whose fields are its own, as those that a class gives through getters would not be written. */
+/** Copies an outcome into a plain object. Fields that a class provides through getters would otherwise not be written. */
 export function plainOutcome(outcome: Outcome): Outcome {
   const { kind } = outcome;
   const field = kind === "result" ? "value" : kind === "error" ? "error" : "reason";
@@ -125,7 +125,7 @@ export function turnRecordOf(turn: string, calls: readonly { id: string; input?:
   return record;
 }
 
-/** The keys of an object's data, be it its own or inherited, as that of a class's getter is. */
+/** An object's own keys, and those that it inherits other than methods, such as the getters of its class. */
 function dataKeysOf(object: object): PropertyKey[] {
   const keys: PropertyKey[] = Reflect.ownKeys({ ...object });
   for (

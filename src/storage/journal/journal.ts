@@ -47,7 +47,7 @@ export interface NewCall<Input = unknown> {
   input?: Input;
 }
 
-/** Fails to compile for a call with any other field, be it a literal or not. */
+/** Makes a call with any other field a compile error. TypeScript's own check for that covers only object literals. */
 type OnlyCall<Call> = Call & { [Key in Exclude<keyof Call, keyof NewCall>]: "put this field in input" };
 
 /** A durable history of calls, each of which settles once. Every value it returns is a fresh copy. */
@@ -110,7 +110,7 @@ export class FileJournal implements Journal {
   readonly #gate = new Gate();
   readonly #compactor: Compactor;
   #isClosing = false;
-  /** Set once the journal has closed its file. That can still be read while it is at its path and has this stamp. */
+  /** Set once the journal has closed its file. That can still be read for as long as the file at its path has this stamp. */
   #closedStamp: string | undefined;
   /** Set once no pending call can be settled any more. */
   #areWaitsOver = false;
@@ -129,7 +129,7 @@ export class FileJournal implements Journal {
     return new FileJournal(await LogWriter.open(path, options, { ...hooks, onRecord, isJournal: true }), turns);
   }
 
-  /** While the writer has no open file, this opens it for just one use. */
+  /** Gives `use` a descriptor of the file. After `close`, or while a compaction replaces it, the file is opened just for this. */
   #withFile<T>(use: (descriptor: number) => T): T {
     const [log, stamp] = [this.#log, this.#closedStamp];
     if (stamp === undefined && !log.isBeingReplaced) return use(log.file.descriptor);
@@ -151,7 +151,7 @@ export class FileJournal implements Journal {
     return this.#log.codec.read(this.#recordAt(offset), offset) as JournalRecord;
   }
 
-  /** Accepts nothing that reopening would refuse, whatever the codec makes of it. */
+  /** Encodes a record, and refuses it unless the codec gives it back as a journal's record, which reopening requires. */
   #prepare(value: unknown): Buffer {
     return this.#log.prepare(value, isJournalRecord);
   }
@@ -160,7 +160,7 @@ export class FileJournal implements Journal {
     if (this.#isClosing) throw new JournalError("CLOSED", "the journal is closed: reopen it");
   }
 
-  // Each request captures its value at the call, and then waits for its turn at the gate.
+  // Each request encodes its value at the call, so that later changes do not reach the file, and only then waits at the gate.
 
   async openTurn(turn: string, calls: readonly NewCall[]): Promise<void> {
     this.#checkOpen();
@@ -179,6 +179,7 @@ export class FileJournal implements Journal {
 
   async abortTurn(turn: string, given?: unknown): Promise<void> {
     this.#checkOpen();
+    // The outcomes are encoded later, so the reason is copied now.
     const reason = isObject(given)
       ? (this.#log.codec.decode(this.#prepare({ type: "note", value: given })) as NoteEntry).value
       : given;
@@ -200,7 +201,7 @@ export class FileJournal implements Journal {
       throw new JournalError("DUPLICATE_TURN", `turn ${JSON.stringify(id)} is already open: use a new id`);
     await turn.track(this.#log.commit(record), () => {
       turn.addCalls(calls);
-      // Moved to the end, in case an earlier attempt failed: turns are listed in the order of the file.
+      // Turns are listed in the order of the file, but an earlier append that failed may have given this one an earlier place.
       this.#turns.delete(id);
       this.#turns.set(id, turn);
     });
@@ -315,7 +316,7 @@ export class FileJournal implements Journal {
   async close(): Promise<void> {
     this.#compactor.refuseInsideKeep("close");
     this.#isClosing = true;
-    // A compaction's callback may be waiting for a call, so waits end as soon as the earlier requests have.
+    // A compaction's callback may be inside `wait`. So waits must end before that compaction is awaited, or neither would finish.
     if (this.#compactor.isBusy) this.#endWaits(await this.#gate.hold());
     await this.#compactor.last;
     const release = await this.#gate.hold();

@@ -44,7 +44,7 @@ const FIRST_PAGE_BYTES = 0x4000;
 const MAX_PAGE_BYTES = 0x10_0000;
 const NO_TURNS: ReadonlySet<string> = /* @__PURE__ */ new Set();
 
-/** Whether the last batch of a file stays, since its writer is gone and the next one keeps every whole record. */
+/** Whether the batch that ends at `end` is final because its writer is gone. The next writer keeps every whole record. */
 async function isLeftForGood(file: LogFile, path: string | URL, end: number, checksum: number): Promise<boolean> {
   if (await realPathTo(path).then(mayBeHeld, () => true)) return false;
   // The writer may have been killed before its sync. Not every system syncs a file that is open only for reading.
@@ -96,21 +96,22 @@ interface CopiedRecord {
 }
 
 /**
- * Goes through the files that one journal has, a page of records at a time. A follower has the file open only while it copies
- * a page, so one that is slow or has been dropped holds nothing. A single pass keeps its file, so that no compaction cuts it short.
+ * Reads a journal by copying a page of records at a time, and finds its place again if a compaction has replaced the file. A
+ * follower has the file open only while it copies, so a slow or dropped one holds no descriptor. A reader that does not follow
+ * keeps its file open, so that a compaction takes no entries from it.
  */
 class EntryReader {
   readonly #path: string | URL;
   readonly #codec: RecordCodec;
   readonly #follows: boolean;
   #pageBytes = FIRST_PAGE_BYTES;
-  /** The last record that was taken. It alone says where the reader is. */
+  /** The cursor after the last record that was decoded. Each page is found from it anew, since the file may have changed. */
   #cursor: Cursor | undefined;
-  /** Where a cursor from before a compaction leads. That takes a scan to find, which an idle follower must not repeat. */
+  /** Where the cursor leads in a compacted file. That takes a scan to find, which an idle follower must not repeat at each look. */
   #found: { readonly cursor: Cursor; readonly fileName: string; readonly unread: Unread } | undefined;
-  /** Whether entries are gone that the reader has yet to be told of. */
+  /** Set if a gap came before a turn without calls. That has no entry to carry `afterGap`, so the next entry does. */
   #hasMissed = false;
-  /** Where the file of this base ended when the look began. A look goes no further, so that it ends beside a busy writer. */
+  /** The file's size when the look began. A look goes no further, or a busy writer could keep it from ever ending. */
   #limit: { readonly base: number; readonly size: number } | undefined;
 
   constructor(path: string | URL, codec: RecordCodec, follows: boolean, cursor: Cursor | undefined) {
@@ -162,7 +163,7 @@ class EntryReader {
     const { origin, offset: from, hasMissed } = unread;
     if (this.#limit?.base !== origin.base) this.#limit = { base: origin.base, size: await file.size() };
     if (from >= this.#limit.size) return [];
-    // The records are read after this is known, since until then they may change.
+    // The records are copied only after they are known to be durable, since until then their writer may replace them.
     const end = await durableEnd(file, this.#path, from, this.#pageBytes, maxBytes);
     const scanner = new Scanner(file, maxBytes, from, unread.position);
     const page: CopiedRecord[] = [];

@@ -61,11 +61,11 @@ export class Claim {
   }
 }
 
-/** A decoded string may keep the text around it in memory, and a copy does not. */
+/** Copies an id. A decoded string may be a slice that keeps all the text of its record in memory, and a copy is not. */
 export const detached = (id: string): string => JSON.parse(JSON.stringify(id));
 
 export class Turn extends Claim {
-  /** Empty until the turn is durable. Of a settled call, only the offset of its outcome is left. */
+  /** By id, each pending call, or the offset of a settled one's outcome. It is empty until the turn is durable. */
   readonly calls = new Map<string, Claim | number>();
 
   addCalls(calls: readonly { id: string }[]): void {
@@ -98,7 +98,7 @@ export class Turns extends Map<string, Turn> {
     }
   }
 
-  /** After a compaction. `moves` has the new offset of each record that was kept, by its old one. */
+  /** Updates the offsets after a compaction. `moves` has the new offset of each record that was kept, by its old one. */
   move(moves: ReadonlyMap<number, number>): void {
     for (const [id, turn] of this) {
       if (turn.offset === undefined) continue;

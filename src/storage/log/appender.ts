@@ -38,7 +38,10 @@ function foreignChangeTo({ descriptor }: LogFile, expectedSize: number): string 
   }
 }
 
-/** Writes records in order. Those that wait together form a batch, which shares one write, one fsync and one fate. */
+/**
+ * Writes records in order. Those that wait together form a batch, which has one write and one fsync, and succeeds or fails as a
+ * whole.
+ */
 export class Appender {
   /** Where the durable records end. It is 0 until the file has been locked and checked. */
   end = 0;
@@ -106,7 +109,8 @@ export class Appender {
         else reject(error);
         offset += record.length;
       }
-      // The callers that were just answered get a turn to append again, so that their next records share a batch too.
+      // Waiting one turn of the event loop lets the callers that were just answered append again, so that they share the next
+      // batch too.
       await (batch.length > 1 || this.#waiting.length > 0 ? nextTurn() : undefined);
     }
     this.#running = undefined;
@@ -136,7 +140,7 @@ export class Appender {
     if (refusal !== undefined) return refusal;
     const bytes = joinRecords(records);
     try {
-      // Any seal is overwritten: if it were left, a power cut could lose it and keep the record after it.
+      // The batch overwrites the seal. If that stayed in the middle, a power cut could lose it and keep the records after it.
       this.#isSealed = false;
       await writeAll(this.file, bytes, this.end);
       await this.file.sync();
@@ -151,13 +155,19 @@ export class Appender {
     return undefined;
   }
 
-  /** These few bytes only go to the system's cache, which is quicker than a trip through the thread pool. Returns whether they did. */
+  /**
+   * Tries to write the seal synchronously, and returns whether that worked. So few bytes only go to the system's cache, which is
+   * quicker than a trip through the thread pool.
+   */
   #sealAtOnce(): boolean {
     this.#isSealed = attempt(() => writeSync(this.file.descriptor, SEAL, 0, SEAL.length, this.end)) === SEAL.length;
     return this.#isSealed;
   }
 
-  /** Marks all before it as synced, so that damage to the last batch is not taken for a power cut. No record depends on it. */
+  /**
+   * Writes the seal, so that damage to the last batch is not taken for an unfinished write. The records are durable without it,
+   * so a failure only removes what was written of the seal.
+   */
   async seal(): Promise<void> {
     try {
       await writeAll(this.file, SEAL, this.end);
@@ -177,7 +187,10 @@ export class Appender {
     return new LogError("INDETERMINATE", message, { offset: this.end, ...(cause !== undefined && { cause }) });
   }
 
-  /** A failed fsync is never just repeated: the system may have dropped the data, and would then report success. */
+  /**
+   * Cuts a failed batch off the file. A failed fsync is never just repeated, since the system may have dropped the data and would
+   * then report success.
+   */
   async #rollBack(error: unknown): Promise<LogError> {
     try {
       await this.file.truncate(this.end);

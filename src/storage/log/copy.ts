@@ -27,7 +27,7 @@ export class LogCopy {
     this.#put(fileStartOf(origin, version));
   }
 
-  /** Gives the next record this position, by a mark unless it has that anyway. */
+  /** Gives the next record this position. That takes a mark only if records were left out before it. */
   goTo(mark: PositionMark): void {
     if (mark.position !== this.#nextPosition) this.#put(positionMark(mark));
     this.#nextPosition = mark.position;

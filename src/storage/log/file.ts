@@ -24,7 +24,7 @@ export interface LogFile extends ByteSource {
   readonly identity: string;
 }
 
-/** Where the file ends, the rest is zeros. */
+/** `length` bytes from `offset`. Those past the end of the file are zeros. */
 export async function bytesAt(source: ByteSource, offset: number, length: number): Promise<Buffer> {
   const bytes = Buffer.alloc(length);
   await source.read(bytes, offset);
@@ -49,7 +49,10 @@ export function identityAt(path: string | URL): Promise<string | undefined> {
   return ignoring(["ENOENT"], stat(path, { bigint: true }).then(identityOf));
 }
 
-/** Where an existing file is. Bun 1.3's `realpath` takes out a `.` or `..` by the text, so it is given none after a link or a file. */
+/**
+ * The real path of an existing file. Bun 1.3's `realpath` removes `.` and `..` from the text, which is wrong after a symbolic
+ * link, so a path with those is resolved one part at a time.
+ */
 export async function realPathTo(path: string | URL): Promise<string> {
   if (typeof path !== "string" || process.platform === "win32" || !/(^|\/)\.\.?(\/|$)/.test(path))
     return realpath(path);
@@ -100,7 +103,7 @@ export async function openToWrite(path: string | URL, mode: number): Promise<Log
   return fileOf(handle);
 }
 
-/** A short write is continued. */
+/** Writes all of `bytes`, even if the system takes only some at a time. */
 export async function writeAll(file: LogFile, bytes: Uint8Array, offset: number): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
     const count = await file.write(bytes.subarray(done), offset + done);

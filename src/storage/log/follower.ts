@@ -1,4 +1,5 @@
-// The one loop behind all readers of logs and journals: look at the file, give what is new, and wait for a change.
+// The loop behind all readers of logs and journals: give the records that are new, and wait for a change. One pass over what the
+// file has at that time is called a look.
 
 import { watch } from "node:fs";
 import { clearTimeout, setTimeout } from "node:timers";
@@ -31,7 +32,7 @@ export async function* following<T>(
   look: () => AsyncIterable<T>,
 ): AsyncGenerator<T, void, undefined> {
   while (!signal?.aborted) {
-    // It starts before the look, so that no change is missed.
+    // Watching starts before the look, so that no change is missed.
     const changes = follow ? watchOnce(path, signal) : undefined;
     try {
       for await (const item of look()) {

@@ -1,7 +1,10 @@
-// A lock is a directory holding one file, uniquely named, that describes its holder. It is taken by renaming a
-// prepared directory, the candidate, into place, which fails while a file is in there. It is cleared by deleting that one name, so
-// a slow contender can never remove the lock of a quicker one. The holder's beacon is beside the directory, since
-// everything in there counts as a holder. All three are open to those who may open the log, and to nobody else.
+// A lock is a directory with one uniquely named file in it, which describes the process that holds the lock. A writer prepares
+// such a directory, its candidate, and renames it into place. That fails while the lock has a file in it. A stale lock is cleared
+// by deleting that file by its name, so a slow contender can never remove the lock of a quicker one.
+//
+// The holder also listens on a socket, its beacon. The kernel stops that from answering however the holder ends, so it shows
+// whether the holder is alive even in another container or thread. It lies beside the directory, since every entry in there
+// counts as a holder. The directory, file and socket are open to those who may open the log, and to nobody else.
 
 import { Buffer } from "node:buffer";
 import { randomUUID } from "node:crypto";
@@ -24,15 +27,12 @@ type Release = () => Promise<void>;
 
 const beaconName = (holderName: string): string => `.clonewire-${holderName.slice(-12)}.sock`;
 
-// A beacon is a socket on which a lock's holder listens. It stops answering when its owner goes, however it goes and
-// whichever container or thread it ran in, so it is a sign of life that the kernel keeps true.
-
 /** A socket's path must fit in about this many bytes. */
 const MAX_ADDRESS_BYTES = 100;
 
 async function listenOn(path: string): Promise<Release> {
   const visitors = new Set<Socket>();
-  // The visitor hangs up. If we did so at once, Bun 1.3 could report its connection as refused, and us as gone.
+  // It is left to the client to hang up. If we did so at once, Bun 1.3 could report the connection as refused, and us as gone.
   const server = createServer((socket) => {
     visitors.add(socket);
     socket.on("error", () => {}).on("close", () => visitors.delete(socket));
@@ -48,7 +48,10 @@ async function listenOn(path: string): Promise<Release> {
     });
 }
 
-/** An address for the socket `name` in `folder` that is short enough, if there is one, valid until it is released. */
+/**
+ * A path to the socket `name` in `folder` that is short enough for an address, if there is one. On Linux, a folder with a long
+ * path is reached through a descriptor, which `release` closes.
+ */
 async function addressIn(folder: string, name: string): Promise<{ path: string; release: Release } | undefined> {
   const path = join(folder, name);
   if (process.platform === "win32") return undefined;
@@ -58,7 +61,7 @@ async function addressIn(folder: string, name: string): Promise<{ path: string; 
   return { path: `/proc/self/fd/${handle.fd}/${name}`, release: () => handle.close() };
 }
 
-/** The name under which a beacon starts. It is no longer than the final one. */
+/** The name on which a beacon listens before it is renamed. It is no longer than the final one, so it fits wherever that does. */
 const firstNameOf = (name: string): string => name.replace(/\.sock$/, ".new");
 
 async function removeBeacon(folder: string, name: string): Promise<void> {
@@ -72,7 +75,7 @@ async function startBeacon(folder: string, name: string, mode: number): Promise<
   if (!stop) return undefined;
   const release: Release = () => removeBeacon(folder, name).finally(stop).finally(address.release);
   await chmod(join(folder, firstNameOf(name)), mode).catch(() => {});
-  // A runtime deletes the name that it listened on as it ends. Under another name the socket stays, and shows that it is dead.
+  // A runtime that exits deletes the name that it listened on. A renamed socket stays, and then proves that its holder is gone.
   return rename(join(folder, firstNameOf(name)), join(folder, name)).then(
     () => release,
     () => release().then(() => undefined),
@@ -141,7 +144,7 @@ function explainDenial(lock: string, error: NodeJS.ErrnoException): never {
   });
 }
 
-/** `undefined` if it can be proved neither way. */
+/** Whether the holder with the file `name` in `folder` is alive, or `undefined` if that can be proved neither way. */
 async function isAlive(
   folder: string,
   name: string,
@@ -169,7 +172,7 @@ async function clearIfStale(lock: string, self: Holder, takeOver: boolean): Prom
   await removeIfEmpty(lock);
 }
 
-/** Removes what contenders left who were killed while they prepared their lock. */
+/** Removes the candidates of processes that were killed while they prepared them. `spare` is a free name to move them to. */
 async function sweepCandidates(lock: string, self: Holder, spare: string): Promise<void> {
   const prefix = `${basename(lock)}-`;
   for (const entry of await readdir(dirname(lock))) {
@@ -204,7 +207,7 @@ async function lockName(lock: string, mode: number, takeOver: boolean): Promise<
       await clearIfStale(lock, self, takeOver).catch((error: NodeJS.ErrnoException) => explainDenial(lock, error));
       const taking = rename(candidate, lock).then(() => true);
       if (!(await ignoring(OCCUPIED, taking))) continue;
-      // Tidiness is no reason to fail.
+      // The lock is ours, so a failure to clean up after others does not matter.
       await sweepCandidates(lock, self, candidate).catch(() => {});
       return release;
     }
@@ -212,7 +215,7 @@ async function lockName(lock: string, mode: number, takeOver: boolean): Promise<
   } catch (error) {
     await stopBeacon?.();
     await rm(candidate, { recursive: true, force: true });
-    // The candidate is gone if the winner has swept it away.
+    // ENOENT means that another process has taken the lock and swept our candidate away.
     throw (error as NodeJS.ErrnoException).code === "ENOENT" ? heldError(lock, undefined) : error;
   }
 }
@@ -231,14 +234,14 @@ export async function mayBeHeld(realPath: string): Promise<boolean> {
 }
 
 export interface Lock {
-  /** Runs `replace`, which puts the file with this identity in the log's place. The lock covers that file from before it. */
+  /** Runs `replace`, which puts the file with this identity in the log's place. Both files are locked while it runs. */
   cover(identity: string, replace: () => Promise<void>): Promise<void>;
   release: Release;
 }
 
 /**
- * Claims a file by its identity, which a rename or a hard link does not change. The socket's name is in no folder and goes
- * with its owner, but only Linux and Windows have such names.
+ * Locks a file under all its names, by listening on a socket that is named after its identity. Such a socket is in no folder and
+ * disappears with its owner. Only Linux and Windows have them.
  */
 async function claimFile(identity: string): Promise<Release> {
   const prefix = process.platform === "linux" ? "\0" : process.platform === "win32" ? "\\\\.\\pipe\\" : undefined;

@@ -30,16 +30,22 @@ export interface LogRecord<T = unknown> extends RecordPosition {
 
 /** A record that was delivered, and that its writer may yet undo. */
 interface Delivered {
-  /** As the user was given it. It is `undefined` for the record before the reader's start. */
+  /** The offset as the user was given it. It is `undefined` for the record before the one at which the reader started. */
   readonly offset: number | undefined;
   readonly next: number;
   readonly checksum: number;
 }
 
-/** The bytes of a log that is followed. Reading them fails once a record that was delivered is no longer there. */
+/**
+ * The bytes of a log that is followed. A follower sees records before they are durable, and their writer cuts them off again if
+ * its sync fails. So each read checks that the records that were delivered are still there, and fails with `UNDONE` if not.
+ */
 class Deliveries implements ByteSource {
   readonly #file: ByteSource;
-  /** The records of the last batch. No earlier one can be undone, since a writer starts a batch only once the last is durable. */
+  /**
+   * The delivered records of the last batch. A writer starts a batch only once the last is durable, so no earlier one can be
+   * undone.
+   */
   #delivered: Delivered[] = [];
 
   constructor(file: ByteSource) {

@@ -1,8 +1,15 @@
-// The layout of a log, which `docs/formats/log.md` specifies. Three words say where a record is:
+// The layout of a log, which `docs/formats/log.md` specifies. These words are used throughout `storage`:
+//
+// - A record's head is its first eight bytes: its length, and a checksum of that length which also encodes the kind of record.
+// - A batch is the records that are written and synced together. If the sync fails, the writer cuts them off again.
+// - The seal follows the last record once all are synced. It tells damage to the last batch from an unfinished write.
+// - A mark is a record that holds no value, but says which journal this is or what a compaction has dropped.
+//
+// Three words say where a record is:
 //
 // - Its offset is the byte of the file at which it starts.
 // - The file's base is added to each offset that a user is given. A compaction raises it, so that no old offset is valid.
-// - Its position is the offset that it would have if the journal had never been compacted. Cursors hold that, and marks store it.
+// - Its position is the offset that it would have if the journal had never been compacted. Cursors and marks hold that.
 
 import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
@@ -15,7 +22,7 @@ import { knownShapesOf } from "../../formats/compact.ts";
 import { RICH } from "../../rich/codec.ts";
 import { LogError, messageOf } from "./errors.ts";
 
-/** The line ending and the Ctrl-Z show up a transfer in text mode. */
+/** A transfer in text mode would change the line ending or stop at the Ctrl-Z, and so be noticed. */
 export const LOG_MAGIC: Buffer = /* @__PURE__ */ Buffer.from("CWLOG\r\n\x1a", "latin1");
 
 export enum LogVersion {
@@ -70,11 +77,11 @@ function undecodable(cause: unknown, offset: number): LogError {
 /** How the values of one log are written and read. */
 export class RecordCodec {
   readonly maxBytes: number;
-  /** The lists of keys that its reader has. A codec of the user's own is passed those of the options. */
+  /** The lists of keys from the option `shapes`, with which a record can also be read without the codec. */
   readonly knownShapes: Format["knownShapes"];
   readonly #format: Format;
 
-  /** `options` are resolved. */
+  /** `options` must have been checked by `resolveOptions`. */
   constructor(options: CodecOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
     this.maxBytes = settings.maxBytes;
@@ -87,7 +94,7 @@ export class RecordCodec {
   encode(value: unknown): Buffer {
     const payload = this.#format.encode(value);
     try {
-      // The memory is not from Node's pool, of which a record that is kept would pin a whole slab.
+      // A small Buffer from Node's pool would keep the pool's whole block in memory for as long as the record waits.
       const record = Buffer.allocUnsafeSlow(payload.measure() + RECORD_OVERHEAD_BYTES);
       payload.copyTo(record, RECORD_HEAD_BYTES);
       return withChecksums(record, 0);
@@ -100,14 +107,14 @@ export class RecordCodec {
     return this.#format.decode(recordPayload(record));
   }
 
-  /** Like `read`, and takes a large record in slices. The record must stay as it is until then. */
+  /** Like `read`, but decodes a large record in slices and then returns a promise. The record's bytes must not change meanwhile. */
   readInSlices(record: Buffer, offset: number): Pick<Decoded, "value"> | Promise<Decoded> {
     const reading = this.#format.decodeInSlices?.(recordPayload(record));
     if (reading === undefined) return { value: this.read(record, offset) };
     return reading.catch((cause: unknown) => Promise.reject(undecodable(cause, offset)));
   }
 
-  /** Decodes the record that a log has at `offset`. */
+  /** Like `decode`, but a failure is a `LogError` that names `offset`. */
   read(record: Buffer, offset: number): unknown {
     try {
       return this.decode(record);
@@ -120,14 +127,17 @@ export class RecordCodec {
 /** These bytes end a file whose records have all been synced. The next append overwrites them. */
 export const SEAL: Buffer = /* @__PURE__ */ Buffer.from("\0\0\0\0CWSYNCED", "latin1");
 
-/** A mark has these bits of its length's checksum flipped. They span all four bytes, so that one damaged byte makes no mark. */
+/**
+ * A mark has these bits of its length's checksum flipped. They span all four bytes, so that damage to one byte cannot turn a
+ * record into a mark.
+ */
 const MARK_BITS = 0x4b52_414d;
 
 /** What a record's head says of it. */
 export enum Head {
   /** Its length fails the check, as a run of zeros does. */
   Invalid,
-  /** All before it had been synced when it was written. */
+  /** It is the first of its batch, so all before it had been synced when it was written. */
   Leading,
   /** It was written together with the record before it. Its length's checksum is inverted. */
   Joined,
@@ -154,7 +164,7 @@ function withChecksums(record: Buffer, flippedBits: number): Buffer {
   return record;
 }
 
-/** The bytes of a batch. */
+/** The bytes of a batch, in which every record but the first is given a `Joined` head. */
 export function joinRecords(records: Buffer[]): Buffer {
   if (records.length === 1) return records[0];
   const bytes = Buffer.concat(records);
@@ -174,7 +184,6 @@ export function recordPayload(record: Buffer): Buffer {
   return record.subarray(RECORD_HEAD_BYTES, record.length - 4);
 }
 
-/** The checksum that a record has for its payload. */
 export function checksumOf(record: Buffer): number {
   return record.readUInt32LE(record.length - CHECKSUM_BYTES);
 }
@@ -188,11 +197,11 @@ export function isIntact(record: Buffer): boolean {
 const ID_BYTES = 16;
 const U64_BYTES = 8;
 
-/** What the first mark of a file says. */
+/** What the first mark of a file says: which journal the file belongs to, and its base. */
 export interface Origin {
   /** The same in every file that a journal has had, in hex. */
   readonly id: string;
-  /** It is past every offset that a user was given in the journal's earlier files. */
+  /** The file's base, which is past every offset that a user was given in the journal's earlier files. */
   readonly base: number;
 }
 
@@ -208,7 +217,7 @@ export interface Dropped {
 export interface PositionMark {
   /** The position of the next record. */
   readonly position: number;
-  /** The record that ended there, if it is known. A reader whose cursor is at its end has missed nothing. */
+  /** The dropped record that ended at `position`, if it is known. A reader that had got to its end has missed nothing. */
   readonly lastDropped: Dropped | undefined;
 }
 
@@ -237,7 +246,7 @@ export function positionMark({ position, lastDropped }: PositionMark): Buffer {
   return markWith(position, rest);
 }
 
-/** It is `undefined` for a mark of another size. */
+/** What a mark says of the next record's position. It is `undefined` for any other mark, such as a file's first. */
 export function positionIn(mark: Buffer): PositionMark | undefined {
   const payload = recordPayload(mark);
   const numberAt = (at: number): number => Number(payload.readBigUInt64LE(at));

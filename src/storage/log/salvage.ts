@@ -30,7 +30,7 @@ interface DamagedSpan {
   readonly recordsBefore: number;
 }
 
-/** The size of the record with this head, if at most one byte of its length is damaged. */
+/** The size of the record with this head. If one byte of its length is damaged, trying every byte against the checksum mends it. */
 function likelySize(head: Buffer): number {
   const trial = Buffer.from(head);
   for (let at = 0; at < 4; trial[at] = head[at], at++) {
@@ -46,7 +46,11 @@ function isPossibleHead(bytes: Buffer, at: number): boolean {
   return recordSize(bytes, at) <= MAX_BYTES && headAt(bytes, at) !== Head.Invalid;
 }
 
-/** Finds the intact records of a file, whatever lies between them. */
+/**
+ * Finds the intact records of a file, whatever lies between them. The hard part is that a record's value may hold a copy of
+ * another log, whose records look valid but must not be copied as this log's. Such a copy is called an inner log here, and intact
+ * records that directly follow each other a run.
+ */
 class Searcher extends FileWindow {
   async isEnd(offset: number): Promise<boolean> {
     const left = this.size - offset;
@@ -63,21 +67,22 @@ class Searcher extends FileWindow {
 
   /** Where a record may start after the damaged one at `offset`. */
   async after(offset: number): Promise<number> {
-    // A record may hold a copy of another log, so it is stepped over whole wherever its size can be told.
     const head = Buffer.from(await this.at(offset, RECORD_HEAD_BYTES));
     // Logs that were joined end to end have a seal and a header between them.
     if (head.equals(LOG_MAGIC) || (await this.has(offset, SEAL))) return Math.min(offset + LOG_HEADER_BYTES, this.size);
+    // If its size can be told, the damaged record is stepped over whole, with any inner log.
     const end = offset + (head.length < RECORD_HEAD_BYTES ? Infinity : likelySize(head));
     if (end <= this.size && head.some((byte) => byte !== 0)) {
       const next = await this.at(end, RECORD_HEAD_BYTES);
       if ((next.length === RECORD_HEAD_BYTES && headAt(next, 0) !== Head.Invalid) || (await this.isEnd(end)))
         return end;
     }
+    // Otherwise the next run is searched for. A valid head whose record ends past the file's end has lost some of its bytes.
     const isCutShort = end > this.size && head.length === RECORD_HEAD_BYTES && headAt(head, 0) !== Head.Invalid;
     for (let start = await this.headFrom(offset + 1); start < this.size; ) {
       const runEnd = await this.#endOfRun(start);
       if (!(await this.#isInnerLog(start, runEnd, isCutShort))) return start;
-      // An inner log that breaks off has a hole of its own, so the runs after that are the rest of it.
+      // If an inner log stops without a seal, the lost bytes were inside it, so all later runs are the rest of it.
       if (isCutShort && !(await this.has(runEnd, SEAL)) && (await this.has(start - LOG_HEADER_BYTES, LOG_MAGIC))) break;
       start = await this.headFrom(Math.max(runEnd, start + 1));
     }
@@ -93,8 +98,9 @@ class Searcher extends FileWindow {
   }
 
   /**
-   * Whether a run of records that was found inside a damaged one is a part of its value. It then has a header of its own, or a
-   * seal that more of a log follows. If the damaged record `isCutShort`, only a run that leads to the file's end can be ours.
+   * Whether the run from `start` to `end`, found after a damaged head, belongs to an inner log. It does if a header precedes it,
+   * or if it ends in a seal after which the outer log goes on. If the damaged record `isCutShort`, a run that stops at bytes
+   * which are no record is taken for inner too.
    */
   async #isInnerLog(start: number, end: number, isCutShort: boolean): Promise<boolean> {
     if (await this.has(start - LOG_HEADER_BYTES, LOG_MAGIC)) return true;

@@ -51,11 +51,11 @@ export class Scanner implements AsyncIterable<Buffer> {
   checksum: number | undefined;
   /** What the mark after the header says, in a file that has one. */
   origin: Origin | undefined;
-  /** The position of the next record. It is right only if the scan began at the start, or was told it. */
+  /** The position of the next record. It is right only if the scan began at the file's start, or was given a `position`. */
   nextPosition: number;
   /** Whether a seal follows the last record. It is known once all records are read. */
   isSealed = false;
-  /** Hears of each mark that gives a position, once `end` is past it. */
+  /** Called for each mark that gives a position, once `end` is past that mark. */
   onMark: ((mark: PositionMark) => void) | undefined;
   readonly #window: FileWindow;
   readonly #maxBytes: number;
@@ -172,7 +172,10 @@ export class Scanner implements AsyncIterable<Buffer> {
     if (mark !== undefined) this.onMark?.(mark);
   }
 
-  /** Whether what follows the bad record shows that it was once synced. `size` is 0 if its head is bad too. */
+  /**
+   * Whether the bad record at `end` was once synced, which makes it damage and not a torn tail. A later batch or a seal proves
+   * that. `size` is 0 if the record's head is bad too.
+   */
   async #wasSynced(size: number): Promise<boolean> {
     if (this.version === LogVersion.Single)
       return size > 0 ? this.end + size < this.#window.size : this.#hasLeadingRecordFrom(this.end + 1);
@@ -181,13 +184,12 @@ export class Scanner implements AsyncIterable<Buffer> {
     return this.#hasLeadingRecordFrom(this.end + Math.max(size, 1));
   }
 
-  /** Reads the last batch again. */
   lastBatch(): Promise<Buffer> {
     return this.#window.at(this.batchStart, this.end - this.batchStart);
   }
 
   async #hasLeadingRecordFrom(offset: number): Promise<boolean> {
-    // Many valid heads with bad bodies would make this quadratic. They are no unfinished append either.
+    // Checking many valid heads with bad bodies would take quadratic time. No crash leaves those, so they count as damage.
     let budget = 2 * (this.#window.size - offset);
     const isLeading = (bytes: Buffer, at: number): boolean => headAt(bytes, at) === Head.Leading;
     for (let at = offset; ; at++) {
@@ -202,12 +204,12 @@ export class Scanner implements AsyncIterable<Buffer> {
   }
 }
 
-/** Which journal a file is. It is `undefined` while that has neither a mark nor a record. */
+/** Which journal a file belongs to. It is `undefined` while the file has neither a mark nor a record. */
 export async function originOf(source: ByteSource, maxBytes: number): Promise<Origin | undefined> {
   const scanner = new Scanner(source, maxBytes);
   await scanner.readHeader();
   if (scanner.origin !== undefined) return scanner.origin;
-  // A file without marks is known by its first record.
+  // A journal from before version 3 has no mark, so the hash of its first record serves as its id.
   for await (const record of scanner)
     return (
       scanner.origin ?? { id: createHash("sha256").update(recordPayload(record)).digest("hex").slice(0, 32), base: 0 }

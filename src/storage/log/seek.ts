@@ -41,9 +41,9 @@ async function scanUntil(scanner: Scanner, isEnough: () => boolean | Promise<boo
 }
 
 /**
- * A checksum does not prove that a record starts at `from`, since a record may hold a copy of another log. But records
- * inside a record soon run into its end. So `from` is right if the records after it lead to the end of the file, to a known start, or
- * further than one record could reach. Only if they do not is the file read from its start.
+ * Whether a record of this log starts at `from`. A valid checksum there is no proof, since a record's value may hold a copy of
+ * another log. But such inner records stop where the outer one ends. So `from` is right if the records after it lead to the end
+ * of the file, to a known start, or further than one record could reach. Otherwise the file is read from its start.
  */
 async function isRecordStart(source: LogFile, from: number, maxBytes: number): Promise<boolean> {
   if (from < LOG_HEADER_BYTES || from > (await source.size())) return false;
@@ -56,12 +56,12 @@ async function isRecordStart(source: LogFile, from: number, maxBytes: number): P
   const followsSeal = SEAL.equals(await bytesAt(source, from - SEAL.length, SEAL.length));
   if (isUndamaged && after.tornTail === undefined && !followsSeal) return true;
   const before = new Scanner(source, maxBytes, LOG_HEADER_BYTES);
-  // Where damage hides the answer, an intact record has to do.
+  // If damage before `from` hides the answer, an intact record at `from` is taken as enough.
   if (!(await scanUntil(before, () => before.end >= from))) return after.end > from;
   return before.end === from || before.start === from;
 }
 
-/** `from` without the file's base. It must be 0, or be where a record starts or the next one will. */
+/** Turns a user's `from` into an offset in the file. It must be 0, or be where a record starts or the next one will. */
 export async function checkedOffset(file: LogFile, from: number, maxBytes: number): Promise<number> {
   if (from === 0) return 0;
   const scanner = new Scanner(file, maxBytes);

@@ -22,7 +22,7 @@ export class FileWindow {
     this.#maxBytes = maxBytes;
   }
 
-  /** Takes the file as it is now. */
+  /** Forgets what is in memory, and takes the file's present size. */
   async refresh(): Promise<void> {
     this.bytes = this.#memory.subarray(0, 0);
     this.size = await this.#source.size();

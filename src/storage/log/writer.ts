@@ -149,7 +149,7 @@ export class LogWriter implements Log {
     // After a failed fsync, the cache can show records that the disk lacks. Writing them again puts them there.
     await writeAll(file, last, batchStart);
     await file.sync();
-    // The header must be durable before a seal or batch is written, which a reader of version 1 would misjudge.
+    // A log of version 1 is upgraded. Its new header must be durable first, since a seal or a batch is damage in version 1.
     if (version === LogVersion.Single && batchStart > 0) {
       await writeAll(file, headerOf(LogVersion.Batched), 0);
       await file.sync();
@@ -219,7 +219,7 @@ export class LogWriter implements Log {
     const { id, base } = (await originOf(this.file, this.codec.maxBytes)) ?? newOrigin();
     const copy = new LogCopy(file, { id, base: base + this.appender.end }, LogVersion.Compacted);
     const moves = new Map<number, number>();
-    // The record that ended where the scan is, if that has been dropped now or earlier.
+    // The record just before the scanner's position, if this compaction or an earlier one has dropped it.
     let lastDropped: Dropped | undefined;
     scanner.onMark = (mark): void => {
       lastDropped = mark.lastDropped;
@@ -240,7 +240,7 @@ export class LogWriter implements Log {
     return { newEnd: copy.end, moves };
   }
 
-  /** Encodes a record, and reads it back: the writer accepts nothing that its own reopening would refuse. */
+  /** Encodes a record and decodes it again, so that nothing is written that would make the next opening fail. */
   prepare(value: unknown, isValid?: (readBack: unknown) => boolean): Buffer {
     try {
       const record = this.codec.encode(value);

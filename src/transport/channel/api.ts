@@ -1,4 +1,3 @@
-// What a caller sees of a channel.
 import type { CodecOptions } from "../../core/options.ts";
 
 /** Options for a channel. `maxBytes` defaults to 256 MiB a message. */

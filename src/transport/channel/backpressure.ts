@@ -42,7 +42,7 @@ export class Backpressure {
     else this.#watch();
   }
 
-  /** A write has started, or the last one has finished. */
+  /** Call it with `true` when a write starts, and with `false` when none is left. */
   onWriting(isWriting: boolean): void {
     this.#isWriting = isWriting;
     this.#progress++;
@@ -50,7 +50,10 @@ export class Backpressure {
     else if (this.#stream.isPaused()) this.#watch();
   }
 
-  /** Looks again after a turn of the event loop, in which a write that is not held up finishes. */
+  /**
+   * Finds out whether our write is held up while reading is paused, and if so reads on. A write counts as held up if nothing was
+   * read or written during a whole turn of the event loop.
+   */
   #watch(): void {
     if (this.#isWatching || !this.#isWriting) return;
     this.#isWatching = true;

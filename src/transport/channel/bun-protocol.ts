@@ -1,3 +1,5 @@
+// A stock Bun is one that reads the channel with its own native code, without clonewire.
+
 import { Buffer } from "node:buffer";
 import type { KeyObject } from "node:crypto";
 import { debuglog } from "node:util";
@@ -24,15 +26,15 @@ import {
 import { ChannelError, type ChannelOptions, type Negotiated } from "./api.ts";
 import { commandOf, mayHideCommand, type Protocol, type ProtocolListener } from "./protocol.ts";
 
-/** The hello's word: a protocol number in the low half, flags in the high half. */
+/** The 32-bit number in a hello: a protocol number in the low half, and flags in the high half. */
 enum Hello {
   OldBun = 1,
   Bun = 2,
   ReadsV15 = 0x1_0000,
   ReadsV16 = 0x2_0000,
-  /** A whole payload in the compact format, in a frame of Bun's. */
+  /** The peer reads a whole payload in the compact format inside one of Bun's frames, as a user's own codec may write it. */
   ReadsCompact = 0x4_0000,
-  /** Rich mode's own frames. */
+  /** The peer reads rich mode's own frames, which send each list of keys only once. */
   ReadsShapes = 0x8_0000,
   Ours = Bun | ReadsV15 | ReadsV16,
 }
@@ -121,13 +123,13 @@ export class BunProtocol implements Protocol {
   readonly #format: Format;
   readonly parser: FrameParser;
   readonly #compact: CompactFramer | undefined;
-  /** `"presumed"` is a stock Bun until a hello says otherwise. */
+  /** With `beforeHello: "send"` the peer is `"presumed"`, and treated as a stock Bun until its hello arrives. */
   #peer: "unknown" | "presumed" | "stock" | "ours" = "unknown";
   #hello: number = Hello.Ours;
   /** Writes Bun's format in the version, and within the limits, that the peer reads. */
   #coreForPeer: Format;
 
-  /** `options` are resolved. */
+  /** `options` must have been checked by `resolveOptions`. */
   constructor(options: ChannelOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
     this.#options = settings;
@@ -160,7 +162,7 @@ export class BunProtocol implements Protocol {
     this.#coreForPeer = this.#coreFor(peer !== "ours");
   }
 
-  /** Refuses a message that the peer would consume instead of delivering it. */
+  /** Encodes a message, but refuses one that Bun would take for its own and not deliver. */
   #encode(value: unknown, context?: WriteContext): Payload {
     checkNotReserved(value);
     const payload = (this.#format.writes === "bun" ? this.#coreForPeer : this.#format).encode(value, context);
@@ -199,7 +201,10 @@ export class BunProtocol implements Protocol {
     throw new DataCloneError("UNSAFE_FOR_VERSION", `the peer has not said that it reads rich mode: ${advice}`, "value");
   }
 
-  /** Makes bytes that were written without regard to the peer fit for it. For a stock Bun, they are written again. */
+  /**
+   * Adapts a payload that was encoded without knowing the peer. For a stock Bun it is decoded and written again within Bun's
+   * limits.
+   */
   #forPeer(bytes: Uint8Array): Payload {
     if (sniff(bytes) === "compact") this.#checkAnnounced(Hello.ReadsCompact);
     if (this.#peer === "ours") return payloadOf(bytes);
@@ -207,7 +212,7 @@ export class BunProtocol implements Protocol {
       return this.#coreForPeer.encode(CORE.deserialize(bytes, { maxDepth: Infinity }), FOR_STOCK_BUN);
     } catch (cause) {
       if (!(cause instanceof DecodeError)) throw cause;
-      // Whoever sends another format before the hello knows that the peer is not Bun.
+      // A caller who sends a format other than Bun's without waiting for the hello must know that the peer is not Bun.
       if (this.#peer === "presumed") return payloadOf(bytes);
       throw new DataCloneError("UNSAFE_FOR_VERSION", "Bun cannot read what this codec writes", "value", { cause });
     }
@@ -231,7 +236,7 @@ export class BunProtocol implements Protocol {
     const command = frame.shapes === undefined ? reservedCommandOf(message) : undefined;
     if (command === undefined) listener.onMessage(message, frame.payload.length);
     if (command !== "NODE_HANDLE") return;
-    // Tells Bun that its handle was not received. In version 13, which every Bun reads.
+    // Bun holds back its later messages until it hears that the handle was refused. Every Bun reads version 13.
     const refusal = CORE.serialize({ cmd: "NODE_HANDLE_NACK" }, { maxVersion: Version.Legacy });
     listener.onReply(frameOf(payloadOf(refusal), Buffer.allocUnsafe));
   }

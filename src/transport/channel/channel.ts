@@ -12,9 +12,9 @@ import { type ChannelSettings, channelOptionsOf, settingsOf } from "./settings.t
 
 /** What a channel knows of the other end, beyond its stream. */
 export interface Peer {
-  /** Whether it is a parent or child. Their sockets deliver all that was written, even if they are then reset. */
+  /** Whether it is our parent or child process. Such a socket delivers all that was written, even if it is then reset. */
   readonly isRelative: boolean;
-  /** The stream's descriptor, for a program that expects a send to survive an exit right after it. */
+  /** If set, sends are written straight to this descriptor, so that they survive a `process.exit` right after them. */
   readonly descriptor?: number;
   /** Resolves to an error if it has died, and to `undefined` if it left in good order or is still there. */
   findDeath(): Promise<ChannelError | undefined>;
@@ -22,7 +22,7 @@ export interface Peer {
 
 export const UNKNOWN_PEER: Peer = { isRelative: false, findDeath: async () => undefined };
 
-/** Sending and receiving end on their own, unless the whole channel fails. */
+/** The state of the sending direction, which can end while receiving goes on. */
 type SendState =
   | { readonly name: "open" }
   /** `close` was called. What was sent before it is being written, or has been. */
@@ -30,7 +30,7 @@ type SendState =
   /** Nothing more can be written. Finding out why may take a moment. */
   | { readonly name: "failed"; readonly error: Promise<unknown> };
 
-/** What a decoded message is taken to weigh, beyond its payload. */
+/** The memory that an unread message is assumed to take beyond its payload, so that tiny messages count for backpressure too. */
 const MESSAGE_OVERHEAD_BYTES = 128;
 
 const peerClosed = (): ChannelError => new ChannelError("PEER_CLOSED", "the peer closed the channel");
@@ -74,6 +74,7 @@ export class StreamChannel implements Channel {
   #isReceiving = true;
   #isWriting = false;
   #holdsProcess = true;
+  /** Set only by `setListening`. */
   #isListening: boolean | undefined;
   #helloTimer: NodeJS.Timeout | undefined;
   #lingerTimer: NodeJS.Timeout | undefined;
@@ -188,7 +189,7 @@ export class StreamChannel implements Channel {
     this.#listener.onMessage(message, 0);
   }
 
-  /** Says whether a reader is interested, in place of the usual rule for keeping the process alive. */
+  /** Says whether waiting for messages is to keep the process alive. `clonewire/register` decides that by its listeners. */
   setListening(isListening: boolean): void {
     this.#isListening = isListening;
     this.#review();
@@ -209,7 +210,10 @@ export class StreamChannel implements Channel {
     this.#review();
   }
 
-  /** Once a direction has ended, decides whether the channel keeps its process alive, and when to end the other direction. */
+  /**
+   * Decides whether the stream keeps the process alive, and restarts the timer for `lingerTimeout`. Once a direction has ended or
+   * `setListening` was called, the process stays alive only during a write or while someone waits for the peer.
+   */
   #review(): void {
     if (this.#sending.name === "open" && this.#isReceiving && this.#isListening === undefined) return;
     const isExpected =
@@ -221,7 +225,7 @@ export class StreamChannel implements Channel {
     const { lingerTimeout } = this.#settings;
     if (this.#sending.name !== "open" || !this.#inbox.isFinished || this.#isWriting || lingerTimeout === Infinity)
       return;
-    // The peer's reader waits for our end, which a program that only answers has no reason to make.
+    // The peer's loop ends only when we close, which a program that only answers requests has no reason to do. So we do it.
     this.#lingerTimer = setTimeout(() => {
       const message = `the peer closed the channel, and this side followed after ${lingerTimeout} ms without a send (lingerTimeout)`;
       this.#failSending(Promise.resolve(new ChannelError("PEER_CLOSED", message)));
@@ -239,7 +243,7 @@ export class StreamChannel implements Channel {
   }
 
   #onBroken(cause: Error): void {
-    // Where the peer had ended its direction, it has only gone on to leave. That matters only to sends yet to be written.
+    // If the peer had already closed its direction, no message is lost, and the break matters only to unwritten sends.
     const hasLeft = !this.#isReceiving;
     const isSending = this.#sending.name === "open" || this.#isWriting;
     if (!hasLeft) this.#failSending(this.#endReceiving(cause));
@@ -264,7 +268,7 @@ export class StreamChannel implements Channel {
   /** Why the peer is gone, or `undefined` if it left in good order. */
   async #explain(cause: Error | undefined): Promise<ChannelError | undefined> {
     const death = await this.#peer.findDeath();
-    // From a relative, a hang-up only means that it left something unread.
+    // A parent or child resets the connection if it exits with messages unread, which is no failure.
     if (death !== undefined || cause === undefined || (isHangUp(cause) && this.#peer.isRelative)) return death;
     return new ChannelError("PEER_DIED", `the connection was lost: ${cause.message}`, cause);
   }
@@ -289,7 +293,7 @@ export class StreamChannel implements Channel {
     });
     this.#isReceiving = false;
     clearTimeout(this.#helloTimer);
-    // No hello can come any more.
+    // Sends fail too if they wait for a hello, which can no longer come, or if the peer broke off inside a frame.
     if (!this.#settings.protocol.knowsPeer || unfinished !== undefined) this.#failSending(fault);
     fault.then((error) => {
       if (this.negotiated === undefined) this.#rejectReady(error ?? peerClosed());

@@ -36,12 +36,13 @@ class NodeFrameParser extends FrameCutter<NodeFrame> {
   }
 }
 
-/** Node keeps these from its listeners, and crashes on some. */
+/** Node takes a message with such a `cmd` for its own: it does not deliver it, and crashes on some. */
 const isInternal = (command: string | undefined): boolean => command?.startsWith("NODE_") === true;
 
 /**
- * The answer to a message with a handle, until which the peer holds back its later messages. Node takes a refusal, and
- * warns that it has dropped the message. Deno, which adds a `nativeKind`, goes on only after a receipt, so the warning is ours.
+ * The answer to a message that offers a socket or server. The peer holds back its later messages until it has one. Node accepts a
+ * refusal, and warns that it has dropped the message. Deno, known by the field `nativeKind`, goes on only after an
+ * acknowledgement, so there we give the warning.
  */
 function declining(offer: object): object {
   if (!Object.hasOwn(offer, "nativeKind")) return { cmd: "NODE_HANDLE_NACK" };

@@ -29,7 +29,7 @@ interface NodeHandle {
 }
 
 let opened: StreamChannel | undefined;
-/** The options of the call that opened it. */
+/** The options of the call that opened the channel. */
 let openedWith: ChannelOptions = {};
 
 function symbolOn(owner: object, description: string): symbol {
@@ -45,8 +45,8 @@ function channelOn(
 ): StreamChannel {
   const channel = new StreamChannel(socket, settings, { ...UNKNOWN_PEER, isRelative: true, descriptor });
   if (descriptor === undefined || hasBeenRead || settings.protocol.greeting === undefined) return channel;
-  // Sends wait for the hello, which the parent wrote as it started this process. The read fails if that has not come yet,
-  // or if the socket is about to report its error.
+  // Sends are held until the parent's hello, and would be lost if the program exited first. The parent wrote the hello as it
+  // started this process, so it is read now. If that fails, the socket later delivers the hello or the error.
   const hello = Buffer.alloc(HEADER_BYTES);
   attempt(() => channel.receive(hello.subarray(0, readSync(descriptor, hello))));
   return channel;
@@ -73,10 +73,11 @@ function readAhead(handle: NodeHandle, unparsed: Uint8Array[], byteLength: numbe
   }
 }
 
-/** Bun says hello as it spawns, and Node never does. */
+/** Tells a Bun parent, which sends a hello as it starts its child, from a Node parent, which never does. */
 function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
-  // This is the length of one of Node's frames. Some releases never get past a shorter chunk, and a longer one could hold a
-  // whole message, which Node would not look at until more came.
+  // If the parent is Node after all, Node must be able to go on with what we read, so that is only a frame's length field. Some
+  // releases never get past a shorter chunk. A longer one could hold a whole message, which Node would not look at until more
+  // came.
   if (unparsed.length === 0) readAhead(handle, unparsed, LENGTH_BYTES);
   if (unparsed[0]?.[0] !== FrameType.Hello) return false;
   // A length of 16 to 32 MiB starts as a hello does. Only the byte after it tells them apart.
@@ -84,7 +85,7 @@ function parentSaidHello(handle: NodeHandle, unparsed: Uint8Array[]): boolean {
   return Buffer.concat(unparsed, HEADER_BYTES)[LENGTH_BYTES] !== V8_HEADER;
 }
 
-/** A socket or server that the parent sends arrives in this property, whatever is answered. It would stay open for good. */
+/** Node puts a socket or server that the parent sends in `pendingHandle`, even if we refuse it. Nothing else would close it. */
 function closeArrivingHandles(handle: NodeHandle): void {
   Object.defineProperty(handle, "pendingHandle", { set: (arrived: { close(): void } | null) => arrived?.close() });
 }
@@ -126,8 +127,8 @@ function takeFromNode(
     for (const [event, message] of pending.splice(0)) if (event === "message") channel.adopt(message);
     for (const chunk of unparsed.splice(0)) channel.receive(chunk);
   };
-  // Node gives each message that it has parsed a tick of its own. If this call is made in one, the rest are yet to join
-  // `pending`. No read can come before their ticks and ours.
+  // Node emits each message that it has parsed in a tick of its own. If we were called from one of those, the later messages have
+  // yet to reach `pending`, so we wait for a tick too. No new bytes can be read before then.
   if (expectsHello) catchUp();
   else process.nextTick(catchUp);
   return channel;
@@ -171,7 +172,7 @@ function open(settings: ChannelSettings, isEager: boolean): StreamChannel {
       "start it with spawnChannel, or from Bun with ipc, and call parentChannel before the parent disconnects";
     throw noChannel("this process has no channel to its parent", advice);
   }
-  // Bun's own end can no longer have the descriptor, and would drop each message.
+  // The descriptor is ours now, so Bun's own `process.send` would silently drop each message.
   if (process.versions.bun) process.send = undefined;
   // Bun reads a descriptor only through `connect`.
   const socket = process.versions.bun

@@ -8,9 +8,9 @@ import type { Negotiated } from "./api.ts";
 export interface ProtocolListener {
   onHello(peer: Negotiated): void;
   onMessage(message: unknown, byteLength: number): void;
-  /** Hears of a large message that is still being read. */
+  /** Hears of a large message, which is still being decoded in slices. */
   onLargeMessage(reading: Promise<Decoded>, byteLength: number): void;
-  /** The peer waits for this frame. It is none of the caller's messages. */
+  /** Asks for a frame of the protocol's own to be sent, which the peer is waiting for. */
   onReply(frame: Uint8Array): void;
 }
 
@@ -18,7 +18,7 @@ export interface ProtocolListener {
 export interface Protocol {
   /** The frame that goes first, if any does. */
   readonly greeting: Uint8Array | undefined;
-  /** What the peer reads, in a protocol that has no hello. */
+  /** What the peer is assumed to read, in a protocol that has no hello. */
   readonly ungreetedPeer?: Negotiated;
   /** Whether it is known what the peer reads. Until then, messages are held. */
   readonly knowsPeer: boolean;
@@ -38,7 +38,7 @@ export function commandOf(message: unknown): string | undefined {
   return typeof command === "string" ? command : undefined;
 }
 
-/** Whether a getter or a Proxy decides its `cmd`, so that only the encoded message shows it. */
+/** Whether a getter or a Proxy supplies the message's `cmd`, so that only decoding the encoded message shows what was sent. */
 export function mayHideCommand(message: unknown): boolean {
   if (!isObject(message) || !Object.hasOwn(message, "cmd")) return false;
   return types.isProxy(message) || ownData(message, "cmd") === ABSENT;

@@ -39,7 +39,7 @@ function emitAsProcess(emitter: EventEmitter, [event, ...args]: unknown[]): bool
 /** Tells the program's "newListener" and "removeListener" listeners on `process` about those of `emitter`. */
 function announceListeners(emitter: EventEmitter): void {
   for (const change of ["newListener", "removeListener"] as const) {
-    // Those that the runtime has for a channel of its own would act on that channel.
+    // The listeners that are there already belong to the runtime, and would start or stop its own channel. They are skipped.
     const own: unknown[] = process.channel ? (process as EventEmitter).rawListeners(change) : [];
     emitter.on(change, (event: string, listener: unknown) => {
       const watchers = isDiverted(event) ? (process as EventEmitter).rawListeners(change) : [];
@@ -49,8 +49,8 @@ function announceListeners(emitter: EventEmitter): void {
 }
 
 /**
- * Bun starts its own reader when `process` gets a listener for "message" or "disconnect". So those listeners go to `emitter`,
- * without that showing.
+ * Bun starts reading the channel itself when `process` gets a listener for "message" or "disconnect". So the methods of `process`
+ * are patched to keep those listeners in `emitter`, in a way that the program does not notice.
  */
 function divertEvents(emitter: EventEmitter, onChange: () => void): void {
   announceListeners(emitter);
@@ -124,6 +124,7 @@ class ProcessAdapter {
     });
   }
 
+  /** Call it after any change. It decides whether the channel keeps the process alive, and schedules the next delivery. */
   #review(): void {
     const count = DIVERTED_EVENTS.reduce(
       (sum, event) => sum + this.#emitter.listenerCount(event),
@@ -137,7 +138,7 @@ class ProcessAdapter {
     return this.#pending.length > 0 && this.#emitter.listenerCount("message") > 0;
   }
 
-  /** In a tick of its own, so that a listener's exception is an uncaught one, as it is in Node. */
+  /** Delivers one message. It runs in a tick of its own, so that a listener's exception is an uncaught one, as it is in Node. */
   #deliverOne(): void {
     try {
       if (this.#canDeliver) emitAsProcess(this.#emitter, ["message", this.#pending.shift()?.message, undefined]);
@@ -190,14 +191,17 @@ class ProcessAdapter {
         await new Promise((resolve) => process.nextTick(resolve));
       }
     } catch (error) {
-      // The parent's death is a disconnect. Bytes that cannot be read are not.
+      // As in Node, the parent's death is only a disconnect. A message that cannot be decoded is an uncaught error.
       if (!(error instanceof ChannelError)) throw error;
     }
     this.#disconnect();
   }
 }
 
-/** Bun removes these variables from `process.env`, so only Linux, which keeps the original, can tell. */
+/**
+ * Whether Node or Deno forked this Bun with `serialization: "advanced"`. Bun removes the variables that say so from
+ * `process.env`, so this works only on Linux, which keeps the original environment.
+ */
 function isAdvancedChildOfNode(): boolean {
   try {
     const variables = readFileSync("/proc/self/environ", "latin1").split("\0");
@@ -214,7 +218,7 @@ function isAdvancedChildOfNode(): boolean {
 export function register(): void {
   if (!isMainThread) return;
   const wasPromised = process.env[CHANNEL_FD_VARIABLE] !== undefined;
-  // Without the variable, a Bun's own channel works, unless it has to be in Node's format.
+  // A Bun that `spawnChannel` did not start needs us only if its parent speaks Node's format, which Bun cannot read.
   const isStock = process.versions.bun !== undefined && !wasPromised;
   if (isStock && !isAdvancedChildOfNode()) return;
   try {

@@ -13,7 +13,7 @@ interface Batch {
   reject(error: unknown): void;
 }
 
-/** A message captured before the peer's hello. */
+/** A message that was encoded before the peer's hello, and whose frame can only be made after it. */
 interface HeldMessage {
   frame(): Uint8Array;
   resolve(written: Promise<void>): void;
@@ -43,7 +43,7 @@ function tryWrite(descriptor: number, frame: Uint8Array): number {
 interface SenderListener {
   /** The stream's descriptor, if each frame is to be written before `send` returns whenever there is room. */
   readonly descriptor?: number;
-  /** A write has started, or the last one is over. */
+  /** Called with `true` when a write starts, and with `false` when none is left. */
   onWriting(isWriting: boolean): void;
   onError(error: Error): void;
 }

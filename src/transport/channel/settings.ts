@@ -15,12 +15,12 @@ export interface ChannelSettings {
   maxUnreadBytes: number;
 }
 
-/** A timer can wait no longer. */
+/** The longest delay that `setTimeout` takes. A longer one would fire at once, so it counts as no limit. */
 const MAX_TIMEOUT_MS = 0x7fff_ffff;
 
 const timeoutOf = (milliseconds: number): number => (milliseconds > MAX_TIMEOUT_MS ? Infinity : milliseconds);
 
-/** Resolves the options of `taker`, which has the families in `more` beside those of every channel. */
+/** Checks the options of the function named `taker`, which takes those of every channel and those in `more`. */
 export function channelOptionsOf<T extends ChannelOptions>(
   options: T,
   taker: string,
@@ -32,7 +32,7 @@ export function channelOptionsOf<T extends ChannelOptions>(
   return merged(resolveOptions(options, `${taker} with protocol "node"`, families), { codec: CORE });
 }
 
-/** `options` are resolved. */
+/** `options` must have been checked by `resolveOptions`. */
 export function settingsOf(options: ChannelOptions & { codec: Codec }, defaultLinger: number = 1000): ChannelSettings {
   return {
     protocol: options.protocol === "node" ? new NodeProtocol(options) : new BunProtocol(options),

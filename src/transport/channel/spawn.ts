@@ -37,7 +37,7 @@ function peerOf(child: ChildProcess, command: string): Peer {
 
 function channelVariables(command: string, fd: number, protocol: ChannelOptions["protocol"]): NodeJS.ProcessEnv {
   const ours = { [CHANNEL_FD_VARIABLE]: `${fd}`, [CHANNEL_COMMAND_VARIABLE]: basename(command) };
-  // Stock Node cannot speak Bun's protocol, but would seize it if it were named the usual way.
+  // Node takes over any descriptor that NODE_CHANNEL_FD names, but cannot speak Bun's protocol, so it is not told.
   if (protocol !== "node" && /^node(\.exe)?$/.test(basename(command))) return ours;
   return { ...ours, NODE_CHANNEL_FD: `${fd}`, NODE_CHANNEL_SERIALIZATION_MODE: "advanced" };
 }
