@@ -1,99 +1,58 @@
-// A compaction loses no record that was acknowledged, for two reasons, neither of which depends on its callback.
+// A compaction loses no acknowledged record, whatever its callback does, for two reasons.
 //
-// 1. It draws a line in the file at the moment of the call. It drops nothing after that line, and no turn that was not settled
-//    before it. Such a turn can get no further record, so what is dropped cannot change while the callback is being asked.
-// 2. It holds the gate while it copies the file and replaces it, so that nothing is appended then. No code of the user's runs
-//    in that time.
+// First, it notes where the file ends when `compact` is called, which is called its line. It drops nothing after the line, and
+// only turns that were settled before it. Those get no further records, so they cannot change while the callback runs.
+//
+// Second, it holds the gate, which makes the journal's requests wait, while it copies and replaces the file. So nothing is
+// appended in that time, and none of the user's code runs that could be waiting for a request.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Buffer } from "node:buffer";
-import { Queue } from "../../core/queue.ts";
 import { originOf } from "../log/scanner.ts";
 import type { LogWriter } from "../log/writer.ts";
 import { type Cursor, unreadAfter } from "./cursor.ts";
-import type { JournalRecord, NoteEntry } from "./entries.ts";
-import { detached, type Turns } from "./turns.ts";
+import type { NoteEntry } from "./entries.ts";
+import { detached, readIds, type Turns } from "./turns.ts";
 
-interface GateRequest {
-  readonly isAlone: boolean;
-  start(): void;
-}
-
-/** Lets a journal's requests run side by side, and a compaction alone. All get their turn in the order in which they came. */
+/** Lets a journal's requests run side by side, and a compaction alone. All start in the order in which they came. */
 export class Gate {
-  readonly #waiting = new Queue<GateRequest>();
-  #runningCount = 0;
-  #isHeld = false;
+  /** Fulfils when the latest `hold` is released. */
+  #released: Promise<void> = Promise.resolve();
+  readonly #unfinished = new Set<Promise<unknown>>();
 
-  /** Whether a request would start at once. */
-  get isOpen(): boolean {
-    return !this.#isHeld && this.#waiting.length === 0;
-  }
-
-  /** Runs a request. It must not wait for a later one. */
+  /** Runs a request once every earlier `hold` is released. The request must not wait for a later one. */
   pass<T>(request: () => Promise<T>): Promise<T> {
-    if (this.isOpen) return this.#run(request);
-    return new Promise((resolve) => this.#waiting.push({ isAlone: false, start: () => resolve(this.#run(request)) }));
+    const result: Promise<T> = this.#released.then(request).finally(() => this.#unfinished.delete(result));
+    this.#unfinished.add(result);
+    return result;
   }
 
   /** Resolves once all earlier requests are over. Later ones wait until the function that it gives is first called. */
   hold(): Promise<() => void> {
-    let isReleased = false;
-    const release = (): void => {
-      if (isReleased) return;
-      isReleased = true;
-      this.#isHeld = false;
-      this.#admit();
-    };
+    const earlier = Promise.allSettled([this.#released, ...this.#unfinished]);
     return new Promise((resolve) => {
-      this.#waiting.push({ isAlone: true, start: () => resolve(release) });
-      this.#admit();
+      this.#released = new Promise((release) => earlier.then(() => resolve(release)));
     });
-  }
-
-  async #run<T>(request: () => Promise<T>): Promise<T> {
-    this.#runningCount++;
-    try {
-      return await request();
-    } finally {
-      this.#runningCount--;
-      this.#admit();
-    }
-  }
-
-  #admit(): void {
-    for (let next = this.#waiting.first; next !== undefined && !this.#isHeld; next = this.#waiting.first) {
-      if (next.isAlone && this.#runningCount > 0) return;
-      this.#waiting.shift();
-      this.#isHeld = next.isAlone;
-      next.start();
-    }
   }
 }
 
 /** Says whether `compact` is to keep a turn or a note. It may use the journal, other than to compact or close it. */
 export type Keep = (item: { type: "turn"; turn: string } | NoteEntry) => boolean | Promise<boolean>;
 
-/** Reads a record far enough to know its ids. */
-type ReadIds = (record: Buffer, offset: number) => JournalRecord;
-
 /** Runs the compactions of one journal, one after the other. */
 export class Compactor {
   readonly #log: LogWriter;
   readonly #gate: Gate;
   readonly #turns: Turns;
-  readonly #readIds: ReadIds;
-  /** Has a value only inside the callback of `compact` and what that starts. */
+  /** Tells whether the running code was called, directly or not, by the callback of `compact`. */
   #asking: AsyncLocalStorage<boolean> | undefined;
   #unfinishedCount = 0;
   /** Fulfils when the last call of `compact` is over. */
   last: Promise<void> = Promise.resolve();
 
-  constructor(log: LogWriter, gate: Gate, turns: Turns, readIds: ReadIds) {
+  constructor(log: LogWriter, gate: Gate, turns: Turns) {
     this.#log = log;
     this.#gate = gate;
     this.#turns = turns;
-    this.#readIds = readIds;
   }
 
   get isBusy(): boolean {
@@ -117,7 +76,7 @@ export class Compactor {
     this.#unfinishedCount++;
     let release = await this.#gate.hold();
     let isHeld = true;
-    /** Call it before waiting for the user's code, which may itself be waiting for a request. */
+    /** Releases the gate. That must come before any wait for the user's code, which may itself be waiting for a request. */
     const letRequestsPass = (): void => {
       isHeld = false;
       release();
@@ -139,7 +98,10 @@ export class Compactor {
     }
   }
 
-  /** Asks about each turn and note before `line`, and returns the offsets of the records that go. All are before `keptFrom`. */
+  /**
+   * Asks `keep` about each turn and note before `line`, and returns the offsets of the records to drop. None from `keptFrom` on
+   * is dropped. `onWait` is called before an answer is awaited.
+   */
   async #droppedBefore(keptFrom: number, line: number, keep: Keep, onWait: () => void): Promise<Set<number>> {
     const asking = new AsyncLocalStorage<boolean>();
     const droppedTurns = new Set<string>();
@@ -156,7 +118,7 @@ export class Compactor {
     this.#asking = asking;
     try {
       for await (const [bytes, offset] of this.#log.records(line)) {
-        const record = this.#readIds(bytes, offset);
+        const record = readIds(this.#log.codec, bytes, offset);
         if (record.type === "turn") {
           const isKept = await keeps({ type: "turn", turn: record.turn });
           if (!isKept && this.#turns.get(record.turn)?.isSettledBefore(keptFrom))
@@ -168,7 +130,7 @@ export class Compactor {
       return dropped;
     } finally {
       this.#asking = undefined;
-      // While it is enabled, every promise in the process is a little slower.
+      // While an AsyncLocalStorage is enabled, every promise in the process is a little slower.
       asking.disable();
     }
   }
