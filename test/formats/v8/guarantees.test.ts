@@ -21,8 +21,10 @@ describe("writing", () => {
     ["a DOMException", new DOMException("m")],
     ["a Blob", new Blob([])],
     ["a Promise", Promise.resolve()],
-  ])("%s is refused with its path", (_, value) => {
-    const error = thrown(() => serialize({ list: [0, value] }));
+    ["a native view of shared memory", new Uint8Array(new SharedArrayBuffer(1)), { views: "native" }],
+    ["a buffer that can grow to 4 GiB", new ArrayBuffer(0, { maxByteLength: 2 ** 32 })],
+  ])("%s is refused with its path", (_, value, options = undefined) => {
+    const error = thrown(() => serialize({ list: [0, value] }, options));
     expect(error).toBeInstanceOf(core.DataCloneError);
     expect(error.message).toContain("value.list[1]");
   });
@@ -40,6 +42,19 @@ describe("writing", () => {
       expect(thrown(() => serialize(nested(100), options)).code).toBe("LIMIT");
       expect(thrown(() => deserialize(v8.serialize(nested(100)), options)).code).toBe("LIMIT");
     }
+  });
+
+  test("a key that a getter deletes is left out, as Node does", () => {
+    const rows = () =>
+      Array.from({ length: 20 }, () => ({
+        get a() {
+          return delete this.d;
+        },
+        b: 1,
+        c: 2,
+        d: 3,
+      }));
+    expect(toHex(serialize(rows()))).toBe(toHex(v8.serialize(rows())));
   });
 
   test("a tree repeats shared data, and refuses a cycle", () => {
@@ -81,6 +96,19 @@ describe("reading", () => {
     ["0e000000 04", "FOREIGN_FORMAT", 0],
     ["ff0f 5e00", "MALFORMED", 3],
     ["ff0f 30 30", "MALFORMED", 3],
+    // A BigInt of negative zero, half a character, and a flag that no RegExp has.
+    ["ff0f 5a 01", "MALFORMED", 3],
+    ["ff0f 63 01 61", "MALFORMED", 2],
+    ["ff0f 52 220161 8004", "MALFORMED", 2],
+    // An index twice, and two arrays that the input could fill only one of.
+    ["ff0f 61 01 4900 54 4900 46 40 02 01", "MALFORMED", 7],
+    ["ff0f 41 05 41 05 30 30", "TRUNCATED", 6],
+    // A view that tracks a fixed buffer, one past its buffer, and half an element.
+    ["ff0f 42 01 00 56 42 00 01 01", "MALFORMED", 5],
+    ["ff0f 42 01 00 56 42 01 01 00", "MALFORMED", 5],
+    ["ff0f 5c 03 01 00", "MALFORMED", 2],
+    // A certificate with an issuer.
+    ["ff0f 5c 0e 02 0100 0100", "UNSUPPORTED_TYPE", 2],
   ])("%s is %s at byte %i", (hex, code, offset) => {
     expect(thrown(() => deserialize(fromHex(hex)))).toMatchObject({ code, offset });
   });

@@ -43,6 +43,17 @@ describe("openChannel", () => {
     expect(received.map((error) => [error.message, error.cmd])).toEqual([["failed", undefined]]);
   });
 
+  test("an Error that was refused for its cause can be sent without it", async () => {
+    const [near, far] = await socketPair();
+    const channel = openChannel(near, NODE);
+    const error = new Error("m", { cause: () => {} });
+    await expect(channel.send(error)).rejects.toMatchObject({ code: "UNCLONEABLE" });
+    delete error.cause;
+    await channel.send([error, error]);
+    await channel.close();
+    expect(valuesIn(Buffer.concat(await drain(far)))).toEqual([[error, error]]);
+  });
+
   test("reads Node's frames however they are cut", async () => {
     const [near, far] = await socketPair();
     const channel = openChannel(near, NODE);
