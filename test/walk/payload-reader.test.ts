@@ -1,5 +1,6 @@
+import { KeyObject } from "node:crypto";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import * as core from "../../src/index.ts";
 import { openJournal } from "../../src/journal.ts";
 import { openLog } from "../../src/log.ts";
@@ -63,6 +64,38 @@ describe.each([
     expect(thrown(() => deserializeFrom(input, input.length)).code).toBe("TRUNCATED");
     expect(() => deserializeFrom(input, -1)).toThrow("offset must be");
   });
+});
+
+test.each([
+  ["the core", core],
+  ["rich mode", rich],
+  ["V8's format", v8],
+])("%s runs no setter that objects have come to inherit since the last payload", (_, { serialize, deserialize }) => {
+  const value = [Object.fromEntries(Array.from({ length: 60 }, (_, i) => [`k${i}`, i])), { trap: 1 }];
+  const [bytes, set] = [serialize(value), vi.fn()];
+  deserialize(bytes);
+  Object.defineProperty(Object.prototype, "trap", { set, configurable: true });
+  try {
+    expect(Object.entries(deserialize(bytes)[1])).toEqual([["trap", 1]]);
+  } finally {
+    delete Object.prototype.trap;
+  }
+  expect(set).not.toHaveBeenCalled();
+});
+
+test.each([
+  ["the core", core],
+  ["rich mode", rich],
+])("deserializeAsync in %s captures a long input at the call, with its later keys", async (_, codec) => {
+  const secrets = [1, 2].map((byte) => Buffer.alloc(16, byte));
+  const keys = await Promise.all(
+    secrets.map((raw) => crypto.subtle.importKey("raw", raw, "AES-GCM", true, ["encrypt"])),
+  );
+  const bytes = await codec.serializeAsync([keys, "x".repeat(5000)]);
+  const reading = codec.deserializeAsync(bytes);
+  bytes.fill(0);
+  const [copies, text] = await reading;
+  expect([copies.map((key) => KeyObject.from(key).export()), text]).toEqual([secrets, "x".repeat(5000)]);
 });
 
 test("an annex belongs to its payload, and so does every block", () => {
