@@ -82,6 +82,12 @@ test.each([undefined, {}, { codec: rich }])("what only the platform can clone is
     expect(thrown(() => clone({ a: [value] }, options))).toMatchObject({ code: "UNCLONEABLE", path: "value.a[0]" });
 });
 
+test.each([undefined, {}])("no getter is run to find out whether the platform clones an object, with %#", (options) => {
+  let count = 0;
+  const target = Object.defineProperty(new EventTarget(), "a", { enumerable: true, get: () => count++ });
+  expect([thrown(() => clone(target, options)).code, count]).toEqual(["UNCLONEABLE", 0]);
+});
+
 test("rich mode shares memory and transfers, inside an Error too", () => {
   const { port1 } = new MessageChannel();
   const [shared, moved] = [new SharedArrayBuffer(8), new ArrayBuffer(8)];

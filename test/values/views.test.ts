@@ -5,6 +5,13 @@ import { VIEW_NAMES } from "../../src/values/views.ts";
 import { COPIERS } from "../support/ways.mjs";
 
 describe.each(COPIERS)("$name", ({ copy }) => {
+  test("a tracking view leaves its buffer the bytes after its last whole element", () => {
+    const store = new ArrayBuffer(4, { maxByteLength: 8 });
+    const view = new Uint16Array(store).fill(0x0707);
+    store.resize(3);
+    expect([...new Uint8Array(copy([store, view])[1].buffer)]).toEqual([7, 7, 7]);
+  });
+
   test.each(VIEW_NAMES.filter((name) => name in globalThis))("a %s brings no pool along, past or present", (name) => {
     const pooled = Buffer.allocUnsafe(16).fill(1);
     const view = new globalThis[name](pooled.buffer, pooled.byteOffset, 2);
@@ -48,6 +55,7 @@ describe.each([3, 5000])('binary: "view" at %i bytes', (size) => {
     expect(result[0].buffer).toBe(input.buffer);
     expect(result[1].buffer).toBe(input.buffer);
     expect(deserialize(serialize(result[1])).buffer.byteLength).toBe(size);
+    expect(clone(result[1]).buffer.byteLength).toBe(size);
   });
 
   test("copies instead where the payload shares a store, or the input may change size", () => {

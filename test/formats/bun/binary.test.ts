@@ -92,9 +92,10 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
       withGetter({ data }, "after", spoil),
       new Proxy({ data, after: 1 }, { get: trap }),
       { data, error },
+      Object.assign([data], { [Symbol.for("after")]: withGetter({}, "a", spoil) }),
     ]) {
       data.fill(1);
-      expectSameBytes(rich.deserialize(rich.serialize(value)).data, Buffer.alloc(size, 1));
+      expectSameBytes(Object.values(rich.deserialize(rich.serialize(value)))[0], Buffer.alloc(size, 1));
     }
   });
 
@@ -103,6 +104,27 @@ describe.each(SIZES)("ownership at %i bytes", (size) => {
     const end = serializeInto(Buffer.from(target.buffer, 0, size), target, 3);
     expectSameBytes(deserialize(target.subarray(3, end)), Buffer.alloc(size, 7));
   });
+});
+
+test("data is captured when it is met, whatever a Proxy does in the later search for Buffers", () => {
+  const data = Buffer.alloc(1e5, 1);
+  let isPast = false;
+  const proxy = new Proxy(
+    {},
+    {
+      ownKeys() {
+        if (isPast) data.fill(2);
+        return [];
+      },
+    },
+  );
+  const shared = {
+    get a() {
+      isPast = true;
+      return 1;
+    },
+  };
+  expectSameBytes(copy([Buffer.of(1), proxy, shared, shared, data])[4], Buffer.alloc(1e5, 1));
 });
 
 test("serializeInto writes only its range, and nothing if that is too small", () => {
@@ -128,4 +150,11 @@ test.each([10, 1e4])("any view or buffer is an input (%i)", (length) => {
     expect(deserialize(input)).toBe(text);
   }
   expect(() => deserialize("0e00000007")).toThrow(TypeError);
+});
+
+test("a detached buffer has no bytes as an input", () => {
+  const store = new ArrayBuffer(8);
+  const inputs = [store, new Int8Array(store)];
+  structuredClone(store, { transfer: [store] });
+  for (const input of inputs) expect(thrown(() => deserialize(input))).toMatchObject({ code: "TRUNCATED", offset: 0 });
 });

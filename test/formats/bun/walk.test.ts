@@ -199,6 +199,12 @@ describe("limits", () => {
     const patterns = (count) => Array.from({ length: count }, () => new RegExp("a".repeat(5000)));
     expect(copy(patterns(400))).toHaveLength(400);
     expect(thrown(() => serialize(patterns(4000))).code).toBe("LIMIT");
+    const bytes = v14(
+      `1d 12 88130080 ${"61".repeat(5000)} 00000080 ${"12 feffffff00 feffffff01".repeat(3999)} 20 ffffffff`,
+    );
+    expect(thrown(() => deserialize(bytes)).code).toBe("LIMIT");
+    // Each payload is counted afresh.
+    expect(copy(/a/)).toEqual(/a/);
   });
 
   test("an endless getter chain is refused, with a short path", LARGE, () => {

@@ -70,6 +70,30 @@ test("a type that the runtime lacks is named", async () => {
   await expect(deserializeAsync(cfb)).rejects.toMatchObject(lacks("AES-CFB-8"));
 });
 
+test.each([
+  [
+    "a newer layout",
+    `27000000 0e000000 03000000 01000000 01000000 00 01 09 10000000 ${"00".repeat(16)}`,
+    "UNSUPPORTED_VERSION",
+    13,
+  ],
+  [
+    "a stray byte",
+    `28000000 0e000000 02000000 01000000 01000000 00 01 09 10000000 ${"00".repeat(17)}`,
+    "MALFORMED",
+    48,
+  ],
+])("a key with %s is refused", async (_, hex, code, offset) => {
+  await expect(deserializeAsync(v14(`21 ${hex}`))).rejects.toMatchObject({ code, offset });
+});
+
+test("an HMAC key that ends inside a byte is refused, since the record has no length", async () => {
+  const key = await crypto.subtle.generateKey({ name: "HMAC", hash: "SHA-256", length: 128 }, true, ["sign"]);
+  // Only some runtimes make such a key.
+  Object.defineProperty(key, "algorithm", { value: { ...key.algorithm, length: 125 } });
+  await expect(serializeAsync({ key })).rejects.toMatchObject({ code: "UNCLONEABLE", path: "value.key" });
+});
+
 test("an RSA key with three primes is refused, since WebCrypto exports two", async () => {
   const algorithm = { name: "RSA-PSS", hash: "SHA-256", modulusLength: 1024, publicExponent: Uint8Array.of(1, 0, 1) };
   const { privateKey } = await crypto.subtle.generateKey(algorithm, true, ["sign"]);
