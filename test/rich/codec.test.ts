@@ -208,6 +208,36 @@ describe("registered types", () => {
     expect(() => copy(new URL("a:b"), slow)).toThrow("must not be async");
   });
 
+  test("a decode must return what create has made, to which a cycle may lead already", () => {
+    const careless = rich.createCodec({ types: { Cell: { ...twoStep, decode: () => new Cell() } } });
+    expect(() => copy(new Cell(), careless)).toThrow("must return the value from create");
+  });
+
+  test("a stored field does not run the setter that its class has since got", () => {
+    class Guarded {
+      set x(_) {
+        expect.unreachable();
+      }
+    }
+    const copies = rich.deserialize(codec.serialize([new Point(), new Point()]), { types: { Point: Guarded } });
+    expect(copies.map(Object.entries)).toEqual([[["x", 1]], [["x", 1]]]);
+  });
+
+  test("a field that a getter deletes is not taken from the class", () => {
+    class Row {
+      late() {}
+    }
+    const row = Object.defineProperty(new Row(), "a", { enumerable: true, get: () => delete row.late });
+    row.late = 1;
+    expect(Object.keys(copy(row, rich.createCodec({ types: { Row } })))).toEqual(["a"]);
+  });
+
+  test("a name has at most 4,096 characters", () => {
+    const named = (length) => rich.createCodec({ types: { ["n".repeat(length)]: Point } });
+    expect(copy(new Point(), named(4096))).toStrictEqual(new Point());
+    expect(thrown(() => named(4097).serialize(new Point())).code).toBe("LIMIT");
+  });
+
   test("user data shaped like a box stays data, and a failing decode is a DecodeError", () => {
     expect(copy([{ $type: "URL", value: "a:b" }, new Point()], codec)[0]).toStrictEqual({ $type: "URL", value: "a:b" });
     const bad = rich.createCodec({ types: { URL: { ...TYPES.URL, encode: () => "not a URL" } } });
@@ -254,6 +284,11 @@ describe("onUncloneable", () => {
       "value.error.cause",
       "value.error.retry",
     ]);
+  });
+
+  test("a text that it gives does not stand in for the next row's", () => {
+    const bytes = rich.serialize([{ a: "x" }, { a: bad }, { a: "x" }], { onUncloneable: () => "y" });
+    expect(rich.deserialize(bytes)).toEqual([{ a: "x" }, { a: "y" }, { a: "x" }]);
   });
 
   test("may be given with the call, where it overrides the codec's", () => {

@@ -93,6 +93,7 @@ test.each([
   [Object.assign(new URL("a:b"), { zone: "UTC" }), "a URL would lose its field zone"],
   [Object.defineProperty(new Map([[1, 2]]), "size", { value: 3 }), "the hidden property size"],
   [Object.defineProperty(/a/, "flags", { value: "g" }), "the hidden property flags"],
+  [Object.assign(/a/, { lastIndex: "1" }), "lastIndex is no number"],
   [Object.defineProperty(new Uint8Array(2), "byteLength", { value: 1 }), "the hidden property byteLength"],
   [class Bare extends null {}.prototype, "the hidden property constructor"],
   [runInNewContext("({})"), "another realm"],
@@ -104,6 +105,12 @@ test.each([
       path: "value[0].part",
       message: expect.stringContaining(reason),
     });
+});
+
+test("a refusal deep in a large Error leaves nothing behind", () => {
+  const rows = [...Array.from({ length: 2000 }, () => ({})), () => {}];
+  expect(thrown(() => codec.serialize(Object.assign(new Error("m"), { rows }))).path).toBe("value.rows[2000]");
+  expect(codec.deserialize(codec.serialize([1]))).toEqual([1]);
 });
 
 test("an Error's hidden property is held to the same rule", () => {

@@ -135,6 +135,8 @@ describe.each([core, { parse, stringify, serialize }])("text", ({ parse, stringi
   test("that is not base64 is refused with its place", () => {
     expect(thrown(() => parse('DgAA{"a"'))).toMatchObject({ code: "MALFORMED", offset: 4 });
     expect(thrown(() => parse("DgAAA")).code).toBe("TRUNCATED");
+    // The first twelve characters are a whole payload.
+    for (const rest of ["A", "A==="]) expect(thrown(() => parse(`DgAAAAUCAAAA${rest}`)).code).toBe("TRUNCATED");
     expect(thrown(() => parse(null))).toBeInstanceOf(TypeError);
   });
 });

@@ -129,6 +129,23 @@ describe("an ArrayBuffer that is written whole for its view", () => {
   });
 });
 
+test("an ArrayBuffer that is resized after its view was written is refused, but only in that payload", () => {
+  const store = new ArrayBuffer(8, { maxByteLength: 8 });
+  const view = new Uint8Array(store);
+  const shrinking = Object.defineProperty({}, "a", { enumerable: true, get: () => store.resize(4) });
+  expect(thrown(() => rich.serialize([view, shrinking, store]))).toMatchObject({
+    code: "UNCLONEABLE",
+    path: "value[2]",
+  });
+  expect(copyOf([view, store])[1].byteLength).toBe(4);
+});
+
+test("views that overlap share memory after deserializeAsync that would rather not copy", async () => {
+  const all = Uint8Array.of(1, 2, 3);
+  const [part, whole] = await rich.deserializeAsync(rich.serialize([all.subarray(1), all]), { binary: "view" });
+  expect([whole, part.buffer === whole.buffer]).toEqual([all, true]);
+});
+
 test("the room for a resizable ArrayBuffer is counted once, however many views track it", () => {
   const store = new ArrayBuffer(80, { maxByteLength: 2 ** 30 });
   for (const offsetOf of [() => 0, (i) => i, (i) => 70 - i]) {

@@ -200,6 +200,13 @@ describe("reading", () => {
     expect(await rich.deserializeFromStream(rechunked(core.serialize(rows(9)), 7))).toEqual(rows(9));
   });
 
+  test("stops taking the core's bytes at maxBytes", async () => {
+    const source = rechunked(core.serialize(rows(900)), 100);
+    const next = vi.spyOn(source, "next");
+    await expect(rich.deserializeFromStream(source, { maxBytes: 250 })).rejects.toMatchObject({ code: "LIMIT" });
+    expect(next).toHaveBeenCalledTimes(3);
+  });
+
   test("and writing stop at a signal", async () => {
     const signal = AbortSignal.timeout(5);
     await expect(rich.deserializeFromStream(each(never()), { signal })).rejects.toMatchObject({ name: "TimeoutError" });
