@@ -17,9 +17,9 @@ export interface Carrier {
   carries(object: object, kind: number): boolean;
   /** Returns the number by which the payload refers to the object. */
   add(object: object, place: Place): number;
-  /** Picks out the ordinary objects that it may carry, such as object literals. Without this, it carries none of those. */
+  /** Tests whether a plain-looking object, such as a literal, may be carried. If absent, no such object is. */
   readonly wants: ((object: object) => boolean) | undefined;
-  /** Whether it also carries what is inside an Error. */
+  /** Whether an object inside an Error is carried too. Otherwise it is left out, unless `exact` is set. */
   readonly reachesIntoErrors: boolean;
 }
 
@@ -29,25 +29,25 @@ export interface SentShapes {
   idOf(name: string, keys: readonly string[]): number;
 }
 
-/** Stands for a list of keys that both ends know. */
+/** Identifies a list of keys from the option `shapes` by the number of its keys and their hash. */
 export interface ShapeName {
   readonly length: number;
   readonly hash: number;
 }
 
-/** The same lists at the end that reads, by their number. */
+/** The shapes that the messages of one connection share, as the reading end holds them, indexed by number. */
 export type ReceivedShapes = readonly (readonly string[] | ShapeName)[];
 
 /** The lists of keys that both ends know ahead, from the option `shapes`. */
 export interface KnownShapes {
-  /** `hash` is signed. */
+  /** Finds the list with this hash and number of keys. `hash` must be a signed 32-bit integer. */
   find(hash: number, length: number): readonly string[] | undefined;
 }
 
 /** What a port, channel or stream needs from the writing of one payload. */
 export interface WriteContext {
   readonly carrier: Carrier | undefined;
-  /** Why the reader could not take this object, if it could not. Only Bun's format has readers that fussy. */
+  /** Returns a reason to refuse an object that the peer could not read. Only Bun's format calls this. */
   readonly objection: ((object: object, kind: number) => string | undefined) | undefined;
   /** Makes a compact payload a message of a connection, which has no head and may use these shapes. */
   readonly shapes: SentShapes | undefined;
@@ -74,11 +74,11 @@ export type FormatName = "bun" | "v8" | "compact" | "foreign";
 export interface Format {
   readonly writes: FormatName;
   readonly reads: FormatName;
-  /** The lists that its reader knows, if it is ours. */
+  /** The lists of keys from the option `shapes`, if the codec's reader is ours and takes that option. */
   readonly knownShapes: KnownShapes | undefined;
   encode(value: unknown, context?: WriteContext): Payload;
   decode(bytes: Uint8Array, context?: ReadContext): unknown;
-  /** Reads a large payload a slice at a time, while `bytes` stay as they are. It returns `undefined` for one that it leaves to `decode`. */
+  /** Reads a large payload in slices, while `bytes` must not change. If it returns `undefined`, use `decode`. */
   readonly decodeInSlices: ((bytes: Uint8Array, context?: ReadContext) => Promise<Decoded> | undefined) | undefined;
 }
 

@@ -4,7 +4,8 @@ import { Refusal } from "./errors.ts";
 
 /** Makes an own data property without running a setter. */
 export function define(target: object, key: PropertyKey, value: unknown, enumerable: boolean): void {
-  // A descriptor that inherited `get` or `set` would be refused. A descriptor without a prototype is slower, so it is used only then.
+  // `defineProperty` throws if the descriptor inherits `get` or `set`. Removing its prototype prevents that, but is
+  // slower, so we do it only when needed.
   const descriptor = { value, enumerable, writable: true, configurable: true };
   const isAmbiguous = "get" in descriptor || "set" in descriptor;
   Object.defineProperty(target, key, isAmbiguous ? Object.setPrototypeOf(descriptor, null) : descriptor);
@@ -24,7 +25,7 @@ export interface List<T> {
 
 export function newList<T>(length: number = 0): List<T> {
   const list: List<T> = Object.setPrototypeOf(new Array(length), null);
-  // Given an element, so that all lists have one layout in the engine, whatever they come to hold.
+  // Storing `undefined` once gives all lists the same layout in the engine, whatever they come to hold.
   list[0] = undefined as T;
   list.length = length;
   return list;
@@ -67,7 +68,7 @@ export class Pool<T> {
   }
 }
 
-/** The engine's own copy of a key. It is quick to compare and to store under, and is no slice of a longer text. */
+/** The engine's interned copy of a key. It is quick to compare and store under, and keeps no longer text alive. */
 export function internedKey(text: string): string {
   return Object.keys({ __proto__: null, [text]: 0 })[0];
 }

@@ -83,7 +83,6 @@ export function badOption(name: string, value: unknown, expected: string): never
   throw new RangeError(`${name} must be ${expected}, not ${typeof value === "string" ? `"${value}"` : String(value)}`);
 }
 
-/** Checks an offset into bytes of the caller's. */
 export function checkOffset(offset: number): void {
   if (!Number.isInteger(offset) || offset < 0) badOption("offset", offset, "a non-negative integer");
 }
@@ -93,7 +92,7 @@ export function limitOf(value: number | undefined, fallback: number): number {
   return Math.min(value ?? fallback, MAX_BYTES);
 }
 
-/** Resolved options with those of `overrides` in place of their own. */
+/** A copy of the resolved `options` with `overrides` applied. It inherits nothing from `Object.prototype`. */
 export function merged<A extends object, B extends object>(options: A, overrides: B): A & B {
   return Object.assign(Object.create(NO_OPTIONS), options, overrides);
 }

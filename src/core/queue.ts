@@ -24,7 +24,7 @@ export class Queue<T> {
   }
 
   shift(): T | undefined {
-    // Most queues hold one item at a time. With so few, `#head` is 0.
+    // Most queues hold one item at a time. `#head` is always 0 in so short an array, so `pop` gives the first item.
     if (this.#items.length <= 1) return this.#items.pop();
     const item = this.#items[this.#head];
     this.#items[this.#head++] = undefined;

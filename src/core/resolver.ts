@@ -1,12 +1,12 @@
 // Every option of the package, with where it belongs and which values it allows. All options pass through here.
 import { badOption, NO_OPTIONS } from "./options.ts";
 
-/** Returns what the value must be, if it is not that. */
+/** Returns `undefined` for a valid value, and otherwise what was expected, in words for the error message. */
 type Check = (value: unknown) => string | undefined;
 
-/** Options that are taken together. */
+/** A group of options. A function accepts either all of them or none. */
 export interface Family {
-  /** Where they belong, for a message. */
+  /** Names the functions that accept these options, for the error that a misplaced option causes. */
   readonly home: string;
   readonly checks: ReadonlyMap<string, Check>;
 }
@@ -84,7 +84,10 @@ export const SIGNAL: Family = family(
   { signal: OBJECT },
 );
 
-/** An option of these that is misplaced is told where it belongs. A bundle holds the families below only if it uses them. */
+/**
+ * The families that are searched to tell a user where a misplaced option belongs. Those defined below are not listed,
+ * so that a bundler can drop the ones that a program does not use.
+ */
 const FAMILIES: readonly Family[] = [
   LIMITS,
   WRITING,
@@ -144,7 +147,7 @@ export const LIVE_RESPONSE: Family = /* @__PURE__ */ family("liveResponse and se
 });
 export const LIVE_READING: Family = /* @__PURE__ */ family("deserializeLive", { maxBufferedBytes: LIMIT });
 
-/** What every function takes that reads a payload. */
+/** The options of every function that reads a payload. */
 export const READ_FAMILIES: readonly Family[] = [LIMITS, READING];
 
 const namesIn = (families: readonly Family[]): string[] => [
@@ -161,7 +164,7 @@ function checkFor(name: string, taker: string, families: readonly Family[]): Che
   throw new TypeError(`${taker} has no option ${JSON.stringify(name)}: ${advice}`);
 }
 
-/** The names of the options in an object, be they its own or those of its class. What all objects inherit is none. */
+/** The names of the given options, own or inherited from a class. Names on `Object.prototype` do not count. */
 function givenNames(options: object, families: readonly Family[]): string[] {
   const prototype = Object.getPrototypeOf(options);
   const own = Object.keys(options);
@@ -195,7 +198,7 @@ export function resolveOptions<T extends object>(
   return resolved;
 }
 
-/** Those of some resolved options that are in `families`, as a plain object. */
+/** Picks the options that belong to `families` out of resolved options, as a plain object. */
 export function optionsIn<T extends object>(options: T, families: readonly Family[]): T {
   return Object.fromEntries(
     Object.entries(options).filter(([name]) => families.some(({ checks }) => checks.has(name))),

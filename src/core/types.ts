@@ -1,4 +1,5 @@
-// What the compiler can tell of a value before it is sent, and of its copy. It cannot see a class, only its members.
+// Types that check at compile time whether a value can be sent, and that describe the copy which arrives. TypeScript
+// sees only an object's members and not its class, so the checks go by members.
 
 // biome-ignore lint/suspicious/noConfusingVoidType: it is what a promise without a result gives
 type Primitive = string | number | boolean | bigint | null | undefined | void;
@@ -8,14 +9,14 @@ type Binary = ArrayBuffer | SharedArrayBuffer | DataView | (ArrayBufferView & { 
 /** What every entry point takes, and gives back as the same type. */
 type Leaf = Primitive | Binary | Date | RegExp;
 
-/** What stands for work, or for objects that cannot be listed. */
+/** Types that cannot be copied: functions, promises, streams, and weak containers, whose contents cannot be listed. */
 type Opaque =
   | Callable
   | PromiseLike<unknown>
   | ReadableStream
   | { readonly [Symbol.toStringTag]: "WeakMap" | "WeakSet" | "WeakRef" };
 
-/** What rich mode takes without being told. */
+/** The classes that rich mode writes without their being registered. */
 type StandardClass =
   URL | URLSearchParams | Headers | FormData | { readonly [Symbol.toStringTag]: `Temporal.${string}` };
 
@@ -28,7 +29,7 @@ type IsError<T> = T extends Error ? (Required<T> extends Record<keyof Error, unk
 /** What an array has beside the members of every array: a tuple's elements, a brand, or the `index` of a match. */
 type ArrayFields<T> = Omit<T, keyof unknown[]>;
 
-/** Whether it has no named field. Only such an array or tuple is still one after a mapped type. */
+/** Whether an array type has no named field. A mapped type keeps only such an array or tuple as an array. */
 type IsPlainArray<T> = keyof ArrayFields<T> extends `${number}` ? true : false;
 
 /** `T`, with `never` in place of each part that is `Refused`. A part that is `Kept` is not looked into. */
@@ -77,7 +78,7 @@ export type RichSerializable<T, Classes = never> = Checked<
   false
 >;
 
-/** The same check for a live value, which may also have promises, async iterables and streams. */
+/** Like `RichSerializable`, for a live value, which may also have promises, async iterables and streams. */
 export type LiveSerializable<T, Classes = never> = T extends (signal: AbortSignal) => infer Root
   ? (signal: AbortSignal) => CheckedLive<Root, Classes>
   : CheckedLive<T, Classes>;
@@ -128,7 +129,7 @@ export type LiveReceived<T, Classes = never> =
       ? Arrived<Awaited<Root>, Classes>
       : Arrived<T, Classes>;
 
-/** A Buffer is only a Uint8Array in a browser. */
+/** The type in which a live value arrives. A Buffer is typed as a Uint8Array, since the reader may be a browser. */
 type Arrived<T, Classes = never> =
   IsUnknown<T> extends true
     ? T
