@@ -34,7 +34,7 @@ function checkBase64(text: string): void {
     throw new DecodeError("TRUNCATED", "the base64 text ends inside a byte", text.length);
 }
 
-/** How the payloads of all our formats start in base64, and no JSON does. Other text that starts so is checked as bytes. */
+/** Every payload of ours starts like this in base64, and no JSON does. Other text that passes is refused later. */
 const PAYLOAD_START = /^\s*(?:[A-Hw/]|$)/;
 
 /** @throws {DecodeError} whose offset counts characters, for text that is not base64. */
@@ -48,7 +48,7 @@ export function payloadInText(text: string): Uint8Array<ArrayBuffer> {
   return fromBase64(text);
 }
 
-/** The longest string that V8 allows is this long, and holds three bytes in four characters. */
+/** The most bytes whose base64 fits V8's longest string, at three bytes to four characters. */
 const MAX_TEXT_BYTES = (0x1fff_ffe8 / 4) * 3;
 
 /** Assembles a payload as base64 text, and releases it. */

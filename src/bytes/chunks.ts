@@ -2,7 +2,7 @@ import { DecodeError } from "../core/errors.ts";
 import { tooLargeReason } from "../core/options.ts";
 import { allocate, copyOf } from "./memory.ts";
 
-/** Resolves with the next bytes, which hold until it is called again, or with `undefined` at the end. */
+/** Resolves with the next chunk, which stays valid until the next call, or with `undefined` at the end. */
 export type NextChunk = () => Promise<Uint8Array | undefined>;
 
 const EMPTY: Uint8Array = /* @__PURE__ */ new Uint8Array(0);
@@ -13,7 +13,7 @@ export class Chunks {
   offset = 0;
   readonly #next: NextChunk;
   readonly #maxBytes: number;
-  /** The bytes at the cursor that had to be put together from several chunks, and then the rest of the last chunk. */
+  /** The unread bytes are `#joined`, which was put together from several chunks, and then `#rest` of the last chunk. */
   #joined = EMPTY;
   #rest = EMPTY;
   /** Where bytes are put together. It is reused, so that a long input leaves no garbage. */
@@ -24,13 +24,13 @@ export class Chunks {
     this.#maxBytes = maxBytes;
   }
 
-  /** Refuses input that goes on for `byteLength` more bytes, if that is too many. */
+  /** Throws if reading `byteLength` more bytes would exceed `maxBytes`. */
   checkSize(byteLength: number): void {
     if (this.offset + byteLength > this.#maxBytes)
       throw new DecodeError("LIMIT", tooLargeReason(this.#maxBytes), this.offset);
   }
 
-  /** The next bytes, of which there are at least `byteLength` unless the input ends sooner. They hold until the next call. */
+  /** Shows at least `byteLength` bytes, unless the input ends sooner. They stay valid until the next call. */
   async peek(byteLength: number): Promise<Uint8Array> {
     if (this.#joined.length >= byteLength) return this.#joined;
     while (this.#joined.length + this.#rest.length === 0) if (!(await this.#load())) return EMPTY;

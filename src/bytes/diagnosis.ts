@@ -3,7 +3,7 @@ import { DecodeError, Refusal } from "../core/errors.ts";
 /** How much of an input is looked at. */
 const SAMPLE_BYTES = 4096;
 
-/** The error to throw for one that reading ran into at `offset`. */
+/** Turns a Refusal or a limit of the engine, met at `offset`, into a DecodeError. Other errors pass unchanged. */
 export function explained(error: unknown, offset: number): unknown {
   if (error instanceof Refusal) return new DecodeError("LIMIT", error.reason, offset);
   // The engine has limits of its own on strings, BigInts, collections and memory.
@@ -12,7 +12,7 @@ export function explained(error: unknown, offset: number): unknown {
   return error;
 }
 
-/** The error for an input of the wrong type. `advice` is for one that is text in place of bytes, or the reverse. */
+/** The error for an input of the wrong type. `advice` is the hint, unless the input is missing or a promise. */
 export function wrongInput(expected: string, input: unknown, advice: string): TypeError {
   const isMissing = input === null || input === undefined;
   const hint = isMissing ? "is the key missing from the store?" : input instanceof Promise ? "await it" : advice;
@@ -21,14 +21,17 @@ export function wrongInput(expected: string, input: unknown, advice: string): Ty
 
 const sampleOf = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, SAMPLE_BYTES));
 
-/** Decoding as UTF-8 puts U+FFFD in place of nearly every byte from 80 up, and encoding Latin-1 as UTF-8 doubles each. */
+/**
+ * Whether the bytes seem to have been mangled by being treated as text. Decoding as UTF-8 replaces nearly every byte
+ * from 0x80 up with U+FFFD, and encoding Latin-1 as UTF-8 turns each such byte into two.
+ */
 export function looksConverted(bytes: Uint8Array): boolean {
   return /\xef\xbf\xbd|\xc3\xbf\xc3\xbf|^\xc3[\xbf\x81]/.test(sampleOf(bytes));
 }
 
 export const WRITTEN_BY_RICH = 'these bytes were written in rich mode: read them with "clonewire/rich"';
 
-/** What bytes are, by their first ones in hex, for a reader that cannot take them. */
+/** Patterns for the first bytes of an input, in hex, each with what to tell a user who chose the wrong reader. */
 const KNOWN_STARTS: readonly (readonly [RegExp, string])[] = [
   [/^ff (0[d-f]|1.)/, "these are the bytes of v8.serialize, which clonewire/v8 reads"],
   [
@@ -52,7 +55,7 @@ export function foreignBytes(bytes: Uint8Array, offset: number): DecodeError {
   return new DecodeError("FOREIGN_FORMAT", known ?? `this is not a clonewire payload: it starts with ${start}`, offset);
 }
 
-/** Adds to a DecodeError what the input is, if that is text or has been taken for text. */
+/** Adds a hint to a DecodeError if the input looks like text, or like bytes that a text conversion has damaged. */
 export function withGuess(error: unknown, bytes: Uint8Array): unknown {
   if (!(error instanceof DecodeError) || "cause" in error) return error;
   const isText = /^[\s -~\x80-\xfe]{2,}$/.test(sampleOf(bytes));

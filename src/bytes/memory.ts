@@ -1,7 +1,7 @@
 import type { Payload } from "../core/format.ts";
 import { type Bytes, NodeBuffer } from "../core/platform.ts";
 
-/** Below this, zeroing memory costs less than the detour that avoids it. */
+/** Below this size, a zeroed Uint8Array is cheaper than getting uninitialised memory by way of Buffer. */
 const UNZEROED_MIN_BYTES = 4096;
 
 /** Bytes with an ArrayBuffer of their own. They may hold anything: the caller must overwrite them all. */

@@ -28,7 +28,7 @@ export function isSteady({ buffer }: Uint8Array): boolean {
 export class Reader {
   readonly #scratch = new Uint8Array(COPIED_MAX_BYTES);
   readonly #scratchView = new DataView(this.#scratch.buffer);
-  /** The input, which may go on past `end` here. It is never a Buffer, so `slice` makes a copy. */
+  /** The input, or a scratch copy with stale bytes past `end`. It is never a Buffer, so `slice` makes a copy. */
   bytes: Uint8Array = this.#scratch;
   view: DataView = this.#scratchView;
   offset = 0;

@@ -6,12 +6,12 @@ export const NO_SNIPPET = 0;
 const FIRST_WORDS = 256;
 
 /**
- * Short runs of bytes, such as the records of keys, that are written or recognised four bytes at a time. They share one
- * array, in the order in which they came. A payload needs them in much that order, so they are read from memory ahead
- * of their use, as separate objects would not be.
+ * Stores short runs of bytes, such as encoded keys, so that they can be written or compared four bytes at a time. All
+ * runs share one array, in the order in which they were added. A payload needs them in much the same order, so the
+ * processor can prefetch them, which it could not do for separate objects.
  */
 export class Snippets {
-  /** At each handle: a length in bytes, then the words. The last word overlaps the one before, so that it ends with the run. */
+  /** A handle is the index of a run's byte length. Its words follow, and the last may overlap the one before. */
   #words = new Int32Array(FIRST_WORDS);
   #size = NO_SNIPPET + 1;
 
@@ -41,7 +41,7 @@ export class Snippets {
     return lastAt + 4;
   }
 
-  /** Returns the offset after a snippet if that is at `at`, before `end`, and otherwise 0. */
+  /** If the bytes at `at` match the snippet without passing `end`, returns the offset after them. Otherwise 0. */
   match(handle: number, view: DataView, at: number, end: number): number {
     const words = this.#words;
     const lastAt = at + words[handle] - 4;
@@ -52,7 +52,6 @@ export class Snippets {
     return (difference | (words[word] ^ view.getInt32(lastAt, true))) === 0 ? lastAt + 4 : 0;
   }
 
-  /** Forgets every snippet. */
   clear(): void {
     this.#words = new Int32Array(FIRST_WORDS);
     this.#size = NO_SNIPPET + 1;

@@ -9,7 +9,7 @@ export interface ChunkReader {
   cancel(reason?: unknown): void;
 }
 
-/** Runs a step of cleaning up, of whose failure nobody is left to hear. */
+/** Runs a cleanup step and ignores its failure, since no caller is left to report it to. */
 export function quietly(action: () => unknown): void {
   new Promise((resolve) => resolve(action())).catch(() => {});
 }
@@ -19,7 +19,7 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
   const stream: Partial<ReadableStream & Omit<Readable, keyof ReadableStream>> & { method?: unknown } = Object(source);
   // Safari's streams are not iterable, and a stream's own iterator cannot be ended while a read is pending.
   if (typeof stream.getReader === "function") {
-    // It is locked only by the first read, so a call that fails before that leaves it to the caller.
+    // We lock the stream only at the first read, so the caller can still use it if the call fails before then.
     const web = source as ReadableStream<BinaryInput>;
     let reader: ReadableStreamDefaultReader<BinaryInput> | undefined;
     function next(): ReturnType<ChunkReader["next"]> {
@@ -36,7 +36,8 @@ export function chunkReaderOf(source: unknown, expected: string): ChunkReader {
     next: () => Promise.resolve(iterator.next()),
     cancel(): void {
       if (ofRequest !== undefined) return void quietly(() => ofRequest.return?.().finally(() => stream.resume?.()));
-      // A Node stream's iterator would first wait for the read that is under way, and hears no error before its first.
+      // Destroy a Node stream directly, since its iterator's `return` would wait for a pending read. The iterator
+      // listens for errors only from its first read on, so add a listener to keep one from going unhandled.
       if (typeof stream.on === "function" && typeof stream.destroy === "function") {
         quietly(() => stream.on?.("error", () => {}));
         quietly(() => stream.destroy?.());

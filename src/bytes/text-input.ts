@@ -8,7 +8,7 @@ import { isSteady } from "./reader.ts";
  */
 export const WINDOW_BYTES = 2048;
 
-/** Only `readMasked` changes a code unit. */
+/** Every method but `readMasked` returns the text exactly as it was written. */
 export interface TextInput {
   readUtf8(bytes: Uint8Array, start: number, end: number): string;
   /** `mayBeAscii` is a hint: `false` for a range that spans several records. */
@@ -49,7 +49,7 @@ function fromCodeUnits(bytes: Uint8Array, start: number, end: number, width: num
 
 /** Below this many characters, a browser's TextDecoder costs more than it saves. */
 export const WEB_CODEC_MIN_CHARS = 96;
-/** Masking also costs a copy, and a check of each string that is taken from the result. */
+/** A shorter window is not masked, since masking costs a copy, and a check of each string taken from the result. */
 export const MASKED_MIN_BYTES = 768;
 
 /** Safari's TextDecoder fails for good once 2 GiB have gone through it, so one is replaced after this many bytes. */

@@ -1,7 +1,7 @@
 // Copies whole strings into bytes. Each runtime has its own fastest way, and `npm run bench:strings` times the ways on any of them.
 import { NodeBuffer } from "../core/platform.ts";
 
-/** No method changes a code unit. */
+/** Every method writes the text exactly: none replaces or drops a code unit. */
 export interface TextOutput {
   /** Up to this length, copying a string by hand beats calling one of the methods that write. */
   readonly handMaxChars: number;
@@ -16,9 +16,9 @@ const WIDE_UNIT = /[\u0100-\uffff]/;
 
 /** On V8, this takes constant time for a string that is stored in one byte per character. */
 export function isLatin1(text: string): boolean {
-  // Text in another script mostly shows at its first character, which saves both matches.
+  // Text in a non-Latin script usually shows that in its first character, which saves both RegExp tests below.
   if (text !== "" && String.prototype.charCodeAt.call(text, 0) > 0xff) return false;
-  // The engine keeps the subject of the last match alive, so a match is followed by one on a constant.
+  // The engine keeps the subject of the last successful match alive. Matching a constant afterwards frees `text`.
   return !(WIDE_UNIT.test(text) && WIDE_UNIT.test("\u0100"));
 }
 

@@ -1,7 +1,7 @@
 import type { Reader } from "./reader.ts";
 import { textInput, WINDOW_BYTES } from "./text-input.ts";
 
-/** A longer string is decoded alone. */
+/** A longer string that does not fit the current window is decoded on its own, and the window stays where it is. */
 export const SLICED_MAX_CHARS = 256;
 
 function isAscii(bytes: Uint8Array, start: number, end: number): boolean {
@@ -10,15 +10,15 @@ function isAscii(bytes: Uint8Array, start: number, end: number): boolean {
   return bits < 0x80;
 }
 
-/** Reads the characters of strings, in the order of the input. */
+/** Reads strings in input order. It decodes a window of the input at once, and slices short Latin-1 strings from it. */
 export class TextReader {
   declare private readonly input: Reader;
   #window = "";
   #windowStart = 0;
   #windowEnd = 0;
   /**
-   * Whether windows come from `readMasked`, and so are right only for ASCII strings. That ends for the rest of an input
-   * when the codec declines, or at the first string with an accent, which is mostly followed by more.
+   * Whether windows come from `readMasked`, and so are right only for ASCII strings. Masking stops for the rest of an
+   * input when `readMasked` declines, or at the first string that is not ASCII, since more such usually follow.
    */
   #isMasking = true;
 

@@ -5,7 +5,7 @@ import type { Writer } from "./writer.ts";
 // and a `text.charCodeAt(i)` that has seen several looks the method up for each character, at three times the cost.
 // A helper function or a saved reference is not inlined reliably.
 
-/** A plain `text.length` that has seen several kinds of string also becomes a call. V8 knows that `text + ""` is a string, and reads its length directly. */
+/** Avoids the call that `text.length` becomes after several kinds of string: V8 knows that `text + ""` is a string. */
 export function lengthOf(text: string): number {
   // biome-ignore lint/style/useTemplate: a template is a call too
   return (text + "").length;

@@ -11,7 +11,7 @@ export function putVarint(view: DataView, offset: number, value: number): number
   return at + 1;
 }
 
-/** The same for bytes that have no DataView. */
+/** Like `putVarint`, for bytes that have no DataView. */
 export function storeVarint(bytes: Uint8Array, offset: number, value: number): number {
   let at = offset;
   let rest = value;
@@ -32,7 +32,7 @@ export function varintBytes(value: number): Uint8Array {
   return bytes;
 }
 
-/** The offset after the varint at `at`. That is past `end` if the varint is cut short. One that is too long ends early. */
+/** The offset after the varint at `at`, which is past `end` if it is cut short. At most eight bytes are taken. */
 export function afterVarint(bytes: Uint8Array, at: number, end: number): number {
   let last = at;
   while (last < end && bytes[last] > 0x7f && last < at + MAX_VARINT_BYTES - 1) last++;

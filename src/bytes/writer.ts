@@ -1,3 +1,6 @@
+// A writer appends to a scratch buffer and never shifts bytes to make room. Large binary data, and bytes that turn out
+// to be needed at an earlier offset, are noted as insertions. `copyTo` merges the two in its one copy to the output.
+
 import { Refusal } from "../core/errors.ts";
 import { type List, newList } from "../core/intrinsics.ts";
 import { tooLargeReason } from "../core/options.ts";
@@ -7,7 +10,7 @@ import { putVarint } from "./varint.ts";
 /** Bytes that wait outside the scratch buffer. */
 export interface Piece {
   bytes: Uint8Array;
-  /** A store that holds nothing else, and gives its memory back once it is copied. */
+  /** The resizable ArrayBuffer behind `bytes`, if any. `copyTo` shrinks it to 0, which frees its memory at once. */
   readonly store: ArrayBuffer | undefined;
 }
 
@@ -30,13 +33,13 @@ const KEPT_PREFIXES = 512;
 const RETAINED_BYTES = 0x20_0000;
 /** Room that is always free past `limit`, so that one check covers a key, a tag and a short value. */
 export const SLACK_BYTES = 512;
-/** The walk goes on this far past `maxBytes`, since a head or a key may yet be dropped. `measure` is exact. */
+/** The walk may pass `maxBytes` by this much, as some bytes, like an unused head, are dropped. `measure` is exact. */
 const GRACE_BYTES = 256;
 /** From this size, binary data is worth keeping out of the scratch buffer. */
 export const BULK_BYTES = 0x4000;
 /** Data that waits outside the scratch buffer does so in pieces up to this size. */
 export const PIECE_BYTES = 0x80_0000;
-/** A resizable store is a memory mapping, of which a process has few, so only a piece of this size gets one. */
+/** The least size of a piece that gets a resizable store. Each is a memory mapping, of which a process has few. */
 export const MAPPED_MIN_BYTES = 0x4_0000;
 
 /** A growing scratch buffer, reused between calls, and the insertions that complete it. Little-endian throughout. */
@@ -87,7 +90,7 @@ export class Writer {
     return this.offset;
   }
 
-  /** Like `reserve`, for a write that may need far less than `byteLength`, which therefore does not count against the limit. */
+  /** Like `reserve`, where `byteLength` is only an upper bound, and so is not counted against `maxBytes`. */
   makeRoom(byteLength: number): number {
     const { offset } = this;
     const needed = offset + byteLength + SLACK_BYTES;
@@ -195,8 +198,8 @@ export class Writer {
   }
 
   /**
-   * Returns what each of `spans` holds, which must be in order, and takes out what is inserted there. The caller then has
-   * to `replace` their bytes in the scratch buffer, of which the result holds views.
+   * Returns the output in each of `spans`, which must be in order, and removes the insertions within them. The pieces
+   * include views of the scratch buffer, whose bytes stay in the output until the caller drops them with `replace`.
    */
   cut<S extends OutputSpan>(spans: readonly S[]): Map<S, Piece[]> {
     const insertions = this.#sortedInsertions();
@@ -218,7 +221,7 @@ export class Writer {
     return new Map(spans.map((span) => [span, cutOne(span)]));
   }
 
-  /** Takes out a copy of all that is before `at`, where nothing may be inserted, and moves the rest to the start. */
+  /** Removes and returns the bytes before `at`, and moves the rest to the start. They must have no insertions. */
   takeBefore(at: number): Uint8Array<ArrayBuffer> {
     const taken = copyOf(this.bytes.subarray(0, at));
     this.bytes.copyWithin(0, at, this.offset);
@@ -259,7 +262,7 @@ export class Writer {
     target.set(from === 0 ? this.#prefixOf(this.offset) : this.bytes.subarray(from, this.offset), to);
   }
 
-  /** Making a view costs more than copying a small message, so the short ones are kept. */
+  /** A view of the first `byteLength` scratch bytes. Short ones are cached, as making one costs more than the copy. */
   #prefixOf(byteLength: number): Uint8Array {
     if (byteLength >= KEPT_PREFIXES) return this.bytes.subarray(0, byteLength);
     this.#prefixes[byteLength] ??= this.bytes.subarray(0, byteLength);
