@@ -76,8 +76,8 @@ export function namedKeysOf(array: object, length: number): readonly string[] {
 }
 
 /**
- * The indices of an array's own elements, from `from` on, each looked up as it is reached. It counts while that pays,
- * and lists the keys of an array that is mostly holes, whose length may be billions.
+ * Yields the indices of an array's own elements from `from` on, checking each only when it is reached. It tries one
+ * index after another, but lists the keys instead after a long run of holes, since the length may be billions.
  */
 export function* elementIndices(array: object, from: number, length: number): Generator<number, void> {
   let index = from;

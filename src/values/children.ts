@@ -1,4 +1,4 @@
-// What an object holds, for all that looks at a value without writing it. Nothing here runs a getter.
+// Lists and replaces an object's children, for code that inspects a value without writing it. It runs no getter.
 
 import { hasOwn } from "../core/intrinsics.ts";
 import type { Place, Step } from "../core/places.ts";
@@ -46,7 +46,7 @@ export function forEachChild(object: object, kind: Kind, visit: ChildVisitor): v
   visitChildren(isCollection ? realCollection(object, kind === Kind.Map ? Map : Set) : object, kind, visit);
 }
 
-/** The same where a Map or Set is a real one. */
+/** Like `forEachChild`, but a Map or Set must be a real one, not a Proxy or another imitation. */
 export function visitChildren(object: object, kind: Kind, visit: ChildVisitor): void {
   // A typed array or a boxed string has a key for each of its elements, and those are all primitives.
   if (kind === Kind.String || (kind === Kind.View && !(object instanceof DataView))) return;
@@ -60,8 +60,8 @@ export function visitChildren(object: object, kind: Kind, visit: ChildVisitor): 
 }
 
 /**
- * The kind of an object that we have read or copied, as far as its children depend on it. Such an object is of this realm
- * and wears no disguise, so a bundle that only reads can do without `kindOf`.
+ * A simpler `kindOf` for objects that we have decoded or copied, which tells only the kinds that `visitChildren` needs.
+ * Such objects are of this realm and imitate nothing, so a bundle that only reads can leave `kindOf` out.
  */
 export function kindOfCopy(object: object): Kind {
   if (object instanceof Error) return Kind.Error;
@@ -78,7 +78,7 @@ export function replaceProperty(object: object, key: PropertyKey, replacementOf:
   if (!Object.is(value, child)) Reflect.defineProperty(object, key, { __proto__: null, value } as PropertyDescriptor);
 }
 
-/** Puts what `replacementOf` returns in place of each child of a copy. It uses no method of the object's own, and runs no setter. */
+/** Replaces each child of a copy with what `replacementOf` returns, without running a setter or an own method. */
 export function replaceChildren(object: object, kind: Kind, replacementOf: (child: unknown) => unknown): void {
   let hasNewMember = false;
   visitChildren(object, kind, (child, step, holding) => {
@@ -97,7 +97,7 @@ export function replaceChildren(object: object, kind: Kind, replacementOf: (chil
   }
 }
 
-/** Every object that `root` leads to, itself included, once each and nearest first, with its place. It enters none that `isOpaque`. */
+/** Yields `root` and each object below it once, breadth first, with its place. It enters none that `isOpaque`. */
 export function* objectsIn(
   root: unknown,
   maxDepth: number = Infinity,

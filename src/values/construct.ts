@@ -15,7 +15,7 @@ export interface Filling {
   readonly target: object;
   /** The engine is taken to have allocated a slot for each index below this. */
   slotCount: number;
-  /** Whether its elements have been moved to a hash table. */
+  /** Whether `makeSparse` has moved the target's elements to a hash table. */
   isSparse: boolean;
 }
 
@@ -42,7 +42,7 @@ export interface SlotBudget {
   takeSlots(count: number): boolean;
 }
 
-/** Stores under an integer key. The engine allocates a slot for each index below it, for as long as the budget allows. */
+/** Stores under an integer key. The slots below it are charged to the budget, or else the target is made sparse. */
 export function storeElement(filling: Filling, index: number, value: unknown, budget: SlotBudget): void {
   const target = filling.target as unknown[];
   if (index >= filling.slotCount && !filling.isSparse) {
@@ -53,7 +53,7 @@ export function storeElement(filling: Filling, index: number, value: unknown, bu
   else target[index] = value;
 }
 
-/** Stores under a key that may be inherited or an integer. `isPlain` says that the target is a plain object. An array's `length` is left alone. */
+/** Stores under any key but an array's `length`, without running a setter. `isPlain` means a plain object. */
 export function store(
   filling: Filling,
   key: string | number,

@@ -1,4 +1,4 @@
-// Copies a graph without going through bytes. The result is that of a round trip, which a property test holds it to.
+// Copies a graph without going through bytes. A property test checks that the result equals that of a round trip.
 
 import { copyOf } from "../bytes/memory.ts";
 import { define, hasOwn } from "../core/intrinsics.ts";

@@ -21,11 +21,11 @@ function firstEndingAfter<T>(items: readonly T[], offset: number, endOf: (item: 
 const endOfExtent = (extent: Extent): number => extent.end;
 const endOfList = (list: readonly Extent[]): number => list[list.length - 1].end;
 
-/** Which bytes of one store the views so far have shown: extents in order, none of which overlaps another. */
+/** The byte ranges of one ArrayBuffer that the views met so far cover, sorted and without overlaps. */
 export class Coverage<E extends Extent> {
-  /** No list is empty. */
+  /** The extents in order, split into short lists, none of which is empty. */
   readonly #lists: E[][] = [];
-  /** No extent ends after this. Views of one store mostly come in the order of their places, and then need no search. */
+  /** No extent ends after this offset. Views mostly come in ascending order, and then need no search. */
   #end = 0;
 
   /** The first extent that has a byte in common with `extent`. */

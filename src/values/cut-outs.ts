@@ -1,5 +1,6 @@
-// A copy of a Buffer gets only the bytes that the Buffer shows, since the rest of its store may be other people's data.
-// Only once all of a value is copied is it known which of them overlap, and so must share their memory after all.
+// `clone` gives the copy of a Buffer only the bytes that the Buffer shows, since the rest of its ArrayBuffer may be
+// unrelated data. Such a copy is a cut-out. Only when the whole value is copied is it known which cut-outs overlap, and
+// those are then made again on one ArrayBuffer, so that they share memory as the originals do.
 
 import { append } from "../core/intrinsics.ts";
 import { globals } from "../core/platform.ts";
@@ -13,7 +14,7 @@ interface CutOut extends Extent {
   readonly copy: ArrayBufferView;
 }
 
-/** A view like the one of these facts, on other memory. */
+/** Makes a view of the given type and length on `store`, from the offset `start`. */
 export function viewLike(
   { type, byteLength, isBuffer }: ViewFacts,
   store: ArrayBufferLike,
@@ -44,7 +45,7 @@ export class CutOuts {
     append(list, { start, end: start + byteLength, facts, copy });
   }
 
-  /** By each copy that has to share memory, the view to put in its place. `copies` may have the copy of a whole store. */
+  /** Maps each cut-out that must share memory to its replacement. If `copies` has its whole store, that is used. */
   joined(copies: ReadonlyMap<object, object>): Map<unknown, object> {
     const views = new Map<unknown, object>();
     for (const [original, list] of this.#byStore) {

@@ -62,7 +62,7 @@ export function causeOf(error: object): unknown {
 const asText = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 const asPosition = (value: unknown): number => (typeof value === "number" ? value >>> 0 : 0);
 
-/** This runs the getter of `stack`, and the `toString` of a message that is an object. */
+/** Reads an Error's fields. This may run user code: a getter of `stack`, or the `toString` of a message. */
 export function fieldsOf(error: Error): ErrorFields {
   const message = ownData(error, "message");
   return {
@@ -85,7 +85,7 @@ export function createError(Type: ErrorConstructor, message: string | undefined)
   }
 }
 
-/** Where the runtime lacks the class, the error keeps its name and members all the same. */
+/** Makes `error` an AggregateError or SuppressedError. If the runtime lacks that class, only the name is set. */
 export function makeComposite(error: Error, name: string): void {
   const type = globals[name] as ErrorConstructor | undefined;
   if (type === undefined) define(error, "name", name, false);

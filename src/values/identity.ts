@@ -22,7 +22,10 @@ export class ObjectPool {
   readonly #first = new Pool<unknown>();
   #seen: Set<unknown> | undefined;
   #indices: Map<unknown, number> | undefined;
-  /** Set if there is no limit: the Maps that are full, and how many more entries the present one takes. Deleted ones count too. */
+  /**
+   * Set by `allowAnyNumber`: the Maps that are full. `#entriesLeft` is the room left in the current Map, where a
+   * deleted entry still counts.
+   */
   #fullMaps: Map<unknown, number>[] | undefined;
   #entriesLeft = 0;
 
@@ -77,7 +80,7 @@ export class ObjectPool {
     return -1;
   }
 
-  /** Takes back the last index, which `object` got from `intern` or used up by `skip`. An earlier entry for it stays. */
+  /** Undoes the last `intern` or `skip`, which was for `object`. If it also has an earlier index, it keeps that. */
   dropLast(object: unknown): void {
     const table = this.#seen ?? this.#indices;
     this.size--;
@@ -98,7 +101,7 @@ export class ObjectPool {
     this.#indices = new Map();
   }
 
-  /** Takes more objects than one Map does. The pool must be empty. */
+  /** Lifts the limit on the number of objects, by starting a new Map whenever one is full. The pool must be empty. */
   allowAnyNumber(): void {
     this.allowGaps();
     this.#fullMaps = [];

@@ -7,13 +7,13 @@ const ASKED_MAX_LENGTH = 48;
 const ASKED_MAX_KEYS = 48;
 /** Up to this many keys, asking an object about each costs less than asking for its prototype. */
 const FEW_KEYS = 3;
-/** No array with fast elements is longer. */
+/** Stands for "any length": the engine stores no longer array as a flat list. */
 const ANY_LENGTH = 0x3fff_ffff;
 
 /** What every plain object inherited when this module was loaded. */
 export const INHERITED_NAMES: readonly string[] = /* @__PURE__ */ Object.getOwnPropertyNames(Object.prototype);
 
-/** A bit for the length of each of those names. */
+/** Bit n is set if one of `INHERITED_NAMES` has n characters. */
 const INHERITED_LENGTHS: number = /* @__PURE__ */ INHERITED_NAMES.reduce((bits, { length }) => bits | (1 << length), 0);
 
 /** Rules out, by its length alone, most keys that are not in `INHERITED_NAMES`. */
@@ -37,8 +37,8 @@ export class Inheritance {
   }
 
   /**
-   * Whether `index in array` tells an element of this array from a hole. That test is nearly free, so every walk uses it
-   * up to an array's first hole, and they all agree even about a Proxy.
+   * Whether `index in array` is true only for own elements, because this array inherits none. That test is nearly free.
+   * Every walk uses it up to an array's first hole, so that they all get the same answers, even from a Proxy.
    */
   showsHoles(prototype: unknown, length: number): boolean {
     return prototype === Array.prototype && this.hasNoElementsBelow(length);
@@ -74,7 +74,7 @@ export class Inheritance {
     return this.#hasOnlyUsualNames;
   }
 
-  /** Whether the program has added none of these keys, which are not in `INHERITED_NAMES`, to what plain objects inherit. */
+  /** Whether `Object.prototype` has none of `keys`. The caller must have ruled out `INHERITED_NAMES` already. */
   addsNoneOf(keys: readonly string[]): boolean {
     if (this.hasOnlyUsualNames(keys.length)) return true;
     for (let i = 0; i < keys.length; i++) if (hasOwn(Object.prototype, keys[i])) return false;

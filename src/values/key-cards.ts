@@ -1,5 +1,6 @@
-// Objects of one sort have the same keys in the same order. So the code for Bun's and V8's formats keeps a card for each key,
-// with all that it has worked out about it and with the key that came next last time, which is usually a right guess.
+// Objects of one sort have the same keys in the same order. So the code for Bun's and V8's formats keeps a card for
+// each key. A card caches the key's encoded bytes, called its record, and the key that followed it last time. That key
+// usually follows again, and can then be written or recognised without converting a string.
 import { NO_SNIPPET, Snippets } from "../bytes/snippets.ts";
 import { internedKey } from "../core/intrinsics.ts";
 import { isIndex } from "./array-keys.ts";
@@ -17,13 +18,13 @@ export const MAX_CARDS = 8192;
  */
 export const MISSES_BEFORE_FLUSH = 32 * MAX_CARDS;
 
-/** V8 turns an object into a hash table when more keys than this are assigned to it, unless it has a sample. */
+/** V8 turns an object into a hash table when more keys than this are assigned to it. `keepSample` prevents that. */
 export const UNSAMPLED_MAX_KEYS = 15;
 const MAX_SAMPLES = 128;
 
 /**
- * A key, as it occurs after one other key or first in an object under that key. So a common name such as `id` has a
- * card for each place. A writer or reader may have a subclass, with more that it works out.
+ * A key in one context: after a certain key, or first in an object that is the value of a certain key. So a common name
+ * such as `id` has several cards, each with its own predictions. A writer or reader may add fields in a subclass.
  */
 export class KeyCard {
   declare readonly text: string;
@@ -33,15 +34,15 @@ export class KeyCard {
   declare readonly index: number;
   /** The handle of the key's record in its cache's `records`, once that record has been seen. */
   record: number = NO_SNIPPET;
-  /** The first card that had this text. It keeps what is true of the key in every place. */
+  /** The first card made for this text, called its lead. It holds what is true of the key in every context. */
   lead: this = this;
-  /** In a lead: by their text, the cards of the keys that have come after this key or under it. */
+  /** Set only on a lead: the cards of the keys that have followed this key or opened its value, by their text. */
   followers: Map<string, this> | undefined;
   /** The key that came next last time. */
   next: this | undefined;
   /** The first key of the last object that was under this key. */
   first: this | undefined;
-  /** The prediction that was replaced last. Around an optional key, it and its replacement take turns. */
+  /** The prediction that was replaced last. It is tried first on a miss, as an optional key makes two alternate. */
   previous: this | undefined;
 
   constructor(text: string) {
@@ -60,7 +61,7 @@ export class KeyCards<Card extends KeyCard> {
     text: string,
   ) => Card;
   readonly #leads = new Map<string, Card>();
-  /** By the card of its last key, an object with the keys of a wide record, and no values. */
+  /** The objects that `keepSample` keeps alive, by the card of their last key. Their values are all `null`. */
   readonly #samples = new Map<Card, object>();
   #count = 0;
   #misses = 0;

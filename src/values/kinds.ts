@@ -1,3 +1,6 @@
+// Finds out what an object really is. Its prototype and `Symbol.toStringTag` can be forged or come from another realm,
+// so they only suggest a kind. Where possible, a built-in that throws for any other object then confirms that kind.
+
 import { Refusal } from "../core/errors.ts";
 import { builtin, globals } from "../core/platform.ts";
 import { attempt, isObject } from "./properties.ts";
@@ -53,7 +56,7 @@ export function isContainer(kind: Kind): boolean {
   return kind === Kind.Object || kind === Kind.Map || kind === Kind.Set;
 }
 
-/** A built-in getter. Calling it is several times as quick as `slot`. */
+/** Returns a built-in getter. Saving and calling it is several times as quick as `slot`. */
 export function getterOf<T>(type: { prototype: object }, name: string): () => T {
   return Object.getOwnPropertyDescriptor(type.prototype, name)?.get as () => T;
 }
@@ -139,7 +142,7 @@ function confirmedKind(value: object, name: string): Kind | undefined {
   }
 }
 
-/** The quick test that nearly all objects pass. One that also has a key is of `Kind.Object`. */
+/** A quick test for a plain object or class instance. An object that passes and has a key is of `Kind.Object`. */
 export function looksOrdinary(value: object): boolean {
   return engineNameOf(value) === "[object Object]" && untaggedClassOf(value) === undefined;
 }
@@ -224,7 +227,7 @@ function kindByAncestry(value: object, tag: string): Kind {
     const kind =
       link === value || (type?.name === "Error" && tag === "") ? undefined : confirmedKind(value, type?.name);
     if (kind !== undefined) return kind;
-    // The standards give every built-in and host type a read-only, hidden tag. A class that copies the custom has keys.
+    // Built-in and host types have a read-only, non-enumerable tag. A user's class with such a tag is told by its keys.
     const own = Object.getOwnPropertyDescriptor(link, Symbol.toStringTag);
     if (own === undefined || BRANDS[own.value]) continue;
     if (own.writable !== false || own.enumerable) isHost ||= type !== undefined && type === globals[tag];
@@ -234,7 +237,7 @@ function kindByAncestry(value: object, tag: string): Kind {
   return hasKeys ? Kind.Object : kindOfKeyless(value);
 }
 
-/** Math, the global object and a module's namespace have a tag of their own, but so has a bundler's plain object. */
+/** Whether this is Math, the global object, a module or the like, rather than a bundler's plain object with a tag. */
 function isNamespace(value: object, tag: string): boolean {
   return (
     value === globals[tag] || value === globals || builtin("node:util")?.types.isModuleNamespaceObject(value) === true
@@ -250,7 +253,7 @@ function kindOfKeyless(value: object): Kind {
     const copy: object = globalThis.structuredClone?.(value) ?? {};
     return hasNoClass(copy) ? Kind.Object : (confirmedKind(value, typeName(copy)) ?? Kind.Uncloneable);
   } catch {
-    // A Proxy is read through when its target has no class to lose.
+    // The platform refuses every Proxy. One without a prototype has no class to lose, so it counts as a plain object.
     return Object.getPrototypeOf(value) === null ? Kind.Object : Kind.Uncloneable;
   }
 }

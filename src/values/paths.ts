@@ -44,7 +44,7 @@ export interface Level {
   step: Step;
 }
 
-/** The way from the root to the value in hand. A walk may fill in the levels in any order, and late. */
+/** The open containers from the root down. Bun's fast lane adds its levels only when it pauses, innermost first. */
 export class Trail<L extends Level> {
   levels: List<L> = newList();
   depth = 0;
@@ -55,7 +55,7 @@ export class Trail<L extends Level> {
     this.room = maxDepth;
   }
 
-  /** Refuses one more level, if that is too many. */
+  /** Throws if opening another level would exceed `maxDepth`. */
   checkRoom(): void {
     if (this.depth >= this.room) throw tooDeep(this.room);
   }

@@ -7,7 +7,7 @@ import { attempt, ownData } from "./properties.ts";
  */
 export function isClonedByPlatform(object: object): boolean {
   const isCloned = (): boolean => {
-    // Such an object has no fields but its pixels or files, and trying any other might run a getter twice.
+    // A cloneable platform object has no fields but binary data or Blobs. Trying any other could run a getter twice.
     const fields = Object.keys(object).map((key) => ownData(object, key));
     if (!fields.every((field) => ArrayBuffer.isView(field) || field instanceof Blob)) return false;
     const copy: { close?(): void } = structuredClone(object);

@@ -80,7 +80,7 @@ export function factsOf(view: ArrayBufferView): ViewFacts {
   };
 }
 
-/** Whether the store of a view is an ArrayBuffer or a SharedArrayBuffer. */
+/** Returns `Kind.ArrayBuffer` or `Kind.SharedArrayBuffer`, with a shortcut for a plain ArrayBuffer. */
 export function kindOfStore(store: ArrayBufferLike): Kind {
   return Object.getPrototypeOf(store) === ArrayBuffer.prototype ? Kind.ArrayBuffer : kindOf(store);
 }
@@ -89,7 +89,7 @@ function storeType(kind: Kind): { prototype: object } {
   return kind === Kind.ArrayBuffer ? ArrayBuffer : SharedArrayBuffer;
 }
 
-/** A range of a store's bytes. They are copied only if immutable, because Node 26 refuses those as the source of a `set`. */
+/** A view of part of a store. An immutable store is copied, because Node 26 refuses it as the source of a `set`. */
 export function rangeOf(store: ArrayBufferLike, byteOffset: number, byteLength: number): Uint8Array {
   const bytes = new Uint8Array(store, byteOffset, byteLength);
   return isImmutable(store) ? bytes.slice() : bytes;
@@ -113,14 +113,15 @@ export function isImmutable(store: ArrayBufferLike): boolean {
   return (store as { immutable?: boolean }).immutable === true;
 }
 
-/** Nothing tells whether a view follows its buffer's length, so this resizes the buffer by one element and back. */
+/** Whether a view follows its buffer's length. No API says so, so this resizes the buffer by one element and back. */
 export function tracksLength(view: ArrayBufferView, { type, store, byteOffset, byteLength }: ViewFacts): boolean {
   const step = ELEMENT_BYTES[type];
   const end = byteOffset + byteLength;
   const size = store.byteLength;
   if (end + step <= size) return false;
   const grows = end + step <= store.maxByteLength;
-  // Shared memory cannot be put back, and an empty view at the maximum behaves the same either way.
+  // Assume that it does where we cannot try: shared memory cannot shrink again, and an empty view at the buffer's
+  // maximum behaves the same either way.
   if (!store.resizable || (!grows && byteLength === 0)) return true;
   const trial = grows ? end + step : end - step;
   const cut = new Uint8Array(store.slice(trial));
@@ -151,15 +152,15 @@ export const borrowedViews: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 const pools: WeakMap<object, boolean> = /* @__PURE__ */ new WeakMap();
 
 /**
- * Node 20 cannot be asked, but passes over a pool in a transfer list. Any other store is refused for being listed
- * twice, before the value is looked at and so before anything is moved. Other runtimes would move it.
+ * Detects Buffer's pool on Node 20, which lacks `isMarkedAsUntransferable` but ignores a pool in a transfer list.
+ * Listed twice, any other store makes Node 20 throw before anything is moved. Other runtimes would detach it.
  */
 function isPassedOver(store: ArrayBuffer): boolean {
   try {
     structuredClone(0, { transfer: [store, store] });
     return true;
   } catch (error) {
-    // Where there is no way to ask, the size has to do.
+    // Without `structuredClone`, the caller's check of the size has to be enough.
     return error instanceof ReferenceError;
   }
 }
@@ -175,7 +176,10 @@ function isPool(store: ArrayBuffer): boolean {
   return pools.get(store) as boolean;
 }
 
-/** The option `backingStores`, or the rule of `clone` and ports: `"shown"` for Buffers and Node's pool, and `"whole"` for the rest. */
+/**
+ * The option `backingStores`, or `"shown-buffers"`, which `clone` and ports use. That rule is `"shown"` for Buffers and
+ * views of Node's pool, and `"whole"` for all other views.
+ */
 export type StoreRule = NonNullable<SerializeOptions["backingStores"]> | "shown-buffers";
 
 /** Whether a view is to be copied without the rest of its store. */
@@ -194,7 +198,10 @@ export function joinsViews(rule: StoreRule): boolean {
   return rule === "shown" || rule === "shown-buffers";
 }
 
-/** Without Node's help, finding a typed array's named keys takes a string for each element. It is not done from this size, which is that of a stream's chunks. */
+/**
+ * Unless `canSkipIndices`, finding a typed array's named keys makes a string for each element. That is too slow from
+ * this size on, which is the size of a stream's chunks, so such keys are then not looked for.
+ */
 const LISTED_MAX_BYTES = 0x1_0000;
 
 export function canListKeysOf({ byteLength }: ViewFacts): boolean {
@@ -209,7 +216,7 @@ const COMPARED_MAX_BYTES = 0x2000;
 /** Whether this runtime's deep equality looks at the named keys of typed arrays. It is found out on first use. */
 let comparesKeys: boolean | undefined;
 
-/** A new view of the same bytes has no named keys, and deep equality can say so without making a string of each index. */
+/** Proves that a view has no named keys by deep equality with a fresh view, which makes no string for each index. */
 function equalsItsTwin(view: object, { byteLength, type }: ViewFacts): boolean {
   if (byteLength < COMPARED_MIN_LENGTH * ELEMENT_BYTES[type] || byteLength > COMPARED_MAX_BYTES) return false;
   const isEqual = builtin("node:util")?.isDeepStrictEqual;
@@ -217,7 +224,10 @@ function equalsItsTwin(view: object, { byteLength, type }: ViewFacts): boolean {
   return comparesKeys && isEqual?.(view, Object.getPrototypeOf(view).subarray.call(view)) === true;
 }
 
-/** Whether a typed array has no string keys but those of its elements. Without `looksHard`, only those that hide its own getters count. */
+/**
+ * Whether a view has no named keys. Without `looksHard`, or if listing the keys costs too much, this checks only for
+ * own properties that hide the view's getters, such as `length`.
+ */
 export function isBareView(view: object, facts: ViewFacts, looksHard: boolean): boolean {
   if (hasOwn(view, "length") || hasOwn(view, "byteLength") || hasOwn(view, "byteOffset") || hasOwn(view, "buffer"))
     return false;
@@ -225,7 +235,7 @@ export function isBareView(view: object, facts: ViewFacts, looksHard: boolean): 
   return namedKeysOfTypedArray(view, facts).length === 0;
 }
 
-/** The enumerable own keys of a view, a Date or another object whose record has no properties, apart from those of its elements. */
+/** The enumerable own keys, other than indices, of an object that is no container, such as a view or a Date. */
 export function namedKeysOfLeaf(leaf: object): readonly string[] {
   const facts = ArrayBuffer.isView(leaf) ? factsOf(leaf) : undefined;
   if (facts === undefined || facts.type === ViewType.DataView)
