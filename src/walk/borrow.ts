@@ -1,5 +1,6 @@
-// Binary data is captured when the walk meets it, whatever code runs afterwards. So it is copied there and then, unless
-// no code of the caller's can run any more, which saves copying it twice.
+// The output must hold binary data as it was when the walk met it, but a later getter could change it. So it is
+// normally copied at once, and again into the output. If no user code can run any more, the writer borrows the bytes
+// instead, which saves the first copy.
 
 import { builtin } from "../core/platform.ts";
 import { isIndex } from "../values/array-keys.ts";
@@ -24,7 +25,7 @@ export function keysLeftIn(array: object, index: number, length: number): readon
   return Object.getOwnPropertyNames(array).filter((key) => !(isIndex(key) && +key < index));
 }
 
-/** Whether all that is left to write is primitives in data properties. `keysLeft` may decline to say what is left of a level. */
+/** Whether only primitives in data properties are left to write. If `keysLeft` gives `undefined`, the answer is no. */
 export function canRunNoMoreCode<L extends Level>(
   trail: Trail<L>,
   keysLeft: (level: L) => readonly string[] | undefined,

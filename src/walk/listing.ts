@@ -15,7 +15,7 @@ export type Quote = (text: string) => string;
 /** A longer BigInt is not spelt out. */
 const SHOWN_BIGINT_BITS = 320;
 
-/** What there is to say of a value beside the name of its tag. That is nothing for a container or a constant. */
+/** The text that follows the name of a value's tag in its row. It is empty for a container or a constant. */
 export function detailOf(value: unknown, quote: Quote): string {
   if (typeof value === "string") return quote(value);
   if (typeof value === "number") return Object.is(value, -0) ? "-0" : `${value}`;
@@ -31,7 +31,7 @@ export function detailOf(value: unknown, quote: Quote): string {
 /** Joins the parts of a row's text that are not empty, and adds the numbers of the objects that the row has made. */
 export function rowText(parts: readonly string[], firstNew: number, objectCount: number): string {
   const last = objectCount - 1;
-  // A view comes with its buffer.
+  // A row makes two objects when it holds a view together with its buffer.
   const numbers =
     last > firstNew ? `(objects #${firstNew} and #${last})` : last === firstNew ? `(object #${last})` : "";
   return [...parts, numbers].filter(Boolean).join(" ");

@@ -1,7 +1,8 @@
-// Bun's and V8's formats write a view as a store and an offset into it. For a view of part of an ArrayBuffer, the store
-// must hold only what the value shows, and that is known only once the walk is over. So each such view is first written
-// with a store of its own, which holds those of its bytes that no earlier view had. Usually no two overlap, and that is
-// all. Otherwise `join` moves the bytes of each group into the store of its first member, and the others refer to that.
+// Bun's and V8's formats write a view as an ArrayBuffer (its store) and an offset. The store must hold only bytes that
+// some view in the value shows, and which those are is known only after the walk. So each partial view is first written
+// with a store of its own, as an excerpt, holding only the bytes that no earlier view had. Usually no two overlap, and
+// nothing more is needed. Otherwise `join` moves the bytes of each overlapping group into the store of its first
+// member. The other stores become references to that one, which renumbers all later objects.
 import type { Piece, Writer } from "../bytes/writer.ts";
 import { append } from "../core/intrinsics.ts";
 import { Coverage, type Extent, gapsIn, overlappingGroups, unionOf } from "../values/coverage.ts";
@@ -24,18 +25,18 @@ export interface Excerpt extends Extent {
   to: number;
   /** Where the view's offset is in the output, unless this is the ArrayBuffer itself. */
   offsetAt: number | undefined;
-  /** The parts of the ArrayBuffer that its content holds. */
+  /** The ranges of the ArrayBuffer that were written for this excerpt, because no earlier one had them. */
   gaps: readonly Extent[];
 }
 
-/** How a format changes records that it has written. */
+/** The format's own part of `join`, which patches records that are written already. */
 export interface Rewriter {
-  /** The record of a store up to its content, in place of that of `first`. */
+  /** Encodes the tag and sizes of the joined store, which replace those that were written for `first`. */
   storeHead(first: Excerpt, byteLength: number, maxByteLength: number | undefined): Uint8Array;
   moveView(offsetAt: number, byteOffset: number, isResizable: boolean): void;
 }
 
-/** The stores that have become references, which gives all later objects lower indices. */
+/** Maps old object indices to new ones. A store that became a reference has no index, so later objects move down. */
 export class Renumbering {
   /** In the order of the output. */
   readonly dropped: readonly Excerpt[];
@@ -57,7 +58,7 @@ export class Renumbering {
     return count - low;
   }
 
-  /** The old index of the object that takes the place of this one, which is usually itself. */
+  /** For a dropped store, the old index of the store that it was joined to. Any other index is returned as it is. */
   firstOf(oldIndex: number): number {
     return this.#firsts.get(oldIndex) ?? oldIndex;
   }
@@ -119,7 +120,10 @@ class PartialViews {
     excerpt.gaps = gapsIn(excerpt, overlaps);
   }
 
-  /** Gives each group one store. If there is any, the caller must then write the references that the result calls for. */
+  /**
+   * Gives each group of overlapping excerpts one store, or returns `undefined` if there is no such group. The caller
+   * must then turn the dropped stores into references, and renumber the references that are written already.
+   */
   join(out: Writer, rewriter: Rewriter): Renumbering | undefined {
     const groups = [...this.#shown.values()].flatMap(groupsIn);
     if (groups.length === 0) return undefined;
@@ -145,7 +149,7 @@ class PartialViews {
 
 /** Puts `record` in place of an excerpt's store, whose content has been cut out. */
 export function replaceStore(out: Writer, { storeAt, to }: Excerpt, record: Uint8Array): void {
-  // The tag is changed in place, since what was inserted at its offset belongs to the record before.
+  // The tag is overwritten rather than replaced, since an insertion at its offset belongs to the previous record.
   out.bytes[storeAt] = record[0];
   out.replace(storeAt + 1, to - storeAt - 1, record.subarray(1));
 }

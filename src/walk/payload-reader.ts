@@ -12,17 +12,18 @@ import type { Budget } from "./policy.ts";
 import { Reservations, TOO_MUCH_RESERVED } from "./reservations.ts";
 import { type ReadSettings, readSettingsOf } from "./settings.ts";
 
-/** Where other bytes may follow a payload, its size is unknown. It is then trusted to have this many more than were read. */
+/** If other bytes may follow a payload, its size is unknown, and the budget assumes this many bytes to start with. */
 const TRUSTED_BYTES = 4096;
 const SLOT_BYTES = 8;
 /**
- * Most tokens build something of a fixed size. Those that can build more, by declaring a length or by using earlier data
- * again, share one budget: so many bytes of memory for each byte of input, and some to start with. No writer needs as much.
+ * Bounds the memory that a small input can claim. Most tokens build something of a fixed size, but some declare a
+ * length or reuse earlier data. Those share a budget of this many bytes for each byte of input, plus `STARTING_BUDGET`.
+ * Nothing that a writer produces needs as much.
  */
 const BUDGET_PER_BYTE = 48;
 const STARTING_BUDGET = 0x10_0000;
 
-/** What the readers of all formats keep and check while they read one payload. It is reused, and keeps no value between payloads. */
+/** The state and checks that all formats' readers share. It is reused, and keeps no value between payloads. */
 export abstract class PayloadReader<Pooled> implements Budget {
   readonly input: Reader = new Reader();
   /** The objects that a reference may name, by their index. */
@@ -34,7 +35,7 @@ export abstract class PayloadReader<Pooled> implements Budget {
   /** The caller's own bytes, if `binary: "view"` allows views of them. */
   protected viewable: Uint8Array | undefined;
   readonly #reservations = new Reservations();
-  /** Where the input starts in the payload, which is 0 unless that comes in pieces. */
+  /** The offset of `input` in the payload. It is 0 unless the payload is read in pieces. */
   base = 0;
   /** The size of the payload, or `TRUSTED_BYTES`. */
   #trustedBytes = 0;
@@ -72,7 +73,6 @@ export abstract class PayloadReader<Pooled> implements Budget {
     input.view = new DataView(input.bytes.buffer);
   }
 
-  /** Lets go of everything. */
   reset(): void {
     this.input.reset();
     this.objects.reset();
@@ -81,7 +81,10 @@ export abstract class PayloadReader<Pooled> implements Budget {
     this.viewable = undefined;
   }
 
-  /** Whether an array may be allocated at its declared `length`. It can also grow instead, so it gets only a part of the budget. */
+  /**
+   * Charges `length` slots to the budget, and returns whether an array may be allocated at that length up front. The
+   * array can grow instead, so this allows only a part of what `spend` does.
+   */
   takeSlots(length: number): boolean {
     const spent = this.#spent + SLOT_BYTES * length;
     if (spent > SLOT_BYTES * (this.#trustedBytes + this.base + this.input.offset)) return false;

@@ -56,7 +56,7 @@ export abstract class PayloadWriter<L extends Level> implements Payload {
     }
     const index = this.objects.intern(object);
     if (index < 0) return true;
-    // A reference that closed a cycle would keep the cycle, with the plain data on the way silently doubled.
+    // Refuse a reference that closes a cycle. The reader would get the cycle, with the plain data on it duplicated.
     if (isTree === true) this.trail.checkForCycle(object);
     this.writeReference(index, object);
     return false;
@@ -92,7 +92,7 @@ export abstract class PayloadWriter<L extends Level> implements Payload {
     this.trail.checkForCycle();
   }
 
-  /** The error to throw for one that the walk ran into. */
+  /** Turns a Refusal from the walk into a DataCloneError with its path. Other errors pass unchanged. */
   explain(error: unknown): unknown {
     // In a tree, a cycle may be the real reason for hitting a limit.
     const cycle = this.settings.tree && error instanceof Refusal ? this.trail.cutAtCycle() : undefined;

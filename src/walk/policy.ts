@@ -1,5 +1,5 @@
-// The compact format knows kinds of value. About all else, such as classes and Errors, it asks a Policy when it writes
-// and a Revive function when it reads. Rich mode provides both.
+// The compact format itself knows only the built-in kinds of value. For anything else, such as classes and Errors, its
+// writer asks a Policy and its reader asks a Revive function. Rich mode provides both.
 
 import { DecodeError } from "../core/errors.ts";
 import type { WriteContext } from "../core/format.ts";
@@ -24,12 +24,12 @@ export interface Property {
 
 const NO_PROPERTIES: readonly Property[] = [];
 
-/** How a value is written that its type's `encode` has turned into other data. */
+/** The result of a registered type's `encode`, which is written in place of the value. */
 export interface Encoding {
   data: unknown;
   /** Whether a reader can make the value before its data, which may then lead back to it. */
   readonly allowsCycles: boolean;
-  /** Whether the data lacks something. If `decode` then fails, the reader gives the data as it is. */
+  /** Whether part of the data was left out or redacted. If `decode` then fails, the reader returns the raw data. */
   isPartial: boolean;
 }
 
@@ -45,14 +45,14 @@ export class Plan {
   keys: readonly string[] = NO_KEYS;
   properties: readonly Property[] = NO_PROPERTIES;
   type: StoredType | undefined = undefined;
-  /** Set if only `type` and this are written. */
+  /** Set if the type has an `encode`. Only `type` and this data are then written. */
   encoding: Encoding | undefined = undefined;
   /** For an Error: the name of its built-in class. For a DOMException: its name and message. */
   texts: readonly string[] = NO_KEYS;
   hasNullPrototype = false;
   /** Whether the instance keeps its class in an own property `constructor`. */
   hasOwnConstructor = false;
-  /** Whether it travels beside the bytes. */
+  /** Whether the object is handed to the Carrier instead of being written. */
   isCarried = false;
   /** Whether it is an Error, or a part of one. */
   isOfError = false;
@@ -62,7 +62,7 @@ export class Plan {
     this.kind = kind;
   }
 
-  /** Makes this the plan of a copy, which is another object than the original wherever that occurs too. */
+  /** Gives the plan a new identity, so that other occurrences of the original do not refer to this altered copy. */
   detach(): void {
     this.identity = {};
   }
@@ -77,7 +77,7 @@ export class Planning {
   }
 }
 
-/** How the objects of one prototype are written, unless one has more than that says. It is worked out once for each codec. */
+/** How to write the objects of one prototype, unless they have extra properties. It is made once for each codec. */
 export interface Recipe {
   /** An instance of a class and an object without a prototype are of `Kind.Object`. */
   readonly kind: Kind;
@@ -86,10 +86,10 @@ export interface Recipe {
   /** For a view: its position in `VIEW_NAMES`. */
   readonly viewType: number | undefined;
   readonly type: StoredType | undefined;
-  /** Set if only `type` and what this returns are written. */
+  /** Set if the type has an `encode`. Only `type` and the result are then written. */
   readonly encode: ((value: object) => unknown) | undefined;
   readonly allowsCycles: boolean;
-  /** Whether the Policy is to judge an instance that has no field. */
+  /** Whether an instance without fields must go to `planFor`. Its constructor takes arguments, so it may hide state. */
   readonly needsFields: boolean;
 }
 
@@ -108,15 +108,15 @@ export interface Walk {
 /** Decides about the values of one payload. */
 export interface Policy {
   /**
-   * An object literal, an array and an object whose prototype has a recipe may be written without a Plan, if it has no
-   * property that its kind would not keep.
+   * Returns the recipe for a prototype, if it has one. Its instances, like object literals and arrays, are then written
+   * without a Plan, unless they have extra properties that only a Plan would keep.
    */
   recipeFor(prototype: object | null): Recipe | undefined;
-  /** Picks out those of them that `planFor` must see all the same. */
+  /** Tests whether an object must go to `planFor` even though it could be written without a Plan. */
   readonly wants: ((object: object) => boolean) | undefined;
   /** Whether the named keys of arrays and typed arrays are looked for. */
   readonly keepsNamedKeys: boolean;
-  /** Returns a Plan or Planning, a primitive, a symbol of the global registry, an object that is written already, or `OMIT`. */
+  /** Returns what to write: a Plan or Planning, a primitive, a registered symbol, a written object, or `OMIT`. */
   planFor(value: object | symbol, walk: Walk): unknown;
 }
 
@@ -124,7 +124,7 @@ export interface Policy {
 export interface Stored extends StoredType {
   /** Whether it is a `Box`, rather than an instance with its fields. */
   readonly isEncoded: boolean;
-  /** The prototype that it has without its class. */
+  /** The built-in prototype that the object has until it is given its class. */
   readonly base: object;
   /** Where it is in the payload. */
   readonly offset: number;
@@ -139,11 +139,11 @@ export interface Box {
 
 /** Bounds the memory that one payload can make its reader claim. */
 export interface Budget {
-  /** Call it before building something of about this size from data that is there already. It throws past the budget. */
+  /** Call it before building about this many bytes from data that was read earlier. It throws past the budget. */
   spend(byteLength: number): void;
 }
 
-/** Turns the stored objects of one type into today's values. It runs the user's code, and throws only DecodeErrors, at `offset`. */
+/** Makes values of the stored objects of one type. It runs user code, and throws only DecodeErrors, at `offset`. */
 export interface Restorer {
   /** Makes the empty value ahead of its data, if that can be done, so that a cycle can lead back to it. */
   create(stored: object, offset: number): object | undefined;

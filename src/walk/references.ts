@@ -21,7 +21,7 @@ export class Offsets {
   }
 }
 
-/** The references in the output, for the rare payload in which objects get other indices after the walk. */
+/** Records where each reference was written, so that it can be patched if objects are renumbered after the walk. */
 export class References {
   readonly #numbers = new Offsets();
 

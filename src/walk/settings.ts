@@ -19,7 +19,7 @@ export interface ReadSettings extends Readonly<Required<DeserializeOptions>> {
   readonly knownShapes: KnownShapes | undefined;
 }
 
-/** Makes a function that runs `fill` on a call's options, but only once for all the calls that have none. */
+/** Wraps `fill` so that all calls without options share one settings object, which is made only once. */
 export function settingsReader<Options, Settings>(
   fill: (options: Options) => Settings,
 ): (options?: Options) => Settings {
