@@ -22,7 +22,7 @@ import {
 } from "../core/resolver.ts";
 import { ENVELOPE_MAGIC, hasMagic } from "./bun/layout.ts";
 
-/** What one of our own functions can do beyond its signature, for the stream, port, channel or log whose codec it is in. */
+/** Attached to our own `serialize` or `deserialize`, so that a stream, port, channel or log can call its internals. */
 interface Side<Run> {
   readonly format: FormatName;
   /** The options that it takes. */
@@ -37,8 +37,9 @@ export interface ReadingSide extends Side<Format["decode"]> {
 }
 
 /**
- * A codec may be a module, so its functions are all that can show it to be ours. The key is the same whether they were
- * loaded by `import` or by `require`. Its number changes with `Side`, so that another release counts as foreign.
+ * The key under which a function holds its Side. A codec may be a module, so only its functions can mark it as ours.
+ * `Symbol.for` lets the ESM and CommonJS builds agree. Raise the number when `Side` changes, so that other releases
+ * count as foreign.
  */
 const SIDE: unique symbol = /* @__PURE__ */ Symbol.for("clonewire.side.1");
 
@@ -46,7 +47,7 @@ export function withSide<F extends object>(action: F, side: WritingSide | Readin
   return Object.defineProperty(action, SIDE, { value: side });
 }
 
-/** Bytes that are finished already. */
+/** Wraps finished bytes as a Payload. */
 export function payloadOf(bytes: Uint8Array): Payload {
   return {
     hasEnvelope: hasMagic(bytes, 0, ENVELOPE_MAGIC),
@@ -64,7 +65,7 @@ function foreignWriter(codec: Codec): WritingSide {
     const passed = optionsIn(options, families);
     return (value) => {
       const bytes = bytesOf(codec.serialize(value, passed));
-      // The reader holds the codec to this limit, whether or not the codec knows of it.
+      // The codec may ignore `maxBytes`, but the reading end enforces it, so refuse the payload here.
       if (bytes.length > maxBytes) throw new DataCloneError("LIMIT", tooLargeReason(maxBytes), "value");
       return payloadOf(bytes);
     };
@@ -101,7 +102,7 @@ export function resolveWithCodec<T extends CodecOptions>(
   return merged(resolveOptions(options, taker, families), { codec });
 }
 
-/** The codec in some resolved options, bound to them. */
+/** Makes a Format of `options.codec`, bound to the other options, which must be resolved. */
 export function formatOf(options: CodecOptions & { codec: Codec }): Format {
   const [writer, reader] = sidesOf(options.codec);
   return {

@@ -30,7 +30,7 @@ function fromCarried(item: object): object {
   return Array.isArray(item) ? new File([item[0]], item[1], { type: item[0].type, lastModified: item[2] }) : item;
 }
 
-/** A foreign codec would copy shared memory, and could make nothing of a port. */
+/** Refuses shared memory and transferred objects such as ports, since a foreign codec has no way to carry them. */
 function refuseCarried(value: unknown, listed: ReadonlySet<object> | undefined, maxDepth: number): void {
   for (const [object, place] of objectsIn(value, maxDepth)) {
     const kind = kindOfAny(ArrayBuffer.isView(object) ? factsOf(object).store : object);
@@ -46,7 +46,7 @@ export class Packer {
   readonly #format: Format;
   readonly #maxDepth: number;
 
-  /** `options` are resolved. */
+  /** `options` must have been through `resolveWithCodec`. */
   constructor(options: CodecOptions & { codec: Codec }) {
     const format = formatOf(options);
     const keepsStores = format.writes !== "foreign" && options.backingStores === undefined;

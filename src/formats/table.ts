@@ -1,4 +1,5 @@
-// All that the rest of the package knows of the formats. It reaches their folders only through this file and `compact.ts`.
+// Recognises a payload's format, and passes it to the right reader or tokenizer. Code outside `formats` reaches the
+// three formats' folders only through this file and the others beside it.
 
 import type { Chunks } from "../bytes/chunks.ts";
 import { foreignBytes, withGuess } from "../bytes/diagnosis.ts";
@@ -34,7 +35,7 @@ export type { AnnexInput, ReadAnnex } from "./bun/decode/extras.ts";
 export { ENVELOPE_MAGIC } from "./bun/layout.ts";
 export { Fact, Version } from "./bun/tags.ts";
 
-/** What a reader makes of the classes in a payload, be it a compact one or one with an annex. */
+/** The hooks that restore classes: `revive` for a compact payload, `readAnnex` for one in Bun's format. */
 export interface Revivers {
   readonly revive: Revive;
   readonly readAnnex: ReadAnnex;
@@ -43,19 +44,19 @@ export interface Revivers {
 /** So many bytes tell the formats apart, and no payload in the compact format is shorter. */
 const SNIFFED_BYTES = 6;
 
-/** The format that `bytes` open like, be it of a version that we do not read. */
+/** The format that `bytes` seem to start in, even if we do not read that version of it. */
 export function sniff(bytes: Uint8Array): Exclude<FormatName, "foreign"> | undefined {
   if (looksCompact(bytes)) return "compact";
   if (looksLikeV8(bytes)) return "v8";
   return looksLikeBun(bytes) ? "bun" : undefined;
 }
 
-/** MessagePack stores a small number in one byte, which is far likelier than an older payload that was cut to its first. */
+/** Reports a single byte as foreign. It is far likelier a small number in MessagePack than a truncated payload. */
 function refuseLoneByte(bytes: Uint8Array): void {
   if (bytes.length === 1) throw foreignBytes(bytes, 0);
 }
 
-/** Reads a payload in the compact format or in Bun's, whose reader also says what bytes are that are neither. */
+/** Reads the compact format or Bun's. Any other bytes go to Bun's reader, whose error says what they look like. */
 export function decodeOwn(
   bytes: Uint8Array,
   settings: ReadSettings,

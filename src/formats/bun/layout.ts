@@ -27,7 +27,7 @@ export function maxPatternChars(payloadBytes: number): number {
 
 export const TOO_MANY_PATTERNS = "a long pattern is repeated too often";
 
-/** Bytes that open with a larger number are no payload of any version. */
+/** A larger first byte means that the input is not in Bun's format, rather than in a newer version. */
 export const NEWEST_POSSIBLE_VERSION = 31;
 
 /** Whether `bytes` open like a payload: with the envelope, or with a small `u32`, which may be a version that we do not read. */
@@ -41,5 +41,5 @@ export function versionOf(bytes: Uint8Array): number {
   return bytes[hasMagic(bytes, 0, ENVELOPE_MAGIC) ? ENVELOPE_MAGIC.length : 0];
 }
 
-/** How many levels a fast lane may recurse. So few that a caller with little stack left has enough. */
+/** How many levels a fast lane may recurse. It is low so that a caller with little stack left does not overflow. */
 export const LANE_DEPTH = 32;

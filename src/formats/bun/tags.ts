@@ -59,7 +59,7 @@ export enum Mark {
 
 /** The byte that opens each fact of the annex. A reference to the object that it is about follows. `docs/formats/annex.md` has the layout. */
 export enum Fact {
-  /** Own properties that the standard view lacks. */
+  /** Own properties that the payload before the annex (the "standard view") leaves out. */
   Properties = 1,
   /** The object is an instance of a registered class. */
   Instance = 2,

@@ -6,7 +6,7 @@ export const VERSION = 1;
 /** The version of a payload that has a `KnownShape`. It differs in nothing else. */
 export const KNOWN_SHAPES_VERSION = 2;
 export const HEAD_BYTES = 2;
-/** Bytes that go on with a larger number are no payload of any version. */
+/** A larger second byte means that the input is not in the compact format, rather than in a newer version. */
 const NEWEST_POSSIBLE_VERSION = 15;
 
 /** How many numbers, lengths or shapes fit in the tag itself, and how many lengths of arrays. */
@@ -27,7 +27,7 @@ export const MAX_SENT_KEYS = 16_384;
 /** The classes of Error, by the byte that stands for each. */
 export const ERROR_CLASSES: readonly string[] = [...ERROR_NAMES, ...COMPOSITE_ERRORS];
 
-/** The types that have a number without being declared. Those that a payload declares come after `FIRST_DECLARED_TYPE`. */
+/** The types that have a number without being declared. Declared types are numbered from `FIRST_DECLARED_TYPE`. */
 export const STANDARD_TYPES: readonly string[] = [
   "URL",
   "URLSearchParams",
@@ -44,7 +44,7 @@ export const STANDARD_TYPES: readonly string[] = [
 ];
 export const FIRST_DECLARED_TYPE = 32;
 
-/** For each field of a shape, the string that it is taken to have had before its first. */
+/** The string that each field of a shape remembers for `Repeat` at the start of a payload. */
 export const BLANK_TEXTS: readonly string[] = /* @__PURE__ */ Array.from({ length: SHAPE_MAX_KEYS }, () => "");
 
 export function looksCompact(bytes: Uint8Array): boolean {

@@ -28,7 +28,7 @@ export class ShapeSender implements SentShapes {
     return this.#ids.set(name, this.#ids.size).size - 1;
   }
 
-  /** Empties a table that has run out of room, so that it fits today's messages. No written message may still be unsent. */
+  /** Empties a full table to make room for new shapes. Call it only when every written message has been sent. */
   restartIfFull(): void {
     if (!this.#isFull) return;
     this.#ids.clear();
@@ -54,7 +54,7 @@ function isNameOrShape(entry: unknown): entry is ReceivedShapes[number] {
 }
 
 export class ShapeReceiver {
-  /** A list only grows, so a message can be read with its list at any later time. */
+  /** A restart replaces this array and never empties it, so a message can still be read later with the old one. */
   shapes: ReceivedShapes[number][] = [];
   #keyCount = 0;
 

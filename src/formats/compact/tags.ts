@@ -52,7 +52,7 @@ export enum Tag {
   TextPart = 0xf2,
   /** Bytes that are a part of a compound. */
   Data = 0xf3,
-  /** The same, where the bytes follow the block. */
+  /** Like `Data`, but the bytes follow the block. */
   DataBlock = 0xf4,
   /** Stands in the place of a field, element, entry or member that is left out. */
   Absent = 0xf5,

@@ -35,7 +35,7 @@ function labelOf(level: ReadLevel, quote: Quote): string {
   return isFillingElements(level) ? `[${level.index}] ` : "";
 }
 
-/** What there is to say of a token that has opened `level`. */
+/** The text that follows the tag's name in the row of a token that has opened a level. */
 function detailOfLevel(
   decoder: WatchedDecoder,
   { special, shape, phase, length, target }: ReadLevel,
@@ -97,7 +97,7 @@ export function* tokenize(
     const text = decoder.wantsData ? "data block" : "block";
     readNext(decoder);
     yield { start, end: input.offset, depth: 0, text };
-    // A walk that may read no token only closes what is complete.
+    // With a `stop` of 0, the walker reads no token, and only closes the containers that are complete.
     for (walkBlock(decoder, 0); !decoder.isFinished; walkBlock(decoder, 0)) {
       if (decoder.awaitedKey !== undefined) endParts(decoder, {});
       else if (input.offset < input.end) yield tokenRow(decoder, quote);

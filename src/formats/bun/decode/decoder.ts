@@ -36,8 +36,8 @@ export interface ReadLevel extends Filling {
 }
 
 /**
- * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the store of the
- * view that comes next, which is made only if something refers to it.
+ * The state of reading one payload in Bun's format. In its pool of objects, `undefined` stands for the ArrayBuffer of
+ * the Uint8Array in the next entry. Asking for that buffer is costly, so it is done only if something refers to it.
  */
 export abstract class Decoder extends PayloadReader<object | undefined> {
   readonly strings: StringReader = new StringReader(this.input);
@@ -87,7 +87,7 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
     return (items[index + 1] as Uint8Array).buffer;
   }
 
-  /** Reads a record that only the caller's extras can make something of. */
+  /** Reads a CryptoKey or a carried object with the help of `extras`. Any other tag is invalid. */
   delegate(tag: Tag): object {
     const { input } = this;
     const { carried, readKey } = this.extras;

@@ -15,7 +15,7 @@ export interface AnnexInput {
   valueIf(form: "Reference" | "Object" | "Array"): object | undefined;
 }
 
-/** Reads an annex, and returns the function that applies it to the value before it. Only that runs code of the user's. */
+/** Reads an annex, and returns a function that applies it to the root value. Only that function runs user code. */
 export type ReadAnnex = (version: number, input: AnnexInput) => (root: unknown) => unknown;
 
 /** What a caller adds to the reading of one payload. */

@@ -15,13 +15,13 @@ import { finishContainers, readValue } from "./walker.ts";
 
 /** A tag and the longest number. One check for this much input covers the reading of either. */
 const SCALAR_BYTES = 9;
-/** A short array that starts with an integer is often a row of other things, so only a longer one is expected to be all numbers. */
+/** A short array that starts with an integer is often a mixed row, so only a longer one is tried as all numbers. */
 const ROW_MAX_LENGTH = 24;
 /** The size of the table that finds a key's card by the index of its string. A power of two. */
 const INDEXED_CARDS = 4096;
 
 class ReadCard extends KeyCard {
-  /** In the payload with this number, the key was found safe to assign, and its string has `stringIndex` in the pool. */
+  /** The last payload in which the key was found safe to assign. `stringIndex` is its place in that payload's pool. */
   payloadNumber = -1;
   stringIndex = 0;
 }
@@ -50,7 +50,7 @@ export class Lane {
 
   /** Call it after each payload. */
   reset(): void {
-    // One old card would keep all the others alive.
+    // Cards link to each other, so one stale card in this table would keep the whole emptied cache alive.
     if (this.#cards.tidy()) this.#cardsByIndex.fill(this.#cards.root);
     this.#payloadNumber++;
     this.#cardlessKey = "";
@@ -269,13 +269,13 @@ export class Lane {
     const card = this.#cardOf(strings.readAt(at), index, context, count === 0);
     if (card === undefined) return undefined;
     strings.items[index] = card.text;
-    // A Latin-1 key that is spelt in UTF-16 is valid, but would not fit later payloads.
+    // Cache the bytes only in their usual form. A Latin-1 key in UTF-16 is valid, but later payloads would not match.
     if (card.record === NO_SNIPPET && (header < 0 || !isLatin1(card.text)))
       card.record = this.#cards.records.add(input.view, at, input.offset - at);
     return card;
   }
 
-  /** Returns `undefined` for a key that is not remembered or not safe to assign, and leaves that in `#cardlessKey`. */
+  /** The key's card. If it gets none or is unsafe to assign, returns `undefined` and sets `#cardlessKey`. */
   #cardOf(key: string, stringIndex: number, context: ReadCard, isFirst: boolean): ReadCard | undefined {
     const card = this.#cards.after(context, key, isFirst);
     if (card !== undefined && this.#adopt(card, stringIndex)) return card;

@@ -1,4 +1,4 @@
-// The records that hold no other value, but for binary data, and the cause of an Error.
+// Reads the objects and BigInts that hold no other value, apart from an Error's cause. Binary data is in `binary.ts`.
 
 import { readMagnitude } from "../../../bytes/bigints.ts";
 import type { Reader } from "../../../bytes/reader.ts";

@@ -37,7 +37,7 @@ export function readVersion(input: Reader): number {
   const { bytes, end } = input;
   if (bytes[at] === ENVELOPE_MAGIC[0] && bytes[at + 1] === ENVELOPE_MAGIC[1] && at + 1 < end)
     input.fail("UNSUPPORTED_VERSION", "expected version 1 of the Buffer envelope, and only one of those", at);
-  // A version is a small `u32`, of which input that was cut short still has the start.
+  // A version is a small `u32`. Even truncated input starts like one, so anything else is foreign.
   if (end === 1 && (bytes[0] < Version.Legacy || bytes[0] > Version.CauseTag))
     throw foreignBytes(bytes.subarray(0, 1), 0);
   for (let i = at; i < at + 4 && i < end; i++)
@@ -49,7 +49,7 @@ export function readVersion(input: Reader): number {
   return version;
 }
 
-/** This format writes a text once however many URLs have it, so an annex may rightly build this much more than it holds. */
+/** Extra budget for an annex, since a string is written only once however many URLs are built from it. */
 const POOLED_TEXT_BYTES = 0x800_0000;
 
 const FORMS = { Reference: Tag.Reference, Object: Tag.Object, Array: Tag.Array };
@@ -72,7 +72,7 @@ function checkEnd({ input, isWhole }: Decoder): void {
   if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
 }
 
-/** Steps over the magic of an annex, if one comes next. Among other bytes, only all of the magic counts. */
+/** Steps over an annex's magic, if it comes next. If other bytes may follow the payload, a partial match is ignored. */
 function takeAnnexMagic({ input, isWhole }: Decoder): boolean {
   const { bytes, offset, end } = input;
   if (!isWhole && !(offset + ANNEX_MAGIC.length <= end && hasMagic(bytes, offset, ANNEX_MAGIC))) return false;

@@ -24,7 +24,7 @@ function keysLeft({ source, phase, keys, index, length }: WriteLevel): readonly 
 
 /** Writes the content of a store or view. It must be the last thing that its record reads from the value. */
 function writeContent({ out, trail, envelope, references, gaps }: Encoder, bytes: Uint8Array): void {
-  // The envelope's scan would go over the value again.
+  // The envelope's scan visits the value again after the walk, and could run user code, so it rules out borrowing.
   const mayScan = envelope !== undefined && !(envelope.isInReverseOrder && references === undefined);
   const mayBorrow = bytes.length >= BULK_BYTES && !mayScan && gaps?.isEmpty !== false;
   if (mayBorrow && canRunNoMoreCode(trail, keysLeft)) out.insert(out.offset, bytes);
@@ -65,7 +65,7 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   const offsetAt = out.offset;
   out.u64(isCutOut ? 0 : byteOffset);
   if (tracks) {
-    // All 64 bits are set.
+    // A byteLength with all 64 bits set marks a view that follows its buffer's length.
     out.u32(-1);
     out.u32(-1);
   } else out.u64(byteLength);
@@ -85,7 +85,7 @@ export function writeView(encoder: Encoder, view: ArrayBufferView): void {
   if (excerpt !== undefined) encoder.writeExcerpt(store, excerpt, !isCutOut, (bytes) => writeContent(encoder, bytes));
 }
 
-/** How the records of views that overlap are changed. */
+/** Patches the records of Bun's format when overlapping views are joined. */
 export function rewriterOf(out: Writer): Rewriter {
   return {
     storeHead(_, byteLength, maxByteLength): Uint8Array {

@@ -1,3 +1,7 @@
+// Bun's format has no tag for a Buffer. A value with Buffers is wrapped as `[value, buffers]`, where `buffers` refers
+// to the Uint8Arrays that are Buffers. To write the same bytes as Bun, we list them in the order in which Bun finds
+// them.
+
 import type { Writer } from "../../../bytes/writer.ts";
 import { append, newList } from "../../../core/intrinsics.ts";
 import { forEachChild, Holding } from "../../../values/children.ts";
@@ -14,14 +18,11 @@ const ENVELOPE_HEAD = /* @__PURE__ */ Uint8Array.from(
 );
 export const ENVELOPE_HEAD_BYTES = 18;
 
-/**
- * Turns a payload that holds Buffers into `[value, buffers]`. Whether it does is known only at the end, so the value is
- * written bare, and wrapped afterwards.
- */
+/** Collects the Buffers of one payload. The value is written bare, and wrapped afterwards if it had any. */
 export class Envelope {
   /** The Buffers in the order met, each with its index in the object pool. */
   readonly buffers = new Map<object, number>();
-  /** Whether Bun's scan is sure to meet the Buffers in exactly the reverse order, so that it need not be run, if the value has no reference. */
+  /** Whether `scan` would find the Buffers in reverse order, and can be skipped. Valid only without references. */
   isInReverseOrder = true;
 
   noteBuffer(buffer: object, index: number, { trail, settings }: StoreWriter<WriteLevel>): void {
@@ -32,7 +33,7 @@ export class Envelope {
   /** The pool indices of the Buffers that Bun would list, in its order. */
   list(root: object, { context, settings, references }: StoreWriter<WriteLevel>, hasCause: boolean): number[] {
     const { buffers } = this;
-    // Where the bytes are not Bun's anyway, there is no reason to miss a Buffer as Bun does.
+    // With a carrier or a cause, the bytes differ from Bun's anyway, so also list the Buffers that its scan misses.
     const listsAll = context.carrier !== undefined || hasCause;
     const isInReverseOrder = this.isInReverseOrder && references === undefined;
     // A tree's bytes are not Bun's anyway, so any order will do.

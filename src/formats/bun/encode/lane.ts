@@ -32,7 +32,7 @@ export function putNumber(view: DataView, at: number, value: number): number {
   }
   // Zero and one are a tag alone. Choosing without a branch is faster, as data mixes them with other integers.
   const isTagAlone = integer >>> 1 === 0;
-  // V8 does not inline a method of DataView whose argument has this sum in a condition.
+  // The tag is computed first, because V8 does not inline a DataView method with this expression as its argument.
   const tag = isTagAlone ? Tag.Zero + integer : Tag.Int32;
   view.setUint8(at, tag);
   view.setInt32(at + 1, integer, true);
@@ -176,7 +176,7 @@ export class Lane {
     return at + 1;
   }
 
-  /** Whether a string of `length` characters needs more room than the lane has at `at`. A key's length always fits. */
+  /** Whether a string needs more room than the lane has at `at`. One as short as a cached key always fits the slack. */
   #overflows(length: number, at: number): boolean {
     return length > CARD_MAX_CHARS && at + 2 * length > this.#offsetLimit;
   }
@@ -210,7 +210,7 @@ export class Lane {
 
   #array(array: unknown[], at: number, owner: WriteCard, depth: number): number {
     const { length } = array;
-    // Straight after reading the length, V8 knows the prototype without asking.
+    // Get the prototype here: having just checked the array's layout to read `length`, V8 knows it without a lookup.
     const prototype = Object.getPrototypeOf(array);
     const { view } = this.out;
     view.setUint8(at, Tag.Array);
@@ -252,7 +252,7 @@ export class Lane {
         next = this.#cards.after(card, key, i === 0);
         if (next === undefined) return this.#entries(object, keys, i, card, at, depth);
       }
-      // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
+      // A getter may have deleted this key. If the key cannot be inherited, only an `undefined` value needs the check.
       const mayInherit = !inheritsUsualNames || next.isSpecial === true;
       if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
       const child = (object as Record<string, unknown>)[key];

@@ -1,4 +1,4 @@
-// The records that hold no other value, but for binary data, and the cause of an Error.
+// Writes the objects and BigInts that hold no other value, apart from an Error's cause. Binary data is in `binary.ts`.
 import type { KeyObject, X509Certificate } from "node:crypto";
 import { writeMagnitude } from "../../../bytes/bigints.ts";
 import type { Writer } from "../../../bytes/writer.ts";
@@ -92,7 +92,7 @@ function carriedTagOf(kind: Kind): Tag {
   return kind === Kind.SharedArrayBuffer ? Tag.SharedBuffer : Tag.CarriedObject;
 }
 
-/** Lets the caller refuse an object, or carry it beside the bytes. Then its tag and a `u32` are written, and this returns `true`. */
+/** Lets the context refuse or carry an object. For a carried one, it writes a tag and a `u32`, and returns `true`. */
 export function delegate(encoder: Encoder, object: object, kind: Kind): boolean {
   const { carrier, objection } = encoder.context;
   const reason = objection?.(object, kind);

@@ -31,7 +31,7 @@ export interface WriteLevel extends Level {
   waiting: unknown;
   /** The step to that child. */
   waitingStep: Step;
-  /** The `index` at which the envelope last looked at this level. */
+  /** The `index` at which `isOnScannedPath` last checked this level, so that it checks each child only once. */
   scannedIndex: number;
   /** For the fast lane: the card of the key that was written last, or for an array the card of the key that it is under. */
   card: WriteCard | undefined;

@@ -14,7 +14,7 @@ function indexBytes(index: number, objectCount: number): Uint8Array {
   return new Uint8Array(Uint32Array.of(index).buffer, 0, indexWidth(objectCount));
 }
 
-/** Gives every reference the index that its object has now. `shift` counts the objects that have come before the root. */
+/** Patches each reference after objects are renumbered. `shift` is 1 if the envelope's array precedes the root. */
 function renumber({ out, references, extraEntries }: Encoder, joined: Renumbering | undefined, shift: number): void {
   const renumbered = (oldIndex: number, oldCount: number): [index: number, objectCount: number] => {
     if (joined === undefined) return [oldIndex + shift, oldCount + shift];

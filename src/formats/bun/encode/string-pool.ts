@@ -56,7 +56,7 @@ export class StringPool extends Pool<string | undefined> {
   #base = 1;
   /** The strings that are not in the table. */
   #overflow: Map<string, number> | undefined;
-  /** Whether a string has found no free slot. After the table has grown, a free slot then no longer proves a string new. */
+  /** Set once a string has found no free slot. A free slot then no longer proves a string new, as the table grows. */
   #wasCrowded = false;
   /** The strings that are too long for the engine to hash, by their length. */
   #giants: Map<number, Fork | number> | undefined;
@@ -147,7 +147,6 @@ export class StringPool extends Pool<string | undefined> {
     return -1;
   }
 
-  /** Forgets every string. */
   override reset(): void {
     this.#base += this.size + 1;
     if (this.#base > MAX_BASE || this.#table.length > RETAINED_TABLE_WORDS) {

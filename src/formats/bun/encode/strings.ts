@@ -22,9 +22,9 @@ function sampledHash(text: string, length: number): number {
 
 /** What the writer remembers about a key. */
 export class WriteCard extends KeyCard {
-  /** In a lead: the key's hash, once it has a record. */
+  /** Set only on a lead card, along with its `record`: the hash of the key. */
   hash = 0;
-  /** In the pool with this number, the key's string has `stringIndex`. */
+  /** `stringIndex` is the key's index in the string pool, and is valid only while this equals the pool's number. */
   poolNumber = -1;
   stringIndex = 0;
   /** The index of the last string under this key if that was a repeat, or else -1. It is only a guess at the next. */
@@ -67,8 +67,8 @@ export class StringWriter extends StringPool {
   }
 
   /**
-   * A string that is not `isPooled` uses up an index, but is neither looked for nor remembered. A value under the key
-   * `owner` is often the string that was repeated there last, and is then not even read.
+   * A string that is not `isPooled` uses up an index, but is neither looked up nor remembered. `owner` is the card of
+   * the key above. Its value is often the same string as last time, so that guess is tried before hashing.
    */
   put(text: string, length: number, at: number, isPooled: boolean, owner: WriteCard | undefined): number {
     if (length > SHORT_MAX_CHARS) return this.#putLong(text, length, at, isPooled);

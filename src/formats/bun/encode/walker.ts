@@ -63,7 +63,7 @@ function writeElement(encoder: Encoder, level: WriteLevel): void {
   const array = level.source as unknown[];
   const { out } = encoder;
   const index = nextIndex(encoder, level);
-  // One index equals the properties mark, so that element and the next are written as properties.
+  // The index 0xfffffffd would read as `Mark.ArrayProperties`, so the elements from there on are written as properties.
   if (index === undefined || index === Mark.ArrayProperties >>> 0) {
     const named = encoder.settings.tree ? NO_KEYS : namedKeysOf(array, level.length);
     const keys = index === undefined ? named : [index, ...(level.iterator as Generator<number>), ...named].map(String);

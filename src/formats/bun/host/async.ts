@@ -33,7 +33,7 @@ export function encodeAsync(value: unknown, options: SerializeOptions): Promise<
   );
 }
 
-/** The walker cannot wait. So if a first pass finds keys, a second puts the imported ones in place. */
+/** Importing a key is asynchronous and the walker is not, so a payload with keys is read again after importing them. */
 export async function decodeAsync(
   input: Uint8Array,
   options: DeserializeOptions,

@@ -48,7 +48,7 @@ function readRsa(input: Reader, name: string): KeyData {
 
 function readOkp(input: Reader, name: string, usages: string[]): KeyData {
   const isEd25519 = input.choice("curve", 1) === 1;
-  // An Ed25519 record has no side: only a private key can sign.
+  // An Ed25519 record does not say whether the key is private, but only a private key has the usage "sign".
   const type = isEd25519 ? (usages.includes("sign") ? "private" : "public") : readSide(input);
   const bytes = input.sized();
   return { algorithm: { name }, type, data: type === "private" ? pkcs8(isEd25519, bytes) : bytes };

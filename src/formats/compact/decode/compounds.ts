@@ -1,3 +1,5 @@
+// Makes the values that are written as a short list of parts, such as a RegExp, a Blob or a long BigInt.
+
 import { copyOf } from "../../../bytes/memory.ts";
 import type { List } from "../../../core/intrinsics.ts";
 import { checkedRegExp, isStore } from "../../../values/construct.ts";
@@ -48,7 +50,7 @@ function bigIntFrom(text: string): bigint | undefined {
   return digits === text ? magnitude : -magnitude;
 }
 
-/** Takes from a new Error what the engine has put there about where it was made. */
+/** Deletes the stack and position that the engine gives a new Error, since they would describe the reader. */
 export function withoutPosition<E extends object>(error: E): E {
   for (const key of ["stack", ...POSITION_KEYS, ...FIREFOX_POSITION_KEYS]) Reflect.deleteProperty(error, key);
   return error;

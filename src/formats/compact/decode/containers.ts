@@ -83,7 +83,7 @@ export function readObject(decoder: Decoder, tag: Tag, prototype: object | null)
   return openObject(decoder, readShape(decoder, tag), prototype);
 }
 
-/** The same for any object. */
+/** Reads the body of a tag that `isObjectTag`, and returns a level for the object without opening it. */
 export function readObjectLevel(decoder: Decoder, tag: Tag, prototype: object | null): ReadLevel {
   if (tag !== Tag.Dictionary) return guardedLevel(readShape(decoder, tag), prototype);
   const level = newLevel(blankOf(prototype), Phase.Pairs, 2 * decoder.input.varint());
@@ -112,7 +112,7 @@ export function readContainerLevel(decoder: Decoder, tag: Tag): ReadLevel | unde
   return tag >= Tag.ShortArray && tag < Tag.Uint8 ? guardedArrayLevel(decoder, tag - Tag.ShortArray) : undefined;
 }
 
-/** Does for an array without traits what `openObject` does for an object. */
+/** Makes an array without traits, and reads the scalars that come next. It gets a level only if more is left. */
 export function openArray(decoder: Decoder, length: number): object {
   if (!decoder.inheritance.hasNoElementsBelow(length)) return decoder.open(guardedArrayLevel(decoder, length));
   if (!decoder.takeSlots(length)) return decoder.open(newLevel([], Phase.Elements, length));
@@ -132,8 +132,8 @@ function openElements(decoder: Decoder, length: number): object {
 }
 
 /**
- * Reads an array that holds only numbers as far as this block shows, or else reads nothing. V8 learns from each `new Array`
- * in the source what it will hold, so this one is kept for numbers, which then stay unboxed.
+ * Reads an array whose elements in this block are all numbers, or else reads nothing and returns `undefined`. V8 learns
+ * what each `new Array` in the source will hold, so this one is kept for numbers, which then stay unboxed.
  */
 function openNumbers(decoder: Decoder, length: number): object | undefined {
   const { input } = decoder;
@@ -186,7 +186,7 @@ export function endElements(level: ReadLevel): void {
 
 function placeProperty(decoder: Decoder, level: ReadLevel, key: string | symbol, value: unknown): void {
   const { target } = level;
-  // These would not be properties, but change the object's contents.
+  // Refuse keys that would change the object's contents: the index of an element, or a fixed key such as `length`.
   const isList = Array.isArray(target) || (ArrayBuffer.isView(target) && !(target instanceof DataView));
   const isNumeric =
     typeof key === "string" && (Array.isArray(target) ? isIndex(key) : `${+key}` === key || key === "-0");

@@ -20,13 +20,13 @@ import { newLevel, Phase, type ReadLevel, type ReadShape, Special } from "./leve
 import { Replacements } from "./replacements.ts";
 import type { Member } from "./shared-store.ts";
 
-/** A leaf, the parts of a compound and those of a string have levels, but are no nesting of the user's. They add at most this many. */
+/** Leaves, compounds and long strings have levels but are not nesting, so they may pass `maxDepth` by this many. */
 const LEAF_LEVELS = 4;
-/** Stands for the tag after the last that may be read. */
+/** What `peek` returns once the input has reached `stop`. */
 const NO_TAG = 0xff;
 
 interface KnownType extends StoredType {
-  /** How it was revived last, and for what form and base. */
+  /** Caches the last answer of `revive` for this type, with the arguments that it depends on. */
   last: { readonly isEncoded: boolean; readonly base: object; readonly revival: Revival | undefined } | undefined;
 }
 
@@ -59,7 +59,10 @@ export class Decoder extends PayloadReader<unknown> {
   wantsData = false;
   /** A key that must be imported before the walk can go on. */
   awaitedKey: KeyParts | undefined;
-  /** Whether an Error is open, with nothing open inside it that a restorer will finish. */
+  /**
+   * Whether the reader is inside an Error, and not inside a value within it that a restorer will finish. Only there may
+   * a reference name an unfinished value, since it can be replaced at the end of the payload.
+   */
   isInError = false;
   /** How many Specials there are among the objects. */
   unfinishedCount = 0;
@@ -105,13 +108,13 @@ export class Decoder extends PayloadReader<unknown> {
     return this.depth === 1 && this.top.index === 1;
   }
 
-  /** Refuses one more level, unless that is within `allowance` of the limit. */
+  /** Throws if another level would exceed `maxDepth` by more than `allowance`. */
   checkDepth(allowance: number): void {
     if (this.depth > this.maxDepth + allowance)
       this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }
 
-  /** `isLeaf` says that the level is no container's. */
+  /** `isLeaf` marks a level that is not a container, and so may go a little past `maxDepth`. */
   push(level: ReadLevel, isLeaf: boolean): ReadLevel {
     this.checkDepth(isLeaf ? LEAF_LEVELS : 0);
     level.parent = this.top;
@@ -274,7 +277,7 @@ export class Decoder extends PayloadReader<unknown> {
     return object.stored;
   }
 
-  /** The object with this number as far as it is made, or `undefined`. */
+  /** The object with this number, or its stored form if a restorer has yet to make it, or `undefined`. */
   objectAt(index: number): unknown {
     const object = index < this.objects.size ? this.objects.items[index] : undefined;
     return object instanceof Special ? object.stored : object;

@@ -10,7 +10,7 @@ const SLOT_BITS = 10;
 
 export interface KeyList {
   readonly keys: readonly string[];
-  /** Whether no key is an integer, or a name that objects inherit unless a program has added to those. */
+  /** Whether no key is an integer or one of `INHERITED_NAMES`. */
   readonly isUsual: boolean;
   /** An empty string for each key. */
   readonly blanks: readonly string[];
@@ -19,7 +19,7 @@ export interface KeyList {
 interface Kept extends KeyList {
   /** All the keys, one after the other. */
   readonly text: string;
-  /** While an object with these keys is alive, V8 gives later ones a fixed layout, and does not make wide ones hash tables. */
+  /** Kept alive so that V8 gives later objects with these keys a fixed layout, even wide ones, not a hash table. */
   readonly sample: object;
 }
 
@@ -58,7 +58,7 @@ function hasLengths({ keys }: KeyList, lengths: Uint8Array, at: number, count: n
 /** Cuts `text` into `count` keys, whose lengths are the bytes from `at`. */
 export function keyListIn(text: string, lengths: Uint8Array, at: number, count: number): KeyList {
   let hash = 0;
-  // Each key counts with its length and its last character.
+  // To stay cheap, the hash takes in only each key's end offset and last character.
   for (let i = 0, end = 0; i < count; i++) {
     end += lengths[at + i];
     hash = mix(hash, (end << 16) | String.prototype.charCodeAt.call(text, end - 1));

@@ -1,7 +1,10 @@
 import type { Revival } from "../../../walk/policy.ts";
 import type { Compound } from "../tags.ts";
 
-/** What an open container expects next. A guarded one cannot be filled by plain assignments, which might run a setter or claim much memory. */
+/**
+ * What an open container expects next. In a guarded phase, children are not stored by plain assignment, because that
+ * might run a setter or make the engine allocate a huge array.
+ */
 export enum Phase {
   /** The values of an object that has a shape. */
   Fields,
@@ -20,7 +23,7 @@ export enum Phase {
   /** An object that has no contents, or has them all. At most its properties are left. */
   Whole,
   // In these three, keys and values take turns, and each counts as a child.
-  /** Those of a dictionary. */
+  /** The keys and values of a dictionary. */
   Pairs,
   Entries,
   /** The properties that follow the contents. */
@@ -30,18 +33,21 @@ export enum Phase {
 /** The length of a container that goes on until an `End`. */
 export const UNTIL_END = -1;
 
-/** The keys of some objects of the payload. */
+/** A shape, with what the reader remembers about it during one payload. */
 export interface ReadShape {
   readonly keys: readonly string[];
   /** For each field, the last string that it had. */
   readonly texts: string[];
   /** Whether no key is an integer or a name that all objects inherit. */
   readonly isPlain: boolean;
-  /** The last prototype of a class that was found to have none of the keys either. */
+  /** The last class prototype found to have none of these keys, which saves checking it for each instance. */
   plainPrototype: object | undefined;
 }
 
-/** What a level needs if there is work to do at its end. Until an object is finished, this may stand for it among the objects. */
+/**
+ * The extra state of a level that has work to do at its end, such as reading properties or running a restorer. While
+ * its value does not exist yet, the Special stands for it in the pool of objects.
+ */
 export class Special {
   /** The bits of `Trait`. */
   declare traits: number;
@@ -57,9 +63,9 @@ export class Special {
   /** The object as it is stored, and the value that its restorer has made ahead of its data. */
   stored: object | undefined = undefined;
   created: object | undefined = undefined;
-  /** Whether its container has it already. That is so from the start, unless it is made or replaced at its end. */
+  /** Whether the value is in its container already. It is not if it can be made only when its level ends. */
   isPlaced = false;
-  /** Whether an Error has been given the stored object, in place of the value that is yet to be made. */
+  /** Whether an Error refers to the stored object, which must be replaced once the real value is made. */
   isLent = false;
 
   constructor(traits: number, typeId: number, start: number, index: number, wasInError: boolean) {
@@ -75,7 +81,7 @@ export class Special {
 export interface ReadLevel {
   target: object;
   phase: Phase;
-  /** How many children it has, and how many it is to have. */
+  /** How many children have been read, and how many are expected. */
   index: number;
   length: number;
   readonly shape: ReadShape | undefined;

@@ -41,7 +41,7 @@ export function takeData(decoder: Decoder, bytes: Uint8Array): void {
   placeNext(decoder, new Data(bytes));
 }
 
-/** Does what `walk` does. A block is there whole before it is read, so a token that runs past its end is not cut short, but invalid. */
+/** Like `walk`, but reports TRUNCATED as MALFORMED: the whole block is there, so more input would not help. */
 export function walkBlock(decoder: Decoder, stop: number = decoder.input.end): unknown {
   try {
     return walk(decoder, stop);
@@ -111,7 +111,7 @@ export function decode(
 /** A payload of this size takes some milliseconds to read. */
 export const LARGE_BYTES = 0x4_0000;
 
-/** Whether a payload is read in slices, between which the event loop gets a turn. Whoever asks for views wants the least work. */
+/** Whether to pause for the event loop while reading. Not with `binary: "view"`, which asks for the least work. */
 function isLarge(bytes: Uint8Array, { binary }: ReadSettings): boolean {
   return bytes.length > LARGE_BYTES && binary === "copy";
 }
@@ -149,7 +149,7 @@ export async function decodeAsync(
   }
 }
 
-/** What `Format.decodeInSlices` does. */
+/** Implements `Format.decodeInSlices`: reads a large compact payload, and returns `undefined` for any other. */
 export function decodeIfLarge(
   bytes: Uint8Array,
   settings: ReadSettings,

@@ -1,5 +1,6 @@
-// Views that overlap. Each is made when it is read, with all its bytes, so that it is right for whoever looks at it. If a
-// later one makes their store grow, the earlier ones are made again at the end of the payload, and put in their places.
+// Reads ranges: binary objects that may share bytes with earlier ones (see "Binary data" in docs/formats/compact.md).
+// Each is made at once with all its bytes, since a type's `decode` may read it. If a later range makes their shared
+// store grow, the earlier views are left on old memory, so `settleStores` makes them again at the end of the payload.
 
 import { copyOf } from "../../../bytes/memory.ts";
 import { isObject } from "../../../values/properties.ts";
@@ -21,7 +22,7 @@ export class Data {
   }
 }
 
-/** New bytes or an earlier store, and where that starts, counted from the start of the range that is being read. */
+/** One piece of a range: new bytes, or an earlier store. `start` counts from the start of the range. */
 interface RangePiece {
   readonly start: number;
   readonly bytes: Uint8Array;
@@ -71,7 +72,7 @@ function piecesOf(decoder: Decoder, parts: readonly unknown[], byteLength: numbe
   return end >= byteLength ? [...pieces.values()] : undefined;
 }
 
-/** Puts all `pieces` into the store of the largest, so that no byte is moved often. Returns where the range starts in it. */
+/** Merges `pieces` into the largest of their stores, so that few bytes move. Returns the range's start in it. */
 function join(pieces: readonly RangePiece[], member: Member): number {
   const stores = pieces.filter(({ store }) => store !== undefined);
   const weight = ({ bytes, store }: RangePiece): number => bytes.length + (store as SharedStore).members.length;

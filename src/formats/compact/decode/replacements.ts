@@ -27,7 +27,7 @@ export class Replacements {
     this.#keys.set(object, (this.#keys.get(object) ?? new Set<Key>()).add(key));
   }
 
-  /** Call it for an instance that a migration has made. */
+  /** Notes the named keys of a value that a restorer has made, which did not pass through `noteKey`. */
   noteKeysOf(object: object): void {
     if (!isBinaryOrText(object)) return;
     const keys = "length" in object ? namedKeysOf(object, object.length as number) : Object.keys(object);

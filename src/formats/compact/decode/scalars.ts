@@ -1,4 +1,4 @@
-// The values that are whole in one token, wherever they are.
+// Reads the values that take a single token, and mean the same in every container.
 
 import { allocateOutput, copyOf } from "../../../bytes/memory.ts";
 import type { Reader } from "../../../bytes/reader.ts";
@@ -23,7 +23,8 @@ export function readNumber(input: Reader, tag: Tag): number {
   const byteLength = NUMBER_BYTES[tag - Tag.Uint8];
   const at = input.take(byteLength);
   if (tag === Tag.Double) return view.getFloat64(at, true);
-  // The last four bytes that were read end with the number, since a tag comes after at least the two of its block's head.
+  // Read the four bytes that end where the number does, and shift the extra ones out. This never reads before the
+  // input, since at least a tag and the two bytes of the block's head come first.
   const word = view.getInt32(at + byteLength - 4, true);
   if (tag <= Tag.Uint24) return word >>> (32 - 8 * byteLength);
   if (tag === Tag.Uint48) return (word >>> 0) * 0x1_0000 + view.getUint16(at, true);
@@ -31,7 +32,7 @@ export function readNumber(input: Reader, tag: Tag): number {
   return tag <= Tag.Int32 ? integer : integer / (tag === Tag.Millionths32 ? 1e6 : 100);
 }
 
-/** What `checkedView` gives, for a kind that may also be that of a Buffer. */
+/** Like `checkedView`, but `kind` may also be `BinaryKind.Buffer`. */
 export function viewOf(
   kind: number,
   store: ArrayBuffer,
@@ -44,7 +45,7 @@ export function viewOf(
   return view;
 }
 
-/** The binary object of this kind that has just `bytes`, which are either the reader's own copy or a view of the input. */
+/** Makes a binary object of `bytes`. If they are a view of the input, only a Buffer or Uint8Array avoids a copy. */
 export function binaryOf(kind: number, bytes: Uint8Array, at: number): object {
   if (kind === BinaryKind.Buffer) markAsBuffer(bytes);
   if (kind === BinaryKind.Buffer || kind === ViewType.Uint8Array) return bytes;
@@ -88,7 +89,7 @@ export function readScalar(decoder: Decoder, tag: Tag): unknown {
   return tag <= Tag.Double ? readNumber(decoder.input, tag) : readRareScalar(decoder, tag);
 }
 
-/** The same for a tag from `Tag.Null` on. */
+/** Like `readScalar`, for the tags from `Tag.Null` on. */
 export function readRareScalar(decoder: Decoder, tag: Tag): unknown {
   const { input } = decoder;
   switch (tag) {

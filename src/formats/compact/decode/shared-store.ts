@@ -69,7 +69,7 @@ export class SharedStore {
     new Uint8Array(this.memory).set(bytes, this.start - origin);
   }
 
-  /** Makes it reach from `start` to `end`. With `spare`, it grows by half its size at each end too, so that many small steps take linear time. */
+  /** Grows the store to span `start` to `end`. `spare` adds 50% at each end, so that many steps take linear time. */
   extend(start: number, end: number, spare: boolean): void {
     const { origin, memory } = this;
     if (start < origin || end > origin + memory.byteLength || this.#alignedBelow(origin) !== origin) {
@@ -80,7 +80,7 @@ export class SharedStore {
     this.end = end;
   }
 
-  /** Gives it memory that holds nothing else, and is resizable if it must be. */
+  /** Moves the bytes to an ArrayBuffer without spare room, which is resizable if `maxEnd` is set. */
   settle(): void {
     const { start, end, maxEnd, memory } = this;
     const origin = this.#alignedBelow(start);

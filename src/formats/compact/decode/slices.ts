@@ -24,7 +24,7 @@ async function varintAt(chunks: Chunks, at: number): Promise<[value: number, end
   }
 }
 
-/** The size of the block at the cursor. If it declares more text than any block has, the decoder says so. */
+/** The size of the next block. Text of an impossible size is not waited for, so the decoder refuses it at once. */
 async function blockSizeIn(chunks: Chunks): Promise<number> {
   const [low, high] = await chunks.need(2);
   const [head, end] = await varintAt(chunks, 2 + low + 0x100 * high);

@@ -14,7 +14,7 @@ import type { Decoder } from "./decoder.ts";
 import { newLevel, Phase, type ReadLevel, Special, UNTIL_END } from "./level.ts";
 import { readScalar } from "./scalars.ts";
 
-/** What a token gives that has no value for its container, or none yet. */
+/** Returned for a token that gives its container no value, or none yet. */
 export const NOTHING: unique symbol = /* @__PURE__ */ Symbol();
 
 const ALL_TRAITS: number = Trait.Properties | Trait.NullPrototype | Trait.Instance | Trait.OwnConstructor;
@@ -101,7 +101,7 @@ function openCompound(decoder: Decoder, special: Special): unknown {
   return NOTHING;
 }
 
-/** For an object that has been made as one of a built-in class. */
+/** Looks up the registered type of an object that was made as a built-in, and sets its prototype if it has one. */
 function giveClass(decoder: Decoder, object: object, special: Special): void {
   if (object instanceof Error) decoder.isInError = true;
   if (special.typeId === NO_TYPE) return;
@@ -120,7 +120,7 @@ function openSpecial(decoder: Decoder, level: ReadLevel, special: Special, isLea
   return value ?? NOTHING;
 }
 
-/** Returns the value, unless only its restorer can make that, at its end. */
+/** Puts the value in the pool and returns it. If a restorer can make it only later, this returns `undefined`. */
 function enterAmongObjects(decoder: Decoder, stored: object, special: Special): object | undefined {
   const restorer = special.revival?.restorer;
   if (restorer !== undefined) decoder.isInError = stored instanceof Error;
@@ -143,7 +143,7 @@ export function endParts(decoder: Decoder, object: object): void {
   enterAmongObjects(decoder, object, special);
 }
 
-/** Goes on from a phase that is over. */
+/** Call it when a phase ends. It makes the compound, moves on to the properties, or finishes the value. */
 export function endSpecial(decoder: Decoder, level: ReadLevel, special: Special): void {
   const { phase } = level;
   if (phase === Phase.Parts) endCompound(decoder, level, special);

@@ -66,7 +66,7 @@ export function writeStore(encoder: Encoder, store: ArrayBufferLike, kind: Kind)
   });
 }
 
-/** Returns whether that is all. Otherwise the caller is to write the view's store next, whole or as what travels beside the bytes. */
+/** Returns `true` if the view is complete. Otherwise the caller must write its store next, with `writeStoreOf`. */
 export function writeView(encoder: Encoder, view: object, facts: ViewFacts): boolean {
   const { store, byteOffset: start, byteLength } = facts;
   const rule = encoder.settings.backingStores;

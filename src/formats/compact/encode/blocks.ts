@@ -32,7 +32,7 @@ function isMostlyAscii(text: string, length: number): boolean {
 
 const textHead = (byteLength: number, encoding: TextEncoding): number => byteLength * 4 + encoding;
 
-/** Returns whether it could. The size is known only afterwards, so its varint is padded to fit the largest that it may be. */
+/** Returns `false` if the runtime cannot write UTF-8. The size is known only later, so its varint is padded. */
 function writeUtf8(out: Writer, text: string, length: number): boolean {
   const width = varintLength(textHead(3 * length, TextEncoding.Utf8));
   const at = out.makeRoom(3 * length);

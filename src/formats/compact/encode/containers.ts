@@ -25,7 +25,7 @@ function putConstant(view: DataView, at: number, value: unknown): number {
   return at + 1;
 }
 
-/** The same for the value of a field. `texts` has the last string of each field of its shape. */
+/** Like `putScalar`, but writes `Repeat` for the string that this field had last, which `texts` remembers. */
 export function putField(
   blocks: BlockWriter,
   view: DataView,
@@ -54,7 +54,10 @@ export function writeTraits(encoder: Encoder, traits: number, type: StoredType |
   } else if (traits !== 0) encoder.tagged(Tag.Traits, traits);
 }
 
-/** Gives `OMIT` for a key that an earlier getter has deleted. If the object does not inherit it, it then reads as `undefined`. */
+/**
+ * Reads a field, or returns `OMIT` if an earlier getter has deleted it. With `inheritsNone`, a deleted key reads as
+ * `undefined`, so only that value needs the check for an own property.
+ */
 export function fieldOf(object: object, key: string, inheritsNone: boolean): unknown {
   if (inheritsNone === false && !hasOwn(object, key)) return OMIT;
   const value = (object as Record<string, unknown>)[key];
@@ -163,7 +166,7 @@ function writeElements(encoder: Encoder, array: unknown[], length: number): unkn
   return child;
 }
 
-/** A real Map or Set that has `size` entries. */
+/** Opens a Map or Set of `size` entries. It must be a real one, not a Proxy. */
 export function pushCollection(encoder: Encoder, collection: object, kind: Kind, size: number): WriteLevel {
   const isMap = kind === Kind.Map;
   const level = new WriteLevel(collection, isMap ? Phase.Entries : Phase.Members, isMap ? 2 * size : size);

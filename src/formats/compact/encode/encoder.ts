@@ -30,9 +30,9 @@ export class Encoder extends PayloadWriter<WriteLevel> implements Walk {
   policy!: Policy;
   /** Set while the Policy has yet to finish its answer for the value in hand. */
   planning: Planning | undefined;
-  /** The innermost one that is open. */
+  /** The innermost open Error, encoded value or view. */
   enclosure: Enclosure | undefined;
-  /** By their identity, the open ones that a reader cannot make before their contents. */
+  /** The open enclosures that a reader can make only after their contents, by identity. Cycles to them are checked. */
   #unfinished: Map<object, Enclosure> | undefined;
   #types: Map<string, { readonly version: number; readonly id: number }> | undefined;
   #declaredTypeCount = 0;
@@ -93,7 +93,7 @@ export class Encoder extends PayloadWriter<WriteLevel> implements Walk {
     return this.enclosure?.level.plan?.isOfError === true;
   }
 
-  /** Without `allowsCycles`, what it holds must not lead back to it. */
+  /** Opens an enclosure. Without `allowsCycles`, `#checkReference` checks every reference back to it. */
   enterEnclosure(level: WriteLevel, identity: object, type: StoredType | undefined, allowsCycles: boolean): void {
     const enclosure = { level, identity, type, outer: this.enclosure };
     this.#setEnclosure(enclosure);
@@ -110,11 +110,11 @@ export class Encoder extends PayloadWriter<WriteLevel> implements Walk {
 
   #setEnclosure(enclosure: Enclosure | undefined): void {
     this.enclosure = enclosure;
-    // An Error always gets through, so even in a tree its parts may refer to each other.
+    // Writing an Error must not fail on a cycle, so `tree` is switched off inside one.
     this.isTree = this.settings.tree && !this.isInsideError;
   }
 
-  /** Call it for each view and each reference to one, since a type's `decode` is given those in its data. */
+  /** Call it for each view or reference to one. It notes those that a type's `decode` gets, for `checkHeldViews`. */
   noteView(view: ArrayBufferView, index: number): void {
     const { enclosure } = this;
     if (enclosure?.type !== undefined && !this.isInsideError)
@@ -139,7 +139,7 @@ export class Encoder extends PayloadWriter<WriteLevel> implements Walk {
     throw new Refusal("UNCLONEABLE", reason);
   }
 
-  /** The identity of a copy of `store` that has only its bytes. */
+  /** A separate identity for `store`, for when it is written without its class and properties. */
   standInFor(store: object): object {
     this.#standIns ??= new Map();
     const standIn = this.#standIns.get(store) ?? {};

@@ -43,7 +43,7 @@ export class WriteLevel implements Level {
   key: unknown = undefined;
   /** The value of that entry, or the only child of an encoded value or a view. */
   value: unknown = undefined;
-  /** Absent for an ordinary object. */
+  /** `undefined` for an object that is written without a Plan. */
   plan: Plan | undefined = undefined;
 
   constructor(source: object, phase: Phase, length: number) {
@@ -52,7 +52,7 @@ export class WriteLevel implements Level {
     this.length = length;
   }
 
-  /** It is worked out only when a path is asked for, which saves storing it for each child. */
+  /** The step to the current child. It is worked out on demand, which saves storing it for each child. */
   get step(): Step {
     const last = Math.max(this.index - 1, 0);
     switch (this.phase) {

@@ -5,7 +5,7 @@ import { Tag } from "../tags.ts";
 
 const UINT48_END = 0x1_0000_0000_0000;
 
-/** Stores a tag and the low bytes of an integer. All four are stored, since what follows overwrites the rest. */
+/** Stores a tag and an integer of `byteLength` bytes. It always sets four, and the next token overwrites any extra. */
 function putSized(view: DataView, at: number, tag: Tag, integer: number, byteLength: number): number {
   view.setUint8(at, tag);
   view.setInt32(at + 1, integer, true);
@@ -17,7 +17,7 @@ function putInteger(view: DataView, at: number, integer: number): number {
     if (integer >= -0x80) return putSized(view, at, Tag.Int8, integer, 1);
     return integer >= -0x8000 ? putSized(view, at, Tag.Int16, integer, 2) : putSized(view, at, Tag.Int32, integer, 4);
   }
-  // Working the size out, rather than testing for each, spares the processor a guess that it would often get wrong.
+  // Computing the size avoids branches, which the processor would often mispredict.
   const byteLength = (39 - Math.clz32(integer)) >> 3;
   return putSized(view, at, byteLength < 4 ? Tag.Uint8 + byteLength - 1 : Tag.Int32, integer, byteLength);
 }

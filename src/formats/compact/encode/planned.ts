@@ -33,7 +33,7 @@ export function writePlanned(encoder: Encoder, value: object | symbol): void {
   else writeAnswer(encoder, planned);
 }
 
-/** Takes the next steps, and writes the value if they were the last. Otherwise it makes the walker stop, and come back here. */
+/** Runs a Planning for a while, and writes the value if it ends. Otherwise it stops the walker, which resumes it. */
 export function continuePlanning(encoder: Encoder, planning: Planning): void {
   let step = planning.steps.next();
   for (let count = 1; count < STRETCH_STEPS && step.done !== true; count++) step = planning.steps.next();
@@ -51,7 +51,7 @@ function writeAnswer(encoder: Encoder, planned: unknown): void {
     writePlan(encoder, planned);
 }
 
-/** A reader remembers each string of a field, so one that stands in for another value counts too. */
+/** Writes a string that replaces another value. The reader remembers it for `Repeat`, so the writer must too. */
 function writeReplacement({ trail, blocks }: Encoder, text: string): void {
   const level = trail.depth > 0 ? trail.top : undefined;
   if (level?.phase === Phase.Fields) (level.shape as WriteShape).texts[level.index - 1] = text;
@@ -59,7 +59,7 @@ function writeReplacement({ trail, blocks }: Encoder, text: string): void {
 }
 
 function traitsOf({ properties, hasNullPrototype, hasOwnConstructor, kind }: Plan): number {
-  // An Error has its properties without saying so.
+  // An Error is always followed by properties, so it needs no trait for them.
   return (
     (properties.length > 0 && kind !== Kind.Error ? Trait.Properties : 0) |
     (hasNullPrototype ? Trait.NullPrototype : 0) |
@@ -102,7 +102,7 @@ function pushContainer(encoder: Encoder, { source, kind, keys }: Plan): WriteLev
   return encoder.trail.push(new WriteLevel(source, showsHoles ? Phase.Elements : Phase.GuardedElements, length));
 }
 
-/** For a leaf that has just been written. */
+/** Opens a level for the properties of the leaf that was just written, if it has any or is an Error. */
 function pushProperties(encoder: Encoder, plan: Plan): void {
   const { source, kind, properties, identity } = plan;
   if (properties.length === 0 && kind !== Kind.Error) return;
@@ -134,7 +134,7 @@ export function writeStoreOf(encoder: Encoder, view: object, store: ArrayBufferL
   const isBare = Object.getPrototypeOf(store) === ArrayBuffer.prototype && Reflect.ownKeys(store).length === 0;
   encoder.ensureRoom();
   if (isCarried || isBare || kind === Kind.SharedArrayBuffer || encoder.isInsideError) {
-    // If this drops anything, the store itself must not come back as this copy wherever else it occurs.
+    // If the store loses its class or fields here, pool a stand-in, so that other uses do not refer to this bare copy.
     if (encoder.enter(isCarried || isBare ? store : encoder.standInFor(store), false))
       isCarried ? writeCarried(encoder, store) : writeStore(encoder, store, kind);
     if (plan !== undefined) pushProperties(encoder, plan);
@@ -146,7 +146,7 @@ export function writeStoreOf(encoder: Encoder, view: object, store: ArrayBufferL
   encoder.enterEnclosure(level, view, undefined, false);
 }
 
-/** For an ArrayBuffer that has fields or a class. A reader cannot make a view of anything that would take its place. */
+/** Plans a view's ArrayBuffer that has fields or a class. It must stay an ArrayBuffer for the view to be made. */
 function planForStore(encoder: Encoder, store: object): unknown {
   const { policy } = encoder;
   const isEncoded = policy.recipeFor(Object.getPrototypeOf(store))?.encode !== undefined;

@@ -19,7 +19,7 @@ import { Tag } from "../tags.ts";
 import { BLOCK_HEAD_BYTES, type BlockWriter } from "./blocks.ts";
 import { putTagged } from "./numbers.ts";
 
-/** Once the shapes of a payload have this many keys, its keys are data, and any other object is written as a dictionary. */
+/** Once a payload's shapes have this many keys, the keys are likely data, and new lists become dictionaries. */
 const MAX_PAYLOAD_KEYS = 0x1_0000;
 /** Once the cached shapes have more keys than this, they are dropped after the call. */
 const RETAINED_KEYS = 0x8000;
@@ -31,12 +31,12 @@ export class WriteShape {
   declare readonly text: string;
   declare readonly lengths: readonly number[];
   /**
-   * Whether none of its keys is a name that objects usually inherit, and whether none is one that they inherit now. The
-   * latter is worth finding out only for the second object of a payload.
+   * `isUsual` says that no key is in `INHERITED_NAMES`. `isPlain` adds that the program has put none of them on
+   * `Object.prototype`. That check does not pay for a single object, so the object that declares the shape skips it.
    */
   declare readonly isUsual: boolean;
   isPlain: boolean | undefined = undefined;
-  /** The last prototype in this payload that `isAbsentFrom` has said so of. */
+  /** The last prototype for which `isAbsentFrom` was true in this payload. */
   plainPrototype: object | undefined = undefined;
   /** Its number in this payload, or -1. */
   id = -1;
@@ -93,7 +93,7 @@ class Branch {
   /** The position of the key that tells its shapes apart, and the branch for each such key. */
   position = 0;
   byKey: Map<string, Branch> | undefined = undefined;
-  /** The one that was taken last time, which saves most lookups. */
+  /** The key and branch that were chosen last time, which saves most lookups. */
   lastKey: string | undefined = undefined;
   lastBranch: Branch | undefined = undefined;
 
@@ -104,7 +104,7 @@ class Branch {
 
 /** The first position at which two lists of one length differ, or -1. */
 function firstDifference(a: readonly string[], b: readonly string[]): number {
-  // Unlike `===`, `Object.is` does not read two strings that are the same one.
+  // `Object.is` is faster than `===` here: given the same string twice, it compares only the pointers.
   for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return i;
   return -1;
 }
@@ -121,7 +121,7 @@ export class ShapeWriter {
   #nextId = 0;
   #sent: SentShapes | undefined;
   #known: KnownShapes | undefined;
-  /** Whether the payload has a head, which still gives version 1. */
+  /** Whether the payload has a head that still says version 1. The first known shape changes that to 2. */
   #isFirstVersion = false;
 
   constructor(out: Writer, blocks: BlockWriter, inheritance: Inheritance) {
@@ -148,7 +148,7 @@ export class ShapeWriter {
     this.#retainedKeys = 0;
   }
 
-  /** The shape of an object with these keys, or `undefined` for a dictionary. What earlier payloads left has no say in that. */
+  /** The shape for these keys, or `undefined` for a dictionary. Cached shapes never change which of the two it is. */
   shapeOf(keys: readonly string[]): WriteShape | undefined {
     if (keys.length > SHAPE_MAX_KEYS) return undefined;
     let branch = this.#trees[keys.length];
@@ -209,8 +209,8 @@ export class ShapeWriter {
   }
 
   /**
-   * Whether a shape goes by its hash. The first that does raises the version, which is possible only in the first block, since
-   * a stream sends the head with that.
+   * Whether a shape is written as its hash, rather than its keys. The first such shape raises the version in the head.
+   * That is possible only within the first block, since a stream sends the head along with that block.
    */
   #isNamed(shape: WriteShape): boolean {
     if (this.#known === undefined || !shape.isIn(this.#known)) return false;

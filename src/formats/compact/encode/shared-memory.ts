@@ -1,4 +1,5 @@
-// Which bytes of each ArrayBuffer the payload has so far, so that a later view can name them rather than repeat them.
+// Tracks which bytes of each ArrayBuffer are written already, so that a later view can refer to them. It also predicts
+// which views the reader will have to make again (see `decode/ranges.ts`), to refuse a value where that would fail.
 
 import { Refusal } from "../../../core/errors.ts";
 import { append } from "../../../core/intrinsics.ts";
@@ -7,7 +8,7 @@ import { Coverage, type Extent, unionOf } from "../../../values/coverage.ts";
 import { located, ROOT } from "../../../values/paths.ts";
 import { extentOfView, factsOf } from "../../../values/views.ts";
 
-/** A view or an ArrayBuffer, as a stretch of its store. */
+/** A view or an ArrayBuffer, as the range of bytes that it covers in its store. */
 export interface Stretch extends Extent {
   /** Its number among the objects of the payload. */
   readonly index: number;
@@ -18,17 +19,17 @@ export interface Stretch extends Extent {
   readonly isArrayBuffer: boolean;
 }
 
-/** Bytes of a store that a reader has in one piece, and an object by which it finds them. */
+/** A range of a store that the reader will hold in one piece, and the object through which later ranges name it. */
 export interface Written extends Extent {
   /** That object's number, and where in the store it starts. */
   readonly index: number;
   readonly objectStart: number;
   readonly isResizable: boolean;
-  /** A reader has had to move them to other memory, and so makes their views with a number below this a second time. */
+  /** The reader must make again those views of this range whose number is below this, as their memory moves. */
   readonly remadeBelow: number;
 }
 
-/** In order, the earlier bytes that a stretch overlaps, and the empty views that it takes in. */
+/** The written ranges that a stretch overlaps, in order, and the earlier empty views that join its store. */
 export interface Relatives {
   readonly overlaps: readonly Written[];
   readonly empties: readonly Written[];
@@ -36,7 +37,10 @@ export interface Relatives {
 
 export const UNRELATED: Relatives = { overlaps: [], empties: [] };
 
-/** A reader keeps the memory that it has for `earlier` if the stretch fits in, and knows its final size from an ArrayBuffer. */
+/**
+ * The new `remadeBelow` once a stretch overlaps `earlier`. If the stretch fits inside, the reader keeps its memory.
+ * Otherwise all views are made again, except those after an ArrayBuffer, which gives the store its final size.
+ */
 function remadeBelowAfter({ start, end, step, index, isResizable, isArrayBuffer }: Stretch, earlier: Written): number {
   const isInside = start >= earlier.start && end <= earlier.end && (start - earlier.start) % step === 0;
   if (isInside && earlier.remadeBelow < Infinity && (earlier.isResizable || !isResizable)) return earlier.remadeBelow;
@@ -81,7 +85,7 @@ export interface HeldView {
   readonly typeName: string;
 }
 
-/** Whether a reader could put another view in the place of this one, if the copy of the instance is like the instance. */
+/** Whether the reader could find and replace this view, assuming that the decoded instance resembles the original. */
 function isInSight({ view, instance }: HeldView): boolean {
   for (const [object] of objectsIn(instance)) {
     if (object === view) return true;
@@ -103,7 +107,7 @@ export class SharedMemory {
     this.#hasOverlaps = false;
   }
 
-  /** Views of one store at two of its sizes could not be read, since they would not fit together. */
+  /** Refuses a store that was resized during the walk, since a reader could not fit its views together. */
   checkSize(store: ArrayBufferLike): void {
     this.#sizes ??= new Map();
     if ((this.#sizes.get(store) ?? store.byteLength) !== store.byteLength)

@@ -15,7 +15,7 @@ import { BLOCK_HEAD_BYTES, type PieceStream, type Pieces } from "./blocks.ts";
 import { Encoder } from "./encoder.ts";
 import { startWalk, walk } from "./walker.ts";
 
-/** Some bytes of the payload, which may be made only when they are asked for, and the place of the value that they are of. */
+/** A part of the payload, perhaps made only on demand. `place` gives the path for an error in making it. */
 interface Slice {
   readonly pieces: Pieces;
   readonly place: Place;
@@ -24,7 +24,7 @@ interface Slice {
 /** Walks a value a little at a time. It holds only the block that is open, and the slices that have yet to be taken. */
 class Slicer {
   readonly slices = new Queue<Slice>();
-  /** Both are let go of at the end of the walk, since the slices may wait for long. */
+  /** The encoder and the root are dropped when the walk ends, since the slices may wait long to be taken. */
   #encoder: Encoder | undefined;
   #root: unknown;
   readonly #maxBytes: number;
@@ -104,7 +104,7 @@ async function* piecesFrom(slicer: Slicer, signal: AbortSignal | undefined): Asy
     else {
       try {
         for await (const piece of slice.pieces) {
-          // Those in an array were made during the walk.
+          // Pieces in an array were made during the walk, and have been counted already.
           yield Array.isArray(slice.pieces) ? piece : count(piece);
           if (pacer.isDue) await pacer.rest();
         }

@@ -1,5 +1,5 @@
-// How a value is started. Most objects are ordinary: their prototype has a recipe, and they have nothing beyond what that
-// says. The Policy is asked for a plan only about the others.
+// Writes a leaf, or the start of a container. Most objects are ordinary: literals, arrays, or objects whose prototype
+// has a recipe, with no extra properties. The Policy is asked for a plan only for the others.
 
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { namedKeysOf } from "../../../values/array-keys.ts";

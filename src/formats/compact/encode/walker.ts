@@ -136,7 +136,7 @@ function nextIndex({ trail }: Encoder, level: WriteLevel, from: number): number 
   const { source, length } = level;
   if (level.iterator === undefined) {
     if (level.phase === Phase.GuardedElements && hasOwn(source, from)) return from;
-    // Deep equality compares such an array by its enumerable keys.
+    // Deep equality compares a sparse array by its enumerable keys, and the copy's element would become enumerable.
     if (hasHiddenElement(source)) {
       trail.pop();
       throw new Refusal("UNCLONEABLE", "an array with holes has an element that is not enumerable: make it enumerable");

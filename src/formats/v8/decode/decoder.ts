@@ -41,7 +41,7 @@ export interface ReadLevel extends Filling {
   length: number;
   /** The Map key that waits for its value. */
   mapKey: unknown;
-  /** The key that was read last, or else the nearest one above, and the bits of all the object's keys so far. */
+  /** The card of the last key read here or above. `keyBits` has the `bit` of each of this object's keys so far. */
   card: ReadCard;
   keyBits: number;
   readonly parent: ReadLevel | undefined;
@@ -56,7 +56,7 @@ export class Decoder extends PayloadReader<object> {
   readonly text: TextReader = new TextReader(this.input);
   host: Host = "v8.serialize";
   viewsHaveFlags = true;
-  /** This flag stays set after the payload, for a caller that wonders whether another host wrote it. */
+  /** Survives `reset`, so that after a failure the caller can decide whether to try workerd's dialect. */
   hasMetHostObject = false;
   /** The elements of all dense arrays so far. Each takes at least a byte of the input. */
   #denseElementCount = 0;
@@ -76,7 +76,7 @@ export class Decoder extends PayloadReader<object> {
     this.depth = this.#denseElementCount = 0;
   }
 
-  /** Refuses one more level, if that is too many. */
+  /** Throws if opening another level would exceed `maxDepth`. */
   checkDepth(): void {
     if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
   }

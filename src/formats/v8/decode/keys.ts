@@ -7,11 +7,11 @@ import type { Inheritance } from "../../../values/inheritance.ts";
 import { KeyCard, KeyCards } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
 
-/** Each key gets one of this many bits, in turn. Together they make a number that the engine keeps unboxed. */
+/** Keys get one of this many bits, in turn, to detect repeated keys cheaply. So few bits make an unboxed integer. */
 const KEY_BITS = 30;
 
 export class ReadCard extends KeyCard {
-  /** In the payload with this number, the key was found safe to assign. */
+  /** The number of the last payload in which this key was found safe to assign. */
   payloadNumber = -1;
   /** All cards of one key have the same bit. If no earlier key of an object had that bit, the object cannot have this key yet. */
   bit = 0;
@@ -36,7 +36,7 @@ export class KeyGuesser extends KeyCards<ReadCard> {
     this.#payloadNumber++;
   }
 
-  /** Steps over the guessed key without decoding it, if that is what comes next and `object`, which has these `bits`, lacks it. */
+  /** Skips the guessed key if it comes next, is safe to assign and is new to `object`, whose `keyBits` are `bits`. */
   take(card: ReadCard, object: object, bits: number): boolean {
     const { input } = this;
     const end = this.records.match(card.record, input.view, input.offset, input.end);

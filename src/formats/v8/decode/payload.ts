@@ -10,7 +10,7 @@ import { Decoder, type Dialect } from "./decoder.ts";
 import { readVarint } from "./scalars.ts";
 import { walk } from "./walker.ts";
 
-/** Chromium's own version, from which its header also says where a trailer is. */
+/** From this version of Chromium's wrapper on, its header also says where a trailer is. */
 const FIRST_WITH_TRAILER = 21;
 const TRAILER_OFFSET_TAG = 0xfe;
 /** IndexedDB puts this in place of a version when the value is compressed or in another file. */
@@ -31,7 +31,7 @@ function readVersion(input: Reader): number {
   throw foreignBytes(input.bytes.subarray(at, input.end), at);
 }
 
-/** Layout: ff and a varint version, before which Chromium puts the same of its own. */
+/** Layout: ff and a varint version. Chromium puts a header of its own, in the same layout, in front. */
 function readHeader(input: Reader): Header {
   let at = 0;
   let version = readVersion(input);
@@ -78,7 +78,7 @@ function readPayload(decoder: Decoder): Decoded {
   const { input, isWhole } = decoder;
   const { trailerStart, trailerBytes } = openPayload(decoder);
   const value = walk(decoder);
-  // Among other bytes, zeros after the value are not taken for padding unless a trailer is still to come.
+  // If other bytes may follow the payload, zeros after the value count as padding only before a trailer.
   while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
   if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
   if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);

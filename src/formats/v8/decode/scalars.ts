@@ -2,7 +2,7 @@ import { readMagnitude } from "../../../bytes/bigints.ts";
 import type { Reader } from "../../../bytes/reader.ts";
 import { Tag } from "../tags.ts";
 
-/** Enough for 64 bits, and for 32. */
+/** The longest varint of 64 bits, and the longest of 32. */
 const SIZE_MAX_BYTES = 10;
 const VARINT_MAX_BYTES = 5;
 
@@ -23,7 +23,7 @@ export function readVarint(input: Reader): number {
   return byte < 0x80 ? byte : readLongVarint(input, byte);
 }
 
-/** It is not `readSize`, because integer arithmetic is much faster. */
+/** Kept apart from `readSize`, because 32-bit integer arithmetic is much faster than its doubles. */
 function readLongVarint(input: Reader, first: number): number {
   let value = first & 0x7f;
   for (let shift = 7; shift < 7 * VARINT_MAX_BYTES; shift += 7) {

@@ -116,7 +116,7 @@ function readUnguessedField(decoder: Decoder, level: ReadLevel): void {
   else store(level, key, readValue(decoder), true, decoder);
 }
 
-/** For an array or an Error. */
+/** Reads the next key and value of an array or Error, or its end. */
 function readProperty(decoder: Decoder, level: ReadLevel): void {
   const { phase, target } = level;
   const isArray = phase === Phase.DenseProperties || phase === Phase.SparseProperties;

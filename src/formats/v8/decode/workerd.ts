@@ -68,7 +68,7 @@ function skipHeaders(input: Reader): void {
   }
 }
 
-/** Whether what follows is laid out as an object of `type` that we do not read. It may throw if it is not. */
+/** Whether the next bytes look like a `type` that we recognise but cannot read. It may throw if they do not. */
 function isUnreadType(input: Reader, type: WorkerdType): boolean {
   if (type === WorkerdType.Headers) {
     skipHeaders(input);

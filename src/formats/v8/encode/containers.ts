@@ -51,7 +51,7 @@ export function writeProperties(
     let card = i === 0 ? last.first : last.next;
     if (card === undefined || !Object.is(card.text, key))
       card = keys.length > RECORD_MAX_KEYS ? undefined : cards.after(last, key, i === 0);
-    // A getter may have deleted this key. Where nothing is inherited in its place, that shows as `undefined`.
+    // A getter may have deleted this key. If the key cannot be inherited, only an `undefined` value needs the check.
     const mayInherit = !inheritsUsualNames || (card === undefined ? mayBeInherited(lengthOf(key)) : card.isSpecial);
     if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
     const child = (object as Record<string, unknown>)[key];
@@ -115,7 +115,7 @@ export function writeElements(
     }
     const child = array[i];
     const at = out.offset;
-    // Passing a number on as any value would box it.
+    // Numbers skip `putScalar`, since V8 would box them to pass them to a parameter of any type.
     const end =
       typeof child === "number" && at <= out.limit ? putNumber(out.view, at, child) : putScalar(out, at, child);
     if (end < 0) {

@@ -40,7 +40,7 @@ export class WriteLevel implements Level {
   pairCount = 0;
   /** An array's length when it was opened. */
   length = 0;
-  /** The key that was written last, or else the nearest one above. */
+  /** The card of the key that was written last, or else of the nearest key above. */
   declare card: KeyCard;
 
   constructor(source: object, phase: Phase, length: number, card: KeyCard) {
@@ -50,7 +50,7 @@ export class WriteLevel implements Level {
     this.phase = phase;
   }
 
-  /** It is worked out only when a path is asked for, which saves storing it for each child. */
+  /** The step to the current child. It is worked out on demand, which saves storing it for each child. */
   get step(): Step {
     const { phase } = this;
     const last = Math.max(this.index - 1, 0);
@@ -78,7 +78,7 @@ export class Encoder extends StoreWriter<WriteLevel> {
   /** The Errors whose cause is being written, if the reader may be Node 20. */
   readonly openErrors = new Set<object>();
   views: V8SerializeOptions["views"] = "host";
-  /** Whether this is a message of Node's advanced IPC, whose reader may be any Node or Deno and dies of what it cannot read. */
+  /** Whether this is a message of Node's advanced IPC. Any Node or Deno may get it, and dies if it cannot read it. */
   isMessage = false;
 
   begin(options: V8SerializeOptions | undefined, isMessage: boolean): void {

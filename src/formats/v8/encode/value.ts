@@ -85,14 +85,14 @@ function writeBuiltin(encoder: Encoder, value: object, kind: Kind): void {
   }
 }
 
-/** Names, by both their spellings, the scripts of Unicode 16 and 17. Node 20.15 has Unicode 15.1. */
+/** Matches the long and short names of the scripts added in Unicode 16 and 17. Node 20.15 has only Unicode 15.1. */
 const NEW_SCRIPT =
   /\\p\{\w+=(Garay?|Gukh|Gurung_Khema|Krai|Kirat_Rai|Onao|Ol_Onal|Sunu(war)?|Todr|Todhri|Tutg|Tulu_Tigalari|Berf|Beria_Erfe|Sidt|Sidetic|Tayo|Tai_Yo|Tols|Tolong_Siki)\}/i;
 
 /** Whether a pattern has modifiers, a repeated group name or the name of a script that Node 20.15 lacks. */
 function hasNewSyntax(source: string, flags: string): boolean {
   if (/[uv]/.test(flags) && NEW_SCRIPT.test(source.replaceAll("\\\\", "_"))) return true;
-  // Two spellings of a name may mean the same.
+  // A group name with a `\u` escape might equal another group's name, so assume that it does.
   if (/\(\?<[^=!>]*\\u/.test(source) && source.split("(?<").length > 2) return true;
   const groups = source.replace(/\\.|\[(\\.|[^\\\]])*]/gs, "_").match(/\(\?([ims-]+:|<[^=!>][^>]*>)/g) ?? [];
   return groups.some((group) => group.endsWith(":")) || new Set(groups).size < groups.length;
