@@ -69,7 +69,7 @@ const readerBinder = (own: object, name: string): ((options: object | undefined)
 const read = (bytes: Uint8Array, { settings, revivers }: RichReader, context?: ReadContext): never =>
   decode(bytes, settings, revivers, context) as never;
 
-// Each function is made apart, from the codec's `own` options, so that a bundle holds only those that it uses.
+// Each function has its own factory, so that a bundler can drop the unused ones. `own` is the codec's options.
 
 function serializeWith(own: RichSerializeOptions): RichCodec["serialize"] {
   const writerFor = writerBinder(own, "serialize");

@@ -1,5 +1,6 @@
-// Outside Errors, a function is left out only if `onUncloneable` says so. What holds such a function is then treated as
-// it is inside an Error. That has to be known before the holder is written, so the callback is sometimes asked early.
+// Outside Errors, a function is left out only if `onUncloneable` says so. An object that holds such a function is then
+// treated as inside an Error: its `toJSON` is used, and an unregistered instance without one is left out whole. That
+// must be decided before the object is written, so the callback is sometimes asked before the walk gets there.
 import type { Place } from "../core/places.ts";
 import { forEachChild } from "../values/children.ts";
 import { isContainer, kindOfAny } from "../values/kinds.ts";
@@ -12,7 +13,7 @@ import type { TypeFinder } from "./types/type-finder.ts";
 export class DroppedFunctions {
   readonly #onUncloneable: OnUncloneable;
   readonly #search: Search;
-  /** By function, the first answer that was asked for early. */
+  /** The first early answer of `onUncloneable` for each function, kept so that the walk does not ask again. */
   readonly #answers = new Map<unknown, { path: string; replacement: unknown }>();
   /** By open container: whether it, or a container around it, directly holds a function that is left out. */
   readonly #isNearOne = new Map<object, boolean>();

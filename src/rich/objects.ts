@@ -1,4 +1,5 @@
-// What is written of an object that is taken as it is, and why its copy would not be equal to it, if it would not.
+// Plans for single objects, and the checks that say why a copy would not equal its original. The Planner and the
+// ErrorPlanner share both.
 
 import { Refusal } from "../core/errors.ts";
 import { hasOwn } from "../core/intrinsics.ts";
@@ -14,7 +15,7 @@ import type { Registered } from "./types/registry.ts";
 import { addedKeysOf, isDirectInstance } from "./types/standard-types.ts";
 import type { EncodedType } from "./types/type-finder.ts";
 
-/** Deep equality reads these from a built-in object, even where an own property that is not enumerable hides the real one. */
+/** Deep equality reads these names on built-ins, so a hidden own property that shadows one makes a copy unequal. */
 const COMPARED_NAMES: readonly string[] = ["size", "length", "byteLength", "byteOffset", "buffer", "source", "flags"];
 
 export function refusal(reason: string): Refusal {
@@ -24,7 +25,7 @@ export function refusal(reason: string): Refusal {
 export const isLocalSymbol = (key: unknown): key is symbol =>
   typeof key === "symbol" && Symbol.keyFor(key) === undefined;
 
-/** Whether `value` cannot be written as what it is. A URL or another standard type counts too. */
+/** Whether `value` cannot be cloned as it is. That includes standard types such as URL, which must be encoded. */
 export function isUncloneable(value: unknown, { types }: Rules, walk: Walk): boolean {
   if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value);
   if (types.registeredOf(value)?.custom !== undefined) return false;
@@ -33,7 +34,7 @@ export function isUncloneable(value: unknown, { types }: Rules, walk: Walk): boo
   return (kind === Kind.Uncloneable || needsWaiting) && walk.context.carrier?.carries(value, kind) !== true;
 }
 
-/** A real Map or Set in place of a reactive or draft one, which only presents its members. Any other object is itself. */
+/** Gives a real Map or Set for a reactive or draft one, which only imitates it. Returns other objects unchanged. */
 function contentsOf(value: object, kind: Kind): object {
   if (kind !== Kind.Map && kind !== Kind.Set) return value;
   const Type = kind === Kind.Map ? Map : Set;
@@ -78,7 +79,7 @@ export function outlineOf(
   if (kind === Kind.Object && !Array.isArray(value)) {
     const keys = Object.keys(value);
     plan.hasNullPrototype = Object.getPrototypeOf(value) === null;
-    // Some classes keep themselves in each instance, which says no more than the class's name.
+    // An own `constructor` that holds the registered class is stored as a flag, since the reader has that class.
     plan.hasOwnConstructor = registered !== undefined && ownData(value, "constructor") === registered.class;
     plan.keys = plan.hasOwnConstructor ? keys.filter((key) => key !== "constructor") : keys;
   }
@@ -121,7 +122,7 @@ export function classRefusal(value: object, { types }: Rules): Refusal {
   return refusal(unregisteredReason(value, types));
 }
 
-/** For an object that no option makes cloneable as it is. */
+/** The refusal for an object of `Kind.Uncloneable`, such as a promise or a stream. */
 export function hostRefusal(value: object): Refusal {
   const isLater = "then" in value || "getReader" in value || Symbol.asyncIterator in value;
   const advice = isLater

@@ -27,7 +27,7 @@ import { isError } from "./types/type-finder.ts";
 
 type Wants = (object: object) => boolean;
 
-/** The ordinary objects to which a rule or the carrier may apply. Usually there are none. */
+/** Tests for ordinary objects that need a plan because of an option or the carrier. Usually no test is needed. */
 function wantsOf({ types, onUncloneable }: Rules, carrier: Carrier | undefined): Wants | undefined {
   const hasArrayType = types.registry.byPrototype.has(Array.prototype);
   if (onUncloneable === undefined && !hasArrayType) return carrier?.wants;
@@ -47,7 +47,7 @@ export class Planner implements Policy {
   readonly keepsNamedKeys: boolean;
   readonly #rules: Rules;
   readonly #dropped: DroppedFunctions | undefined;
-  // These are made on first use, since most values need neither.
+  // `#errors` and `#shown` are made on first use, since most values need neither.
   #errors: ErrorPlanner | undefined;
   /** What each `toJSON` has returned. It is asked only once, so that a shared object stays one and a cycle closes. */
   #shown: Map<object, unknown> | undefined;
@@ -101,7 +101,7 @@ export class Planner implements Policy {
     return this.#planAsItIs(outlineOf(value, kind, registered, rules, walk), isUnregistered, walk);
   }
 
-  /** What is shown of `value`: itself, the result of its `toJSON`, or `OMIT`. */
+  /** What to write for `value`: itself, the result of its `toJSON`, or `OMIT`. `isInstance` means unregistered. */
   #shownOf(value: object, isInstance: boolean, walk: Walk): unknown {
     const dropped = this.#dropped;
     const { types, unregistered, onOmitted } = this.#rules;
@@ -128,7 +128,7 @@ export class Planner implements Policy {
     return shown;
   }
 
-  /** An instance that the caller lets lose its class may lose all else that is not in its fields too. */
+  /** If the caller lets an instance lose its class, its local symbol keys are dropped too, rather than refused. */
   #planAsItIs({ plan, extraKeys, registered }: Outline, isUnregistered: boolean, walk: Walk): Plan {
     const { identity: value, kind } = plan;
     if (!isUnregistered) refuseFor(objectionTo(value, kind, this.#rules));

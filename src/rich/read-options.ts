@@ -1,4 +1,5 @@
-// The options for reading in rich mode, apart from the readers, so that a reader of the compact format loads no older one.
+// Rich mode's options for reading. They are kept out of `reading.ts`, so that code which reads only the compact format
+// does not load the reader of the annex.
 import type { DeserializeOptions } from "../core/options.ts";
 import { type Family, LIMITS, READING, RICH_READING, SHAPES, TYPES } from "../core/resolver.ts";
 import { knownShapesOf, type Shapes } from "../formats/compact.ts";

@@ -42,9 +42,9 @@ export interface RichSerializeOptions<Types = Record<string, unknown>>
 
 /** Decides what strangers get to see of each Error, and of each cause of one. */
 export interface Screen {
-  /** Whether it is written as it is. The Errors and causes inside it are still screened. */
+  /** Whether `error` may be written itself. The Errors and causes inside it are still screened. */
   admits(error: unknown): boolean;
-  /** What to write in its place. Nothing inside that is screened. */
+  /** What to write in place of an `error` that is not admitted. Nothing inside the answer is screened. */
   answerFor(error: unknown): unknown;
 }
 
@@ -56,7 +56,7 @@ export interface Rules {
   readonly onOmitted: ((path: string) => void) | undefined;
   readonly exact: boolean;
   readonly stacks: boolean;
-  /** All that is redacted, and the part of it that the caller has named. `undefined` if that is nothing. */
+  /** `secrets` is all that is redacted, and `namedSecrets` only what `redact` names. Each is `undefined` if empty. */
   readonly secrets: Secrets | undefined;
   readonly namedSecrets: Secrets | undefined;
   readonly screen: Screen | undefined;

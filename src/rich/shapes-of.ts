@@ -3,7 +3,7 @@ import { objectsIn } from "../values/children.ts";
 import { Kind, kindOfAny } from "../values/kinds.ts";
 import { ownData } from "../values/properties.ts";
 
-/** The keys of an object's fields. An instance that keeps its class in an own property is written without that. */
+/** The keys that are written for an object. An own `constructor` that holds its class is not among them. */
 function fieldsOf(object: object): string[] {
   const isClass = (key: string): boolean => key === "constructor" && typeof ownData(object, key) === "function";
   return Object.keys(object).filter((key) => !isClass(key));

@@ -1,8 +1,8 @@
 import { append, newList } from "../../core/intrinsics.ts";
 
 /**
- * The nodes that can be reached from `starts`, each after all that was first reached through it. That is the order in
- * which a reader finishes them. `nodeOf` gives `undefined` for a leaf.
+ * The nodes that can be reached from `starts`, in depth-first post-order, which is the order in which a reader finishes
+ * them. `nodeOf` gives `undefined` for a leaf.
  */
 export function finishingOrder<Node extends { children: readonly unknown[] }>(
   starts: readonly unknown[],

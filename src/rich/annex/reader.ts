@@ -52,7 +52,7 @@ function defineProperties({ target, values, hidden }: PropertiesFact): void {
   }
 }
 
-/** Reads the facts of one annex, and applies them to the standard view. */
+/** Reads the facts of one annex, and applies them to the standard view, which is the value without the annex. */
 class AnnexReader {
   readonly #input: AnnexInput;
   readonly #properties = new Set<PropertiesFact>();
@@ -91,7 +91,8 @@ class AnnexReader {
     this.#unboxer.plan(root, facts);
     for (const [target, prototype] of this.#prototypes) Object.setPrototypeOf(target, prototype);
     for (const fact of facts) defineProperties(fact);
-    // This comes before `decode` can look at an instance, and again after `migrate` has replaced an instance's fields.
+    // Own `constructor` properties are defined before `decode` can see an instance. Migrated instances get theirs
+    // afterwards, since migrating replaces their fields.
     this.#defineConstructors((target) => this.#prototypes.has(target));
     this.#unboxer.run(facts, defineProperties, this.#input.budget);
     this.#defineConstructors((target) => !this.#prototypes.has(target));

@@ -16,7 +16,7 @@ interface Container {
 export interface PropertiesFact {
   target: object;
   values: object;
-  /** The keys that are not enumerable. Without this, the keys are those of symbols, and all are enumerable. */
+  /** The keys that are not enumerable. If `undefined`, all are enumerable, and each stands for `Symbol.for(key)`. */
   hidden: Set<unknown> | undefined;
 }
 
@@ -67,7 +67,7 @@ export class Unboxer {
       return this.#pending.has(value) ? { ...container, children: withAdded(container) } : container;
     });
     const ranks = dependencyRanks(new Map(containers.map((each) => [each.target, withAdded(each)])));
-    // Within a cycle, the stream's order stands: it is the one in which the writer checked for `create`.
+    // The sort is stable, so a cycle keeps the stream's order, in which the writer checked where `create` is needed.
     this.#containers = containers.sort((a, b) => (ranks.get(a.target) as number) - (ranks.get(b.target) as number));
   }
 

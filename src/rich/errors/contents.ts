@@ -12,13 +12,13 @@ import { REDACTED } from "./secret-text.ts";
 import { BOUND_KEY, Role, roleUnder } from "./secrets.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** One child, or the key of one. */
+/** One child of an object, or the key of a child: the value that was found there, and what is written for it. */
 export interface Slot {
   readonly found: unknown;
   /** What is written for it, or `OMIT`. */
   kept: unknown;
   readonly step: Step;
-  /** What it is called, if that may make it a secret. */
+  /** The name by which redaction judges the child. It need not be the key: in a list, it may be the item before. */
   readonly name: string | undefined;
   readonly role: Role;
   /** The key of a Map's entry, or that of a property unless it is a symbol. */
@@ -41,7 +41,7 @@ function slotOf(found: unknown, step: Step, name?: string, role: Role = Role.Non
 
 const keptOf = (slots: readonly Slot[]): Slot[] => slots.filter(({ kept, key }) => kept !== OMIT && key?.kept !== OMIT);
 
-/** Returns a function that numbers a redacted key or member if another has become the same, so that none is lost. */
+/** Returns a function that numbers keys or members which redaction has made equal, so that none of them is lost. */
 function distinguisher(): <T>(kept: T) => T {
   let counts: Map<unknown, number> | undefined;
   return <T>(kept: T): T => {

@@ -1,5 +1,8 @@
 // An Error always gets through, without its credentials. So all that it holds is planned before any of it is written,
-// by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse.
+// by the rules in `docs/errors.md`, and the walker then meets nothing that it could refuse. There are three passes.
+// `#fill` decides, breadth first, what is kept of each child, and the Redactor learns the secrets that it meets.
+// `#sweep` then removes those secrets from every text, since a message may quote a password that is found only later.
+// Last, each sketch stores what was kept in its plan.
 
 import { Refusal } from "../../core/errors.ts";
 import type { Step } from "../../core/places.ts";
@@ -54,11 +57,12 @@ export class ErrorPlanner {
   readonly #machinery: Machinery;
   readonly #snapshots = new Map<object, Snapshot>();
   readonly #errors = new Map<object, Sketch>();
-  /** What has become of each other object, for each sort of spot. */
+  /** The result for each object that is no Error, by sort of spot, since an object may be secret in one spot only. */
   readonly #known = new Map<string, Map<object, unknown>>();
   /** The sketches of the Error at hand, in the order in which their children are planned. */
   readonly #sketches = new Set<Sketch>();
-  /** For all but the data of a type's `encode`, and for that. */
+  // `#dataRedactor` is for what a type's `encode` returns, where only the names that the caller gave are redacted.
+  // `#redactor` is for everything else.
   readonly #redactor: Redactor | undefined;
   readonly #dataRedactor: Redactor | undefined;
   /** What is written in place of each Error that the screen has not admitted. */
@@ -157,7 +161,7 @@ export class ErrorPlanner {
     return result.plan;
   }
 
-  /** Removes the Error's secrets from the texts that came before they were known. No code of the user's runs again. */
+  /** Removes the Error's secrets from texts that were planned before those secrets were found. Runs no user code. */
   *#sweep(redactor: Redactor): Steps<void> {
     // Bytes and boxed Strings are replaced by clean copies, and one that is shared gets one copy.
     const copies = new Map<object, unknown>();
@@ -175,7 +179,7 @@ export class ErrorPlanner {
       }
   }
 
-  /** The first change to a slot is reported. */
+  /** Sets what is written for a slot. Only the first change is reported, so `onOmitted` hears of a slot once. */
   #keep(holder: Sketch, slot: Slot, kept: unknown): void {
     const isAsFound = Object.is(slot.kept, slot.found) || slot.kept instanceof Plan;
     if (isAsFound && !Object.is(kept, slot.kept)) this.#noteChange(holder, slot.step);
@@ -191,7 +195,7 @@ export class ErrorPlanner {
     return isData ? this.#dataRedactor : this.#redactor;
   }
 
-  /** What `#resultFor` gives for an Error, or for a cause that the screen does not admit. */
+  /** Plans an Error or a cause if the screen admits it, and otherwise plans the screen's answer in its place. */
   *#screened(error: unknown, spot: Spot): Steps<unknown> {
     const { screen } = spot;
     if (screen === undefined || screen.admits(error)) return this.#errorSketch(error as object, spot);
@@ -248,7 +252,8 @@ export class ErrorPlanner {
     return result;
   }
 
-  /** What `Redactor.cleanCopyOf` gives. Memory that is shared or moved stays in the process, and must stay what it is. */
+  // A redacted copy of bytes or a boxed String, if one is needed. Registered instances are not copied, nor is memory
+  // that the carrier shares or moves, since the receiver must get that very memory.
   #cleanCopyOf(value: object, spot: Spot): unknown {
     const store = ArrayBuffer.isView(value) ? factsOf(value).store : value;
     if (
@@ -322,7 +327,7 @@ export class ErrorPlanner {
     const { standard } = encodedType;
     // A look-alike of a standard type may give data from which no reader can make the real one.
     if (standard !== undefined) standardTypeNamed(standard, undefined)?.custom?.decode(data, {});
-    // Nor could a reader make a value without its data.
+    // A reader could not decode the value either if its data were left out as uncloneable.
     else if (isUncloneable(data, this.#rules, this.#walk) && !(isObject(data) && this.#rules.types.encodedTypeOf(data)))
       refuse(data);
     const losesStack = isAnError && !this.#rules.stacks && isObject(data) && Object.hasOwn(data, "stack");
@@ -372,7 +377,7 @@ export class ErrorPlanner {
   }
 }
 
-/** Refuses an Error whose copy deep equality would tell from it. */
+/** Refuses an Error whose copy would not be deeply equal to it. */
 function checkExactError(
   error: object,
   kind: Kind,

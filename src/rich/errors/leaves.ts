@@ -9,7 +9,7 @@ import { looksRandom, REDACTED } from "./secret-text.ts";
 import { hides, isSought, Secrecy } from "./secrets.ts";
 import type { Sketch } from "./sketch.ts";
 
-/** Whether `value` is a leaf that its place makes secret. Redaction looks into Errors and containers, rather than replace them. */
+/** Whether `value` is a leaf to redact because of its place. Errors and containers are searched instead. */
 export function isHiddenLeaf(value: unknown, secrecy: Secrecy, name: string | undefined, types: TypeFinder): boolean {
   if (secrecy === Secrecy.None) return false;
   const hasStructure =
@@ -33,7 +33,7 @@ export function cleanKey(key: string, secrecy: Secrecy, redactor: Redactor | und
   return /[^\w$-]/.test(key) ? (redactor?.clean(key) ?? key) : key;
 }
 
-/** The text that was kept for a slot of `holder`, without all that the redactor has learnt since. */
+/** The text for a slot of `holder`, cleaned again now that all the secrets of the Error are known. */
 export function sweptText(holder: Sketch, { found, kept, step }: Slot, redactor: Redactor): unknown {
   if (typeof kept !== "string" || kept === REDACTED) return kept;
   const isAsFound = typeof found === "string" && (step !== "cause" || holder.spot.screen === undefined);
@@ -42,5 +42,5 @@ export function sweptText(holder: Sketch, { found, kept, step }: Slot, redactor:
   return step === "href" && holder.plan.encoding !== undefined && attempt(() => new URL(swept)) === OMIT ? kept : swept;
 }
 
-/** A password that is an ordinary word must not rename the fields. */
+/** The sweep skips keys such as `user` or `statusCode`, or a password that is such a word would rename fields. */
 export const isFieldName = (key: unknown): boolean => typeof key === "string" && /^[a-z][A-Za-z]*$/.test(key);

@@ -1,5 +1,6 @@
-// Machinery is what makes a program run rather than what it says: clients, models, timers and sockets. Walking it reaches
-// the program's whole state, credentials included. It is told by what it holds and does, which works for any library.
+// Machinery means a program's working objects, as opposed to its data: clients, models, timers and sockets. It is left
+// out of Errors, since walking it reaches the program's whole state, credentials included. It is recognised by its
+// methods and by what it holds rather than by its class, which works for any library.
 import type { Place, Step } from "../../core/places.ts";
 import { isContainer, Kind, kindOfAny } from "../../values/kinds.ts";
 import { attempt, isObject, OMIT, ownData } from "../../values/properties.ts";
@@ -38,19 +39,20 @@ export class Machinery {
     this.#snapshotOf = snapshotOf;
   }
 
-  /** Whether an instance holds a function or a live object, other than inside something that speaks for itself. */
+  // Whether an instance holds a function or a live object. The search skips registered instances and objects with a
+  // `toJSON`, since somebody has already said what is written of those.
   isMachinery(instance: object, place: Place): Steps<boolean> {
     return this.#workingParts.holds(instance, place);
   }
 
-  /** Whether `value` is or holds a live object, be that behind a `toJSON`. */
+  /** Whether `value` is or holds a live object. Unlike `isMachinery`, it also searches objects that have a `toJSON`. */
   *leadsToLive(value: unknown, place: Place): Steps<boolean> {
     if (!isObject(value)) return false;
     const verdict = attempt(() => this.#judgeAsLive(value));
     return verdict === Verdict.Enter ? yield* this.#liveObjects.holds(value, place) : verdict !== Verdict.Skip;
   }
 
-  /** What cannot be looked at is passed over here, and is left out when the walk comes to it. */
+  /** The search skips an object that throws when it is examined. The planner leaves that object out later. */
   #search(judge: (child: object) => Verdict): Search {
     return new Search({
       judge(child: object): Verdict {

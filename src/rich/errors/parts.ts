@@ -31,7 +31,7 @@ function isAboutStack(key: string | symbol, isHidden: boolean): boolean {
   return key === "stack" || (isHidden && [...POSITION_KEYS, ...FIREFOX_POSITION_KEYS].includes(key as string));
 }
 
-/** Some runtimes keep the state of a DOMException in enumerable properties, which a new one then has too. */
+/** Returns a test that rejects the enumerable keys in which some runtimes keep a DOMException's own state. */
 export function addedTo(kind: Kind): (key: string | symbol) => boolean {
   const fresh = kind === Kind.DOMException ? new DOMException() : undefined;
   return (key) => fresh === undefined || !Object.prototype.propertyIsEnumerable.call(fresh, key);
@@ -44,7 +44,7 @@ function withoutMessage(stack: string, message: unknown): string {
   return frames < 0 ? rest : rest.slice(0, frames).replace(/: .*/s, `: ${REDACTED}`) + rest.slice(frames);
 }
 
-/** What the platform's subclasses of DOMException add to it, such as `quota`. The standards make those enumerable getters. */
+/** The keys that built-in subclasses of DOMException add, such as `quota`. They are getters on the prototypes. */
 function addedAttributesOf(error: object): string[] {
   const keys: string[] = [];
   for (let link = Object.getPrototypeOf(error); link !== null; link = Object.getPrototypeOf(link)) {
@@ -55,7 +55,7 @@ function addedAttributesOf(error: object): string[] {
   return keys;
 }
 
-/** By key, what the copy would have anyway in place of a property that the Error inherits. */
+/** Keys that an Error may inherit, each with the value that its copy would have. Only a different value is written. */
 function inheritedDefaults(
   error: object,
   kind: Kind,

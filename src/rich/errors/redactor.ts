@@ -8,13 +8,13 @@ import type { Secrets } from "./secrets.ts";
 
 /** A shorter secret would be found in too much else. */
 const MIN_SOUGHT_CHARS = 3;
-/** A secret of less than this counts only as a whole word. */
+/** A secret shorter than this is removed only where it stands as a whole word. */
 const MIN_EMBEDDED_CHARS = 8;
-/** A longer one is sought in pieces, so that the time for each place in a text is bounded. */
+/** A longer secret is sought in pieces of this length, which bounds the work at each position of a text. */
 const PIECE_CHARS = 32;
-/** A text of more than this is a whole body rather than a secret, and only its parts are sought. */
+/** A longer value is a whole body rather than one secret, so only its random-looking words are sought. */
 const MAX_SOUGHT_CHARS = 0x4000;
-/** Bytes count as text unless more than one in so many characters is no UTF-8. */
+/** Bytes count as text unless more than about one in this many characters is invalid UTF-8. */
 const CHARS_PER_FAULT = 20;
 
 const prefixAt = (text: string, at: number): number =>
@@ -44,17 +44,18 @@ function bytesIn(value: object, kind: Kind): Uint8Array | undefined {
   return rangeOf(store, byteOffset, byteLength).slice();
 }
 
-/** Serves one payload. */
+/** Redacts the Errors of one payload. Secrets are remembered across them, since two Errors may share an object. */
 export class Redactor {
   readonly secrets: Secrets;
   readonly #findings = new Map<string, Finding>();
-  // The texts whose secrets are known, those secrets, and their lengths by how they start.
+  // `#learnt` has the findings that were learnt from, and `#known` their secrets. `#lengths` gives the lengths of the
+  // secrets by their first three characters, so that the sweep needs few look-ups at each position of a text.
   readonly #learnt = new Set<Finding>();
   readonly #known = new Set<string>();
   readonly #lengths = new Map<number, Set<number>>();
-  /** Whether the Error at hand holds any of those. */
+  /** Whether the Error at hand may hold a known secret, and so needs the sweep. */
   #hasSecrets = false;
-  /** Set once all of the Error has been searched, with what each text has then become. */
+  /** The cleaned form of each text. It is set only during the sweep. */
   #swept: Map<string, string> | undefined;
 
   constructor(secrets: Secrets) {
@@ -67,7 +68,8 @@ export class Redactor {
     return finding;
   }
 
-  /** Remembers the parts of `secret` that look random, as in a header, and with `isWhole` all of it, however it is escaped. */
+  // Remembers what the sweep is to remove: the random-looking words of `secret`, such as the token in a header, and
+  // with `isWhole` also the whole of it, both plain and as JSON, SQL or a URL would escape it.
   learn(secret: string, isWhole: boolean): void {
     if (secret.length < MIN_SOUGHT_CHARS) return;
     let forms = secret.split(/[\s;,="']+/).filter((part) => part.length <= MAX_SOUGHT_CHARS && looksRandom(part));

@@ -16,7 +16,7 @@ export interface SearchRules {
   forEachChild(object: object, visit: (child: object, step: Step) => void): void;
 }
 
-/** Getters can make up objects without end. A search that has entered so many of theirs counts as having found something. */
+/** Getters can return new objects without end. Past this many, a search gives up and answers that it has a find. */
 const MAX_MADE_UP = 100_000;
 
 interface Entered {
@@ -29,7 +29,7 @@ export function isMadeUp(child: object, parent: object, step: Step): boolean {
   return typeof step !== "object" && attempt(() => ownData(parent, step)) !== child;
 }
 
-/** Finds out which objects hold something, at any depth. It remembers, since many objects may share one large value. */
+/** Finds the objects that hold what is sought, at any depth. Answers are cached, as many may share a large value. */
 export class Search {
   readonly #rules: SearchRules;
   readonly #answers = new Map<object, boolean>();
@@ -44,7 +44,7 @@ export class Search {
     return this.#answers.get(root) === true;
   }
 
-  /** It goes on after a first find, since only then can it answer for every object that it has entered. */
+  /** Goes on after the first find, so that it can cache an answer for every object that it has entered. */
   *#explore(root: object, place: Place): Steps<void> {
     const entered = new Map<object, Entered>([[root, { place, holders: [] }]]);
     const holding = new Set<object>();

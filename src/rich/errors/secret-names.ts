@@ -21,9 +21,9 @@ const KEY_KINDS: readonly string[] =
   "api secret private access auth signing encryption master license licence subscription client app application account admin service session shared ssh ssl tls hmac aes consumer".split(
     " ",
   );
-/** These words only say in what form the thing before them is. */
+/** Last words that only name a form are ignored, so `passwordHash` and `tokenValue` are secret too. */
 const FORM_WORDS = /^(value|values|header|string|text|data|hash|raw|plain|base|hex|pem|json|confirm|confirmation|\d+)$/;
-/** In the query of a URL, these are how a link is signed. */
+/** These names are secret only in the query of a URL, where they carry an API key or sign the link. */
 const QUERY_NAMES = /^(key|sig|.*signature)$/i;
 
 function wordsIn(name: string): string[] {
@@ -32,7 +32,7 @@ function wordsIn(name: string): string[] {
   return words;
 }
 
-/** Every secret name holds one of these, which is much quicker to look for than its words are to find. */
+/** Every usual secret name matches this. Testing for it first is much quicker than splitting a name into words. */
 export const SIGNS: RegExp =
   /pass|pw|secret|cred|cookie|token|auth|key|string|session|assert|verif|jwt|bearer|otp|pfx|sig/i;
 
@@ -41,7 +41,7 @@ export function isUsualSecret(name: string, isInQuery: boolean): boolean {
   if (isInQuery && QUERY_NAMES.test(name)) return true;
   const words = wordsIn(name);
   const [before = "", last = ""] = [words.at(-2), words.at(-1)];
-  // Any header that a service has made up for a key or a signature holds its credential.
+  // A custom header that ends in "key", such as `X-Acme-Key`, holds a credential whatever word comes before.
   const isHeader = /^x[-_]/i.test(name);
   if (last === "key" || last === "keys") return isHeader || KEY_KINDS.includes(before);
   return (

@@ -2,12 +2,12 @@
 
 export const REDACTED = "[redacted]";
 
-/** Whether a name is that of a secret. More names are in the query of a URL. */
+/** Whether a name is that of a secret. In the query of a URL, further names count, such as `key` and `sig`. */
 export type IsSecret = (name: string, isInQuery: boolean) => boolean;
 
 export interface Sought {
   readonly isSecret: IsSecret;
-  /** Whether the usual credentials are, some of which have no name. */
+  /** Whether the usual credentials are sought. Some of them, such as a JWT, are found by their form alone. */
   readonly hasUsual: boolean;
   /** Says no for most texts that hold no secret name, and is much quicker than finding their names. */
   readonly mayBeNamedIn: (text: string) => boolean;
@@ -24,7 +24,7 @@ export interface Finding {
   cleaned?: string;
 }
 
-/** Whether a word is unlike any that a person would write. */
+/** Whether a word could be a credential. `hunter2` and `ABCDEF` could, but not `worker-12` or `db1.example.com`. */
 export const looksRandom = (word: string): boolean =>
   /^(?=.{6})(?![a-z-]+-\d+$|[a-z\d.-]+\.[a-z]{2,6}$)(?:(?=.{0,99}\d).{0,99}[A-Za-z]|[A-Z_-]+$|[\w+/-]{24})/.test(word);
 
@@ -32,28 +32,28 @@ export const looksRandom = (word: string): boolean =>
 // time. None repeats a group or counts without a bound, either of which overflows the engine's stack on a long text.
 
 /**
- * A URL's password may hold any character, since an Error is often about a URL that is not valid. What is left out looks like
- * a port, or like a drive of Windows.
+ * The password in `postgres://app:hunter2@db`. It may hold nearly any character, since an Error is often about an
+ * invalid URL. The lookaheads rule out a port, as in `http://host:8080/a@b`, and a drive, as in `file://c:/a@b`.
  */
 const PASSWORD_IN_URL =
   /(\/\\?\/(?![a-z]:[/\\])[^\s/:[]{0,256}:)(?!\d*(?:\s|$)|\d{3,5}\\?[/?#]|(?<=(?:http|ws)s?:\S{2,262})\d+\\?[/?#])(?:[^\s"<>]{1,2048}|[^\n@/]{1,256})(?=@)/gi;
-/** The same in an address without a scheme. Only a port tells that from `mailto:a@b` or `image:tag@digest`. */
+/** The password in `app:hunter2@db:5432`. The port is required, or `mailto:a@b` and `image:tag@digest` would match. */
 const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\\?\/\\?\/)[^\s"<>]{1,256}(?=@[\w.(-]{1,256}:\d{2,5}\b)/g;
 /** A user and password in one argument, as in `--user ann:password`. A number is a group, as in `--user 1000:1000`. */
 const PASSWORD_AFTER_USER = /(?<!\S)((?:-u|--(?:proxy-)?user)[ =]["']?[^\s:/"']{0,256}:)(?!\/\/|\d+(?!\S))[^\s"']+/g;
-/** A password in a statement of SQL. A quote inside it is doubled. */
+/** A password in SQL, as in `IDENTIFIED BY 'hunter2'`. A quote inside the password is doubled. */
 const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) (['"]))(?:(?!\2).|\2\2){1,1024}(?=\2)/gi;
-/** A long user with a digit and no password is a key. */
+/** An API key in place of a URL's user, as in `https://0123456789abcdef@host`. It must be long and have a digit. */
 const KEY_AS_USER = /(\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
-/** A short word of small letters is prose, and so is one after `Basic` that is no base64 and that more prose follows. */
+/** The token in `Bearer abc123def`, or after `Basic`. Prose such as `Bearer tokens` or `Basic OAUTH2 is off` stays. */
 const SCHEME_AND_TOKEN =
   /((?:\b|\\[nrt])(?:[Bb]earer|BEARER|(?:[Bb]asic|BASIC)(?! (?:[A-Z\d-]{1,11}|[a-z\d-]{1,11}) [a-z]{2})) )(?=[\w+/.~-]{0,64}[\dA-Z_]|[a-z]{20})(?![A-Z][a-z]+\b)[\w+/.~-]{6}[\w+/.~-]*=*/g;
-/** "Token" is an ordinary word too, so what follows it must look random. */
+/** The value in `token a1b2c3d4e5`. "Token" is an ordinary word too, so the value must have letters and a digit. */
 const RANDOM_TOKEN = /((?:\b|\\[nrt])token )(?![a-z]{1,12}\d\b)(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])\w[\w-]{7,4096}/gi;
 /** A JSON Web Token, whose first two parts are the base64 of `{"…`. */
 const WEB_TOKEN = /(\\[nrt]|(?<![\w-]))eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g;
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?!\[).*?(?=--|[^\w\s+/=\\:,-]|$)/gs;
-/** A database's row without the names of its columns cannot be searched. */
+/** All of the row in `Failing row contains (1, ann, x).`, since no column names tell which value is secret. */
 const UNNAMED_ROW = /( row contains \().*?(?=\)\.?(?:\n|$)|$)/gs;
 
 /** Each pattern with a text that all its matches hold, which is much quicker to look for. */
@@ -75,7 +75,8 @@ const CREDENTIALS: Patterns = [
   ["PRIVATE KEY", PRIVATE_KEY],
   [" row contains (", UNNAMED_ROW],
 ];
-/** These count only if their second group has a secret name: XML, a part of a form, a database's key, and a quoted field. */
+// These count only if their second group is a secret name. In order, they match `<password>x</password>`, the same
+// element with CDATA, a field of a multipart form, `Key (token)=(x)`, and a name and value that are both in backticks.
 const NAMED_VALUES: Patterns = [
   ["</", /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>)[^<]+(?=<\/)/g],
   ["<![", /(<(?:[\w.-]{1,40}:)?([\w.-]{1,80})(?: [^<>]{0,256})?>\s{0,80}<!\[CDATA\[).*?(?=]]>|$)/gs],
@@ -98,17 +99,17 @@ const BEFORE_NAMES = /^(from|join|order|group|returning|conflict)$/i;
 const BEFORE_VALUES = /^(where|set|having|values?)$/i;
 const QUOTED_TABLE = /\b(?:from|into|update)\s{1,80}"/i;
 
-/** A name, and what joins it to a value: `=` or `:`, with any quote that closes the name, or the space after a flag. */
+/** A name and what joins it to its value, as in `password=x`, `"password": "x"` or `--password x`. */
 const LABEL =
   /(?<![\w%.[\]-])([\w%.[\]-]{1,80})(?=[ :=\\"'`])(\\*["'`]\s{0,40}(?:=(?![=>])|:)(?:\s|\\[nrt]){0,40}| ?(?:=(?![=>]) ?|:(?![:/]|\d{1,9}(?:[:)]|$))[ \t]{0,40})| (?<=(?:^|\s)--?[\w-]+ ))/gi;
 const IN_QUERY = /[^\s&#"'<>]+/y;
 const WORD = /[^\s&;"'<>]+/y;
 const ARGUMENT = /[^\s"']+/y;
 const NUMBER = /-?[\d.]+/y;
-/** A header that is quoted, as on a command line, ends with its quote. A quote after `=` is its own. */
+/** A header's value up to its closing quote, as in `-H 'Cookie: a="b"'`. Quotes after `=` belong to the value. */
 const UP_TO_QUOTE = /(?:[^\r\n"']{0,4096}?=\\?"[^\r\n"]{0,4096}"){0,64}[^\r\n"']*/y;
 const REST_OF_LINE = /[^\r\n]+/y;
-/** What follows the name of a header may be a sentence about it. */
+/** A sentence in place of a header's value, as in `Authorization: header is missing`, which is not redacted. */
 const PROSE =
   /(?!(?:[Bb](?:earer|asic|ot)|[Tt]oken|[Dd]igest|(?:[Aa]pi)?[Kk]ey) )(?:[A-Z][a-z]* [a-z]+|[a-z]+) [a-z]+(?:[ ,.]|$)/y;
 
@@ -117,7 +118,7 @@ function spanOf(form: RegExp, text: string, start: number): Span | undefined {
   return form.test(text) && form.lastIndex > start ? [start, form.lastIndex] : undefined;
 }
 
-/** What follows the `quote` at `at`, up to the next one or the end of the line. A RegExp would overflow its stack on a long one. */
+/** The inside of the quotes that open at `at`, within one line. A RegExp would overflow its stack on a long text. */
 function quotedSpan(text: string, at: number, quote: string): Span {
   let end = at + quote.length;
   while (end < text.length && text[end] !== "\n" && !text.startsWith(quote, end)) end += text[end] === "\\" ? 2 : 1;
@@ -181,7 +182,8 @@ function addLabelledValues(text: string, isSecret: IsSecret, spans: Set<Span>): 
   }
 }
 
-/** A quote inside is doubled, or in some databases follows a backslash. Others let a text end in one, before `,` or `)`. */
+// Where the SQL string that starts at `start` ends. A quote inside it is doubled, or in some databases follows a
+// backslash. In others a string may end in a backslash, so `\'` does end the string if `, '` or `)` follows.
 function endOfSqlText(text: string, start: number, quote: string): number {
   if (quote === "$$") return text.indexOf(quote, start);
   for (let at = start; at < text.length; at++) {
@@ -191,7 +193,7 @@ function endOfSqlText(text: string, start: number, quote: string): number {
   return text.length;
 }
 
-/** The values of the statement in `text`, if that names a secret column. Which of them go into that column cannot be told. */
+/** All values of the SQL in `text` if it names a secret column, since we cannot tell which go into that column. */
 function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | undefined {
   const values = new Set<Span>();
   const opening = STATEMENT.exec(text);
@@ -221,7 +223,7 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
     }
     const found = boundLabel === undefined ? endOfSqlText(text, start, word) : text.indexOf("\n    at ", start);
     const end = found < 0 ? text.length : found;
-    // It may be a name after all, and then that of the secret column.
+    // Text in double quotes may be a column's name rather than a value, so it is checked for secret names too.
     const words = word === '"' ? (text.slice(start, Math.min(end, start + 256)).match(/\w+/g) ?? []) : [];
     namesSecret ||= words.some((each) => isSecret(each, false));
     values.add([start, end]);

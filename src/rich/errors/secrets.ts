@@ -1,7 +1,7 @@
 import { isUsualSecret, SIGNS } from "./secret-names.ts";
 import { type IsSecret, looksRandom, type Sought } from "./secret-text.ts";
 
-/** What a list or other container is, as far as the name or place that it has tells. */
+/** What a container holds, judged by its name or position. It decides how the names of its children are read. */
 export enum Role {
   None,
   /** Names and values in turn, as in Node's `rawHeaders`. */
@@ -27,22 +27,23 @@ export enum Secrecy {
   None,
   /** In a message about a secret field. Sentences and small numbers stay. */
   Worded,
-  /** Under a name such as `token`, which a parser, a currency or a payment has too. */
+  /** Under a bare `token` or `authorization`, which may be a parser's or a payment's rather than a credential. */
   Doubtful,
-  /** In an object under a secret name. Not all of that is worth looking for in other texts. */
+  /** In an object under a secret name. Leaves are redacted, but only random-looking ones are sought in other texts. */
   Inside,
+  /** The value of a secret name, such as `password`. */
   Named,
-  /** Under a name that the caller has listed, or bound. Even a flag goes. */
+  /** Under a name that the caller has listed, or bound to a secret SQL statement. Even booleans are redacted. */
   Whole,
 }
 
-/** In an object such as `{ name: "auth", args }`, a field with one of these keys says what those with the others hold. */
+/** In an object such as `{ name: "auth", args }`, a field with one of these keys names the `VALUE_KEY` fields. */
 const NAMING_KEYS: readonly string[] = ["name", "key", "field", "path", "header", "param", "property", "command"];
 const VALUE_KEY = /^(values?|args|arguments|input|received|actual)$/;
 const KEYED = /^((search|query)_?(params|parameters|string)|qs|(https|tls|ssl)_?(options)?)$/i;
 const MESSAGES = /(errors|issues|violations|problems)$/i;
 const DOUBTFUL_NAME = /^(token|authorization)$/i;
-/** These keys only describe the thing that they are in. */
+/** Keys such as `type` or `expires_at`, which describe a token and do not hold it. */
 const DESCRIBING_KEY = /(^id|type|kind|name|status|symbol|address|scope|_at|At)$/;
 export const BOUND_KEY: RegExp = /^(params|parameters|bindings|binds?|replacements|values|args|arguments)$/i;
 const USER_FLAG = /^(-u|--(proxy-)?user)$/;
@@ -50,7 +51,7 @@ const USER_FLAG = /^(-u|--(proxy-)?user)$/;
 /** Whether an argument is a user and a password, rather than a URL or a user and a group. */
 const isLogin = (argument: unknown): boolean => typeof argument === "string" && /^[^:/]*:(?!\/\/|\d+$)/.test(argument);
 
-/** `fields` are those beside `key`. They tell the `params` of a request from those of a validator or a database's query. */
+/** `fields` are the siblings of `key`. They tell a request's `params` from those of a validator or a database. */
 export function roleUnder(key: string, fields?: ReadonlyMap<PropertyKey, unknown>): Role {
   const isOfRequest = fields !== undefined && (fields.has("url") || fields.has("method") || fields.has("headers"));
   if (KEYED.test(key) || (isOfRequest && /^(params|query)$/.test(key))) return Role.Keyed;
@@ -60,13 +61,13 @@ export function roleUnder(key: string, fields?: ReadonlyMap<PropertyKey, unknown
   return /arg(s|v|uments)$/i.test(key) ? Role.Arguments : Role.None;
 }
 
-/** Whether a text reads like what is said about a field. */
+/** Whether a text reads like a validation message, such as `Required` or `must be longer`. */
 const isRemark = (text: string): boolean =>
   /^(?:[Rr]equired|[Ii]nvalid|[Mm]issing)$|^(?:\p{Lu}\p{L}*|is|must|can\S*|has|should|does\S*|too|not) [^=]+$/u.test(
     text,
   ) && !text.split(" ").some(looksRandom);
 
-/** Whether a leaf is replaced. `name` is its own, which an item of a list has not. A flag such as `withCredentials` is no secret. */
+/** Whether a leaf is redacted. A list's item may have no `name`. A boolean such as `withCredentials` is no secret. */
 export function hides(secrecy: Secrecy, leaf: unknown, name: string | undefined): boolean {
   if (secrecy === Secrecy.None || secrecy === Secrecy.Whole) return secrecy === Secrecy.Whole;
   if (leaf === undefined || leaf === null || typeof leaf === "boolean") return false;
@@ -80,7 +81,8 @@ export function hides(secrecy: Secrecy, leaf: unknown, name: string | undefined)
   return !(name === undefined && isRemark(leaf) && leaf.split(" ").length > 2);
 }
 
-/** Whether a hidden leaf is looked for in other texts as it is. A plain word, as in `credentials: "include"`, may be a setting. */
+// Whether all of a redacted leaf is sought in the Error's other texts. A plain word usually is not, since it may be
+// only a setting, as in `credentials: "include"`.
 export function isSought(secrecy: Secrecy, leaf: string, name: string | undefined): boolean {
   if (secrecy === Secrecy.Inside || /^\d{1,3}$/.test(leaf)) return false;
   return secrecy === Secrecy.Whole || /pass|pw|secret/i.test(name ?? "") || !/^[a-z-]{1,15}$/.test(leaf);
@@ -130,12 +132,12 @@ export class Secrets implements Sought {
     return DESCRIBING_KEY.test(name) && !(name === "id" && holder === Role.Token) ? Secrecy.None : around;
   }
 
-  /** Some names are secret only in the query of a URL, and those are judged as a password is. */
+  /** Gives "password" for a name that is secret only in a query, such as `sig`, so that later checks treat it so. */
   nameInQuery(name: string): string {
     return !this.isSecret(name, false) && this.isSecret(name, true) ? "password" : name;
   }
 
-  /** The name by which a field is judged: the secret one that its place or another of `fields` gives it, or else its key. */
+  /** The name by which a field is judged. It is usually `key`, but "auth" for `args` in `{ name: "auth", args }`. */
   nameOfField(key: string, fields: ReadonlyMap<PropertyKey, unknown>, role: Role): string {
     if (role === Role.Keyed || fields.has("cert")) return this.nameInQuery(key);
     const names = VALUE_KEY.test(key) ? NAMING_KEYS.map((naming) => fields.get(naming)) : [];
@@ -150,7 +152,7 @@ export class Secrets implements Sought {
       const name = typeof before === "string" ? before : undefined;
       if (role !== Role.Arguments)
         return index % 2 === 1 && (role === Role.Headers || (role === Role.Pair && length === 2)) ? name : undefined;
-      // All that follows the command to log in is credentials.
+      // Every argument after an `AUTH` command is a credential.
       if (/^auth\d?$/i.test(name ?? "")) command = "auth";
       if (USER_FLAG.test(name ?? "") && isLogin(items.get(index))) return "password";
       return command ?? (name?.includes("=") ? undefined : name);

@@ -4,28 +4,28 @@ import type { Screen } from "../rules.ts";
 import type { Contents } from "./contents.ts";
 import type { Role, Secrecy } from "./secrets.ts";
 
-/** Where a part of an Error is. */
+/** Where a part of an Error is, and what that position means for redacting and screening it. */
 export interface Spot {
   readonly place: Place;
-  /** Whether a type's `encode` has returned it. It is then written as it was asked for, without regard to any `toJSON`. */
+  /** Whether the part is inside what a type's `encode` returned. Its author chose that data, so no `toJSON` is used. */
   readonly isData: boolean;
   readonly role: Role;
   readonly secrecy: Secrecy;
-  /** The screen that it has to pass. There is none inside what a screen has answered. */
+  /** The screen that Errors here must pass. There is none inside the screen's own answers. */
   readonly screen: Screen | undefined;
 }
 
 /**
- * The plan for an object inside an Error, while it is being worked out. If the Error shows the object just as it is, the plan
- * keeps its identity, so that it stays one object with its occurrences outside. Otherwise the plan is a copy, and so are
- * those of all that hold it.
+ * The plan for an object inside an Error, while it is being worked out. If nothing in the object is redacted or left
+ * out, the plan keeps its identity, so the reader gets one object even if it also occurs outside the Error. Otherwise
+ * the plan becomes that of a separate copy, and so do the plans of the objects that hold it, up to the nearest Error.
  */
 export class Sketch {
   readonly plan: Plan;
   readonly original: object;
   readonly spot: Spot;
   readonly contents: Contents;
-  /** An Error is the same wherever it is, so it never becomes a copy. */
+  /** An Error is redacted wherever it occurs, so it keeps its identity even when it is altered. */
   readonly #isError: boolean;
   readonly #holders = new Set<Sketch>();
   #isAltered = false;

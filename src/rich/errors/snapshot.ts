@@ -1,4 +1,4 @@
-// Inside an Error, each getter runs once, although an object is first searched and then written.
+// An object inside an Error is first searched and then written. Both use one snapshot, so each getter runs only once.
 
 import { elementIndices } from "../../values/array-keys.ts";
 import { Kind, refuse } from "../../values/kinds.ts";
@@ -20,7 +20,7 @@ export interface Snapshot {
   readonly lost: readonly (string | number | symbol)[];
 }
 
-/** With `isLenient`, a property that cannot be read is lost. Otherwise its exception passes. */
+/** With `isLenient`, a property whose getter throws is listed in `lost`. Otherwise the exception is thrown on. */
 export function snapshotOf({ plan: { source, kind, keys }, extraKeys }: Outline, isLenient: boolean): Snapshot {
   const length = Array.isArray(source) ? source.length : 0;
   const lost = new Set<string | number | symbol>();

@@ -1,4 +1,4 @@
-// What to tell a user whose instance is refused. It names only ways that fit the value, so that one round is enough.
+// What to tell a user whose instance is refused. It suggests only fixes that suit the value, so the first try works.
 import { globals } from "../../core/platform.ts";
 import { objectsIn } from "../../values/children.ts";
 import { Kind, kindOfAny } from "../../values/kinds.ts";
@@ -7,7 +7,7 @@ import { classNameOf, hasBuiltinClass } from "./classes.ts";
 import { hiddenStateIn, usesPrivateMembers } from "./hidden-state.ts";
 import type { TypeFinder } from "./type-finder.ts";
 
-/** What `clonewire/types` has, each with keys that its values have. */
+/** The calls that `clonewire/types` offers, each with the keys by which its library's values are recognised. */
 const READY_MADE: readonly (readonly [call: string, ...keys: string[]])[] = [
   ["decimalTypes({ Decimal })", "s", "e", "d", "toExponential"],
   ["decimalTypes({ BigNumber })", "s", "e", "c", "_isBigNumber"],
@@ -22,14 +22,14 @@ const READY_MADE: readonly (readonly [call: string, ...keys: string[]])[] = [
   ["bsonTypes(bson)", "_bsontype"],
   ["immutableTypes(Immutable)", "__ownerID", "__ensureOwner", "size"],
 ];
-/** So many of the objects that an instance holds are looked at. */
+/** The advice looks at no more than this many of the objects inside an instance. */
 const MAX_LOOKED_AT = 1000;
 const BY_HAND = "add it to types with encode and decode";
 
 const readyMadeFor = (value: object): string | undefined =>
   READY_MADE.find(([, ...keys]) => keys.every((key) => key in value))?.[0];
 
-/** A name that a minifier has made, or that a built-in class has too, is not enough to find the class by. */
+/** Names the class, and lists a few members if the name is minified, missing or shared with a built-in class. */
 function describeClass(value: object): string {
   const name = value.constructor?.name || classNameOf(value);
   if (name.length > 2 && !(name in globals) && !name.startsWith("(")) return `class ${name}`;
@@ -38,7 +38,7 @@ function describeClass(value: object): string {
   return `class ${name}${name in globals ? ", not the built-in one," : ""}${shown.length > 0 ? ` (with ${shown.join(", ")})` : ""}`;
 }
 
-/** Whether its properties say all that there is to say of an instance, as far as its class shows. */
+/** Whether an instance seems to be only its properties: it has no `toJSON`, and no sign of hidden state. */
 function isOnlyFields(value: object, types: TypeFinder): boolean {
   return (
     types.toJSONOf(value) === undefined &&

@@ -11,7 +11,7 @@ export function ancestryOf(value: object, limit: number = Infinity): number {
   return count;
 }
 
-/** Whether `value` is an instance of a program's own class that has fields or members, or is a Date or RegExp. */
+/** Whether `value` is of a program's own class: an ordinary one, or a subclass of Array, Map, Set, Date or RegExp. */
 export function hasOwnClass(value: object): boolean {
   const ancestry = ancestryOf(value, 3);
   if (ancestry < 2 || Array.isArray(value)) return ancestry > 2;

@@ -6,7 +6,7 @@ import { Kind, kindOfAny } from "../../values/kinds.ts";
 import { findInChain, ownData } from "../../values/properties.ts";
 import type { Registered } from "./registry.ts";
 
-/** Comments, the three kinds of string, and a RegExp where no division can be. In these, a `#` or a quote means nothing. */
+/** Matches comments, strings and RegExp literals, which are blanked so that a `#` in them is not taken for code. */
 const NOT_CODE =
   /\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`|\/(?<=(?:[=(,:[!&|?>]|\breturn)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/[\\\n])+\//g;
 /** The declaration of a private member, which belongs to the class itself if it starts with `static`. */
@@ -20,7 +20,7 @@ const verdicts: WeakMap<object, boolean> = /* @__PURE__ */ new WeakMap();
 
 function declaresPrivate(type: unknown): boolean {
   if (typeof type !== "function") return false;
-  // The separator is doubled, since one declaration's end is the next one's start.
+  // Separators are doubled, since a match consumes the one that ends it, and the next match must start with one.
   const code = Function.prototype.toString
     .call(type)
     .replace(NOT_CODE, (text) => (/^\/[/*]/.test(text) ? " " : '""'))
@@ -58,7 +58,7 @@ export function privateStateIn({ prototype, name }: Named): string | undefined {
     : undefined;
 }
 
-/** A flag or a method under a hidden symbol only marks an object. */
+/** A boolean, function or symbol under a hidden key only marks an object, so losing it loses no state. */
 const isState = (value: unknown): boolean =>
   value !== undefined && !["boolean", "function", "symbol"].includes(typeof value);
 
@@ -72,13 +72,13 @@ export function takesArguments(prototype: object): boolean {
 /** Why `instance` would not be whole if only its properties were written, if that is so. */
 export function hiddenStateIn(instance: object, named: Named): string | undefined {
   const isShown = (key: PropertyKey): boolean => Object.prototype.propertyIsEnumerable.call(instance, key);
-  // This is where a library for observable state keeps what makes an instance observable.
+  // Libraries for observable state keep an instance's bookkeeping under a symbol that is not enumerable.
   const key = Object.getOwnPropertySymbols(instance).find(
     (symbol) => !isShown(symbol) && isState(ownData(instance, symbol)),
   );
   if (key !== undefined)
     return `class ${named.name} keeps state under the hidden key ${String(key)}, which a copy would lack: ${ADVICE}`;
-  // A minifier for older runtimes leaves no other trace of private members.
+  // Once private members are compiled away and minified, the only sign of them is an instance without fields.
   const showsNothing =
     kindOfAny(instance) === Kind.Object && !Array.isArray(instance) && !Reflect.ownKeys(instance).some(isShown);
   return (

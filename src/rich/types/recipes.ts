@@ -39,11 +39,11 @@ function builtinRecipes(): Map<unknown, Recipe> {
 
 export const BUILTIN_RECIPES: ReadonlyMap<unknown, Recipe> = /* @__PURE__ */ builtinRecipes();
 
-/** It goes by names, so that it holds for a class of any realm. */
+/** Compares names rather than prototypes, so that it also recognises the Error class of another realm. */
 const isErrorClass = (prototype: object): boolean =>
   ["Error", "DOMException"].includes(Object(ownData(prototype, "constructor")).name);
 
-/** Errors have rules of their own, and a class that a copy could not equal is left to the Planner to refuse. */
+/** Gives no recipe for an Error, or for a class that its fields cannot restore. The Planner must judge those. */
 export function classRecipe(registered: Registered): Recipe | undefined {
   const { prototype, custom } = registered;
   const hasOnlyFields = (): boolean => prototype instanceof Object && !usesPrivateMembers(prototype);

@@ -134,7 +134,7 @@ export class Registry {
   }
 }
 
-/** For the option `types`. A codec has made a Registry of that already. */
+/** The Registry for the option `types`, which is one already if it comes from `createCodec`. */
 export function registryOf(types: object): Registry {
   return types instanceof Registry ? types : new Registry(types);
 }

@@ -1,4 +1,4 @@
-// Which of the reader's classes a stored object is of.
+// Finds the reader's class for a stored object, and checks that the stored version and form suit that class.
 
 import { DecodeError } from "../../core/errors.ts";
 import type { Revival, Revive, Stored } from "../../walk/policy.ts";

@@ -12,7 +12,7 @@ import type { CustomType, Registered } from "./registry.ts";
 class MigrationFailure extends Error {}
 
 const CONTAINER_CLASSES = [Error, Map, Set, Array];
-/** An instance of a subclass of these has its content from birth, so it cannot be made empty and filled in. */
+/** These get their content when they are constructed, so an instance cannot be made empty and filled in later. */
 const LEAF_CLASSES = [Date, RegExp, ArrayBuffer, DataView, Object.getPrototypeOf(Uint8Array), Boolean, Number, String];
 /** The properties that an Error has without their being enumerable. */
 const HIDDEN_ERROR_KEYS: readonly unknown[] = ["message", "stack", "cause"];
@@ -45,7 +45,7 @@ function fill(instance: object, data: object): void {
   }
 }
 
-/** For the stored objects of one type, version and form that need more than a new prototype. One that is encoded is a Box. */
+/** Restores the objects of one stored type that need `decode` or `migrate`. An encoded object arrives as a Box. */
 export class TypeRestorer implements Restorer {
   readonly #type: Stored;
   readonly #registered: Registered;
@@ -148,7 +148,7 @@ export class TypeRestorer implements Restorer {
   }
 }
 
-/** What the user's code has returned, if that can be the value. */
+/** Returns what the user's code has returned, or throws if that is nothing or a promise. */
 function checked<T>(value: T): T {
   if (value === undefined || value === null) throw new TypeError("nothing was returned");
   if (value instanceof Promise) throw new TypeError("decode must not be async");

@@ -17,8 +17,8 @@ interface Platform {
 interface StandardForm {
   encode(value: never): unknown;
   /**
-   * Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another, and the
-   * platform would turn nested arrays into text, which a few bytes can make take for ever.
+   * Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another form.
+   * Unchecked, the constructor would also turn nested arrays into text, which for a tiny payload can take for ever.
    */
   accepts(data: unknown): boolean;
   decode(Type: Platform, data: never): object;
@@ -62,7 +62,8 @@ const AS_PAIRS: StandardForm = {
 /** The standard lists headers in this order, but Bun puts `set-cookie` last. */
 const byName = ([a]: Pair, [b]: Pair): number => Number(a > b) - Number(a < b);
 
-/** The space after the last separator would be trimmed, so empty values at the end of a header are appended by themselves. */
+// `Headers` joins repeated values with ", " or "; ", so an empty last value leaves a trailing space, which `append`
+// would trim. Such empty values are therefore appended one by one.
 function headersFrom(Type: Platform, pairs: Pair[]): Headers {
   const headers: Headers = new Type();
   for (const [name, value] of pairs) {
@@ -94,7 +95,7 @@ const ZONED: StandardForm = {
     // The stored offset fixes the instant, even if the rules of its time zone have changed since.
     const stated: Zoned = Type.from(text, { offset: "use" });
     if (stated.offset === OFFSET.exec(text)?.[0]) return stated;
-    // But earlier releases stored the rounded one, from which the rules give the exact one.
+    // Earlier releases stored an offset rounded to minutes. The zone's rules then give the exact offset, if they agree.
     const matched = attempt((): object => Type.from(text, { offset: "reject" }));
     return matched === OMIT ? stated : matched;
   },
@@ -103,8 +104,9 @@ const ZONED: StandardForm = {
 const FULL_DATE = /^([+-]?\d+)-(\d\d)-(\d\d)\[u-ca=(.+)]$/;
 
 /**
- * For a month or a day of the year, which is kept as a whole date. Its text lacks the rest of that date and `from` resets
- * it, but `equals` compares it. `usual` matches the dates that `from` gives.
+ * The form of PlainYearMonth and PlainMonthDay. Each holds a whole date, all of which `equals` compares, but its text
+ * omits the day or year, and `from` resets that. So the whole date is stored, unless it matches `usual`, which
+ * describes the dates that `from` gives anyway.
  */
 function partOfDate(
   usual: RegExp,
@@ -165,7 +167,7 @@ interface StandardType {
   encode(value: object): unknown;
 }
 
-/** The name and `encode` for an instance of a standard type. Writing needs no global, so a polyfill's instances do too. */
+/** The name and `encode` for an instance of a standard type. It goes by the tag, so a polyfill's instances work. */
 export function standardTypeOf(value: object): StandardType | undefined {
   // An object literal that merely has the tag is no instance.
   const isTagged = Symbol.toStringTag in value && !Object.hasOwn(value, Symbol.toStringTag);
@@ -197,7 +199,7 @@ export function overridesToJSON(value: object): boolean {
 
 /** The keys that a program has added to a value of a standard type, which are no part of its data. */
 export function addedKeysOf(value: object): (string | symbol)[] {
-  // Some runtimes keep the state of such a value under symbols. A new one then has those too, once it has been read.
+  // Some runtimes keep internal state under symbols. A symbol is internal if a fresh copy, once read, has it too.
   const isInternal = (symbol: symbol): boolean =>
     attempt(() => {
       const standard = standardTypeOf(value) as StandardType;

@@ -8,7 +8,7 @@ import { nativeClassOf } from "./classes.ts";
 
 export type ToJSON = (this: object, key: string) => unknown;
 
-/** A result that still has a `toJSON` after so many rounds is taken to have no end. */
+/** `shownAs` follows at most this many `toJSON` calls in a row, and then gives `OMIT`, since the chain may not end. */
 const MAX_ROUNDS = 16;
 
 /** The `toJSON` of `value`, unless it gets that from a built-in class or from `registered`, the prototype of a registered class. */

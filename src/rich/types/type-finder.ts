@@ -29,10 +29,10 @@ export function isError(value: object, kind: Kind = kindOfAny(value)): boolean {
 /** Says what a codec knows about the type of an object that is to be written. */
 export class TypeFinder {
   readonly registry: Registry;
-  /** The types that have `is`, and what they have said of each other prototype. */
+  /** The types that have an `is` function. `#claims` caches which of them, if any, has claimed each prototype. */
   readonly #claimants: readonly Registered[];
   readonly #claims = new WeakMap<object, Registered | undefined>();
-  /** It has only built-in and registered prototypes, so it keeps no other class alive. */
+  /** Only built-in and registered prototypes are cached here, so the Map keeps no other class alive. */
   readonly #recipes = new Map<object | null, Recipe | undefined>();
 
   constructor(registry: Registry) {
@@ -48,7 +48,8 @@ export class TypeFinder {
     return byPrototype.get(prototype) ?? this.#claimOn(value, prototype) ?? this.#nearestTo(prototype);
   }
 
-  /** A claimed class counts as registered itself. A built-in one cannot be claimed, since that would take all its objects. */
+  // Finds the type whose `is` accepts `value`. The whole class of `value` then counts as registered, so a built-in
+  // class cannot be claimed: that would take all its objects.
   #claimOn(value: object, prototype: object | null): Registered | undefined {
     if (this.#claimants.length === 0 || prototype === null) return undefined;
     if (!this.#claims.has(prototype)) {
@@ -93,8 +94,9 @@ export class TypeFinder {
       };
     const standard = standardTypeOf(value);
     if (standard === undefined) return undefined;
-    // A standard type has its state where setting a prototype cannot bring it back, so registering its class only names it.
-    // But a look-alike has fields of its own, and the standard name may be taken by another class.
+    // Setting a prototype cannot restore a standard type, so it is encoded even if its class is registered. The
+    // exceptions are a registered look-alike, which has fields of its own, and a standard name that another class has
+    // taken.
     const isEncoded =
       registered === undefined
         ? !this.registry.byName.has(standard.name)
