@@ -20,11 +20,11 @@ export interface Anatomy {
   name?: string;
   /** The name of its class, if that is registered without `encode`. */
   className?: string;
-  /** The values that are not its properties. */
+  /** What it holds apart from its properties, such as a Date's time or a Map's keys and values. */
   parts?: readonly unknown[];
   /** The step to each part, for a path. */
   steps?: readonly Step[];
-  /** For a Set 1 and for a Map 2: how many parts make one member, where the order of members does not count. */
+  /** How many parts make one member: 1 for a Set and 2 for a Map. It is set only where members are to be sorted. */
   partsPerMember?: 1 | 2;
   /** Whether a part may be one of its properties too, as an Error's assigned cause is. */
   repeatsParts?: boolean;
@@ -51,7 +51,7 @@ export function isUnregistered(value: object, types: TypeFinder): boolean {
   return !OPAQUE_KINDS.includes(kind) && !hasBuiltinClass(value, kind);
 }
 
-/** The content of these is out of reach, or is key material. */
+/** These kinds are refused, since their content either cannot be read here or is key material. */
 const OPAQUE_KINDS: readonly Kind[] = [
   Kind.Uncloneable,
   Kind.Blob,
@@ -68,7 +68,7 @@ function encodedAnatomy(value: object, encodedType: EncodedType): Anatomy {
   return {
     tag: FormTag.Encoded,
     name: encodedType.name,
-    // The form of a fingerprint is fixed, so it has this text even where a payload has a more exact one.
+    // Fingerprints must never change, so this uses `toString()` even where `encode` gives a more exact text.
     parts: [encodedType.standard !== undefined && typeof data === "string" ? value.toString() : data],
     steps: ["value"],
     keys: [],
@@ -127,11 +127,11 @@ export function anatomyOf(value: object, types: TypeFinder): Anatomy {
   if (kind !== Kind.Object) {
     // A registered class of Error has one name, whichever Error it extends.
     const name = registered !== undefined && kind === Kind.Error ? "Error" : builtinNameOf(value, kind);
-    // Spreading objects of several layouts would take most of the time of a Date.
+    // The fields are copied by name, since spreading objects of several layouts would dominate the time for a Date.
     const { parts, partsPerMember, steps, repeatsParts, bytes, keys } = builtinContentsOf(value, kind);
     return { className, symbols, tag: FormTag.Builtin, name, parts, partsPerMember, steps, repeatsParts, bytes, keys };
   }
-  // Some classes keep themselves in each instance, which says no more than the class's name.
+  // An own `constructor` that holds the registered class is left out, since the class's name is written anyway.
   const keys = Object.keys(value).filter(
     (key) => key !== "constructor" || registered === undefined || value.constructor !== registered.class,
   );

@@ -12,7 +12,7 @@ const REPEAT_FACTOR = 16;
 export class DigestCache {
   /** The digests of objects that are on no cycle. */
   readonly #digests = new Map<object, string>();
-  /** The objects that are known to be on a cycle. Each has its digest here, if it has been entered from outside that cycle. */
+  /** The objects known to be on a cycle. One has a digest here only if its form refers to no object around it. */
   readonly #onCycles = new Map<object, string | undefined>();
   /** How many of the open objects are on a cycle and have been walked before. */
   #openRepeats = 0;
@@ -31,14 +31,14 @@ export class DigestCache {
     return isRepeat;
   }
 
-  /** `reach` is how many levels up the object's form refers: 0 if only to the object itself, and negative if it is on no cycle. */
+  /** `reach` is how many levels up the form refers: 0 for the object itself, and negative if it is on no cycle. */
   close(object: object, isRepeat: boolean, reach: number, digest: string | undefined): void {
     if (isRepeat) this.#openRepeats--;
     if (reach === 0 || (reach > 0 && !isRepeat)) this.#onCycles.set(object, reach === 0 ? digest : undefined);
     else if (reach < 0 && digest !== undefined) this.#digests.set(object, digest);
   }
 
-  /** Counts bytes of form that were made. */
+  /** Counts bytes of form. A first walk adds to the allowance and a repeated one spends it, until `LIMIT` is thrown. */
   charge(byteLength: number): void {
     this.#allowance += this.#openRepeats === 0 ? REPEAT_FACTOR * byteLength : -byteLength;
     if (this.#allowance < 0)

@@ -1,3 +1,6 @@
+// Hashes a value's form: the canonical bytes that `docs/formats/fingerprint.md` specifies. Keys and members are sorted,
+// so that their order does not count. A long form is replaced by its digest, which keeps the output small and can be
+// reused for a shared object. A reference to an open object is written as the number of levels up to it.
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { Writer } from "../bytes/writer.ts";
@@ -47,7 +50,6 @@ const SCANNED_DEPTH = 16;
 const LONG_TEXT_CHARS = 0x4000;
 const MAX_LONG_TEXTS = 64;
 
-/** Takes bytes in pieces. */
 interface Hasher {
   update(bytes: Uint8Array): unknown;
   digest(encoding: "hex"): string;
@@ -80,11 +82,11 @@ interface OpenObject extends Level {
   indices: Iterator<number, void> | undefined;
   /** Where each member of a Map or Set starts. */
   memberStarts: number[] | undefined;
-  /** The forms of its children so far, if they may come again. On a cycle, no digest can save walking them twice. */
+  /** For an Error: the forms of children that lead back into a cycle, so an assigned `cause` is walked only once. */
   forms: Map<object, Uint8Array> | undefined;
   /** The depth of the outermost open object that its form refers to. */
   outermost: number;
-  /** Has the start of its form, if that was flushed. */
+  /** Set once part of its form has been flushed from the output into this hasher. */
   hasher: Hasher | undefined;
 }
 
@@ -165,7 +167,7 @@ class Walker {
     this.#longTexts.set(text, digest);
   }
 
-  /** Replaces the form from `start` on with its digest, and returns that. `hasher` has the bytes that came before them. */
+  /** Replaces the form from `start` on with its digest, and returns the digest. `hasher` has any flushed bytes. */
   #condense(start: number, hasher: Hasher | undefined): string {
     const { out } = this;
     const bytes = out.bytes.subarray(start, out.offset);
@@ -194,7 +196,7 @@ class Walker {
     return depth > SCANNED_DEPTH ? (this.#deepOpen?.get(object) ?? -1) : -1;
   }
 
-  /** As in JSON, what a `toJSON` returns is not asked for its own. `mayAskToJSON` is then `false`. */
+  /** `mayAskToJSON` is `false` for the result of a `toJSON`, since JSON does not call `toJSON` on that either. */
   #object(object: object, mayAskToJSON: boolean): boolean {
     const { out, trail } = this;
     const depth = this.#depthOf(object);

@@ -54,7 +54,7 @@ export function writeDigest(out: Writer, digest: string): void {
   out.offset += digest.length;
 }
 
-/** Puts the runs of bytes that start at `starts`, of which the last ends where the output does, into the order of their bytes. */
+/** Sorts the runs of output that begin at `starts` by their bytes, so the order of a Map or Set does not count. */
 export function sortRuns(out: Writer, starts: readonly number[]): void {
   if (starts.length < 2) return;
   // As Latin-1 strings they compare byte by byte, and the engine sorts strings faster than any comparison of ours.
@@ -68,14 +68,14 @@ export function sortRuns(out: Writer, starts: readonly number[]): void {
   }
 }
 
-/** One sort of object: its keys as it lists them, the same keys sorted, and the bytes of that sorted list. */
+/** A cached list of keys: in the object's own order, in sorted order, and as the bytes that are written for it. */
 interface SortedKeys {
   readonly listed: readonly string[];
   readonly sorted: readonly string[];
   readonly bytes: Uint8Array;
 }
 
-/** These bound the cache: its size, the lists that share a first key, and the bytes of one list. */
+/** Limits on the KeyCache: the lists in all, the lists that share a first key, and the bytes of one list. */
 const MAX_KEY_LISTS = 1024;
 const MAX_SIBLINGS = 16;
 const MAX_KEY_LIST_BYTES = 4096;
@@ -109,7 +109,7 @@ export function writeKeys(
   return symbols.length === 0 ? sortedNames : [...sortedNames, ...symbolKeys.map(Symbol.for)];
 }
 
-/** Objects of one sort have the same keys in the same order, so their keys are sorted and encoded only once. It holds no value. */
+/** Sorts and encodes each list of keys only once, since many objects share one. It keeps no user's value alive. */
 export class KeyCache {
   readonly #byFirstKey = new Map<string, SortedKeys[]>();
   #count = 0;
