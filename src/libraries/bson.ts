@@ -1,7 +1,7 @@
 // The values of MongoDB, in the forms that their constructors take.
 import { checkImport, entryFor, type Foreign, type LibraryTypes, present } from "./entries.ts";
 
-/** The data of a sample, how to get a value's data, and how to make a value of its class from that. */
+/** Data from which to build a sample instance, then `encode`, then `decode` if `new Class(data)` will not do. */
 type BsonForm = [
   sample: unknown,
   encode: (value: Foreign) => unknown,
@@ -40,7 +40,7 @@ const BSON_FORMS: Record<string, BsonForm> = {
   MaxKey: [null, () => null],
 };
 
-/** A UUID calls itself a Binary, and version 4 of the library spells two names otherwise. */
+/** A UUID has the `_bsontype` "Binary", and version 4 of the library uses the names "ObjectID" and "Symbol". */
 function bsonNameOf({ _bsontype: name, sub_type, toHexString }: Foreign): unknown {
   if (name === "Binary" && sub_type === UUID_SUBTYPE && toHexString !== undefined) return "UUID";
   return name === "ObjectID" ? "ObjectId" : name === "Symbol" ? "BSONSymbol" : name;

@@ -13,14 +13,14 @@ interface Time {
 
 const MINUTE_MS = 60_000;
 
-/** Both libraries keep their current locale in silence if they lack the one that is asked for. */
+/** Day.js and Moment silently ignore a locale that is not loaded, so the result is checked. */
 function inLocale(value: Foreign, locale: string): Foreign {
   const result = value.locale(locale);
   if (result.locale() !== locale) throw new RangeError(`the locale ${JSON.stringify(locale)} is not loaded`);
   return result;
 }
 
-/** Both libraries read an offset of up to `limit` as hours, not minutes. */
+/** Day.js and Moment read an offset of up to `limit` as hours, so such an offset must be converted from minutes. */
 const offsetArgument = (minutes: number, limit: number): number =>
   Math.abs(minutes) <= limit ? minutes / 60 : minutes;
 
@@ -28,7 +28,8 @@ function dayjsAt(dayjs: Foreign, { ms, offset }: Time): Foreign {
   if (offset === undefined) return dayjs(ms);
   if (dayjs.utc === undefined) throw new TypeError("extend dayjs with its utc plugin");
   if (offset === 0) return dayjs.utc(ms);
-  // Its plain `utcOffset` shows a wrong hour when the local clocks change nearby, so this starts from the time to show.
+  // Day.js's `utcOffset(n)` shows a wrong hour near a change of the local clocks. So this builds the wall-clock time
+  // first, and then attaches the offset without shifting it.
   const shownAround = (date: Date): Date => new Date(ms + (offset + date.getTimezoneOffset()) * MINUTE_MS);
   const shown = dayjs(shownAround(shownAround(new Date(ms)))).utcOffset(offsetArgument(offset, 16), true);
   return Object.is(shown.valueOf(), ms) ? shown : dayjs(ms).utcOffset(offsetArgument(offset, 16));
@@ -38,7 +39,8 @@ function dayjsAt(dayjs: Foreign, { ms, offset }: Time): Foreign {
 export function dayjsTypes(library: (date: number) => object): LibraryTypes {
   const dayjs: Foreign = library;
   checkImport(typeof dayjs === "function" && "isDayjs" in dayjs, "dayjsTypes", 'import dayjs from "dayjs"');
-  // It has no method that tells or sets the zone's name or a duration's locale, or that tells a fixed offset from a local one.
+  // Internal fields are used, since Day.js has no methods for a zone's name, a duration's locale, or whether an offset
+  // is fixed or local.
   const types: LibraryTypes = {
     dayjs: entryFor(dayjs(0), {
       is: (value) => "$y" in value && "$L" in value,
@@ -95,7 +97,7 @@ export function momentTypes(library: (date: number) => object): LibraryTypes {
     }),
     "moment.Duration": entryFor(moment.duration(0), {
       is: (value) => "_months" in value && "humanize" in value,
-      // Its methods carry hours over into days, but adding the two differs when the clocks change.
+      // Internal fields are read, since the getters turn 24 hours into a day, and the two differ when clocks change.
       encode: (value) => ({
         units: value.isValid() ? { months: value._months, days: value._days, milliseconds: value._milliseconds } : null,
         locale: value.locale(),

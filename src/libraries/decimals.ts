@@ -2,7 +2,7 @@
 import type { CustomType } from "../rich/types/registry.ts";
 import { entryFor, type Foreign, type LibraryTypes } from "./entries.ts";
 
-/** Spelt as JavaScript spells a number, since `toString` depends on the library's settings. */
+/** Formats a decimal as JavaScript formats a number. Its own `toString` depends on the library's settings. */
 function decimalText(value: Foreign): string {
   const scientific: string = value.toExponential();
   const exponent = Number(scientific.split("e")[1]);
@@ -10,7 +10,7 @@ function decimalText(value: Foreign): string {
   return text === "0" && value.s < 0 ? "-0" : text;
 }
 
-/** Tells the libraries apart, by where they document their digits to be and by a method that big.js lacks. */
+/** Tells the libraries apart: decimal.js has its digits in `d` and the others in `c`, and big.js lacks `isNaN`. */
 const familyOf = (value: object): string =>
   ["s", "e", "d", "c", "toExponential", "isNaN"].filter((key) => key in value).join();
 

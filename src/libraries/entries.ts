@@ -16,7 +16,8 @@ interface Form<Data> {
   decode(data: Data): object;
 }
 
-/** The entry for the class of `sample`. A program's own subclass has the same marks, but is not claimed, since it would be lost. */
+// The entry for the class of `sample`, which also claims that class from another copy of the library. A subclass passes
+// `is` too, but would come back as the base class, so a longer chain of prototypes rules it out.
 export function entryFor<Data>(sample: object, { is, encode, decode }: Form<Data>): CustomType<object> {
   const isCopy = (value: object): boolean => ancestryOf(value) <= ancestryOf(sample) && is(value);
   return { class: { prototype: Object.getPrototypeOf(sample) }, is: isCopy, encode, decode } as CustomType<object>;

@@ -7,7 +7,7 @@ export function immutableTypes(library: object): LibraryTypes {
   const Immutable: Foreign = library;
   checkImport(typeof Immutable?.OrderedMap === "function", "immutableTypes", 'import * as Immutable from "immutable"');
   const types: LibraryTypes = {};
-  // An ordered collection also passes the test of the unordered one, and is told from it by its longer ancestry.
+  // `isMap` and `isSet` also accept the ordered kinds, which `entryFor` rules out by their longer prototype chain.
   for (const name of ["List", "Stack", "Map", "OrderedMap", "Set", "OrderedSet"]) {
     const make = Immutable[name];
     const entry = entryFor<unknown>(make(), {
