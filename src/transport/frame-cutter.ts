@@ -9,7 +9,7 @@ export abstract class FrameCutter<Cut> {
   protected readonly maxBytes: number;
   #chunk = NO_BYTES_YET;
   #cursor = 0;
-  /** The start of a frame that spans chunks. It grows with what arrives, not with what the header declares. */
+  /** The start of a frame that spans chunks. It grows only as bytes arrive, so a false length claims no memory. */
   #partial = NO_BYTES_YET;
   #partialLength = 0;
   #offset = 0;
@@ -67,7 +67,7 @@ export abstract class FrameCutter<Cut> {
     return new DecodeError("TRUNCATED", `the stream ends ${this.#partialLength} bytes into the frame`, this.#offset);
   }
 
-  /** Moves bytes from the chunk until the partial frame has `size`. Returns whether it has. */
+  /** Moves bytes from the chunk until the partial frame has `size` bytes. Returns `false` if the chunk runs out. */
   #gather(size: number): boolean {
     const count = Math.min(size - this.#partialLength, this.#chunk.length - this.#cursor);
     if (count > 0) {

@@ -13,7 +13,7 @@ import { payloadOf } from "../formats/codec.ts";
 import { ShapeSender } from "../formats/compact.ts";
 import { afterHeader } from "./frame-cutter.ts";
 
-/** The first byte of a frame. In Bun's four a `u32` follows: the body's length, or for a hello the version word. */
+/** A frame's first byte. In Bun's types, 1 to 4, a `u32` follows: the body's length, or a hello's version word. */
 export enum FrameType {
   Hello = 1,
   Message = 2,
@@ -21,15 +21,15 @@ export enum FrameType {
   Internal = 3,
   /** The body is an enveloped payload without its magic. */
   MessageWithBuffers = 4,
-  // In rich mode's two, the length is a varint.
+  // The last two types are rich mode's, and have their length as a varint.
   /** The body is a compact payload without its head, which may use the shapes that have been declared. */
   CompactMessage = 0x11,
   Shapes = 0x12,
 }
 
 /**
- * The words of the two hellos around the frames of a `SerializeStream`, by which a reader notices a cut between two
- * frames. They are Bun's own hello with one more flag, so a reader that does not know them passes over them.
+ * The version words of the hello frames that start and end a `SerializeStream`. They let a reader notice a stream that
+ * is cut between two frames. Each is Bun's own word with one more flag, so other readers skip it as a hello.
  */
 export enum StreamMark {
   Start = 0x0100_0002,
@@ -92,10 +92,10 @@ function compactFrameOf(type: FrameType, payload: Payload, allocate: Allocate): 
 export class CompactFramer {
   readonly #shapes = new ShapeSender();
   readonly #context: WriteContext = { ...NO_CONTEXT, shapes: this.#shapes };
-  /** A getter or a callback may send a message in the middle of another, whose shapes must then keep their numbers. */
+  /** How many messages are being written. A getter may send one inside another, and shapes must not restart then. */
   #openCount = 0;
 
-  /** The bytes of a message, after those of any new shapes. All that this returns must be sent, in order. */
+  /** Frames a message, after any new shapes. Send every result, in order, since later messages use those shapes. */
   frame(format: Format, value: unknown, allocate: Allocate): Uint8Array {
     if (this.#openCount++ === 0) this.#shapes.restartIfFull();
     let message: Uint8Array;

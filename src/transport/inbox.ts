@@ -4,14 +4,14 @@ export type InboxResult = IteratorResult<unknown, undefined>;
 
 const DONE: InboxResult = { done: true, value: undefined };
 
-/** Messages that wait for a reader, and readers that wait for a message. Leaving a loop over it ends nothing. */
+/** Queues messages until they are read, and reads until a message comes. A `break` from a loop leaves it open. */
 export class Inbox implements AsyncIterator<unknown, undefined> {
   /** Each gives one message, or throws. A large one may still be being decoded. */
   readonly #messages = new Queue<() => InboxResult | Promise<InboxResult>>();
   readonly #readers = new Queue<(result: Promise<InboxResult>) => void>();
   readonly #onRead: (() => void) | undefined;
   #ending: { error: unknown } | undefined;
-  /** Whether a loop has been given a message, and has neither come back nor left. */
+  /** Whether a `for await` loop is still handling a message: it has called neither `next` nor `return` since. */
   #isInLoop = false;
 
   /** `onRead` is called whenever a reader asks for a message or leaves. */

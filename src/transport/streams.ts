@@ -14,7 +14,7 @@ export class SerializeStream extends TransformStream<unknown, Uint8Array> {
     const framed = (value: unknown): Uint8Array =>
       compact?.frame(format, value, allocateOutput) ?? frameOf(format.encode(value), allocateOutput);
     let start: Uint8Array | undefined = helloFrame(StreamMark.Start);
-    // The start shares a chunk with what follows it, so that each value is still one chunk.
+    // The start mark shares a chunk with the first frame, so that each value is still exactly one chunk.
     const send = (frame: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void => {
       controller.enqueue(start === undefined ? frame : joined([start, frame]));
       start = undefined;

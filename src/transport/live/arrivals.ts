@@ -2,7 +2,7 @@
 import { LiveFrameType } from "./frames.ts";
 import type { Part } from "./part.ts";
 
-/** A generator function would not do, because its `return` does nothing before the first `next`, and waits behind a pending one. */
+/** Not a generator, whose `return` would run no cleanup before the first `next`, and wait behind a pending `next`. */
 class LiveIterator implements AsyncIterableIterator<unknown> {
   readonly #part: Part;
 
@@ -43,7 +43,7 @@ function arrivingStream(part: Part): ReadableStream {
   );
 }
 
-/** `await` calls the `then` of a subclass, and so shows that the program wants the value. */
+/** Reads its part only once it is awaited. It can tell, because `await` calls the `then` of a Promise subclass. */
 class LazyPromise extends Promise<unknown> {
   #start: (() => void) | undefined;
 
@@ -70,7 +70,7 @@ class LazyPromise extends Promise<unknown> {
   }
 }
 
-/** Nothing shows whether a plain promise is awaited, so it counts as waited for from when the program has it. */
+/** We cannot tell when a plain promise is awaited, so its part is read as soon as the program is handed it. */
 function arrivingPromise(part: Part): Promise<unknown> {
   const promise = new Promise((resolve, reject) => {
     part.onShown = () => void part.read().then(({ value }) => resolve(value), reject);

@@ -7,14 +7,14 @@ import { LiveFrameType, type Message } from "./frames.ts";
 /** What one frame has brought for a part, or how the reader itself has ended that part. */
 export interface Delivery<Part> {
   readonly type: LiveFrameType;
-  /** Where the reader has ended the part there is none, and `value` has the error, if any. */
+  /** `undefined` if the reader itself has ended the part. `value` then holds the error, if there is one. */
   readonly message: Message | undefined;
   readonly value?: unknown;
   /** The parts inside the value. */
   readonly parts: readonly Part[];
   /** Gives the parts and answers that the message names, in its order. */
   readonly carried: (() => readonly object[]) | undefined;
-  /** About what those take in memory. */
+  /** An estimate of the memory that those parts and answers take. */
   readonly carriedBytes: number;
 }
 

@@ -7,7 +7,7 @@ import { opensLive } from "./frames.ts";
 const EXCERPT_CHARS = 200;
 const EXCERPT_BYTES = 4 * EXCERPT_CHARS;
 const BODY_WAIT_MS = 1000;
-/** How much of one is read if it is a live value. */
+/** How much of a failed response is read if its body is a live value. */
 const MAX_FAILED_VALUE_BYTES = 0x100_0000;
 
 /**
@@ -33,7 +33,7 @@ async function readStart(body: ChunkReader): Promise<Uint8Array<ArrayBuffer>> {
   return joined(chunks);
 }
 
-/** If the body is a live value, `readRoot` reads that. */
+/** The Error for a failed response. It quotes the body, or has it as `value` if it is live, read with `readRoot`. */
 export async function badStatusError(
   status: number,
   body: ChunkReader,

@@ -21,7 +21,7 @@ export enum LiveFrameType {
   Return = 2,
   /** It closes its part. */
   Throw = 3,
-  // These three have none. Each names a part that the next payload holds, and says what kind of part that is.
+  // The next three have no payload. Each gives the id and kind of a part that the next payload holds.
   Promise = 4,
   Iterable = 5,
   Stream = 6,
@@ -39,7 +39,7 @@ export type PartKind = LiveFrameType.Promise | LiveFrameType.Iterable | LiveFram
 export const ROOT_ID = 0;
 
 export interface Message {
-  /** Unless it has over `LARGE_BYTES`, it may be a view of the chunk that it came in, which the source may use again. */
+  /** Up to `LARGE_BYTES`, this may be a view of a chunk that the source will reuse, so it must be copied to be kept. */
   readonly payload: Uint8Array;
   /** Where the payload starts in the stream. */
   readonly payloadOffset: number;
@@ -63,7 +63,7 @@ export function opensLive(start: Uint8Array): boolean {
 /** A header is a `u8` type, the varint id of the part, and the varint length of the payload. */
 const MAX_HEADER_BYTES = 1 + 2 * MAX_VARINT_BYTES;
 const FIRST_CAPACITY = 512;
-/** Larger memory is handed on with the chunk. Smaller memory is kept, and the chunk is a copy. */
+/** A buffer up to this size is reused, and its chunk is a copy. A larger one is handed out as the chunk itself. */
 const KEPT_MAX_BYTES = 0x8000;
 
 /** The frames that are written but not yet read, which will be one chunk. */
@@ -119,7 +119,7 @@ function versionIn(head: Uint8Array): number {
 export class LiveFrameParser extends FrameCutter<LiveFrame> {
   readonly #shapes = new ShapeReceiver();
   #isFirstVersion = false;
-  /** What the header that was checked last has said. */
+  /** The id and size of the header that `sizeOf` read last, kept for `frameOf`. */
   #id = 0;
   #headerBytes = 0;
 
@@ -147,7 +147,7 @@ export class LiveFrameParser extends FrameCutter<LiveFrame> {
 
   protected frameOf(bytes: Uint8Array, offset: number, isBorrowed: boolean): LiveFrame {
     const body = bytes.subarray(this.#headerBytes);
-    // A large payload is read in slices, during which other frames are cut.
+    // A large payload is copied, since it is decoded in slices, and the source may reuse the chunk in between.
     const payload = isBorrowed && body.length > LARGE_BYTES ? copyOf(body) : body;
     if (bytes[0] === LiveFrameType.Shapes) this.#shapes.declare(payload, offset);
     const type = offset === 0 || bytes[0] === LiveFrameType.Shapes ? LiveFrameType.KeepAlive : bytes[0];

@@ -42,7 +42,7 @@ function checkedStatus(status: number = 200): number {
   throw new RangeError(`a live value needs a status from 200 to 599 that allows a body, not ${status}`);
 }
 
-/** Compression, a cache or a proxy would each hold the body back until they have much of it, unless these tell them not to. */
+/** Adds the headers that stop compression, caches and proxies from buffering the body, which would delay the parts. */
 function headersOf(given: LiveResponseOptions["headers"], caching: string = "no-store"): Headers {
   const headers = new Headers(given);
   headers.set("cache-control", `${headers.get("cache-control") ?? caching}, no-transform`);
@@ -79,7 +79,7 @@ function setStatusAndHeaders(response: NodeResponse, { status, headers: given }:
 /** For each connection, what to call when it closes. One listener serves all, however many requests a client has sent ahead. */
 const watchers: WeakMap<Connection, Set<() => void>> = /* @__PURE__ */ new WeakMap();
 
-/** A response that waits behind an earlier one on its socket hears nothing when the client leaves, so the socket is watched too. */
+/** A response queued behind another on its socket gets no `close` when the client leaves, so the socket is watched. */
 function watchersOf(connection: Connection): Set<() => void> {
   const known = watchers.get(connection);
   if (known !== undefined) return known;

@@ -72,7 +72,7 @@ export enum Provenance {
   Thrown,
   /** What `onError` has returned, in which nothing is masked. */
   Answer,
-  /** A mask, for which the caller's limits and rules do not hold, since they may be the very reason for it. */
+  /** A mask. It is written with default options, since the caller's limits and rules may be what caused the failure. */
   Mask,
 }
 
@@ -93,7 +93,7 @@ export class ItemWriter {
     this.types = finderOf(options.types && registryOf(options.types));
     this.masker = new Masker(this.types, options.onError, onAnswer);
     this.#shapes = shapes;
-    // A response usually leaves our hands, so it shows no file names unless the caller says so.
+    // Stacks are off by default, since a response usually goes to strangers and a stack shows file names.
     this.#options = withMessageLimit(
       merged(options, {
         types: this.types.registry,

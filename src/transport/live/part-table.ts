@@ -1,7 +1,8 @@
-/** A closed part stays in the table until all of its group have closed, if it is among the group's first so many. */
+// A group's first parts, up to this many, stay in the table until the whole group has closed. Any further part leaves
+// the table as soon as it closes.
 export const MAX_KEPT_PER_GROUP = 100_000;
 
-/** The parts that one item or the root holds, with those that their own results hold. */
+/** The parts inside one item or the root, and those inside their results. The table forgets them together. */
 export class PartGroup {
   openCount = 0;
   /** The ids that stay in the table until the group has closed. */
@@ -49,7 +50,6 @@ export class PartTable<Part> {
     if (--entry.group.openCount === 0) for (const id of entry.group.kept) this.#entries.delete(id);
   }
 
-  /** The parts that are open. */
   list(): Part[] {
     return [...this.#entries.values()].filter(({ isOpen }) => isOpen).map(({ part }) => part);
   }

@@ -2,7 +2,7 @@ import { Queue } from "../../core/queue.ts";
 import { type Delivery, DeliveryQueue } from "./deliveries.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
 
-/** A value in a box, so that one that is a promise is not taken for a wait. */
+/** A decoded value. It is boxed so that a value which is a promise is not mistaken for decoding still under way. */
 export type Opened = { readonly value: unknown };
 
 /** What the parts of one stream want of its reader. */
@@ -13,7 +13,7 @@ export interface Demand {
   wantedCount: number;
   /** The sum of the backlogs that can still grow. */
   readonly total: { bytes: number };
-  /** Says that the program has done something, which may have changed the above. */
+  /** Tells the reader that these counts may have changed, so that it starts, resumes or stops reading. */
   update(): void;
   /** Reads the value, in slices if it is large. */
   open(delivery: Delivery<Part>): Opened | Promise<Opened>;
@@ -37,19 +37,19 @@ export function failure(error: unknown): Delivery<Part> {
   return { ...FINISHED, type: LiveFrameType.Throw, value: error };
 }
 
-/** What may queue for a consumer that keeps reading. It grows by `GROWTH` for each further tick in which that reads nothing. */
+/** How much more may queue once a consumer begins. It grows by `GROWTH` whenever a pause is the longest so far. */
 const FIRST_ALLOWANCE_BYTES = 0x4_0000;
 const GROWTH = 4;
 
 /**
- * What is queued for one part that the program has, and for the parts inside its queue.
- * All parts share one stream, so to reach the part that the program waits for, the reader must queue the items of the others.
- * Only time can tell a consumer that is slow, and must hold the producer, from one that has stopped to wait for another part.
+ * Counts the bytes queued for one part that the program has been handed, and for the parts inside those queued items.
+ * All parts share one stream, so to reach the part that the program waits for, the reader must queue the others. Only
+ * time can tell a slow consumer, which should hold back the producer, from one that waits for another part.
  */
 export class Backlog {
   owner: Part;
   bytes = 0;
-  /** For how many ticks the consumer has read nothing. It is `Infinity` until that has begun. */
+  /** For how many ticks the consumer has read nothing. It is `Infinity` before the first read. */
   idleTicks = Infinity;
   readonly #total: Demand["total"];
   #openCount = 0;
@@ -74,7 +74,7 @@ export class Backlog {
     if (this.#openCount > 0) this.#total.bytes += this.bytes;
   }
 
-  /** The new owner has not begun to read. */
+  /** Hands the backlog to a part that has not been read yet, so the allowance and the idle ticks start anew. */
   passTo(owner: Part): void {
     this.owner = owner;
     this.idleTicks = this.#allowance = Infinity;
@@ -99,7 +99,7 @@ export class Part {
   readonly kind: PartKind;
   /** Called when the program is handed a value that holds this part. */
   onShown: (() => void) | undefined;
-  /** How many values hold it, apart from those that were discarded. */
+  /** How many received values hold this part, not counting discarded ones. When that falls to 0, it is given up. */
   #holderCount = 0;
   readonly #demand: Demand;
   #queue = new DeliveryQueue<Part>();
@@ -107,13 +107,13 @@ export class Part {
   /** What is being decoded for the first waiter. */
   #opening: Delivery<Part> | undefined;
   #isWaiting = false;
-  /** What its backlog counts for it. */
+  /** This part's share of its backlog's bytes. */
   #bytes = 0;
   /** Its own backlog, or that of the part in whose queue it lies. */
   #backlog: Backlog;
   /** The part in whose queue this one lies, until the program has it. */
   #holder: Part | undefined;
-  /** Whether more is to come for it, and whether anybody could still want that. */
+  /** `#isOpen` says that more may arrive. An open promise is not wanted once all its holders have been discarded. */
   #isOpen = true;
   #isWanted = true;
 
@@ -230,7 +230,7 @@ export class Part {
     }
   }
 
-  /** Counts one fewer, for a value that the program will never be handed, and gives up the parts that nothing holds then. */
+  /** Undoes `hold` for a value that the program will never get, and gives up the parts that no other value holds. */
   static discard(parts: readonly Part[]): void {
     const list = [...parts];
     for (const part of list) {
@@ -248,8 +248,9 @@ export class Part {
   }
 
   /**
-   * The program now has this part, which gets a backlog of its own. `isHeir` says that it is the last part inside a holder that
-   * has ended. It then takes over the holder's backlog, so that a chain of promises is not counted anew at each link.
+   * Called when the program is handed this part, which then gets its own backlog. The last part in the final value of
+   * its holder (`isHeir`) takes over the holder's backlog instead, so a chain of promises is not recounted at each
+   * link.
    */
   #show(isHeir: boolean): void {
     const holder = this.#holder;
@@ -257,7 +258,7 @@ export class Part {
     this.#holder = undefined;
     if (isHeir && this.#backlog.owner === holder) this.#backlog.passTo(this);
     else this.#chargeTo(new Backlog(this, this.#demand.total));
-    // This reads a promise's value, which may show further promises. Doing it later keeps a long chain off the stack.
+    // `onShown` reads a promise's value, which may show further promises. A microtask keeps a long chain off the stack.
     if (this.onShown !== undefined) queueMicrotask(this.onShown);
   }
 

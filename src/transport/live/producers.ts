@@ -13,7 +13,7 @@ export interface PartSource {
 export interface Producer {
   /** Makes the source ours, so that nothing else drains or cancels it before its turn. It reads nothing, and never throws. */
   take?(): void;
-  /** Call it only once the last call has answered. It may throw. */
+  /** Call it only after the promise from the previous call has settled. It may throw. */
   next(): Promise<{ done?: boolean; value?: unknown }>;
   /** Stops the work, whether or not it has begun. It never throws. A promise cannot be stopped, so its value goes to `onLate`. */
   cancel(reason: unknown, onLate?: (value: unknown) => void): void;
@@ -34,7 +34,7 @@ interface NodeStream {
 
 const ignore = (): void => {};
 
-/** A quick first test for ordinary objects and arrays. One that fails it has no `partKindOf`. */
+/** A quick first test for ordinary objects and arrays. If it fails, the object is not a part. */
 export function mayBePart(object: object): boolean {
   return Symbol.asyncIterator in object || "then" in object;
 }
@@ -78,8 +78,8 @@ function streamProducer(stream: ReadableStream): Producer {
 }
 
 /**
- * Keeps a Node stream from flowing, in which its data goes to whoever listens, or to nobody. Only a listener for `readable`
- * does that for good. But it also starts to fill the stream's buffer, so it is added only once the stream is made to flow.
+ * Keeps a Node stream out of flowing mode, in which data is lost before we read it. Only a `readable` listener does
+ * that for good, but it also starts to fill the stream's buffer, so it is added only once the stream is made to flow.
  */
 function preventFlow(stream: Partial<NodeStream>): void {
   const stopFlow = (): void => void stream.on?.("readable", ignore);
@@ -92,7 +92,7 @@ function preventFlow(stream: Partial<NodeStream>): void {
 
 function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream & AsyncIterator<unknown>>): Producer {
   const isNodeStream = typeof iterable.on === "function" && typeof iterable.destroy === "function";
-  // Its iterator reports an error later. Without a listener, one that comes before the first read would end the process.
+  // Without a listener, an error before the first read would end the process. The iterator still reports it later.
   if (isNodeStream) iterable.on?.("error", ignore);
   const isEmitter = typeof iterable.on === "function" && !isNodeStream;
   const hasEnded = isEmitter ? iterable.closed : isNodeStream && iterable.readableEnded && iterable.readableDidRead;
@@ -111,7 +111,7 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
     take: () => void (isNodeStream ? attempt(() => preventFlow(iterable)) : open()),
     next: () => Promise.resolve(open().next()),
     cancel() {
-      // A Node stream's iterator would first wait for the read that is under way.
+      // A Node stream is destroyed directly, since its iterator's `return` would wait for the read that is under way.
       if (isNodeStream) quietly(() => iterable.destroy?.());
       quietly(() => (iterator ?? iterable).return?.());
       if (isEmitter && "line" in iterable) quietly(() => iterable.close?.());
@@ -119,7 +119,7 @@ function iterableProducer(iterable: AsyncIterable<unknown> & Partial<NodeStream 
   };
 }
 
-/** It starts no work, but from now on a failure of `source` is not an unhandled one. */
+/** Making a producer starts no work, but it keeps a failure of `source` from counting as unhandled. */
 export function producerOf({ source, kind }: PartSource): Producer {
   if (kind === LiveFrameType.Promise) return promiseProducer(source as PromiseLike<unknown>);
   return kind === LiveFrameType.Stream

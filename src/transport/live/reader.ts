@@ -1,3 +1,7 @@
+// The reader holds back its source by not reading: it takes frames only while some part has an unanswered read. Frames
+// for other parts queue in their backlogs. If a consumer that has begun lets its backlog fill, the reader pauses for
+// it, but allows more after each idle tick, since that consumer may itself be waiting for another part. Past
+// `maxBufferedBytes` in all, the part with the largest backlog fails, unless its consumer reads on in time.
 import { copyOf } from "../../bytes/memory.ts";
 import { bytesOf } from "../../bytes/reader.ts";
 import { type ChunkReader, chunkReaderOf } from "../../bytes/streams.ts";
@@ -31,17 +35,17 @@ export interface DeserializeLiveOptions<Types = Record<string, unknown>> extends
 }
 
 const MAX_BUFFERED_BYTES = 0x1000_0000;
-/** The reader looks this often whether a consumer that holds it up has read on. */
+/** While the reader waits for a slow consumer, it counts a tick this often. */
 const TICK_MS = 500;
-/** A consumer that has begun fails only after it has read nothing for this many ticks, and one more for each 16 MiB of the limit. */
+/** A part that is being read overflows only after this many idle ticks, plus one per 16 MiB of `maxBufferedBytes`. */
 const PATIENCE_TICKS = 6;
 const BYTES_PER_TICK = 0x100_0000;
 /** Past this many bytes, promises that hold promises are read only when awaited, since such a chain may have no end. */
 const EAGER_CHAIN_BYTES = 0x10_0000;
-/** What each result counts towards that, beyond its bytes. */
+/** What each promise's result adds towards `EAGER_CHAIN_BYTES`, on top of its payload. */
 const CHAIN_LINK_BYTES = 256;
 const MAX_OPEN_PARTS = 100_000;
-/** About what the reader needs for a part, for one that is a ReadableStream, and for a key of a shape beyond its text. */
+/** Estimates of memory: for a part, for a part that is a ReadableStream, and for a shape's key beyond its text. */
 const PART_BYTES = 1500;
 const STREAM_BYTES = 3000;
 const KEY_BYTES = 96;
@@ -63,7 +67,6 @@ function memoryFor(held: PartOrAnswer): number {
   return held.part.kind === LiveFrameType.Stream ? STREAM_BYTES : PART_BYTES;
 }
 
-/** Reads frames only while a part waits for one, and hands each to its part. */
 class LiveReader implements Demand {
   waitingCount = 0;
   wantedCount = 0;
@@ -85,7 +88,7 @@ class LiveReader implements Demand {
   #lastQueuedFor: Part | undefined;
   /** How many bytes the source has given. */
   #offset = 0;
-  /** The backlog that the reader waits for, and what ends that wait. */
+  /** The backlog for whose consumer the reader has paused. `#wake` makes it check again. */
   #blocker: Backlog | undefined;
   #wake: (() => void) | undefined;
   #isRunning = false;
@@ -148,7 +151,7 @@ class LiveReader implements Demand {
     this.#parser.push(chunk);
   }
 
-  /** Holds the stream, and with it the producers, while `mustWait`. Each tick in which the consumer reads nothing counts against it. */
+  /** Stops reading while `mustWait`, which holds back the producers. Meanwhile it counts the backlog's idle ticks. */
   async #waitFor(backlog: Backlog, mustWait: () => boolean): Promise<void> {
     const timer = setInterval(() => {
       backlog.onIdleTick();
@@ -181,7 +184,7 @@ class LiveReader implements Demand {
     }
   }
 
-  /** Returns the part that the frame had something for, if it had. */
+  /** Handles one frame. Returns the part to which it delivered an item or a result, if any. */
   #take(frame: LiveFrame): Part | undefined {
     const { type, id, offset } = frame;
     if (frame.shapes !== this.#shapes) this.#replaceShapes(frame.shapes);
@@ -286,7 +289,7 @@ class LiveReader implements Demand {
     return this.#table.clear();
   }
 
-  /** A response that is read to its end leaves its connection fit for the next request, as a cancelled one does not. */
+  /** Gives the source a moment to end by itself, since cancelling a response keeps its connection from being reused. */
   #awaitEnd(): void {
     const cancel = (): void => {
       clearTimeout(timer);

@@ -1,4 +1,5 @@
-// A part that is not being sent, or not yet, must neither be left running nor fail unhandled.
+// A source is the promise, iterable or stream behind a part. One that will never be sent must be stopped, and one that
+// is not sent yet must be guarded, so that its failure does not count as unhandled.
 
 import type { Place } from "../../core/places.ts";
 import { isLive } from "../../rich/errors/machinery.ts";
@@ -59,7 +60,7 @@ export class PartSources {
     return this.#fates.get(source) ?? (usedByAnyCall.has(source) ? "went to another call" : undefined);
   }
 
-  /** Hands out the producer of a source. With a `fate`, the source is used up from now on. */
+  /** Hands out a source's producer. A `fate` marks the source as used up, and says why if it is met again. */
   #use(part: PartSource, fate: string | undefined): Producer {
     const { source } = part;
     const producer = this.#producers.get(source) ?? producerOf(part);
@@ -82,7 +83,7 @@ export class PartSources {
     return producer;
   }
 
-  /** Keeps a failure of these parts, or of those in their values, from being an unhandled one. If they `willBeSent`, it takes them. */
+  /** Keeps failures of these parts, or of parts in their values, from being unhandled. `willBeSent` also takes them. */
   guard(parts: readonly PartSource[], willBeSent: boolean): void {
     for (const part of parts) {
       const { source } = part;

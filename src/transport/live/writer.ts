@@ -33,12 +33,12 @@ export interface SerializeLiveOptions<Types = Record<string, unknown>> extends R
 const FULL_CHUNK_BYTES = 0x4000;
 /** A producer that has given no result after this many microtasks is waiting for I/O, so the chunk goes on without it. */
 const PATIENCE_TURNS = 12;
-/** After this many chunks, timers and input get a turn. An endless producer that never waits would otherwise starve them. */
+/** After this many chunks the writer yields to the event loop, which a producer that never waits would starve. */
 const CHUNKS_PER_TASK = 128;
 /** Past this many unread bytes, a promise's value is not written until it is its turn. */
 const MAX_UNREAD_BYTES = 0x4_0000;
 const KEEP_ALIVE_MS = 5000;
-/** Timers take no longer delay. */
+/** The longest delay that `setTimeout` accepts. */
 const MAX_DELAY_MS = 0x7fff_ffff;
 
 interface OutgoingPart extends Pick<FoundPart, "kind" | "place"> {
@@ -59,10 +59,10 @@ function quietTimeout(action: () => void, delay: number): ReturnType<typeof setT
   return timer;
 }
 
-/** Takes the parts of one value in turn, and only while its stream is being read. */
+/** Asks the parts for their items in rotation, and only while the stream is read, so a slow reader holds them back. */
 class LiveWriter implements ChunkWriter {
   readonly #options: SerializeLiveOptions;
-  /** Has the signal that a root which is a function was called with. */
+  /** If the root was given as a function, this controls the signal that the function was called with. */
   readonly #work: AbortController | undefined;
   readonly #items: ItemWriter;
   readonly #shapes = new ShapeSender();
@@ -112,7 +112,7 @@ class LiveWriter implements ChunkWriter {
     return this.#cancelled === undefined ? unread.take() : undefined;
   }
 
-  /** Waits for a frame. If no part gives one in time, that is an empty one, so that no idle timeout ends the connection. */
+  /** Waits for a frame. After `keepAlive` ms it sends an empty one, so that no idle timeout ends the connection. */
   async #nextFrame(): Promise<void> {
     const { keepAlive = KEEP_ALIVE_MS } = this.#options;
     const sendEmpty = (): void => {
@@ -130,7 +130,7 @@ class LiveWriter implements ChunkWriter {
     for (const { producer } of this.#table.clear()) this.#sources.cancel(producer, reason);
     for (const { parts } of this.#unfilled) this.#sources.stop(parts, reason);
     this.#wake?.();
-    // This comes last, so that none of the errors with which the work then ends is printed.
+    // The signal fires last, when the parts are cancelled, so that the errors which it causes are not printed.
     if (!wasFinished) this.#work?.abort(reason);
   }
 
@@ -238,7 +238,8 @@ class LiveWriter implements ChunkWriter {
     return entry.id;
   }
 
-  /** A real promise settles without being asked. Its value is written as it comes, unless much is unread, in which case it waits its turn. */
+  // A real promise settles without being asked, so its value is written as soon as it comes. If `MAX_UNREAD_BYTES` are
+  // unread by then, the promise joins the idle parts instead, and waits its turn.
   #watch(entry: OutgoingEntry, promise: Promise<unknown>): void {
     const onSettled =
       (type: LiveFrameType) =>
