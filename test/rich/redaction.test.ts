@@ -283,6 +283,12 @@ test.each([
   { a: "Authorization: Negotiate swordfish" },
   { a: "authorization: Token swordfish was refused" },
   { query: { text: "insert into t (password) values ($1)" }, params: ["swordfish"] },
+  { sql: "insert into t (dir, n, password) values ('C:\\', 1, 'swordfish')" },
+  { sql: "update t set dir = 'C:\\' , password = 'swordfish' where a = 'b'" },
+  { sql: "update t set dir = 'C:\\' , password = $1 where a = 'b'", params: ["swordfish"] },
+  { sql: "insert into t (password, a) values ('x\\', ''swordfish', 'it\\')swordfish')" },
+  { sql: 'insert into t (password, a) values ("x\\"swordfish", 1)' },
+  { sql: "select a from remote($$ update t set password = md5('swordfish') $$)" },
   { token: { id: "tok_1swordfish" } },
   { data: [{ Token: { id: "gAAAAABswordfish-x", expires: 5 } }] },
   { sql: "INSERT\nINTO t (a, password) -- it's new\nvalues ('C:\\', 'swordfish')" },
@@ -314,6 +320,7 @@ test.each([
   'select * from u where password like "?" order by "name"',
   'SELECT * FROM u WHERE token IN ("?", "?")',
   'UPDATE u SET password =  "?"',
+  'UPDATE u SET `order` = 1, password = SHA1("?")',
   'UPDATE u SET password = MD5(CONCAT("?", "?")) WHERE "id" = 1',
   'UPDATE u SET password = CASE WHEN a THEN "?" ELSE "?" END',
   "UPDATE u SET password = $$?$$ WHERE id = $1",
@@ -334,6 +341,13 @@ test.each([
   '{"sql":"update users set password = ? where id = ?","code":"E1","state":"HY000"}',
 ])("the names stay in %s", (sql) => {
   expect(copyOf({ sql }).sql).toBe(sql);
+});
+
+test("a statement whose quotes can be paired in two ways keeps its stack", () => {
+  const stack = "Error: insert into t (dir, pw) values ('C:\\', 'swordfish')\n    at run (app.js:1:2)";
+  expect(copyOf({ text: stack }).text).toMatch(
+    /^Error: insert into t \(dir, pw\) values \('\[redacted][^s]*\n {4}at run \(app.js:1:2\)$/,
+  );
 });
 
 test("a secret column counts in double quotes, wherever it stands", () => {

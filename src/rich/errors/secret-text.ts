@@ -97,6 +97,7 @@ const IN_STATEMENT =
 /** The keywords after which a statement lists names, and those after which it has values too. */
 const BEFORE_NAMES = /^(from|join|order|group|returning|conflict)$/i;
 const BEFORE_VALUES = /^(where|set|having|values?)$/i;
+const STACK_LINE = "\n    at ";
 const QUOTED_TABLE = /\b(?:from|into|update)\s{1,80}"/i;
 
 /** A name and what joins it to its value, as in `password=x`, `"password": "x"` or `--password x`. */
@@ -182,19 +183,18 @@ function addLabelledValues(text: string, isSecret: IsSecret, spans: Set<Span>): 
   }
 }
 
-// Where the SQL string that starts at `start` ends. A quote inside it is doubled, or in some databases follows a
-// backslash. In others a string may end in a backslash, so `\'` does end the string if `, '` or `)` follows.
-function endOfSqlText(text: string, start: number, quote: string): number {
+/** Where the SQL string that starts at `start` ends, or -1. A quote inside it is doubled, or with `hasEscapes` follows a backslash. */
+function endOfSqlText(text: string, start: number, quote: string, hasEscapes: boolean): number {
   if (quote === "$$") return text.indexOf(quote, start);
   for (let at = start; at < text.length; at++) {
     if (text[at] === quote && text[at + 1] !== quote) return at;
-    if (text[at] === quote || (text[at] === "\\" && !/^'(?:, ?'|\))/.test(text.slice(at + 1, at + 5)))) at++;
+    if (text[at] === quote || (hasEscapes && text[at] === "\\")) at++;
   }
-  return text.length;
+  return -1;
 }
 
 /** All values of the SQL in `text` if it names a secret column, since we cannot tell which go into that column. */
-function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | undefined {
+function valuesOfSecretStatement(text: string, isSecret: IsSecret, hasEscapes: boolean): Set<Span> | undefined {
   const values = new Set<Span>();
   const opening = STATEMENT.exec(text);
   if (opening === null) return undefined;
@@ -208,10 +208,12 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
   for (let token = IN_STATEMENT.exec(text); token !== null; token = IN_STATEMENT.exec(text)) {
     const { 0: word, 1: boundLabel, index } = token;
     const start = IN_STATEMENT.lastIndex;
-    if (word === "\n    at ") break;
+    if (word === STACK_LINE) break;
     if (/^\w/.test(word)) {
       isStatement ||= word.toLowerCase() === "from";
       namesSecret ||= isSecret(word, false);
+      // A keyword in quotes is a column's name.
+      if (/["`[]/.test(text.charAt(index - 1))) continue;
       const isInsertedRow = /^select$/i.test(word) && opening[1] === undefined && clause === undefined;
       if (BEFORE_VALUES.test(word) || isInsertedRow) clause = word;
       else if (BEFORE_NAMES.test(word)) clause = undefined;
@@ -221,13 +223,15 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret): Set<Span> | 
       const followsEquals = /= ?$/.test(text.slice(index - 2, index));
       if (!followsEquals && (clause === undefined || (quotesNames && !/^value/i.test(clause)))) continue;
     }
-    const found = boundLabel === undefined ? endOfSqlText(text, start, word) : text.indexOf("\n    at ", start);
+    const closed = boundLabel === undefined ? endOfSqlText(text, start, word, hasEscapes) : -1;
+    // Bound values, and a string that is never closed, go on up to the stack.
+    const found = closed < 0 ? text.indexOf(STACK_LINE, start) : closed;
     const end = found < 0 ? text.length : found;
-    // Text in double quotes may be a column's name rather than a value, so it is checked for secret names too.
-    const words = word === '"' ? (text.slice(start, Math.min(end, start + 256)).match(/\w+/g) ?? []) : [];
-    namesSecret ||= words.some((each) => isSecret(each, false));
+    // Double quotes may hold a column's name rather than a value, and dollar quotes a whole statement.
+    const inner = word === '"' || word === "$$" ? text.slice(start, end) : "";
+    for (const [each] of inner.matchAll(/\w+/g)) namesSecret ||= isSecret(each, false);
     values.add([start, end]);
-    IN_STATEMENT.lastIndex = end + (boundLabel === undefined ? word.length : 0);
+    IN_STATEMENT.lastIndex = closed < 0 ? end : end + word.length;
   }
   return isStatement && namesSecret ? values : undefined;
 }
@@ -244,12 +248,18 @@ function addMatches(text: string, patterns: Patterns, spans: Set<Span>, isSecret
 /** Finds the values whose names are secret, and what looks like a credential by itself. */
 export function findSecrets(text: string, { isSecret, hasUsual, mayBeNamedIn }: Sought): Finding {
   const hasNames = mayBeNamedIn(text);
-  const values = hasNames ? valuesOfSecretStatement(text, isSecret) : undefined;
-  const spans = values ?? new Set<Span>();
+  // A backslash escapes a quote in MySQL, but not in other databases. Unless the quote is inside a word, the text is read both ways.
+  const values = hasNames ? valuesOfSecretStatement(text, isSecret, true) : undefined;
+  const otherValues =
+    hasNames && /\\['"](?!\w)/.test(text) ? valuesOfSecretStatement(text, isSecret, false) : undefined;
+  const spans = new Set([...(values ?? []), ...(otherValues ?? [])]);
   if (PASSWORDS.some(([sign]) => text.includes(sign)) && isSecret("password", false))
     addMatches(text, PASSWORDS, spans);
   if (hasUsual) addMatches(text, CREDENTIALS, spans);
   if (hasNames) addMatches(text, NAMED_VALUES, spans, isSecret);
   if (hasNames) addLabelledValues(text, isSecret, spans);
-  return { spans: [...spans].filter(([start, end]) => end > start), hasSecretStatement: values !== undefined };
+  return {
+    spans: [...spans].filter(([start, end]) => end > start),
+    hasSecretStatement: (values ?? otherValues) !== undefined,
+  };
 }
