@@ -10,10 +10,11 @@ const BYTES_ADVICE = "ask the store for bytes, as with getBuffer in ioredis, or 
 
 /** The bytes of any view or buffer, without copying. A detached one has none. */
 export function bytesOf(input: BinaryInput): Uint8Array {
-  if (input instanceof Uint8Array) return input;
-  if (typeof input?.byteLength !== "number")
+  if (input instanceof Uint8Array && input.length > 0) return input;
+  if (!ArrayBuffer.isView(input) && typeof input?.byteLength !== "number")
     throw wrongInput("a typed array, DataView or ArrayBuffer", input, BYTES_ADVICE);
-  if (input.byteLength === 0) return new Uint8Array(0);
+  // The buffer is asked first, since the getters of a detached DataView throw.
+  if ((ArrayBuffer.isView(input) ? input.buffer : input).byteLength === 0) return new Uint8Array(0);
   return ArrayBuffer.isView(input)
     ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength)
     : new Uint8Array(input);

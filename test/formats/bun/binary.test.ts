@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { COPIED_MAX_BYTES } from "../../../src/bytes/reader.ts";
 import { BULK_BYTES, MAPPED_MIN_BYTES, PIECE_BYTES } from "../../../src/bytes/writer.ts";
-import { deserialize, serialize, serializeInto } from "../../../src/index.ts";
+import { deserialize, deserializeFrom, serialize, serializeInto } from "../../../src/index.ts";
 import * as rich from "../../../src/rich.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { dump, golden, thrown } from "../../support/bytes.mjs";
@@ -154,7 +154,9 @@ test.each([10, 1e4])("any view or buffer is an input (%i)", (length) => {
 
 test("a detached buffer has no bytes as an input", () => {
   const store = new ArrayBuffer(8);
-  const inputs = [store, new Int8Array(store)];
+  const inputs = [store, new Int8Array(store), new Uint8Array(store, 1), Buffer.from(store), new DataView(store)];
   structuredClone(store, { transfer: [store] });
-  for (const input of inputs) expect(thrown(() => deserialize(input))).toMatchObject({ code: "TRUNCATED", offset: 0 });
+  for (const input of inputs)
+    for (const read of [deserialize, deserializeFrom])
+      expect(thrown(() => read(input))).toMatchObject({ code: "TRUNCATED", offset: 0 });
 });
