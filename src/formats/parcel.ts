@@ -4,7 +4,7 @@ import type { Carrier, Format } from "../core/format.ts";
 import { append, newList } from "../core/intrinsics.ts";
 import { type Codec, type CodecOptions, MAX_DEPTH, merged } from "../core/options.ts";
 import { objectsIn } from "../values/children.ts";
-import { Kind, kindOfAny } from "../values/kinds.ts";
+import { isNamedFile, Kind, kindOfAny } from "../values/kinds.ts";
 import { pathOf } from "../values/paths.ts";
 import { isClonedByPlatform } from "../values/platform-objects.ts";
 import { factsOf, type StoreRule } from "../values/views.ts";
@@ -23,7 +23,7 @@ const IN_PROCESS: StoreRule = "shown-buffers";
 
 /** Node 20 clones a File as a nameless Blob, so its name and date travel beside it. */
 function toCarried(object: object): object {
-  return typeof File === "function" && object instanceof File ? [object, object.name, object.lastModified] : object;
+  return isNamedFile(object) ? [object, object.name, object.lastModified] : object;
 }
 
 function fromCarried(item: object): object {

@@ -281,3 +281,8 @@ export function describe(value: unknown): string {
 export function kindOfAny(value: object): Kind {
   return Array.isArray(value) ? Kind.Object : kindOf(value);
 }
+
+/** Bun says of a Blob in a FormData that it is a File, though it has no name. That one does not count. */
+export function isNamedFile(object: object): object is File {
+  return typeof File === "function" && object instanceof File && object.name !== undefined;
+}

@@ -17,6 +17,12 @@ const CHECKS = {
     form.append("upload", new Blob(["abc"]));
     return (await copyOf(form)).get("upload").text();
   },
+  clonedNamelessBlob() {
+    const form = new FormData();
+    form.append("upload", new Blob(["abc"]));
+    const blob = form.get("upload");
+    return (core.clone(blob).name ?? "") === (blob.name ?? "");
+  },
   slicedBlob: async () => (await copyOf(new Blob(["xabc"]).slice(1))).text(),
   fileBlob: async () => (await (await copyOf(await openAsBlob(fileURLToPath(import.meta.url)))).text()).slice(0, 9),
   rawJSON: JSON.rawJSON && (() => copyOf([JSON.rawJSON("1")])),

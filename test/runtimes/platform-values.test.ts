@@ -3,6 +3,7 @@ import { BUNS, NODES, report } from "../support/programs.mjs";
 
 const EXPECTED = {
   namelessBlob: "abc",
+  clonedNamelessBlob: true,
   slicedBlob: "abc",
   fileBlob: "// Copies",
   rawJSON: "UNCLONEABLE",

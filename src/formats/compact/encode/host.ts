@@ -3,7 +3,7 @@ import type { KeyObject, X509Certificate } from "node:crypto";
 import { varintBytes } from "../../../bytes/varint.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { exportKeyObject, rawFormatOf } from "../../../values/keys.ts";
-import { Kind, refuseUnfetched } from "../../../values/kinds.ts";
+import { isNamedFile, Kind, refuseUnfetched } from "../../../values/kinds.ts";
 import { Compound } from "../tags.ts";
 import type { Encoder } from "./encoder.ts";
 import { writeCompound } from "./parts.ts";
@@ -24,8 +24,7 @@ function writeGap({ out, blocks, gaps, trail }: Encoder, byteLength: number, fet
 }
 
 function writeBlob(encoder: Encoder, blob: Blob): void {
-  // Bun says of a Blob in a FormData that it is a File, though it has no name.
-  const file = typeof File === "function" && blob instanceof File && blob.name !== undefined ? blob : undefined;
+  const file = isNamedFile(blob) ? blob : undefined;
   writeCompound(encoder, Compound.Blob, [blob.type, file?.name, file?.lastModified], 1);
   writeGap(encoder, blob.size, () => Blob.prototype.arrayBuffer.call(blob));
 }
