@@ -105,12 +105,16 @@ export function resolveWithCodec<T extends CodecOptions>(
 /** Makes a Format of `options.codec`, bound to the other options, which must be resolved. */
 export function formatOf(options: CodecOptions & { codec: Codec }): Format {
   const [writer, reader] = sidesOf(options.codec);
+  const knownShapes = reader.knownShapesIn?.(options);
+  // The compact format's sides take the finished table of the option `shapes`, so that it is built only once.
+  const sharesTable = options.shapes !== undefined && writer.format === "compact" && reader.format === "compact";
+  const settings = sharesTable ? merged(options, { shapes: knownShapes as never }) : options;
   return {
     writes: writer.format,
     reads: reader.format,
-    knownShapes: reader.knownShapesIn?.(options),
-    encode: writer.open(options),
-    decode: reader.open(options),
-    decodeInSlices: reader.openInSlices?.(options),
+    knownShapes,
+    encode: writer.open(settings),
+    decode: reader.open(settings),
+    decodeInSlices: reader.openInSlices?.(settings),
   };
 }

@@ -16,10 +16,9 @@ import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { DecodeError } from "../../core/errors.ts";
 import type { Decoded, Format } from "../../core/format.ts";
-import { type Codec, type CodecOptions, merged, withMessageLimit } from "../../core/options.ts";
+import { type Codec, type CodecOptions, withMessageLimit } from "../../core/options.ts";
 import { formatOf } from "../../formats/codec.ts";
 import { knownShapesOf } from "../../formats/compact.ts";
-import { RICH } from "../../rich/codec.ts";
 import { LogError, messageOf } from "./errors.ts";
 
 /** A transfer in text mode would change the line ending or stop at the Ctrl-Z, and so be noticed. */
@@ -85,10 +84,8 @@ export class RecordCodec {
   constructor(options: CodecOptions & { codec: Codec }) {
     const settings = withMessageLimit(options);
     this.maxBytes = settings.maxBytes;
-    const shapes = knownShapesOf(options.shapes);
-    // Rich mode takes the finished table, where it would build one for each of its parts. Other codecs get the user's lists.
-    this.#format = formatOf(options.codec === RICH ? merged(settings, { shapes }) : settings);
-    this.knownShapes = this.#format.knownShapes ?? shapes;
+    this.#format = formatOf(settings);
+    this.knownShapes = this.#format.knownShapes ?? knownShapesOf(options.shapes);
   }
 
   encode(value: unknown): Buffer {
