@@ -8,10 +8,10 @@ import { table } from "../bench/report.ts";
 const USES: [names: string, module: string, budgetKiB?: number][] = [
   ["serialize, deserialize", "clonewire", 26],
   ["deserialize", "clonewire"],
-  ["serialize, deserialize", "clonewire/rich", 62],
-  ["deserialize", "clonewire/rich", 34.5],
+  ["serialize, deserialize", "clonewire/rich", 61],
+  ["deserialize", "clonewire/rich", 31],
   ["serialize, deserialize", "clonewire/v8"],
-  ["deserializeLive", "clonewire/live", 30],
+  ["deserializeLive", "clonewire/live", 27.5],
   ["fingerprint", "clonewire/fingerprint"],
   ["pack, unpack", "msgpackr"],
   ["stringify, parse", "devalue"],

@@ -3,7 +3,7 @@ import { lengthOf, putLatin1, putUtf16 } from "../bytes/text.ts";
 import { textInput } from "../bytes/text-input.ts";
 import type { Writer } from "../bytes/writer.ts";
 import { Refusal } from "../core/errors.ts";
-import { RECORD_MAX_KEYS } from "../values/key-cards.ts";
+import { CARDED_MAX_KEYS } from "../values/key-cards.ts";
 
 /** The byte that opens each form. Each is an ASCII character, by which the manual names it. */
 export enum FormTag {
@@ -128,7 +128,7 @@ export class KeyCache {
     }
     const start = out.offset;
     const sorted = writeKeys(out, names, []) as readonly string[];
-    if (names.length > RECORD_MAX_KEYS || out.offset - start > MAX_KEY_LIST_BYTES) return sorted;
+    if (names.length > CARDED_MAX_KEYS || out.offset - start > MAX_KEY_LIST_BYTES) return sorted;
     if (this.#count++ % MAX_KEY_LISTS === 0) this.#byFirstKey.clear();
     const list = { listed: names, sorted, bytes: out.bytes.slice(start, out.offset) };
     this.#byFirstKey.set(names[0], [list, ...siblings.slice(0, MAX_SIBLINGS - 1)]);

@@ -43,7 +43,7 @@ export interface SlotBudget {
 }
 
 /** Stores under an integer key. The slots below it are charged to the budget, or else the target is made sparse. */
-export function storeElement(filling: Filling, index: number, value: unknown, budget: SlotBudget): void {
+export function setElement(filling: Filling, index: number, value: unknown, budget: SlotBudget): void {
   const target = filling.target as unknown[];
   if (index >= filling.slotCount && !filling.isSparse) {
     if (budget.takeSlots(index + 1 - filling.slotCount)) filling.slotCount = index + 1;
@@ -54,7 +54,7 @@ export function storeElement(filling: Filling, index: number, value: unknown, bu
 }
 
 /** Stores under any key but an array's `length`, without running a setter. `isPlain` means a plain object. */
-export function store(
+export function setProperty(
   filling: Filling,
   key: string | number,
   value: unknown,
@@ -63,7 +63,7 @@ export function store(
 ): void {
   const target = filling.target as Record<string, unknown>;
   const index = typeof key === "string" ? indexIn(key) : key;
-  if (index >>> 0 === index && index <= LAST_INDEX) storeElement(filling, index, value, budget);
+  if (index >>> 0 === index && index <= LAST_INDEX) setElement(filling, index, value, budget);
   else if (!(isPlain ? hasOwn(Object.prototype, key) : key in target)) target[key] = value;
   else if (key !== "length" || !Array.isArray(target)) define(target, key, value, true);
 }

@@ -77,7 +77,7 @@ export function unionOf({ start, end }: Extent, overlaps: readonly Extent[]): Ex
 }
 
 /** The parts of `extent` that none of its `overlaps` covers, in order. */
-export function gapsIn(extent: Extent, overlaps: readonly Extent[]): Extent[] {
+export function uncoveredIn(extent: Extent, overlaps: readonly Extent[]): Extent[] {
   if (overlaps.length === 0) return [extent];
   const starts = [extent.start, ...overlaps.map(endOfExtent)];
   return starts

@@ -97,13 +97,13 @@ export class ObjectPool {
   }
 
   /** Makes `skip` cheap, for a payload in which most objects are skipped. The pool must be empty. */
-  allowGaps(): void {
+  allowSkips(): void {
     this.#indices = new Map();
   }
 
   /** Lifts the limit on the number of objects, by starting a new Map whenever one is full. The pool must be empty. */
   allowAnyNumber(): void {
-    this.allowGaps();
+    this.allowSkips();
     this.#fullMaps = [];
     this.#entriesLeft = MAX_OBJECTS;
   }

@@ -9,7 +9,7 @@ import { INHERITED_NAMES } from "./inheritance.ts";
 /** A longer key is not remembered. */
 export const CARD_MAX_CHARS = 64;
 /** An object with more keys is a dictionary, whose keys would only crowd out others. */
-export const RECORD_MAX_KEYS = 128;
+export const CARDED_MAX_KEYS = 128;
 /** The most cards that one cache holds. */
 export const MAX_CARDS = 8192;
 /**
@@ -32,8 +32,8 @@ export class KeyCard {
   declare readonly isSpecial: boolean;
   /** The key as a number if it is an integer, or else -1. */
   declare readonly index: number;
-  /** The handle of the key's record in its cache's `records`, once that record has been seen. */
-  record: number = NO_SNIPPET;
+  /** The handle of the key's record in its cache's `snippets`, once that record has been seen. */
+  snippet: number = NO_SNIPPET;
   /** The first card made for this text, called its lead. It holds what is true of the key in every context. */
   lead: this = this;
   /** Set only on a lead: the cards of the keys that have followed this key or opened its value, by their text. */
@@ -56,7 +56,7 @@ export class KeyCard {
 export class KeyCards<Card extends KeyCard> {
   /** Stands for the key above the root value. */
   root: Card;
-  readonly records = new Snippets();
+  readonly snippets = new Snippets();
   readonly #KeyCard: new (
     text: string,
   ) => Card;
@@ -111,7 +111,7 @@ export class KeyCards<Card extends KeyCard> {
     if (this.#misses < MISSES_BEFORE_FLUSH) return false;
     this.root = new this.#KeyCard("");
     this.#leads.clear();
-    this.records.clear();
+    this.snippets.clear();
     this.#samples.clear();
     this.#count = this.#misses = 0;
     return true;

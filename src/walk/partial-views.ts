@@ -5,7 +5,7 @@
 // member. The other stores become references to that one, which renumbers all later objects.
 import type { Piece, Writer } from "../bytes/writer.ts";
 import { append } from "../core/intrinsics.ts";
-import { Coverage, type Extent, gapsIn, overlappingGroups, unionOf } from "../values/coverage.ts";
+import { Coverage, type Extent, overlappingGroups, uncoveredIn, unionOf } from "../values/coverage.ts";
 import type { Level } from "../values/paths.ts";
 import { joinsViews, rangeOf } from "../values/views.ts";
 import { PayloadWriter } from "./payload-writer.ts";
@@ -26,7 +26,7 @@ export interface Excerpt extends Extent {
   /** Where the view's offset is in the output, unless this is the ArrayBuffer itself. */
   offsetAt: number | undefined;
   /** The ranges of the ArrayBuffer that were written for this excerpt, because no earlier one had them. */
-  gaps: readonly Extent[];
+  ranges: readonly Extent[];
 }
 
 /** The format's own part of `join`, which patches records that are written already. */
@@ -84,14 +84,14 @@ function groupsIn({ excerpts, hasOverlap, isWhole }: Shown): Excerpt[][] {
   return hasOverlap ? overlappingGroups(excerpts).map((group) => group.sort(byIndex)) : [];
 }
 
-/** Cuts the content of an excerpt along its gaps, and says where in the ArrayBuffer each piece belongs. */
-function* placed({ gaps }: Excerpt, content: readonly Piece[]): Generator<Piece & { start: number }, void> {
+/** Cuts the content of an excerpt along its ranges, and says where in the ArrayBuffer each piece belongs. */
+function* placed({ ranges }: Excerpt, content: readonly Piece[]): Generator<Piece & { start: number }, void> {
   let next = 0;
   let used = 0;
-  for (const gap of gaps) {
-    for (let { start } = gap; start < gap.end; ) {
+  for (const range of ranges) {
+    for (let { start } = range; start < range.end; ) {
       const { bytes, store } = content[next];
-      const part = bytes.subarray(used, used + gap.end - start);
+      const part = bytes.subarray(used, used + range.end - start);
       yield { start, bytes: part, store };
       start += part.length;
       used += part.length;
@@ -107,7 +107,7 @@ class PartialViews {
     return this.#shown.has(store);
   }
 
-  /** Notes an excerpt of `store`, and sets its `gaps` to the bytes that are yet to be written. */
+  /** Notes an excerpt of `store`, and sets its `ranges` to the bytes that are yet to be written. */
   add(store: ArrayBufferLike, excerpt: Excerpt, isWhole: boolean): void {
     const shown = this.#shown.get(store) ?? { coverage: new Coverage(), excerpts: [], hasOverlap: false, isWhole };
     if (shown.excerpts.length === 0) this.#shown.set(store, shown);
@@ -117,7 +117,7 @@ class PartialViews {
     const overlaps = shown.coverage.takeOverlaps(excerpt);
     shown.hasOverlap ||= overlaps.length > 0;
     shown.coverage.add(overlaps.length === 0 ? excerpt : unionOf(excerpt, overlaps));
-    excerpt.gaps = gapsIn(excerpt, overlaps);
+    excerpt.ranges = uncoveredIn(excerpt, overlaps);
   }
 
   /**
@@ -162,7 +162,7 @@ export function excerptOf(
   index: number,
   storeAt: number,
 ): Excerpt {
-  return { start, end, step, maxEnd, index, storeAt, from: 0, to: 0, offsetAt: undefined, gaps: [] };
+  return { start, end, step, maxEnd, index, storeAt, from: 0, to: 0, offsetAt: undefined, ranges: [] };
 }
 
 /** The writer of a format in which a view is a store and an offset. */
@@ -180,9 +180,9 @@ export abstract class StoreWriter<L extends Level> extends PayloadWriter<L> {
     if (isWhole ? this.partialViews?.has(store) : joinsViews(this.settings.backingStores)) {
       this.partialViews ??= new PartialViews();
       this.partialViews.add(store, excerpt, isWhole);
-    } else excerpt.gaps = [excerpt];
+    } else excerpt.ranges = [excerpt];
     excerpt.from = this.out.offset;
-    for (const { start, end } of excerpt.gaps) write(rangeOf(store, start, end - start));
+    for (const { start, end } of excerpt.ranges) write(rangeOf(store, start, end - start));
     excerpt.to = this.out.offset;
   }
 

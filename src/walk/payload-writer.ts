@@ -38,7 +38,7 @@ export abstract class PayloadWriter<L extends Level> implements Payload {
     this.out.begin(offset, settings.maxBytes);
     this.trail.begin(settings.maxDepth);
     this.#nextCycleCheck = 0;
-    if (settings.tree) this.objects.allowGaps();
+    if (settings.tree) this.objects.allowSkips();
   }
 
   /** Writes the format's reference to `object`, which has `index` in the pool. */

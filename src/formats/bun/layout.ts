@@ -36,10 +36,5 @@ export function looksLikeBun(bytes: Uint8Array): boolean {
   return bytes.length > 1 && bytes[0] <= NEWEST_POSSIBLE_VERSION && bytes.subarray(1, 4).every((byte) => byte === 0);
 }
 
-/** The version that a payload declares, bare or in the envelope. */
-export function versionOf(bytes: Uint8Array): number {
-  return bytes[hasMagic(bytes, 0, ENVELOPE_MAGIC) ? ENVELOPE_MAGIC.length : 0];
-}
-
 /** How many levels a fast lane may recurse. It is low so that a caller with little stack left does not overflow. */
 export const LANE_DEPTH = 32;

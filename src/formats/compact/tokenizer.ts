@@ -48,7 +48,7 @@ function detailOfLevel(
   if (shape !== undefined) return ` {${shape.keys.map(quote).join(", ")}}${type}`;
   if (Array.isArray(target)) return ` length ${phase === Phase.Properties ? target.length : length}${type}`;
   if (phase === Phase.Pairs) return ` length ${length / 2}${type}`;
-  return special === undefined || phase === Phase.Data
+  return special === undefined || phase === Phase.OneValue
     ? type
     : ` ${target instanceof Error ? target.name : typeName(target)}${type}`;
 }

@@ -34,18 +34,15 @@ import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
 import { type EncodedType, isError } from "../types/type-finder.ts";
 import { type Contents, encodedContents, errorContents, NO_CONTENTS, objectContents, type Slot } from "./contents.ts";
-import { cleanKey, hide, isFieldName, isHiddenLeaf, sweptText } from "./leaves.ts";
+import { cleanKey, isFieldName, isSecretLeaf, redactLeaf, sweptText } from "./leaves.ts";
 import { isLive, Machinery } from "./machinery.ts";
 import { partsOf } from "./parts.ts";
 import { Redactor } from "./redactor.ts";
-import { isMadeUp } from "./search.ts";
+import { isMadeUp, MAX_MADE_UP } from "./search.ts";
 import { REDACTED } from "./secret-text.ts";
 import { Role, Secrecy } from "./secrets.ts";
 import { Sketch, type Spot } from "./sketch.ts";
 import { checkReadable, type Snapshot, snapshotOf } from "./snapshot.ts";
-
-/** Getters and `toJSON` can make up objects without end. Those past this many are left out. */
-const MAX_MADE_UP = 100_000;
 
 /** The hidden properties that the language gives an Error. They stay even if they lead to a live object. */
 const MEMBER_KEYS: readonly unknown[] = ["name", "message", "cause", "errors", "error", "suppressed"];
@@ -136,7 +133,7 @@ export class ErrorPlanner {
     // A cause is something that was thrown, and so is screened even if it is no Error.
     const isHeldBack = step === "cause" && found !== undefined && spot.screen?.admits(found) === false;
     if (mayBeWorkingPart && (yield* this.#machinery.leadsToLive(found, below().place))) this.#keep(holder, slot, OMIT);
-    else if (isHiddenLeaf(found, secrecy, name, types)) this.#keep(holder, slot, hide(slot, secrecy, redactor));
+    else if (isSecretLeaf(found, secrecy, name, types)) this.#keep(holder, slot, redactLeaf(slot, secrecy, redactor));
     else if (isHeldBack || Object(found) === found || typeof found === "symbol")
       slot.kept = yield* this.#adopt(holder, slot, below(), isHeldBack);
     else if (typeof found === "string") this.#keep(holder, slot, redactor?.clean(found) ?? found);
@@ -230,7 +227,7 @@ export class ErrorPlanner {
   /** Returns a Sketch, or what the walker can take as it is. It throws for what cannot be written. */
   *#resultFor(value: unknown, spot: Spot, mayAskToJSON: boolean): Steps<unknown> {
     // A `toJSON` or `onUncloneable` may give a leaf for an object under a secret name.
-    if (isHiddenLeaf(value, spot.secrecy, "", this.#rules.types)) return REDACTED;
+    if (isSecretLeaf(value, spot.secrecy, "", this.#rules.types)) return REDACTED;
     if (typeof value === "string") return (spot.isData ? undefined : this.#redactor?.clean(value)) ?? value;
     if (!isObject(value)) return typeof value === "function" || isLocalSymbol(value) ? refuse(value) : value;
     if (spot.screen?.admits(value) === false && isError(value)) return yield* this.#screened(value, spot);

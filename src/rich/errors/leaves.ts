@@ -6,21 +6,21 @@ import { isError, type TypeFinder } from "../types/type-finder.ts";
 import type { Slot } from "./contents.ts";
 import type { Redactor } from "./redactor.ts";
 import { looksRandom, REDACTED } from "./secret-text.ts";
-import { hides, isSought, Secrecy } from "./secrets.ts";
+import { isSought, redacts, Secrecy } from "./secrets.ts";
 import type { Sketch } from "./sketch.ts";
 
 /** Whether `value` is a leaf to redact because of its place. Errors and containers are searched instead. */
-export function isHiddenLeaf(value: unknown, secrecy: Secrecy, name: string | undefined, types: TypeFinder): boolean {
+export function isSecretLeaf(value: unknown, secrecy: Secrecy, name: string | undefined, types: TypeFinder): boolean {
   if (secrecy === Secrecy.None) return false;
   const hasStructure =
     isObject(value) &&
     attempt(() => isError(value) || (isContainer(kindOfAny(value)) && types.encodedTypeOf(value) === undefined)) ===
       true;
-  return !hasStructure && hides(secrecy, value, name);
+  return !hasStructure && redacts(secrecy, value, name);
 }
 
 /** Returns what is written for a hidden leaf, which is from then on looked for in the Error's other texts. */
-export function hide({ found, name }: Slot, secrecy: Secrecy, redactor: Redactor | undefined): string {
+export function redactLeaf({ found, name }: Slot, secrecy: Secrecy, redactor: Redactor | undefined): string {
   if (["string", "number", "bigint"].includes(typeof found))
     redactor?.learn(`${found}`, isSought(secrecy, `${found}`, name));
   return REDACTED;

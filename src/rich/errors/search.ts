@@ -16,8 +16,11 @@ export interface SearchRules {
   forEachChild(object: object, visit: (child: object, step: Step) => void): void;
 }
 
-/** Getters can return new objects without end. Past this many, a search gives up and answers that it has a find. */
-const MAX_MADE_UP = 100_000;
+/**
+ * Getters and `toJSON` can return new objects without end. Past this many, a search answers that it has found what it seeks,
+ * and the Error planner leaves the rest out.
+ */
+export const MAX_MADE_UP = 100_000;
 
 interface Entered {
   readonly place: Place;

@@ -68,7 +68,7 @@ const isRemark = (text: string): boolean =>
   ) && !text.split(" ").some(looksRandom);
 
 /** Whether a leaf is redacted. A list's item may have no `name`. A boolean such as `withCredentials` is no secret. */
-export function hides(secrecy: Secrecy, leaf: unknown, name: string | undefined): boolean {
+export function redacts(secrecy: Secrecy, leaf: unknown, name: string | undefined): boolean {
   if (secrecy === Secrecy.None || secrecy === Secrecy.Whole) return secrecy === Secrecy.Whole;
   if (leaf === undefined || leaf === null || typeof leaf === "boolean") return false;
   const isDetail = secrecy === Secrecy.Doubtful && !DOUBTFUL_NAME.test(name ?? "token");

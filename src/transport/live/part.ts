@@ -3,7 +3,7 @@ import { type Delivery, DeliveryQueue } from "./deliveries.ts";
 import { LiveFrameType, type PartKind } from "./frames.ts";
 
 /** A decoded value. It is boxed so that a value which is a promise is not mistaken for decoding still under way. */
-export type Opened = { readonly value: unknown };
+export type BoxedValue = { readonly value: unknown };
 
 /** What the parts of one stream want of its reader. */
 export interface Demand {
@@ -16,7 +16,7 @@ export interface Demand {
   /** Tells the reader that these counts may have changed, so that it starts, resumes or stops reading. */
   update(): void;
   /** Reads the value, in slices if it is large. */
-  open(delivery: Delivery<Part>): Opened | Promise<Opened>;
+  decode(delivery: Delivery<Part>): BoxedValue | Promise<BoxedValue>;
 }
 
 interface Waiter {
@@ -105,7 +105,7 @@ export class Part {
   #queue = new DeliveryQueue<Part>();
   readonly #waiters = new Queue<Waiter>();
   /** What is being decoded for the first waiter. */
-  #opening: Delivery<Part> | undefined;
+  #decoding: Delivery<Part> | undefined;
   #isWaiting = false;
   /** This part's share of its backlog's bytes. */
   #bytes = 0;
@@ -144,7 +144,7 @@ export class Part {
     const isQueued = !this.#isWaiting;
     if (delivery.type !== LiveFrameType.Item) this.#close();
     if (isQueued) this.#queue.push(delivery);
-    else this.#open(delivery);
+    else this.#decode(delivery);
     this.#serve();
     return isQueued;
   }
@@ -166,30 +166,30 @@ export class Part {
 
   /** Answers the reads for which something has arrived, one after the other. */
   #serve(): void {
-    while (this.#waiters.length > 0 && this.#opening === undefined) {
+    while (this.#waiters.length > 0 && this.#decoding === undefined) {
       const delivery = this.#queue.shift() ?? (this.#isOpen ? undefined : FINISHED);
       if (delivery === undefined) break;
-      this.#open(delivery);
+      this.#decode(delivery);
     }
-    this.#setWaiting(this.#waiters.length > 0 && this.#opening === undefined);
+    this.#setWaiting(this.#waiters.length > 0 && this.#decoding === undefined);
     this.#recount();
   }
 
-  #open(delivery: Delivery<Part>): void {
-    this.#opening = delivery;
+  #decode(delivery: Delivery<Part>): void {
+    this.#decoding = delivery;
     this.#setWaiting(false);
     try {
-      const opened = this.#demand.open(delivery);
-      if (opened instanceof Promise) this.#awaitOpened(delivery, opened);
-      else this.#hand(delivery, opened.value);
+      const decoded = this.#demand.decode(delivery);
+      if (decoded instanceof Promise) this.#awaitDecoded(delivery, decoded);
+      else this.#hand(delivery, decoded.value);
     } catch (error) {
       this.#refuse(delivery, error);
     }
   }
 
-  async #awaitOpened(delivery: Delivery<Part>, opened: Promise<Opened>): Promise<void> {
+  async #awaitDecoded(delivery: Delivery<Part>, decoded: Promise<BoxedValue>): Promise<void> {
     try {
-      this.#hand(delivery, (await opened).value);
+      this.#hand(delivery, (await decoded).value);
     } catch (error) {
       this.#refuse(delivery, error);
     }
@@ -199,8 +199,8 @@ export class Part {
 
   #hand(delivery: Delivery<Part>, value: unknown): void {
     // The part may have been abandoned meanwhile.
-    if (this.#opening !== delivery) return;
-    this.#opening = undefined;
+    if (this.#decoding !== delivery) return;
+    this.#decoding = undefined;
     const { type, parts } = delivery;
     const { resolve, reject } = this.#waiters.shift() as Waiter;
     if (parts.length > 0) this.#recount();
@@ -211,7 +211,7 @@ export class Part {
 
   /** A payload that cannot be read fails only its own part, after the items before it. */
   #refuse(delivery: Delivery<Part>, error: unknown): void {
-    if (this.#opening === delivery) Part.discard(this.#drop(failure(error)));
+    if (this.#decoding === delivery) Part.discard(this.#drop(failure(error)));
   }
 
   /** Drops what is queued and what is still to come, and with it the parts inside that. The next read gets `ending`. */
@@ -264,8 +264,8 @@ export class Part {
 
   /** Returns the parts that were inside the queue. */
   #drop(ending: Delivery<Part>): Part[] {
-    const inner = [...(this.#opening?.parts ?? NO_PARTS), ...this.#queue.parts];
-    this.#opening = undefined;
+    const inner = [...(this.#decoding?.parts ?? NO_PARTS), ...this.#queue.parts];
+    this.#decoding = undefined;
     this.#queue = new DeliveryQueue();
     this.deliver(ending);
     return inner;

@@ -23,7 +23,7 @@ import { arrivalOf } from "./arrivals.ts";
 import type { Delivery } from "./deliveries.ts";
 import { badStatusError } from "./failed-response.ts";
 import { type LiveFrame, LiveFrameParser, LiveFrameType, type Message, type PartKind, ROOT_ID } from "./frames.ts";
-import { type Backlog, type Demand, failure, type Opened, Part } from "./part.ts";
+import { type Backlog, type BoxedValue, type Demand, failure, Part } from "./part.ts";
 import { type PartEntry, PartGroup, PartTable } from "./part-table.ts";
 
 /** Options for `deserializeLive`. `maxBytes` limits each item, and defaults to 256 MiB. */
@@ -260,7 +260,7 @@ class LiveReader implements Demand {
     return () => held.map((each) => ("part" in each ? each.arrival : (this.#decode(each, NONE).value as object)));
   }
 
-  open({ message, carried: carriedOf, value }: Delivery<Part>): Opened | Promise<Opened> {
+  decode({ message, carried: carriedOf, value }: Delivery<Part>): BoxedValue | Promise<BoxedValue> {
     if (message === undefined) return { value };
     const { payload, payloadOffset, shapes } = message;
     const carried = carriedOf?.() ?? NONE;
@@ -268,7 +268,7 @@ class LiveReader implements Demand {
     return opening?.catch((error) => Promise.reject(shifted(error, payloadOffset))) ?? this.#decode(message, carried);
   }
 
-  #decode({ payload, payloadOffset, shapes }: Message, carried: readonly object[]): Opened {
+  #decode({ payload, payloadOffset, shapes }: Message, carried: readonly object[]): BoxedValue {
     try {
       if (this.#firstVersion === undefined)
         return decodeCompact(payload, this.#settings, true, this.#revive, { carried, shapes });

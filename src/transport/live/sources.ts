@@ -44,15 +44,15 @@ function partsIn(value: unknown, types: TypeFinder, isSent: boolean = false): Pa
 /** Gives each source of one stream its producer, and looks after the sources that are not open parts. */
 export class PartSources {
   readonly #types: TypeFinder;
-  readonly #isOpen: (source: object) => boolean;
+  readonly #isPart: (source: object) => boolean;
   /** The producers that `guard` has made ahead of their part. */
   readonly #producers = new WeakMap<object, Producer>();
   /** What has become of each source that this stream has used up, in the words of an error message. */
   readonly #fates = new WeakMap<object, string>();
 
-  constructor(types: TypeFinder, isOpen: (source: object) => boolean) {
+  constructor(types: TypeFinder, isPart: (source: object) => boolean) {
     this.#types = types;
-    this.#isOpen = isOpen;
+    this.#isPart = isPart;
   }
 
   /** Why a source is used up, if it is. */
@@ -87,7 +87,7 @@ export class PartSources {
   guard(parts: readonly PartSource[], willBeSent: boolean): void {
     for (const part of parts) {
       const { source } = part;
-      if (this.#isOpen(source) || this.#fateOf(source) !== undefined) continue;
+      if (this.#isPart(source) || this.#fateOf(source) !== undefined) continue;
       const known = this.#producers.get(source);
       const producer = known ?? producerOf(part);
       this.#producers.set(source, producer);
@@ -107,7 +107,7 @@ export class PartSources {
   /** Cancels parts that will never be sent, and those that their promises still bring. */
   stop(parts: readonly PartSource[], reason: unknown): void {
     for (const part of parts) {
-      if (this.#isOpen(part.source) || this.#fateOf(part.source) !== undefined) continue;
+      if (this.#isPart(part.source) || this.#fateOf(part.source) !== undefined) continue;
       this.cancel(this.#use(part, "was stopped when another item that held it could not be written"), reason);
     }
   }

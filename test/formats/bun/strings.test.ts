@@ -5,7 +5,7 @@ import { SLICED_MAX_CHARS } from "../../../src/bytes/text-reader.ts";
 import { NATIVE_HASH_MAX_CHARS, StringPool } from "../../../src/formats/bun/encode/string-pool.ts";
 import { SHORT_MAX_CHARS } from "../../../src/formats/bun/encode/strings.ts";
 import { deserialize, serialize } from "../../../src/index.ts";
-import { CARD_MAX_CHARS, MAX_CARDS, RECORD_MAX_KEYS } from "../../../src/values/key-cards.ts";
+import { CARD_MAX_CHARS, CARDED_MAX_KEYS, MAX_CARDS } from "../../../src/values/key-cards.ts";
 import { expectSameBytes } from "../../support/assertions.mjs";
 import { toHex } from "../../support/bytes.mjs";
 import { LARGE } from "../../support/large.mjs";
@@ -91,7 +91,7 @@ test.each([MAX_CARDS - 1, MAX_CARDS + 1, 40000])("%i distinct keys, repeated in 
   check(Array.from({ length: count * 2 }, (_, i) => [`k${i < count ? i : (i * 7) % count}`, i % 3 ? `k${i + 5}` : ""]));
 });
 
-test.each([RECORD_MAX_KEYS, RECORD_MAX_KEYS + 1])(
+test.each([CARDED_MAX_KEYS, CARDED_MAX_KEYS + 1])(
   "an object of %i keys, between two small ones that share them",
   (length) => {
     const keys = Array.from({ length }, (_, i) => `k${i}`);

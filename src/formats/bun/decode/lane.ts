@@ -5,8 +5,8 @@ import type { Reader } from "../../../bytes/reader.ts";
 import { NO_SNIPPET } from "../../../bytes/snippets.ts";
 import { isLatin1 } from "../../../bytes/text-output.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
-import { type Filling, fillingOf, store, storeElement } from "../../../values/construct.ts";
-import { KeyCard, KeyCards, RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
+import { type Filling, fillingOf, setElement, setProperty } from "../../../values/construct.ts";
+import { CARDED_MAX_KEYS, KeyCard, KeyCards, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { indexWidth } from "../layout.ts";
 import { Mark, Tag } from "../tags.ts";
 import { type Decoder, Phase } from "./decoder.ts";
@@ -190,7 +190,7 @@ export class Lane {
         input.offset = at + 4;
         return object;
       }
-      if (count === RECORD_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, card, depth);
+      if (count === CARDED_MAX_KEYS) return this.#entries(filling ?? fillingOf(object), at, card, depth);
       let next =
         header === Mark.StringReference && at + 8 <= end ? this.#knownKey(view.getInt32(at + 4, true)) : undefined;
       if (next !== undefined) at += 4 + indexWidth(strings.size);
@@ -225,7 +225,7 @@ export class Lane {
     const { input, strings, decoder } = this;
     input.offset = at;
     for (let key = strings.readKey(); key !== undefined; key = strings.readKey())
-      store(filling, key, this.#value(input.offset, owner, depth), true, decoder);
+      setProperty(filling, key, this.#value(input.offset, owner, depth), true, decoder);
     return filling.target;
   }
 
@@ -233,8 +233,8 @@ export class Lane {
   #specialProperty(filling: Filling, card: ReadCard | undefined, before: ReadCard, at: number, depth: number): void {
     const key = card?.text ?? this.#cardlessKey;
     const value = this.#value(at, card ?? before, depth);
-    if (card !== undefined && card.index >= 0) storeElement(filling, card.index, value, this.decoder);
-    else store(filling, key, value, true, this.decoder);
+    if (card !== undefined && card.index >= 0) setElement(filling, card.index, value, this.decoder);
+    else setProperty(filling, key, value, true, this.decoder);
   }
 
   /** The card of a key that this payload has had, as most keys are. `word` starts with the index of its string. */
@@ -249,7 +249,7 @@ export class Lane {
   #predictedKey(predicted: ReadCard | undefined, at: number): ReadCard | undefined {
     if (predicted === undefined) return undefined;
     const { input, strings } = this;
-    const end = this.#cards.records.match(predicted.record, input.view, at, input.end);
+    const end = this.#cards.snippets.match(predicted.snippet, input.view, at, input.end);
     if (end === 0 || this.#adopt(predicted, strings.size) === false) return undefined;
     input.offset = end;
     strings.add(predicted.text);
@@ -270,8 +270,8 @@ export class Lane {
     if (card === undefined) return undefined;
     strings.items[index] = card.text;
     // Cache the bytes only in their usual form. A Latin-1 key in UTF-16 is valid, but later payloads would not match.
-    if (card.record === NO_SNIPPET && (header < 0 || !isLatin1(card.text)))
-      card.record = this.#cards.records.add(input.view, at, input.offset - at);
+    if (card.snippet === NO_SNIPPET && (header < 0 || !isLatin1(card.text)))
+      card.snippet = this.#cards.snippets.add(input.view, at, input.offset - at);
     return card;
   }
 

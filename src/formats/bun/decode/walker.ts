@@ -1,6 +1,6 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
 import { define } from "../../../core/intrinsics.ts";
-import { makeSparse, store } from "../../../values/construct.ts";
+import { makeSparse, setProperty } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
 import { Mark, Tag, Version } from "../tags.ts";
 import { readArrayBuffer, readView } from "./binary.ts";
@@ -49,7 +49,7 @@ export function advance(decoder: Decoder, level: ReadLevel): void {
 function readProperty(decoder: Decoder, level: ReadLevel): void {
   const key = decoder.strings.readKey();
   if (key === undefined) decoder.close();
-  else store(level, key, decoder.readChild(), false, decoder);
+  else setProperty(level, key, decoder.readChild(), false, decoder);
 }
 
 function readElement(decoder: Decoder, level: ReadLevel): void {

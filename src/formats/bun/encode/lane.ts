@@ -12,7 +12,7 @@ import { hasOwn } from "../../../core/intrinsics.ts";
 import { MAX_BYTES } from "../../../core/options.ts";
 import { NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { mayBeInherited } from "../../../values/inheritance.ts";
-import { CARD_MAX_CHARS, KeyCards, RECORD_MAX_KEYS } from "../../../values/key-cards.ts";
+import { CARD_MAX_CHARS, CARDED_MAX_KEYS, KeyCards } from "../../../values/key-cards.ts";
 import { Kind, kindOf, looksLikeDate, looksOrdinary } from "../../../values/kinds.ts";
 import type { PayloadWriter } from "../../../walk/payload-writer.ts";
 import { LANE_DEPTH } from "../layout.ts";
@@ -240,8 +240,8 @@ export class Lane {
   ): number {
     const { strings } = this;
     const { length } = keys;
-    if (length > RECORD_MAX_KEYS) return this.#entries(object, keys, from, start, offset, depth);
-    const { records } = this.#cards;
+    if (length > CARDED_MAX_KEYS) return this.#entries(object, keys, from, start, offset, depth);
+    const { snippets } = this.#cards;
     const inheritsUsualNames = this.inheritance.inheritsUsualNames(object, length);
     for (let i = from | 0, at = offset | 0, card = start; ; i++) {
       if (at > this.#offsetLimit) return this.#entries(object, keys, i, card, at, depth);
@@ -258,7 +258,7 @@ export class Lane {
       const child = (object as Record<string, unknown>)[key];
       if (child === undefined && !mayInherit && !hasOwn(object, key)) continue;
       card = next;
-      let end = strings.putKey(next, records, at);
+      let end = strings.putKey(next, snippets, at);
       if (typeof child === "string") end = this.#string(child, end, card);
       else if (typeof child === "number") end = putNumber(this.out.view, end, child);
       else end = this.#other(child, end, card, depth + 1);
@@ -277,7 +277,7 @@ export class Lane {
     depth: number,
   ): number {
     const { length } = keys;
-    const isPooled = length <= RECORD_MAX_KEYS || this.#isTree === false;
+    const isPooled = length <= CARDED_MAX_KEYS || this.#isTree === false;
     const inheritsUsualNames = this.inheritance.inheritsUsualNames(object, length);
     for (let i = from | 0, at = offset | 0; ; i++) {
       const key = i < length ? keys[i] : "";

@@ -96,31 +96,33 @@ export class StringWriter extends StringPool {
   }
 
   /** Writes the same bytes as `put`, from what the key's card remembers. */
-  putKey(card: WriteCard, records: Snippets, at: number): number {
+  putKey(card: WriteCard, snippets: Snippets, at: number): number {
     return card.poolNumber === this.#poolNumber
       ? this.putReference(card.stringIndex, at)
-      : this.#putNewKey(card, records, at);
+      : this.#putNewKey(card, snippets, at);
   }
 
-  #putNewKey(card: WriteCard, records: Snippets, at: number): number {
+  #putNewKey(card: WriteCard, snippets: Snippets, at: number): number {
     const { lead } = card;
     const end =
-      lead.poolNumber === this.#poolNumber ? this.putReference(lead.stringIndex, at) : this.#putLead(lead, records, at);
+      lead.poolNumber === this.#poolNumber
+        ? this.putReference(lead.stringIndex, at)
+        : this.#putLead(lead, snippets, at);
     card.poolNumber = this.#poolNumber;
     card.stringIndex = lead.stringIndex;
     return end;
   }
 
-  #putLead(lead: WriteCard, records: Snippets, at: number): number {
+  #putLead(lead: WriteCard, snippets: Snippets, at: number): number {
     const { text } = lead;
-    if (lead.record === NO_SNIPPET) {
-      lead.record = records.add(this.out.view, at, this.#putShort(text, text.length, at) - at);
+    if (lead.snippet === NO_SNIPPET) {
+      lead.snippet = snippets.add(this.out.view, at, this.#putShort(text, text.length, at) - at);
       lead.hash = text.length > SHORT_MAX_CHARS ? sampledHash(text, text.length) : this.#hash;
     }
     const index = this.intern(text, lead.hash);
     lead.poolNumber = this.#poolNumber;
     lead.stringIndex = index < 0 ? this.size - 1 : index;
-    return index < 0 ? records.put(lead.record, this.out.view, at) : this.putReference(index, at);
+    return index < 0 ? snippets.put(lead.snippet, this.out.view, at) : this.putReference(index, at);
   }
 
   /** Stores four characters at a time, as Latin-1, and starts again if one turns out not to be. */

@@ -1,7 +1,7 @@
 // The general walker. It alone defines what is written; the fast lane only gets to the same bytes sooner.
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
-import { RECORD_MAX_KEYS } from "../../../values/key-cards.ts";
+import { CARDED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { routeToValue } from "../../../values/paths.ts";
 import { isObject } from "../../../values/properties.ts";
 import { Mark, Tag } from "../tags.ts";
@@ -55,7 +55,7 @@ function writeProperty(encoder: Encoder, level: WriteLevel): void {
   if (level.index > 1 && !hasOwn(source, key)) return;
   const child = (source as Record<string, unknown>)[key];
   level.step = key;
-  encoder.strings.write(key, !encoder.settings.tree || keys.length <= RECORD_MAX_KEYS);
+  encoder.strings.write(key, !encoder.settings.tree || keys.length <= CARDED_MAX_KEYS);
   writeValue(encoder, child);
 }
 

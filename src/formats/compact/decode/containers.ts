@@ -2,7 +2,7 @@
 
 import { append, define, type List } from "../../../core/intrinsics.ts";
 import { isIndex } from "../../../values/array-keys.ts";
-import { makeSparse, store } from "../../../values/construct.ts";
+import { makeSparse, setProperty } from "../../../values/construct.ts";
 import { OMIT } from "../../../values/properties.ts";
 import type { Box } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
@@ -211,7 +211,7 @@ function placeInProperties(decoder: Decoder, level: ReadLevel, value: unknown): 
 
 export function placeInDictionary(decoder: Decoder, level: ReadLevel, value: unknown): void {
   if ((level.index & 1) === 0) level.key = typeof value === "string" ? value : decoder.malformed("expected a key");
-  else if (!isOmitted(value)) store(level, level.key as string, value, level.isLiteral, decoder);
+  else if (!isOmitted(value)) setProperty(level, level.key as string, value, level.isLiteral, decoder);
 }
 
 export function placeInMap(level: ReadLevel, value: unknown): void {
@@ -226,10 +226,10 @@ export function place(decoder: Decoder, level: ReadLevel, value: unknown): void 
   else if (phase === Phase.Pairs) placeInDictionary(decoder, level, value);
   else if (phase === Phase.Entries) placeInMap(level, value);
   else if (isOmitted(value)) return;
-  else if (phase === Phase.Data) (target as Box).value = value;
+  else if (phase === Phase.OneValue) (target as Box).value = value;
   else if (phase === Phase.Fields) (target as Record<string, unknown>)[(shape as ReadShape).keys[index]] = value;
   else if (phase === Phase.GuardedFields)
-    store(level, (shape as ReadShape).keys[index], value, level.isLiteral, decoder);
+    setProperty(level, (shape as ReadShape).keys[index], value, level.isLiteral, decoder);
   else if (phase === Phase.Members) Set.prototype.add.call(target, value);
   else if (phase === Phase.Parts) append(target as List<unknown>, value);
   else placeElement(decoder, level, value);

@@ -30,7 +30,7 @@ interface KnownType extends StoredType {
   last: { readonly isEncoded: boolean; readonly base: object; readonly revival: Revival | undefined } | undefined;
 }
 
-const NO_LEVEL: ReadLevel = /* @__PURE__ */ newLevel({}, Phase.Data, 0);
+const NO_LEVEL: ReadLevel = /* @__PURE__ */ newLevel({}, Phase.OneValue, 0);
 
 const STANDARD: readonly StoredType[] = /* @__PURE__ */ STANDARD_TYPES.map((name) => ({ name, version: 1 }));
 
@@ -87,7 +87,7 @@ export class Decoder extends PayloadReader<unknown> {
     this.context = context;
     this.#firstOwnShape = context.shapes === undefined ? 0 : MAX_SENT_SHAPES;
     this.inputEnd = this.input.end;
-    this.top = newLevel({ value: undefined }, Phase.Data, 1);
+    this.top = newLevel({ value: undefined }, Phase.OneValue, 1);
     this.depth = 1;
   }
 

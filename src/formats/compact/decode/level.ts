@@ -15,7 +15,7 @@ export enum Phase {
   Numbers,
   Members,
   /** The one value of the payload, or the data of an encoded value. Its target is a box. */
-  Data,
+  OneValue,
   /** The parts of a compound. Its target is the list of them. */
   Parts,
   /** The parts of a long string. Its target is a box. */

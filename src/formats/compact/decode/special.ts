@@ -59,7 +59,7 @@ function openEncoded(decoder: Decoder, isPartial: boolean, at: number): unknown 
   const box: Box = { $type: decoder.typeAt(typeId).name, value: undefined };
   if (isPartial) define(box, "partial", true, true);
   special.revival = decoder.revivalOf(typeId, true, Object.prototype, at);
-  return openSpecial(decoder, newLevel(box, Phase.Data, 1), special, false);
+  return openSpecial(decoder, newLevel(box, Phase.OneValue, 1), special, false);
 }
 
 /** An Error of a built-in class, without any property. */

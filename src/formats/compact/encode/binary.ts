@@ -1,7 +1,7 @@
 // A view or ArrayBuffer is written with those of its bytes that no earlier one had. For the rest it names the earlier ones,
 // and the reader joins them in one store. So nothing is written that the value does not show, and nothing twice.
 
-import { type Extent, gapsIn } from "../../../values/coverage.ts";
+import { type Extent, uncoveredIn } from "../../../values/coverage.ts";
 import type { Kind } from "../../../values/kinds.ts";
 import {
   ELEMENT_BYTES,
@@ -35,7 +35,7 @@ function writeBinary(encoder: Encoder, store: ArrayBufferLike, object: BinaryObj
     encoder.tagged(kind, end - start);
     return void encoder.out.raw(rangeOf(store, start, end - start));
   }
-  const inOrder = [...gapsIn(object, overlaps), ...overlaps];
+  const inOrder = [...uncoveredIn(object, overlaps), ...overlaps];
   if (overlaps.length > 0) inOrder.sort((a, b) => a.start - b.start);
   const pieces = [...inOrder, ...empties].flatMap((piece: Extent | Written): unknown[] =>
     "objectStart" in piece

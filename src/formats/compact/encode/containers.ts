@@ -177,7 +177,7 @@ export function pushCollection(encoder: Encoder, collection: object, kind: Kind,
 
 /** Layout: tag, varint number of the type, the data. */
 export function pushEncoded(encoder: Encoder, value: object, type: StoredType, data: unknown, tag: Tag): WriteLevel {
-  const level = new WriteLevel(value, Phase.Data, 1);
+  const level = new WriteLevel(value, Phase.OneValue, 1);
   level.value = data;
   encoder.tagged(tag, encoder.idOf(type));
   return encoder.trail.push(level);

@@ -17,7 +17,7 @@ export enum Phase {
   Entries,
   Members,
   /** The data of an encoded value. */
-  Data,
+  OneValue,
   /** The ArrayBuffer of a view. */
   Store,
   /** The properties that follow the contents. */
@@ -63,7 +63,7 @@ export class WriteLevel implements Level {
         return last % 2 === 0 ? ["keys", last / 2] : routeToValue(this.key, (last - 1) / 2);
       case Phase.Members:
         return ["values", last];
-      case Phase.Data:
+      case Phase.OneValue:
         return "value";
       case Phase.Store:
         return "buffer";

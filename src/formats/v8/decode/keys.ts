@@ -39,7 +39,7 @@ export class KeyGuesser extends KeyCards<ReadCard> {
   /** Skips the guessed key if it comes next, is safe to assign and is new to `object`, whose `keyBits` are `bits`. */
   take(card: ReadCard, object: object, bits: number): boolean {
     const { input } = this;
-    const end = this.records.match(card.record, input.view, input.offset, input.end);
+    const end = this.snippets.match(card.snippet, input.view, input.offset, input.end);
     if (end === 0 || ((bits & card.bit) !== 0 && hasOwn(object, card.text)) || !this.isAssignable(card)) return false;
     input.offset = end;
     return true;
@@ -55,8 +55,8 @@ export class KeyGuesser extends KeyCards<ReadCard> {
     card.lead.bit ||= 1 << (this.#keyCount++ % KEY_BITS);
     card.bit = card.lead.bit;
     const isUsual = input.bytes[at] === Tag.Latin1String && byteLength === 2 + card.text.length;
-    if (isUsual && byteLength >= SNIPPET_MIN_BYTES && card.record === NO_SNIPPET)
-      card.record = this.records.add(input.view, at, byteLength);
+    if (isUsual && byteLength >= SNIPPET_MIN_BYTES && card.snippet === NO_SNIPPET)
+      card.snippet = this.snippets.add(input.view, at, byteLength);
   }
 
   /** Whether a plain assignment stores this key. It does not if objects have come to inherit the key, which may be a setter. */

@@ -2,9 +2,9 @@
 
 import type { Reader } from "../../../bytes/reader.ts";
 import { define, hasOwn } from "../../../core/intrinsics.ts";
-import { store } from "../../../values/construct.ts";
+import { setProperty } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
-import { RECORD_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
+import { CARDED_MAX_KEYS, UNSAMPLED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
 import { type Decoder, Phase, type ReadLevel } from "./decoder.ts";
 import { readInt32, readTag, readVarint, takeTag } from "./scalars.ts";
@@ -96,7 +96,7 @@ function readFields(decoder: Decoder, level: ReadLevel): void {
 function endObject(decoder: Decoder, { index, card, target, slotCount, isSparse }: ReadLevel): void {
   const hasElements = slotCount > 0 || isSparse;
   decoder.checkCount(index);
-  if (index > UNSAMPLED_MAX_KEYS && index <= RECORD_MAX_KEYS && !hasElements) decoder.keys.keepSample(card, target);
+  if (index > UNSAMPLED_MAX_KEYS && index <= CARDED_MAX_KEYS && !hasElements) decoder.keys.keepSample(card, target);
   decoder.close();
 }
 
@@ -107,13 +107,13 @@ function readUnguessedField(decoder: Decoder, level: ReadLevel): void {
   const key = readKey(decoder);
   const count = level.index++;
   const card =
-    typeof key === "string" && count < RECORD_MAX_KEYS ? keys.after(level.card, key, count === 0) : undefined;
+    typeof key === "string" && count < CARDED_MAX_KEYS ? keys.after(level.card, key, count === 0) : undefined;
   if (card !== undefined) keys.learn(card, at);
   if (card === undefined || (level.keyBits & card.bit) !== 0) checkIsNew(input, object, card?.text ?? key, at);
   level.card = card ?? level.card;
   level.keyBits |= card?.bit ?? ALL_BITS;
   if (card !== undefined && keys.isAssignable(card)) object[card.text] = readValue(decoder);
-  else store(level, key, readValue(decoder), true, decoder);
+  else setProperty(level, key, readValue(decoder), true, decoder);
 }
 
 /** Reads the next key and value of an array or Error, or its end. */
@@ -135,7 +135,7 @@ function readProperty(decoder: Decoder, level: ReadLevel): void {
     return void define(target, key, readValue(decoder), false);
   if (typeof key === "number" && key >>> 0 === key && key < level.length)
     return void readElementAt(decoder, target as unknown[], key);
-  store(level, key, readValue(decoder), false, decoder);
+  setProperty(level, key, readValue(decoder), false, decoder);
 }
 
 /** Reads the next half of a Map's entry, or member of a Set. */

@@ -6,7 +6,7 @@ import type { Writer } from "../../../bytes/writer.ts";
 import { hasOwn } from "../../../core/intrinsics.ts";
 import { elementIndices, NO_KEYS, namedKeysOf } from "../../../values/array-keys.ts";
 import { mayBeInherited } from "../../../values/inheritance.ts";
-import { RECORD_MAX_KEYS } from "../../../values/key-cards.ts";
+import { CARDED_MAX_KEYS } from "../../../values/key-cards.ts";
 import { Tag } from "../tags.ts";
 import { type Encoder, Phase, type WriteLevel } from "./encoder.ts";
 import { putKey, putKnownKey, putNumber, putString, writeTagged, writeVarint } from "./scalars.ts";
@@ -50,7 +50,7 @@ export function writeProperties(
     const key = keys[i];
     let card = i === 0 ? last.first : last.next;
     if (card === undefined || !Object.is(card.text, key))
-      card = keys.length > RECORD_MAX_KEYS ? undefined : cards.after(last, key, i === 0);
+      card = keys.length > CARDED_MAX_KEYS ? undefined : cards.after(last, key, i === 0);
     // A getter may have deleted this key. If the key cannot be inherited, only an `undefined` value needs the check.
     const mayInherit = !inheritsUsualNames || (card === undefined ? mayBeInherited(lengthOf(key)) : card.isSpecial);
     if (mayInherit && i > 0 && !hasOwn(object, key)) continue;
@@ -59,7 +59,7 @@ export function writeProperties(
     last = card ?? last;
     count++;
     const hasRoom = at + 2 * lengthOf(key) <= out.limit;
-    if (hasRoom) at = card === undefined ? putKey(out, at, key) : putKnownKey(out, at, card, cards.records);
+    if (hasRoom) at = card === undefined ? putKey(out, at, key) : putKnownKey(out, at, card, cards.snippets);
     const end = hasRoom ? putScalar(out, at, child) : -1;
     if (end >= 0) {
       at = end;

@@ -75,13 +75,13 @@ export function putKey(out: Writer, at: number, text: string): number {
 }
 
 /** Writes the same bytes as `putKey`, from the key's record. Only a Latin-1 key gets one, since the padding of any other varies. */
-export function putKnownKey(out: Writer, at: number, card: KeyCard, records: Snippets): number {
-  return card.record === NO_SNIPPET ? learnKey(out, at, card, records) : records.put(card.record, out.view, at);
+export function putKnownKey(out: Writer, at: number, card: KeyCard, snippets: Snippets): number {
+  return card.snippet === NO_SNIPPET ? learnKey(out, at, card, snippets) : snippets.put(card.snippet, out.view, at);
 }
 
-function learnKey(out: Writer, at: number, card: KeyCard, records: Snippets): number {
+function learnKey(out: Writer, at: number, card: KeyCard, snippets: Snippets): number {
   const end = putKey(out, at, card.text);
   if (out.bytes[at] === Tag.Latin1String && end - at >= SNIPPET_MIN_BYTES)
-    card.record = records.add(out.view, at, end - at);
+    card.snippet = snippets.add(out.view, at, end - at);
   return end;
 }
