@@ -42,7 +42,9 @@ const PASSWORD_BEFORE_HOST = /(?<![^\s"'=])([\w.-]{1,64}:)(?!\\?\/\\?\/)[^\s"<>]
 /** A user and password in one argument, as in `--user ann:password`. A number is a group, as in `--user 1000:1000`. */
 const PASSWORD_AFTER_USER = /(?<!\S)((?:-u|--(?:proxy-)?user)[ =]["']?[^\s:/"']{0,256}:)(?!\/\/|\d+(?!\S))[^\s"']+/g;
 /** A password in SQL, as in `IDENTIFIED BY 'hunter2'`. A quote inside the password is doubled. */
-const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) (['"]))(?:(?!\2).|\2\2){1,1024}(?=\2)/gi;
+const PASSWORD_IN_SQL = /\b((?:password|identified(?: with \w{1,40})? by) ')(?:[^'\n]|''){1,1024}(?=')/gi;
+/** The same in MySQL's double quotes. Prose has those too, so the whole start of the statement must be there. */
+const PASSWORD_OF_USER = /\b((?:create|alter) user [^\n]{1,200}? (?:password|by) ")(?:[^"\n]|""){1,1024}(?=")/gi;
 /** An API key in place of a URL's user, as in `https://0123456789abcdef@host`. It must be long and have a digit. */
 const KEY_AS_USER = /(\/\/)(?=[a-z_.~-]{0,256}\d)[\w.~-]{16,512}(?=:?@)/gi;
 /** The token in `Bearer abc123def`, or after `Basic`. Prose such as `Bearer tokens` or `Basic OAUTH2 is off` stays. */
@@ -64,7 +66,7 @@ const PASSWORDS: Patterns = [
   ["@", PASSWORD_BEFORE_HOST],
   ["-u", PASSWORD_AFTER_USER],
   [" '", PASSWORD_IN_SQL],
-  [' "', PASSWORD_IN_SQL],
+  [' "', PASSWORD_OF_USER],
 ];
 const CREDENTIALS: Patterns = [
   ["@", KEY_AS_USER],
@@ -89,16 +91,18 @@ const NAMED_VALUES: Patterns = [
 const STATEMENT =
   /\b(?:(?:insert|replace|merge)\s{1,80}(?:\w+ ){0,2}into|update\s+\S{1,200}\s+set|delete\s{1,80}from|(select))\s/i;
 /**
- * The tokens of a statement: a quote that may open a value, the start of a stack, a line of bound values, and a word that is
- * no schema's name. A double quote counts only after an operator or a keyword, and not around what a dot or an operator follows.
+ * The tokens of a statement: a quote that may open a value, a bracket, the start of a stack, a line of bound values, and a word that is
+ * no schema's name. Double and dollar quotes count only after an operator or a keyword, and double ones not if a dot or an
+ * operator shows them to be around a name.
  */
 const IN_STATEMENT =
-  /(?<![A-Za-z]{2})'|\$\$|"(?<=(?:[=<>(,]|\b(?:like|select|then|else))\s{0,80}")(?![^"]{1,80}"(?:[.:]| ?[=<>]))|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/gi;
-/** The keywords after which a statement lists names, and those after which it has values too. */
-const BEFORE_NAMES = /^(from|join|order|group|returning|conflict)$/i;
-const BEFORE_VALUES = /^(where|set|having|values?)$/i;
+  /(?<![A-Za-z]{2})'|(?:\$\$|"(?![^"]{1,80}"(?:[.:]| ?[=<>])))(?<=(?:[=<>(,]|\b(?:like|then|else))\s{0,80}(?:"|\$\$))|[()]|\n {4}at |(\n\w*(?:params|parameters|bindings): )|\b\w+(?!["`\]]?\.|\w)/gi;
 const STACK_LINE = "\n    at ";
-const QUOTED_TABLE = /\b(?:from|into|update)\s{1,80}"/i;
+// MySQL and SQLite take double quotes for a value, and other databases for a name. They count as a value after `=`, in the
+// rows of `values (…)`, and in what a secret column is set to or compared with. These tell where the last two start and end.
+const ROWS_START = /values?\s{0,80}\(/iy;
+const COMPARISON = /[`\])]{0,2}\s{0,80}(?:[=<>!]|(?:in|like|not)\b)/iy;
+const COMPARISON_END = /^(and|or|where|order|group|returning)$/i;
 
 /** A name and what joins it to its value, as in `password=x`, `"password": "x"` or `--password x`. */
 const LABEL =
@@ -201,28 +205,30 @@ function valuesOfSecretStatement(text: string, isSecret: IsSecret, hasEscapes: b
   // "Select" is an ordinary word too, until a "from" follows it.
   let [isStatement, namesSecret] = [opening[1] === undefined, false];
   IN_STATEMENT.lastIndex = opening.index;
-  // MySQL and SQLite take double quotes for a value, and other databases for a name.
-  const quotesNames = QUOTED_TABLE.test(text);
-  /** The keyword that has opened the clause in hand, if that clause has values. */
-  let clause: string | undefined;
+  let isAboutSecret = false;
+  // How many brackets are open, and how many were at `values`, until the next word outside the rows.
+  let depth = 0;
+  let rowsDepth: number | undefined;
   for (let token = IN_STATEMENT.exec(text); token !== null; token = IN_STATEMENT.exec(text)) {
     const { 0: word, 1: boundLabel, index } = token;
     const start = IN_STATEMENT.lastIndex;
     if (word === STACK_LINE) break;
-    if (/^\w/.test(word)) {
-      isStatement ||= word.toLowerCase() === "from";
-      namesSecret ||= isSecret(word, false);
-      // A keyword in quotes is a column's name.
-      if (/["`[]/.test(text.charAt(index - 1))) continue;
-      const isInsertedRow = /^select$/i.test(word) && opening[1] === undefined && clause === undefined;
-      if (BEFORE_VALUES.test(word) || isInsertedRow) clause = word;
-      else if (BEFORE_NAMES.test(word)) clause = undefined;
+    if (word === "(" || word === ")") {
+      depth += word === "(" ? 1 : -1;
       continue;
     }
-    if (word === '"') {
-      const followsEquals = /= ?$/.test(text.slice(index - 2, index));
-      if (!followsEquals && (clause === undefined || (quotesNames && !/^value/i.test(clause)))) continue;
+    if (/^\w/.test(word)) {
+      isStatement ||= word.toLowerCase() === "from";
+      const isSecretColumn = isSecret(word, false);
+      namesSecret ||= isSecretColumn;
+      if (depth <= (rowsDepth ?? depth)) rowsDepth = spanOf(ROWS_START, text, index) && depth;
+      if (isSecretColumn && spanOf(COMPARISON, text, start) !== undefined) isAboutSecret = true;
+      else if (COMPARISON_END.test(word)) isAboutSecret = false;
+      continue;
     }
+    const before = text.slice(index - 2, index);
+    const takesValue = rowsDepth !== undefined || (isAboutSecret && (depth > 0 || !before.includes(",")));
+    if (word === '"' && !takesValue && !/= ?$/.test(before)) continue;
     const closed = boundLabel === undefined ? endOfSqlText(text, start, word, hasEscapes) : -1;
     // Bound values, and a string that is never closed, go on up to the stack.
     const found = closed < 0 ? text.indexOf(STACK_LINE, start) : closed;
