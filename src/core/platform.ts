@@ -8,6 +8,9 @@ interface Builtins {
 /** The global object, for constructors that a runtime may lack. */
 export const globals = globalThis as unknown as Record<string, unknown>;
 
+/** The version of Bun, or `undefined` on any other runtime. */
+export const BUN_VERSION: string | undefined = globalThis.process?.versions?.bun;
+
 function findBuffer(): BufferConstructor | undefined {
   // Some pages set the global to a stub, to quieten a library that expects Node.
   return typeof globalThis.Buffer?.isBuffer === "function" ? globalThis.Buffer : undefined;

@@ -1,4 +1,4 @@
-import { builtin } from "../core/platform.ts";
+import { BUN_VERSION, builtin } from "../core/platform.ts";
 
 /** From this length, asking `util.inspect` costs less than `Object.keys` (`npm run bench`: numbers). */
 export const INSPECTED_MIN_LENGTH = 192;
@@ -42,7 +42,7 @@ export function indexIn(key: string): number {
 }
 
 /** The `util.inspect` of Bun 1.3 lists every index after all. */
-const INSPECT_LISTS_ALL: boolean = /* @__PURE__ */ /^1\.[0-3]\./.test(globalThis.process?.versions?.bun ?? "");
+const INSPECT_LISTS_ALL: boolean = /* @__PURE__ */ /^1\.[0-3]\./.test(BUN_VERSION ?? "");
 
 /** Whether a long list's named keys can be found without making a string of each index. */
 export function canSkipIndices(): boolean {

@@ -60,13 +60,15 @@ export function visitChildren(object: object, kind: Kind, visit: ChildVisitor): 
 }
 
 /**
- * A simpler `kindOf` for objects that we have decoded or copied, which tells only the kinds that `visitChildren` needs.
- * Such objects are of this realm and imitate nothing, so a bundle that only reads can leave `kindOf` out.
+ * A simpler `kindOf` for objects that we or a `decode` have made, which tells only the kinds that `visitChildren` needs.
+ * Such objects imitate nothing, so a bundle that only reads can leave `kindOf` out.
  */
 export function kindOfCopy(object: object): Kind {
-  if (object instanceof Error) return Kind.Error;
+  const tag = Object.prototype.toString.call(object);
+  const is = (Type: new () => object): boolean => object instanceof Type || tag === `[object ${Type.name}]`;
+  if (is(Error)) return Kind.Error;
   if (object instanceof String) return Kind.String;
-  const kind = object instanceof Map ? Kind.Map : object instanceof Set ? Kind.Set : undefined;
+  const kind = is(Map) ? Kind.Map : is(Set) ? Kind.Set : undefined;
   if (kind !== undefined && sizeOf(object, kind) !== undefined) return kind;
   return ArrayBuffer.isView(object) ? Kind.View : Kind.Object;
 }

@@ -37,6 +37,22 @@ export function makeSparse(filling: Filling, minLength: number): void {
   if (length >= 0) target.length = length;
 }
 
+/** Adds an element to an array that may not have been allocated at its declared length. `isPlain` says that it inherits none. */
+export function addElement(filling: Filling, index: number, value: unknown, isPlain: boolean): void {
+  const array = filling.target as unknown[];
+  if (index > array.length && !filling.isSparse) makeSparse(filling, index + 1);
+  if (isPlain) array[index] = value;
+  else define(array, index, value, true);
+}
+
+/** Gives such an array its declared `length`, once it has all its elements. */
+export function endElements(filling: Filling, length: number): void {
+  const array = filling.target as unknown[];
+  if (array.length >= length) return;
+  if (!filling.isSparse) makeSparse(filling, length);
+  array.length = length;
+}
+
 /** Says whether `count` more slots may be allocated for elements that may never come. */
 export interface SlotBudget {
   takeSlots(count: number): boolean;

@@ -44,11 +44,6 @@ export class Inheritance {
     return prototype === Array.prototype && this.hasNoElementsBelow(length);
   }
 
-  /** Whether an array of `length` has an element at `index`, given that it has no hole before it. */
-  hasElement(array: object, index: number, length: number): boolean {
-    return this.showsHoles(Object.getPrototypeOf(array), length) ? index in array : hasOwn(array, index);
-  }
-
   #lookUpTo(length: number): void {
     const { prototype } = Array;
     if (length <= ASKED_MAX_LENGTH) {

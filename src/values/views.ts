@@ -1,7 +1,7 @@
 import { Refusal } from "../core/errors.ts";
 import { hasOwn } from "../core/intrinsics.ts";
 import type { SerializeOptions } from "../core/options.ts";
-import { builtin, NodeBuffer } from "../core/platform.ts";
+import { BUN_VERSION, builtin, NodeBuffer } from "../core/platform.ts";
 import { canSkipIndices, namedKeysOf } from "./array-keys.ts";
 import type { Extent } from "./coverage.ts";
 import { getterOf, Kind, kindOf, slot } from "./kinds.ts";
@@ -209,7 +209,7 @@ export function canListKeysOf({ byteLength }: ViewFacts): boolean {
 }
 
 /** From this length, a comparison costs less than listing the keys (`npm run bench`: small-buffers and vectors). */
-const COMPARED_MIN_LENGTH: number = globalThis.process?.versions?.bun === undefined ? 80 : 8;
+const COMPARED_MIN_LENGTH: number = BUN_VERSION === undefined ? 80 : 8;
 /** The comparison reads the bytes too, so above this size `util.inspect` is quicker. */
 const COMPARED_MAX_BYTES = 0x2000;
 

@@ -92,6 +92,17 @@ export abstract class PayloadReader<Pooled> implements Budget {
     return true;
   }
 
+  /** Call it after the payload's last byte. */
+  checkEnd(): void {
+    const { input } = this;
+    if (this.isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  }
+
+  /** For a container whose tag was just read. */
+  failTooDeep(): never {
+    return this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+  }
+
   extendBudget(byteLength: number): void {
     this.#extraBudget = byteLength;
   }

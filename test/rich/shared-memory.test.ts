@@ -1,5 +1,7 @@
 // Views that share memory, crossed with classes, fields and limits.
+
 import assert from "node:assert";
+import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { clone } from "../../src/index.ts";
@@ -177,4 +179,21 @@ test.each([
     },
   );
   fc.assert(property, { seed: 13, numRuns: 200 });
+});
+
+test.each([
+  ["new Map([[1, view]])", (map) => map.get(1)],
+  ["new Set([view])", (set) => [...set][0]],
+  ["new Error('', { cause: view })", (error) => error.cause],
+])("a view that a decode puts in %s of another realm still shares its memory", (source, viewIn) => {
+  class Holder {
+    constructor(view) {
+      this.held = runInNewContext(source, { view });
+    }
+  }
+  const types = { Holder: { class: Holder, encode: ({ held }) => viewIn(held), decode: (view) => new Holder(view) } };
+  const store = new ArrayBuffer(64);
+  const value = [new Holder(new Uint8Array(store, 8, 8)), new Uint8Array(store, 0, 32)];
+  const [{ held }, later] = rich.deserialize(rich.serialize(value, { types }), { types });
+  expect(viewIn(held).buffer).toBe(later.buffer);
 });

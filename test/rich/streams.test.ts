@@ -273,3 +273,19 @@ test("an abort destroys a Node stream that has stalled", async () => {
   await expect(reading).rejects.toBe(controller.signal.reason);
   expect(source.destroyed).toBe(true);
 });
+
+test("deserializeAsync gives the event loop turns inside one large Buffer, and has captured its input", async () => {
+  const data = Buffer.alloc(0x80_0000, "abc");
+  const bytes = rich.serialize([data, 1]);
+  // Every slice seems to have used up its time.
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 100));
+  const turns = vi.spyOn(globalThis, "setImmediate");
+  const reading = rich.deserializeAsync(bytes);
+  bytes.fill(0);
+  const [copy, last] = await reading.finally(() => clock.mockRestore());
+  const turnCount = turns.mock.calls.length;
+  turns.mockRestore();
+  expect([copy.equals(data), last]).toEqual([true, 1]);
+  expect(turnCount).toBeGreaterThanOrEqual(8);
+});

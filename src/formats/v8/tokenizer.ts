@@ -58,8 +58,13 @@ export function* tokenize(bytes: Uint8Array, quote: Quote): Generator<Row, void>
   yield { start: 0, end: input.offset, depth: 0, text: `${wrapper}V8 format version ${version}` };
   do {
     const [start, { depth }] = [input.offset, decoder];
-    const text = readRow(decoder, quote);
-    yield { start, end: input.offset, depth: Math.min(depth, decoder.depth), text };
+    let text = Tag[bytes[start]] ?? "invalid tag";
+    try {
+      text = readRow(decoder, quote);
+    } finally {
+      // A value that is at fault still gets a row for its tag.
+      if (input.offset > start) yield { start, end: input.offset, depth: Math.min(depth, decoder.depth), text };
+    }
   } while (decoder.top !== undefined);
   const rest = trailerStart > 0 ? "Chromium's trailer" : "after the value";
   if (input.offset < input.end) yield { start: input.offset, end: input.end, depth: 0, text: rest };

@@ -61,7 +61,7 @@ export abstract class Decoder extends PayloadReader<object | undefined> {
   }
 
   open(target: object, phase: Phase): ReadLevel {
-    if (this.depth++ >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    if (this.depth++ >= this.maxDepth) this.failTooDeep();
     this.top = {
       target,
       phase,

@@ -68,10 +68,6 @@ function annexInput(decoder: Decoder): AnnexInput {
   };
 }
 
-function checkEnd({ input, isWhole }: Decoder): void {
-  if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
-}
-
 /** Steps over an annex's magic, if it comes next. If other bytes may follow the payload, a partial match is ignored. */
 function takeAnnexMagic({ input, isWhole }: Decoder): boolean {
   const { bytes, offset, end } = input;
@@ -85,7 +81,7 @@ function readAnnex(decoder: Decoder, root: unknown): Decoded {
     decoder.extras.readAnnex ?? input.fail("FOREIGN_FORMAT", WRITTEN_BY_RICH, input.offset - ANNEX_MAGIC.length);
   const version = input.u8();
   const body = input.take(input.u32());
-  checkEnd(decoder);
+  decoder.checkEnd();
   const end = input.offset;
   input.offset = body;
   input.end = end;
@@ -99,7 +95,7 @@ function readPayload(decoder: Decoder): Decoded {
   decoder.version = readVersion(input);
   const value = isEnveloped ? readEnvelope(decoder) : walk(decoder);
   if (input.offset < input.end && takeAnnexMagic(decoder)) return readAnnex(decoder, value);
-  checkEnd(decoder);
+  decoder.checkEnd();
   return { value, end: input.offset };
 }
 

@@ -1,6 +1,5 @@
 // The general walker. It alone defines what bytes mean; the fast lane only gets to the same values sooner.
-import { define } from "../../../core/intrinsics.ts";
-import { makeSparse, setProperty } from "../../../values/construct.ts";
+import { addElement, endElements, setProperty } from "../../../values/construct.ts";
 import { setCause } from "../../../values/errors.ts";
 import { Mark, Tag, Version } from "../tags.ts";
 import { readArrayBuffer, readView } from "./binary.ts";
@@ -53,23 +52,13 @@ function readProperty(decoder: Decoder, level: ReadLevel): void {
 }
 
 function readElement(decoder: Decoder, level: ReadLevel): void {
-  const array = level.target as unknown[];
   const word = decoder.input.i32();
-  if (word === Mark.End || word === Mark.ArrayProperties) return void endElements(decoder, level, word);
-  const index = word >>> 0;
-  if (index > array.length && !level.isSparse) makeSparse(level, index + 1);
-  if (decoder.inheritance.hasNoElementsBelow(index + 1)) array[index] = decoder.readChild();
-  else define(array, index, decoder.readChild(), true);
-}
-
-/** An array that was not allocated at its declared length has grown with its elements, and gets that length now. */
-function endElements(decoder: Decoder, level: ReadLevel, mark: Mark): void {
-  const array = level.target as unknown[];
-  if (array.length < level.length) {
-    if (!level.isSparse) makeSparse(level, level.length);
-    array.length = level.length;
+  if (word !== Mark.End && word !== Mark.ArrayProperties) {
+    const index = word >>> 0;
+    return void addElement(level, index, decoder.readChild(), decoder.inheritance.hasNoElementsBelow(index + 1));
   }
-  if (mark === Mark.End) decoder.close();
+  endElements(level, level.length);
+  if (word === Mark.End) decoder.close();
   else level.phase = Phase.Properties;
 }
 

@@ -79,9 +79,11 @@ function writeElement(encoder: Encoder, level: WriteLevel): void {
 function nextIndex({ inheritance }: Encoder, level: WriteLevel): number | undefined {
   if (level.iterator === undefined) {
     if (level.index === level.length) return undefined;
-    if (inheritance.hasElement(level.source, level.index, level.length)) return level.index++;
+    const { source, index, length } = level;
+    const showsHoles = inheritance.showsHoles(Object.getPrototypeOf(source), length);
+    if (showsHoles ? index in source : hasOwn(source, index)) return level.index++;
     level.phase = Phase.ScatteredElements;
-    level.iterator = elementIndices(level.source, level.index, level.length);
+    level.iterator = elementIndices(source, index, length);
   }
   return level.iterator.next().value;
 }

@@ -2,7 +2,7 @@
 
 import { append, define, type List } from "../../../core/intrinsics.ts";
 import { isIndex } from "../../../values/array-keys.ts";
-import { makeSparse, setProperty } from "../../../values/construct.ts";
+import { addElement, makeSparse, setProperty } from "../../../values/construct.ts";
 import { OMIT } from "../../../values/properties.ts";
 import type { Box } from "../../../walk/policy.ts";
 import { Tag } from "../tags.ts";
@@ -167,23 +167,6 @@ function readNumbers(decoder: Decoder, array: number[], from: number, length: nu
   return i;
 }
 
-function placeElement(decoder: Decoder, level: ReadLevel, value: unknown): void {
-  const array = level.target as unknown[];
-  const { index } = level;
-  if (index > array.length && !level.isSparse) makeSparse(level, index + 1);
-  const inheritsNone = level.special === undefined && decoder.inheritance.hasNoElementsBelow(index + 1);
-  if (inheritsNone) array[index] = value;
-  else define(array, index, value, true);
-}
-
-/** An array that has grown with its elements gets its declared length at its end. */
-export function endElements(level: ReadLevel): void {
-  const array = level.target as unknown[];
-  if (array.length === level.length) return;
-  if (!level.isSparse) makeSparse(level, level.length);
-  array.length = level.length;
-}
-
 function placeProperty(decoder: Decoder, level: ReadLevel, key: string | symbol, value: unknown): void {
   const { target } = level;
   // Refuse keys that would change the object's contents: the index of an element, or a fixed key such as `length`.
@@ -232,7 +215,8 @@ export function place(decoder: Decoder, level: ReadLevel, value: unknown): void 
     setProperty(level, (shape as ReadShape).keys[index], value, level.isLiteral, decoder);
   else if (phase === Phase.Members) Set.prototype.add.call(target, value);
   else if (phase === Phase.Parts) append(target as List<unknown>, value);
-  else placeElement(decoder, level, value);
+  else
+    addElement(level, index, value, level.special === undefined && decoder.inheritance.hasNoElementsBelow(index + 1));
 }
 
 /** Gives the innermost container its next child. */

@@ -110,8 +110,7 @@ export class Decoder extends PayloadReader<unknown> {
 
   /** Throws if another level would exceed `maxDepth` by more than `allowance`. */
   checkDepth(allowance: number): void {
-    if (this.depth > this.maxDepth + allowance)
-      this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    if (this.depth > this.maxDepth + allowance) this.failTooDeep();
   }
 
   /** `isLeaf` marks a level that is not a container, and so may go a little past `maxDepth`. */

@@ -30,14 +30,15 @@ export function readHead(decoder: Decoder): void {
 
 /** Enters the next block, or reads the data that the last one has announced. */
 export function readNext(decoder: Decoder): void {
-  const { input } = decoder;
-  if (!decoder.wantsData) return void decoder.enterBlock();
-  takeData(decoder, decoder.readBytes(input.varint()));
-  decoder.blockEnd = input.end = input.offset;
+  if (decoder.wantsData) endData(decoder, decoder.readBytes(decoder.input.varint()));
+  else decoder.enterBlock();
 }
 
-export function takeData(decoder: Decoder, bytes: Uint8Array): void {
+/** Hands over the data that a block has announced, which ends where the input now is. */
+export function endData(decoder: Decoder, bytes: Uint8Array): void {
+  const { input } = decoder;
   decoder.wantsData = false;
+  decoder.blockEnd = input.end = input.offset;
   placeNext(decoder, new Data(bytes));
 }
 
@@ -73,10 +74,9 @@ export function rootOf(decoder: Decoder): unknown {
 }
 
 function resultOf(decoder: Decoder): Decoded {
-  const { input } = decoder;
   decoder.leaveBlock();
-  if (decoder.isWhole && input.offset < input.end) decoder.malformed("stray bytes follow the value", input.offset);
-  return { value: rootOf(decoder), end: input.offset };
+  decoder.checkEnd();
+  return { value: rootOf(decoder), end: decoder.input.offset };
 }
 
 const decoders: Reusable<Decoder> = /* @__PURE__ */ new Reusable(() => new Decoder());
@@ -129,17 +129,24 @@ export async function decodeAsync(
 ): Promise<Decoded> {
   const decoder = new Decoder();
   const pacer = isLarge(bytes, settings) ? new Pacer() : undefined;
-  let mustCopy = isBorrowed;
+  const { input } = decoder;
   try {
     decoder.begin(bytes, settings, true);
     decoder.start(revive, context);
     readHead(decoder);
+    let mustCopy = isBorrowed;
     while (!decoder.isFinished) {
-      readBlock(decoder);
-      if (decoder.awaitedKey === undefined && !pacer?.isDue) continue;
-      if (mustCopy) decoder.keepInput();
-      mustCopy = false;
-      await (decoder.awaitedKey === undefined ? pacer?.rest() : importKeys(decoder));
+      if (pacer !== undefined && decoder.wantsData) {
+        decoder.leaveBlock();
+        endData(decoder, await pacer.copy(input.borrow(input.varint())));
+        walkBlock(decoder);
+      } else readBlock(decoder);
+      if (mustCopy && (pacer !== undefined || decoder.awaitedKey !== undefined)) {
+        decoder.keepInput();
+        mustCopy = false;
+      }
+      if (decoder.awaitedKey !== undefined) await importKeys(decoder);
+      if (pacer?.isDue) await pacer.rest();
     }
     return resultOf(decoder);
   } catch (error) {

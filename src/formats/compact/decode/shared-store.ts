@@ -4,7 +4,7 @@ import type { Budget } from "../../../walk/policy.ts";
 import { BinaryKind } from "../tags.ts";
 
 /** The size of the elements of a binary object of this kind. */
-export function stepOf(kind: number): number {
+function stepOf(kind: number): number {
   return kind < BinaryKind.Buffer ? ELEMENT_BYTES[kind] : 1;
 }
 

@@ -4,15 +4,12 @@ import { explained } from "../../../bytes/diagnosis.ts";
 import { afterVarint, varintBetween } from "../../../bytes/varint.ts";
 import { DecodeError, shifted } from "../../../core/errors.ts";
 import { NO_CONTEXT } from "../../../core/format.ts";
-import { Pacer } from "../../../walk/pacer.ts";
+import { Pacer, SLICE_BYTES } from "../../../walk/pacer.ts";
 import type { Revive } from "../../../walk/policy.ts";
 import type { ReadSettings } from "../../../walk/settings.ts";
 import { HEAD_BYTES, MAX_BLOCK_CHARS } from "../layout.ts";
 import { Decoder } from "./decoder.ts";
-import { importKeys, readHead, rootOf, takeData, walkBlock } from "./payload.ts";
-
-/** This much binary data is copied at a time. */
-const SLICE_BYTES = 0x10_0000;
+import { endData, importKeys, readHead, rootOf, walkBlock } from "./payload.ts";
 
 /** The varint that starts `at` bytes after the cursor, and where it ends. No byte after it is waited for. */
 async function varintAt(chunks: Chunks, at: number): Promise<[value: number, end: number]> {
@@ -97,7 +94,7 @@ class SliceReader {
   }
 
   #endData(bytes: Uint8Array): Promise<void> {
-    takeData(this.#decoder, bytes);
+    endData(this.#decoder, bytes);
     return this.#walk();
   }
 

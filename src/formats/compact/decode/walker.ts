@@ -1,11 +1,11 @@
 // The one loop that reads every value. A container is put in its parent when it is opened, and then filled. All the state
 // is in the levels, so the loop can stop between any two tokens.
 
+import { endElements } from "../../../values/construct.ts";
 import { OMIT } from "../../../values/properties.ts";
 import { Tag } from "../tags.ts";
 import {
   continueNumbers,
-  endElements,
   isObjectTag,
   openArray,
   openObject,
@@ -92,7 +92,7 @@ function readField(decoder: Decoder, tag: Tag, texts: string[], index: number): 
 /** Closes a container that has all its children, or goes on to what follows them. */
 function endPhase(decoder: Decoder, level: ReadLevel): void {
   const { phase, special } = level;
-  if (phase === Phase.Elements || phase === Phase.GuardedElements) endElements(level);
+  if (phase === Phase.Elements || phase === Phase.GuardedElements) endElements(level, level.length);
   if (special === undefined) decoder.pop();
   else endSpecial(decoder, level, special);
 }

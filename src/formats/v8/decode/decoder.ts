@@ -78,7 +78,7 @@ export class Decoder extends PayloadReader<object> {
 
   /** Throws if opening another level would exceed `maxDepth`. */
   checkDepth(): void {
-    if (this.depth >= this.maxDepth) this.input.fail("LIMIT", "nesting exceeds maxDepth", this.input.offset - 1);
+    if (this.depth >= this.maxDepth) this.failTooDeep();
   }
 
   open(target: object, phase: Phase): ReadLevel {

@@ -81,7 +81,7 @@ function readPayload(decoder: Decoder): Decoded {
   // If other bytes may follow the payload, zeros after the value count as padding only before a trailer.
   while ((isWhole || input.offset < trailerStart) && input.peek() === Tag.Padding) input.offset++;
   if (input.offset === trailerStart) input.take(isWhole ? input.end - trailerStart : trailerBytes);
-  if (isWhole && input.offset < input.end) input.fail("MALFORMED", "stray bytes follow the value", input.offset);
+  decoder.checkEnd();
   return { value, end: input.offset };
 }
 
