@@ -5,7 +5,7 @@ import type { Step } from "../core/places.ts";
 import { addedTo } from "../rich/errors/parts.ts";
 import { builtinNameOf, hasBuiltinClass } from "../rich/types/classes.ts";
 import { hiddenStateIn, privateStateIn } from "../rich/types/hidden-state.ts";
-import { addedKeysOf, isDirectInstance } from "../rich/types/standard-types.ts";
+import { addedKeysOf, isDirectInstance } from "../rich/types/standard-encoders.ts";
 import type { EncodedType, TypeFinder } from "../rich/types/type-finder.ts";
 import { namedKeysOf } from "../values/array-keys.ts";
 import { describe, Kind, kindOfAny, realCollection, unboxed } from "../values/kinds.ts";

@@ -12,7 +12,7 @@ import type { Rules } from "./rules.ts";
 import { unregisteredReason } from "./types/advice.ts";
 import { hasBuiltinClass, isOfOtherRealm, nativeClassOf } from "./types/classes.ts";
 import type { Registered } from "./types/registry.ts";
-import { addedKeysOf, isDirectInstance } from "./types/standard-types.ts";
+import { addedKeysOf, isDirectInstance } from "./types/standard-encoders.ts";
 import type { EncodedType } from "./types/type-finder.ts";
 
 /** Deep equality reads these names on built-ins, so a hidden own property that shadows one makes a copy unequal. */

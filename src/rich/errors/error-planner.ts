@@ -30,7 +30,8 @@ import {
 import type { Rules } from "../rules.ts";
 import { hiddenStateIn, privateStateIn } from "../types/hidden-state.ts";
 import type { Registered } from "../types/registry.ts";
-import { overridesToJSON, standardTypeNamed } from "../types/standard-types.ts";
+import { overridesToJSON } from "../types/standard-encoders.ts";
+import { standardTypeNamed } from "../types/standard-types.ts";
 import { jsonKeyOf, shownAs } from "../types/to-json.ts";
 import { type EncodedType, isError } from "../types/type-finder.ts";
 import { type Contents, encodedContents, errorContents, NO_CONTENTS, objectContents, type Slot } from "./contents.ts";

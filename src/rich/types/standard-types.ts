@@ -1,30 +1,24 @@
-// The types of the language and the web platform that rich mode carries without registration.
-import { Refusal } from "../../core/errors.ts";
 import { globals } from "../../core/platform.ts";
-import { typeName } from "../../values/kinds.ts";
-import { attempt, enumerableSymbolsOf, findInChain, isObject, OMIT, ownData } from "../../values/properties.ts";
-import { untaggedClassOf } from "../../values/untagged.ts";
-import { classNameOf } from "./classes.ts";
+import { attempt, findInChain, isObject, OMIT, ownData } from "../../values/properties.ts";
 import type { Class, CustomType, Registered } from "./registry.ts";
 
 /** A constructor, as this runtime has it. */
-interface Platform {
+export interface Platform {
   new (...data: unknown[]): never;
   from(data: unknown, options?: object): never;
   prototype: object;
 }
 
 interface StandardForm {
-  encode(value: never): unknown;
   /**
-   * Whether stored data has the form that `encode` gives. A user's type of the same name may have stored another form.
+   * Whether stored data has the form that we write. A user's type of the same name may have stored another form.
    * Unchecked, the constructor would also turn nested arrays into text, which for a tiny payload can take for ever.
    */
   accepts(data: unknown): boolean;
   decode(Type: Platform, data: never): object;
 }
 
-type Pair = [name: string, value: string];
+export type Pair = [name: string, value: string];
 
 const isText = (data: unknown): data is string => typeof data === "string";
 const isPair = (item: unknown): item is Pair => Array.isArray(item) && isText(item[0]);
@@ -44,13 +38,11 @@ function costOf(data: unknown): number {
 }
 
 const AS_TEXT: StandardForm = {
-  encode: (value: object) => value.toString(),
   accepts: isText,
   decode: (Type, text) => Type.from(text),
 };
 
 const AS_PAIRS: StandardForm = {
-  encode: (value: Iterable<Pair>) => [...value],
   accepts: (data) => isPairList(data, isText),
   decode(Type, pairs: Pair[]): object {
     const list: URLSearchParams = new Type();
@@ -58,9 +50,6 @@ const AS_PAIRS: StandardForm = {
     return list;
   },
 };
-
-/** The standard lists headers in this order, but Bun puts `set-cookie` last. */
-const byName = ([a]: Pair, [b]: Pair): number => Number(a > b) - Number(a < b);
 
 // `Headers` joins repeated values with ", " or "; ", so an empty last value leaves a trailing space, which `append`
 // would trim. Such empty values are therefore appended one by one.
@@ -81,15 +70,13 @@ const isFormValue = (value: unknown): boolean =>
     ? value instanceof Blob || Object.getPrototypeOf(value) === Object.prototype
     : typeof value !== "bigint";
 
-interface Zoned {
+export interface Zoned {
   readonly offset: string;
 }
 
-const OFFSET = /[+-][\d:.]+(?=\[)/;
+export const OFFSET = /[+-][\d:.]+(?=\[)/;
 
 const ZONED: StandardForm = {
-  // `toString` rounds the offset to minutes, and many places had seconds in theirs before 1972.
-  encode: (value: Zoned) => value.toString().replace(OFFSET, value.offset),
   accepts: isText,
   decode(Type, text: string): object {
     // The stored offset fixes the instant, even if the rules of its time zone have changed since.
@@ -103,20 +90,11 @@ const ZONED: StandardForm = {
 
 const FULL_DATE = /^([+-]?\d+)-(\d\d)-(\d\d)\[u-ca=(.+)]$/;
 
-/**
- * The form of PlainYearMonth and PlainMonthDay. Each holds a whole date, all of which `equals` compares, but its text
- * omits the day or year, and `from` resets that. So the whole date is stored, unless it matches `usual`, which
- * describes the dates that `from` gives anyway.
- */
+/** The form of PlainYearMonth and PlainMonthDay, which are stored as a whole date if `from` would not give that back. */
 function partOfDate(
-  usual: RegExp,
   argumentsOf: (year: number, month: number, day: number, calendar: string) => unknown[],
 ): StandardForm {
   return {
-    encode(value: { toString(options?: object): string }): string {
-      const full = value.toString({ calendarName: "always" });
-      return usual.test(full) ? value.toString() : full;
-    },
     accepts: isText,
     decode(Type, text: string): object {
       const [full, year, month, day, calendar] = FULL_DATE.exec(text) ?? [];
@@ -125,33 +103,26 @@ function partOfDate(
   };
 }
 
-const DURATION_UNITS = "years months weeks days hours minutes seconds milliseconds microseconds nanoseconds".split(" ");
+export const DURATION_UNITS =
+  "years months weeks days hours minutes seconds milliseconds microseconds nanoseconds".split(" ");
 
 /** By `Symbol.toStringTag`, which is also the name that is stored. */
 const STANDARD = new Map<string, StandardForm>([
   ["URL", { ...AS_TEXT, decode: (Type, text) => new Type(text) }],
   ["URLSearchParams", AS_PAIRS],
-  ["Headers", { ...AS_PAIRS, encode: (value: Iterable<Pair>) => [...value].sort(byName), decode: headersFrom }],
+  ["Headers", { ...AS_PAIRS, decode: headersFrom }],
   ["FormData", { ...AS_PAIRS, accepts: (data) => isPairList(data, isFormValue) }],
   ["Temporal.Instant", AS_TEXT],
   ["Temporal.ZonedDateTime", ZONED],
   ["Temporal.PlainDate", AS_TEXT],
   ["Temporal.PlainTime", AS_TEXT],
   ["Temporal.PlainDateTime", AS_TEXT],
-  [
-    "Temporal.PlainYearMonth",
-    partOfDate(/-01\[u-ca=iso8601/, (year, month, day, calendar) => [year, month, calendar, day]),
-  ],
-  [
-    "Temporal.PlainMonthDay",
-    partOfDate(/^1972-.*=iso8601/, (year, month, day, calendar) => [month, day, calendar, year]),
-  ],
+  ["Temporal.PlainYearMonth", partOfDate((year, month, day, calendar) => [year, month, calendar, day])],
+  ["Temporal.PlainMonthDay", partOfDate((year, month, day, calendar) => [month, day, calendar, year])],
   [
     "Temporal.Duration",
     {
       ...AS_TEXT,
-      // Its text would turn 1,500 milliseconds into a second and 500.
-      encode: (value: Record<string, number>) => Object.fromEntries(DURATION_UNITS.map((unit) => [unit, value[unit]])),
       accepts: (data) =>
         isObject(data) && DURATION_UNITS.every((unit) => typeof (Reflect.get(data, unit) ?? 0) === "number"),
     },
@@ -162,55 +133,7 @@ export function isStandardName(name: string): boolean {
   return STANDARD.has(name);
 }
 
-interface StandardType {
-  readonly name: string;
-  encode(value: object): unknown;
-}
-
-/** The name and `encode` for an instance of a standard type. It goes by the tag, so a polyfill's instances work. */
-export function standardTypeOf(value: object): StandardType | undefined {
-  // An object literal that merely has the tag is no instance.
-  const isTagged = Symbol.toStringTag in value && !Object.hasOwn(value, Symbol.toStringTag);
-  if (!isTagged && untaggedClassOf(value) === undefined) return undefined;
-  const name = typeName(value);
-  const standard = STANDARD.get(name);
-  if (standard === undefined) return undefined;
-  const encode = (instance: object): unknown => {
-    try {
-      return standard.encode(instance as never);
-    } catch {
-      throw new Refusal("UNCLONEABLE", `cannot clone a ${name} that cannot be read, such as a Proxy of one`);
-    }
-  };
-  return { name, encode };
-}
-
-/** Whether `value`, which is of the standard type `name`, is not of a subclass. */
-export function isDirectInstance(value: object, name: string): boolean {
-  return ownData(Object.getPrototypeOf(value), Symbol.toStringTag) === name || classNameOf(value) === name;
-}
-
-/** Whether `value`, which is of a standard type, has a `toJSON` other than that type's. */
-export function overridesToJSON(value: object): boolean {
-  for (let link = value; link !== null && !Object.hasOwn(link, Symbol.toStringTag); link = Object.getPrototypeOf(link))
-    if (typeof ownData(link, "toJSON") === "function") return untaggedClassOf(value) === undefined;
-  return false;
-}
-
-/** The keys that a program has added to a value of a standard type, which are no part of its data. */
-export function addedKeysOf(value: object): (string | symbol)[] {
-  // Some runtimes keep internal state under symbols. A symbol is internal if a fresh copy, once read, has it too.
-  const isInternal = (symbol: symbol): boolean =>
-    attempt(() => {
-      const standard = standardTypeOf(value) as StandardType;
-      const fresh = decoderOf(standard.name, value.constructor as Platform)(standard.encode(value));
-      standard.encode(fresh);
-      return symbol in fresh;
-    }) === true;
-  return [...Object.keys(value), ...enumerableSymbolsOf(value).filter((symbol) => !isInternal(symbol))];
-}
-
-function decoderOf(name: string, Type: Platform): (data: unknown) => object {
+export function decoderOf(name: string, Type: Platform): (data: unknown) => object {
   const standard = STANDARD.get(name) as StandardForm;
   return (data): object => {
     if (!standard.accepts(data))

@@ -5,7 +5,7 @@ import type { Recipe } from "../../walk/policy.ts";
 import { nativeClassOf } from "./classes.ts";
 import { BUILTIN_RECIPES, classRecipe } from "./recipes.ts";
 import { COLLECTION, type Registered, Registry } from "./registry.ts";
-import { standardTypeOf } from "./standard-types.ts";
+import { standardTypeOf } from "./standard-encoders.ts";
 import { type ToJSON, toJSONOf } from "./to-json.ts";
 
 /** How a value is written as the data that its type's `encode` returns. */
