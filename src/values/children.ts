@@ -65,10 +65,10 @@ export function visitChildren(object: object, kind: Kind, visit: ChildVisitor): 
  */
 export function kindOfCopy(object: object): Kind {
   const tag = Object.prototype.toString.call(object);
-  const is = (Type: new () => object): boolean => object instanceof Type || tag === `[object ${Type.name}]`;
-  if (is(Error)) return Kind.Error;
+  if (object instanceof Error || tag === "[object Error]") return Kind.Error;
   if (object instanceof String) return Kind.String;
-  const kind = is(Map) ? Kind.Map : is(Set) ? Kind.Set : undefined;
+  const isMap = object instanceof Map || tag === "[object Map]";
+  const kind = isMap ? Kind.Map : object instanceof Set || tag === "[object Set]" ? Kind.Set : undefined;
   if (kind !== undefined && sizeOf(object, kind) !== undefined) return kind;
   return ArrayBuffer.isView(object) ? Kind.View : Kind.Object;
 }

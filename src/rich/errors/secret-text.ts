@@ -258,7 +258,8 @@ export function findSecrets(text: string, { isSecret, hasUsual, mayBeNamedIn }: 
   const values = hasNames ? valuesOfSecretStatement(text, isSecret, true) : undefined;
   const otherValues =
     hasNames && /\\['"](?!\w)/.test(text) ? valuesOfSecretStatement(text, isSecret, false) : undefined;
-  const spans = new Set([...(values ?? []), ...(otherValues ?? [])]);
+  const spans = values ?? new Set<Span>();
+  if (otherValues !== undefined) for (const span of otherValues) spans.add(span);
   if (PASSWORDS.some(([sign]) => text.includes(sign)) && isSecret("password", false))
     addMatches(text, PASSWORDS, spans);
   if (hasUsual) addMatches(text, CREDENTIALS, spans);

@@ -3,6 +3,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { COMPACTING, resolveOptions } from "../../core/resolver.ts";
 import { attempt, isObject, OMIT } from "../../values/properties.ts";
 import { LogError } from "../log/errors.ts";
+import { identityOf } from "../log/file.ts";
 import {
   CHECKSUM_BYTES,
   Head,
@@ -97,10 +98,9 @@ function readRecordSync(descriptor: number, offset: number): Buffer {
 
 /** Identifies a file whose records end at `end`. A later file may get the same inode, so the last checksum counts too. */
 function stampOf(descriptor: number, end: number): string {
-  const { dev, ino } = fstatSync(descriptor, { bigint: true });
   const checksum = new Uint8Array(CHECKSUM_BYTES);
   readSync(descriptor, checksum, 0, CHECKSUM_BYTES, end - CHECKSUM_BYTES);
-  return `${dev} ${ino} ${checksum}`;
+  return `${identityOf(fstatSync(descriptor, { bigint: true }))} ${checksum}`;
 }
 
 export class FileJournal implements Journal {

@@ -40,7 +40,7 @@ export function sourceOf(bytes: Buffer): ByteSource {
   return { size: async () => bytes.length, read: async (target, offset) => bytes.copy(target, 0, offset) };
 }
 
-function identityOf({ dev, ino }: BigIntStats): string {
+export function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}-${ino}`;
 }
 
